@@ -1,0 +1,69 @@
+//! What a store promises beyond `get`.
+
+/// What a store can do. The default is a store that only has [`get`](crate::Store::get).
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Capabilities {
+    write: bool,
+    list: bool,
+    ranged_reads: bool,
+    isolation: Isolation,
+}
+
+/// Which concurrent [`update`](crate::Store::update)s of one key all take effect.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Isolation {
+    /// None: of two updates that overlap in time, one may be lost.
+    #[default]
+    None,
+    /// Those made through the same store value, from any thread.
+    Threads,
+    /// Those made from any process.
+    Processes,
+}
+
+impl Capabilities {
+    /// Whether values can be put and deleted.
+    pub fn can_write(self) -> bool {
+        self.write
+    }
+
+    /// Whether keys can be listed.
+    pub fn can_list(self) -> bool {
+        self.list
+    }
+
+    /// Whether reading part of a value can cost less than reading all of it.
+    pub fn has_ranged_reads(self) -> bool {
+        self.ranged_reads
+    }
+
+    /// Which concurrent updates are kept apart.
+    pub fn isolation(self) -> Isolation {
+        self.isolation
+    }
+
+    /// Sets [`can_write`](Self::can_write).
+    #[must_use]
+    pub fn with_write(self, write: bool) -> Self {
+        Self { write, ..self }
+    }
+
+    /// Sets [`can_list`](Self::can_list).
+    #[must_use]
+    pub fn with_list(self, list: bool) -> Self {
+        Self { list, ..self }
+    }
+
+    /// Sets [`has_ranged_reads`](Self::has_ranged_reads).
+    #[must_use]
+    pub fn with_ranged_reads(self, ranged_reads: bool) -> Self {
+        Self { ranged_reads, ..self }
+    }
+
+    /// Sets [`isolation`](Self::isolation).
+    #[must_use]
+    pub fn with_isolation(self, isolation: Isolation) -> Self {
+        Self { isolation, ..self }
+    }
+}

@@ -1,0 +1,205 @@
+//! A store in a directory.
+//!
+//! <https://zarr-specs.readthedocs.io/en/latest/v3/stores/filesystem/index.html>
+
+mod list;
+pub(crate) mod read;
+pub(crate) mod sys;
+mod update;
+pub(crate) mod write;
+
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use self::read::{FileBlob, is_missing};
+use crate::{
+    Blob, Bytes, Capabilities, Change, Error, ErrorKind, Isolation, Listing, Result, Store, key,
+};
+
+/// A store in a directory, with one file for each key.
+///
+/// - **Absence.** A key is absent only if nothing is at its path. An unreadable file, a directory,
+///   a FIFO, a broken link on the way, or a store whose directory has gone, is an error.
+/// - **Writes** go to a temporary file that is then renamed. A killed process may leave one behind,
+///   named `.zarrkit-*.partial`. Such names are never listed, and are refused as keys.
+/// - **Updates** take an advisory lock on the value's file, so they exclude one another across
+///   threads and processes. Where the file system has no locks, they fail. On Windows the lock is
+///   mandatory, so reading a key fails while it is being updated.
+/// - **Links.** No key can name a path outside the directory, but symbolic links inside it are
+///   followed wherever they lead. Writing or deleting a link replaces or removes the link, not its
+///   target. Listings leave out links that lead back up the tree, so every walk ends.
+///
+/// ```
+/// use zarr_store::{FileStore, Store};
+///
+/// # let directory = tempfile::tempdir().unwrap();
+/// # let path = directory.path().join("survey.zarr");
+/// let store = FileStore::create(&path)?.with_durable(true);
+/// store.put("depth/c/0", &[b"abcdef"])?;
+///
+/// let mut tail = [0; 2];
+/// FileStore::new(&path)?.open("depth/c/0")?.unwrap().read_at(4, &mut tail)?;
+/// assert_eq!(&tail, b"ef");
+/// # Ok::<(), zarr_store::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct FileStore {
+    root: PathBuf,
+    durable: bool,
+}
+
+impl FileStore {
+    /// The store in an existing directory.
+    pub fn new(root: impl AsRef<Path>) -> Result<Self> {
+        let root = root.as_ref();
+        read::check_root(root, "")?;
+        Ok(Self { root: absolute(root)?, durable: false })
+    }
+
+    /// The store in a directory, which is created if it is missing. Anything in it is kept.
+    pub fn create(root: impl AsRef<Path>) -> Result<Self> {
+        let root = root.as_ref();
+        fs::create_dir_all(root)
+            .map_err(|error| Error::io("", &format!("create the directory {root:?}"), error))?;
+        Self::new(root)
+    }
+
+    /// Sets whether each write or deletion reaches the disk before it returns. The default is no:
+    /// writes then survive the death of the process, but perhaps not a power cut.
+    #[must_use]
+    pub fn with_durable(self, durable: bool) -> Self {
+        Self { durable, ..self }
+    }
+
+    /// The store's directory, as an absolute path.
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    fn path(&self, key: &str) -> Result<PathBuf> {
+        key::check(key)?;
+        let mut path = PathBuf::with_capacity(self.root.as_os_str().len() + 1 + key.len());
+        path.push(&self.root);
+        for name in key.split('/') {
+            if write::is_temporary(name) || !sys::is_plain_name(name) {
+                let message = format!("the name {name:?} is reserved in a file system store");
+                return Err(Error::new(ErrorKind::InvalidKey, key, message));
+            }
+            path.push(name);
+        }
+        Ok(path)
+    }
+
+    /// The path for a result of [`key::folder`].
+    fn folder_path(&self, folder: &str) -> Result<PathBuf> {
+        folder.strip_suffix('/').map_or_else(|| Ok(self.root.clone()), |key| self.path(key))
+    }
+
+    /// Turns an attempt to reach `path` into `None` if, and only if, nothing is stored there.
+    fn found<T>(&self, key: &str, path: &Path, attempt: io::Result<T>) -> Result<Option<T>> {
+        match attempt {
+            Ok(found) => Ok(Some(found)),
+            Err(error) if is_missing(&error) => {
+                read::confirm_absence(&self.root, path, key).map(|()| None)
+            }
+            Err(error) => Err(Error::io(key, "read", error)),
+        }
+    }
+
+    fn open_file(&self, key: &str) -> Result<Option<FileBlob>> {
+        let path = self.path(key)?;
+        let file = self.found(key, &path, read::open_for_reading(&path))?;
+        file.map(|file| FileBlob::new(key, file)).transpose()
+    }
+
+    /// In a durable store, syncs the directories that lead to `path`, up to the one that holds
+    /// the root. Any of them may be new, and made by a writer that has not synced it yet.
+    fn sync_path(&self, path: &Path) -> io::Result<()> {
+        if !self.durable {
+            return Ok(());
+        }
+        for directory in path.ancestors().skip(1) {
+            let inside = directory.starts_with(&self.root);
+            match sys::sync_directory(directory) {
+                Err(error) if is_missing(&error) => {}
+                Err(error) if !inside && error.kind() == io::ErrorKind::PermissionDenied => {}
+                result => result?,
+            }
+            if !inside {
+                break;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Pins a path down, so that a later change of working directory does not move the store.
+pub(crate) fn absolute(path: &Path) -> Result<PathBuf> {
+    std::path::absolute(path).map_err(|error| Error::io("", &format!("locate {path:?}"), error))
+}
+
+impl Store for FileStore {
+    fn get(&self, key: &str) -> Result<Option<Bytes>> {
+        self.open_file(key)?.map(|file| file.read_all().map(Bytes::from)).transpose()
+    }
+
+    fn open(&self, key: &str) -> Result<Option<Box<dyn Blob>>> {
+        Ok(self.open_file(key)?.map(|file| Box::new(file) as _))
+    }
+
+    fn size(&self, key: &str) -> Result<Option<u64>> {
+        let path = self.path(key)?;
+        let metadata = self.found(key, &path, fs::metadata(&path))?;
+        metadata.map(|metadata| read::value_size(key, &metadata)).transpose()
+    }
+
+    fn put(&self, key: &str, parts: &[&[u8]]) -> Result<()> {
+        let path = self.path(key)?;
+        write::stage(&path, parts, self.durable)
+            .and_then(|staged| Ok(staged.persist(&path)?))
+            .and_then(|()| self.sync_path(&path))
+            .map_err(|error| Error::io(key, "write", error))
+    }
+
+    fn delete(&self, key: &str) -> Result<()> {
+        let path = self.path(key)?;
+        match fs::remove_file(&path) {
+            Err(error) if is_missing(&error) => Ok(()),
+            result => result.and_then(|()| self.sync_path(&path)),
+        }
+        .map_err(|error| Error::io(key, "delete", error))
+    }
+
+    fn update(&self, key: &str, change: &mut dyn FnMut(Option<&[u8]>) -> Change) -> Result<()> {
+        update::update(self, key, change)
+    }
+
+    fn list(&self, prefix: &str) -> Result<Listing> {
+        let folder = key::folder(prefix)?;
+        let path = self.folder_path(&folder)?;
+        let Some(children) = self.found(prefix, &path, fs::read_dir(&path))? else {
+            return Ok(Listing::default());
+        };
+        list::list(&self.root, &folder, children).map_err(|error| Error::io(prefix, "list", error))
+    }
+
+    fn delete_prefix(&self, prefix: &str) -> Result<()> {
+        let path = self.folder_path(&key::folder(prefix)?)?;
+        let removed = match prefix {
+            "" => list::clear(&path),
+            _ => list::remove_folder(&path),
+        };
+        // The directory that changed is `path` for the root, and otherwise its parent.
+        removed
+            .and_then(|()| self.sync_path(&path.join("*")))
+            .map_err(|error| Error::io(prefix, "delete", error))
+    }
+
+    fn capabilities(&self) -> Capabilities {
+        Capabilities::default()
+            .with_write(true)
+            .with_list(true)
+            .with_ranged_reads(true)
+            .with_isolation(Isolation::Processes)
+    }
+}

@@ -1,0 +1,65 @@
+//! Replacing a file atomically: write it under a temporary name, then rename it.
+
+use std::fs::{self, File};
+use std::io::{self, IoSlice, Write};
+use std::path::Path;
+
+use tempfile::TempPath;
+
+use super::sys;
+
+const TEMPORARY_PREFIX: &str = ".zarrkit-";
+const TEMPORARY_SUFFIX: &str = ".partial";
+
+/// Whether `name` is that of a write in progress, or of one whose process was killed.
+pub(super) fn is_temporary(name: &str) -> bool {
+    name.starts_with(TEMPORARY_PREFIX) && name.ends_with(TEMPORARY_SUFFIX)
+}
+
+/// The directory of a file, given its absolute path.
+pub(crate) fn directory_of(path: &Path) -> &Path {
+    path.parent().unwrap_or(path)
+}
+
+/// Creates a file beside `destination`. Dropping its path removes it.
+pub(crate) fn create_temporary(destination: &Path) -> io::Result<(File, TempPath)> {
+    let file = tempfile::Builder::new()
+        .prefix(TEMPORARY_PREFIX)
+        .suffix(TEMPORARY_SUFFIX)
+        .rand_bytes(12)
+        // Opened here, because the crate's default would make the file private to its owner.
+        .make_in(directory_of(destination), |path| File::create_new(path))?;
+    Ok(file.into_parts())
+}
+
+/// Writes a whole value beside `destination`, ready to be renamed.
+pub(super) fn stage(destination: &Path, parts: &[&[u8]], durable: bool) -> io::Result<TempPath> {
+    let (mut file, path) = match create_temporary(destination) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => {
+            fs::create_dir_all(directory_of(destination))?;
+            create_temporary(destination)?
+        }
+        result => result?,
+    };
+    write_parts(&mut file, parts)?;
+    if durable {
+        file.sync_data()?;
+    }
+    sys::close(file)?;
+    Ok(path)
+}
+
+pub(crate) fn write_parts(file: &mut impl Write, parts: &[&[u8]]) -> io::Result<()> {
+    let mut slices: Vec<_> =
+        parts.iter().filter(|part| !part.is_empty()).map(|part| IoSlice::new(part)).collect();
+    let mut rest = slices.as_mut_slice();
+    while !rest.is_empty() {
+        match file.write_vectored(rest) {
+            Ok(0) => return Err(io::ErrorKind::WriteZero.into()),
+            Ok(count) => IoSlice::advance_slices(&mut rest, count),
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,167 @@
+//! The blocking store interface.
+//!
+//! <https://zarr-specs.readthedocs.io/en/latest/v3/core/index.html#abstract-store-interface>
+
+use std::{fmt::Debug, sync::Arc};
+
+use crate::{Blob, Bytes, Capabilities, Error, ErrorKind, Listing, MemoryBlob, Result, Walk};
+
+/// What [`Store::update`] is to do with a key.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Change {
+    /// Store this value.
+    Put(Vec<u8>),
+    /// Remove the key.
+    Delete,
+    /// Leave the key as it is.
+    Keep,
+}
+
+/// A map from [keys](crate::key) to bytes.
+///
+/// Only [`get`](Self::get) is required. A store that adds writing or listing says so in
+/// [`capabilities`](Self::capabilities). A store that wraps another should forward every method,
+/// since the defaults are slower and promise less.
+pub trait Store: Debug + Send + Sync + 'static {
+    /// Reads a whole value.
+    ///
+    /// `None` means that the key is certainly absent, and readers turn it into the fill value. So
+    /// any doubt is an error, and an empty value is `Some`.
+    fn get(&self, key: &str) -> Result<Option<Bytes>>;
+
+    /// Opens the present version of a value for ranged reads. The default reads all of it.
+    fn open(&self, key: &str) -> Result<Option<Box<dyn Blob>>> {
+        Ok(self.get(key)?.map(|bytes| Box::new(MemoryBlob::new(key, bytes)) as _))
+    }
+
+    /// The length of a value in bytes.
+    fn size(&self, key: &str) -> Result<Option<u64>> {
+        Ok(self.open(key)?.map(|blob| blob.size()))
+    }
+
+    /// Stores `parts`, end to end, as the value of `key`.
+    ///
+    /// Readers see the old value or the new one, never a mixture, even if the write fails.
+    fn put(&self, key: &str, parts: &[&[u8]]) -> Result<()> {
+        let _ = parts;
+        Err(read_only(key))
+    }
+
+    /// Removes a key. It is no error if the key is absent.
+    fn delete(&self, key: &str) -> Result<()> {
+        Err(read_only(key))
+    }
+
+    /// Reads a value, passes it to `change`, and does what that returns.
+    ///
+    /// Concurrent updates of one key behave as if they ran one after another, as far as the
+    /// store's [`Isolation`](crate::Isolation) reaches. The default has none. `change` may be
+    /// called again with a newer value, and only its last answer counts. It may run under a lock,
+    /// so it must not write to the store.
+    ///
+    /// [`put`](Self::put) and [`delete`](Self::delete) take no part in this, so that they cost
+    /// nothing extra. If one overlaps updates of the same key, the key ends with the whole outcome
+    /// of one of those calls, but the others may be lost: an update that read before the `put` can
+    /// overwrite it, and any updates made on top of it. To replace a value that others may be
+    /// updating, use an `update` that ignores the old value.
+    fn update(&self, key: &str, change: &mut dyn FnMut(Option<&[u8]>) -> Change) -> Result<()> {
+        read_modify_write(self, key, change)
+    }
+
+    /// Lists the keys and prefixes directly under `prefix`. An unused prefix has none.
+    ///
+    /// A prefix names a folder: `a` and `a/` both cover `a/b`, and neither covers `a` or `ab`.
+    fn list(&self, prefix: &str) -> Result<Listing> {
+        Err(Error::new(ErrorKind::Unsupported, prefix, "the store cannot list its keys"))
+    }
+
+    /// Yields every key under `prefix`, at any depth, in no particular order.
+    fn walk(&self, prefix: &str) -> Walk<'_> {
+        crate::listing::walk(self, prefix)
+    }
+
+    /// Removes every key under `prefix`. This is not atomic.
+    fn delete_prefix(&self, prefix: &str) -> Result<()> {
+        if !self.capabilities().can_write() {
+            return Err(read_only(prefix));
+        }
+        self.walk(prefix).try_for_each(|entry| self.delete(entry?.key()))
+    }
+
+    /// Publishes writes that the store has held back, as a zip store does. Most hold none.
+    fn flush(&self) -> Result<()> {
+        Ok(())
+    }
+
+    /// What this store can do.
+    fn capabilities(&self) -> Capabilities {
+        Capabilities::default()
+    }
+}
+
+pub(crate) fn read_only(key: &str) -> Error {
+    Error::new(ErrorKind::Unsupported, key, "the store is read-only")
+}
+
+/// An update with no protection of its own from other writers.
+pub(crate) fn read_modify_write<S: Store + ?Sized>(
+    store: &S,
+    key: &str,
+    change: &mut dyn FnMut(Option<&[u8]>) -> Change,
+) -> Result<()> {
+    let change = change(store.get(key)?.as_deref());
+    match change {
+        Change::Put(value) => store.put(key, &[&value]),
+        Change::Delete => store.delete(key),
+        Change::Keep => Ok(()),
+    }
+}
+
+macro_rules! forward_through {
+    ($pointer:ident) => {
+        #[deny(clippy::missing_trait_methods)]
+        impl<S: Store + ?Sized> Store for $pointer<S> {
+            fn get(&self, key: &str) -> Result<Option<Bytes>> {
+                (**self).get(key)
+            }
+            fn open(&self, key: &str) -> Result<Option<Box<dyn Blob>>> {
+                (**self).open(key)
+            }
+            fn size(&self, key: &str) -> Result<Option<u64>> {
+                (**self).size(key)
+            }
+            fn put(&self, key: &str, parts: &[&[u8]]) -> Result<()> {
+                (**self).put(key, parts)
+            }
+            fn delete(&self, key: &str) -> Result<()> {
+                (**self).delete(key)
+            }
+            fn update(
+                &self,
+                key: &str,
+                change: &mut dyn FnMut(Option<&[u8]>) -> Change,
+            ) -> Result<()> {
+                (**self).update(key, change)
+            }
+            fn list(&self, prefix: &str) -> Result<Listing> {
+                (**self).list(prefix)
+            }
+            fn walk(&self, prefix: &str) -> Walk<'_> {
+                (**self).walk(prefix)
+            }
+            fn delete_prefix(&self, prefix: &str) -> Result<()> {
+                (**self).delete_prefix(prefix)
+            }
+            fn flush(&self) -> Result<()> {
+                (**self).flush()
+            }
+            fn capabilities(&self) -> Capabilities {
+                (**self).capabilities()
+            }
+        }
+    };
+}
+
+forward_through!(Arc);
+forward_through!(Box);
