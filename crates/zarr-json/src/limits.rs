@@ -8,6 +8,7 @@ pub struct Limits {
     nesting: usize,
     metadata_bytes: u64,
     chunk_bytes: u64,
+    element_bytes: u64,
 }
 
 impl Default for Limits {
@@ -18,6 +19,7 @@ impl Default for Limits {
             nesting: 16,
             metadata_bytes: 1 << 30,
             chunk_bytes: 8 << 30,
+            element_bytes: 64 << 20,
         }
     }
 }
@@ -48,6 +50,11 @@ impl Limits {
         self.chunk_bytes
     }
 
+    /// The largest fixed-size element, and so the largest fill value: 64 MiB by default.
+    pub const fn element_bytes(&self) -> u64 {
+        self.element_bytes
+    }
+
     /// Sets [`json_depth`](Self::json_depth), to at most 512: each level takes stack.
     #[must_use]
     pub fn with_json_depth(self, depth: usize) -> Self {
@@ -76,5 +83,11 @@ impl Limits {
     #[must_use]
     pub fn with_chunk_bytes(self, chunk_bytes: u64) -> Self {
         Self { chunk_bytes, ..self }
+    }
+
+    /// Sets [`element_bytes`](Self::element_bytes).
+    #[must_use]
+    pub fn with_element_bytes(self, element_bytes: u64) -> Self {
+        Self { element_bytes, ..self }
     }
 }
