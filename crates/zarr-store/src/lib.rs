@@ -9,6 +9,10 @@ mod listing;
 mod locks;
 mod memory;
 mod store;
+#[cfg(feature = "testing")]
+pub mod testing;
+#[cfg(feature = "zip")]
+mod zip;
 
 pub use blob::{Blob, MemoryBlob};
 pub use bytes::Bytes;
@@ -18,3 +22,5 @@ pub use file::FileStore;
 pub use listing::{Entry, Listing, Walk};
 pub use memory::MemoryStore;
 pub use store::{Change, Store};
+#[cfg(feature = "zip")]
+pub use zip::ZipStore;

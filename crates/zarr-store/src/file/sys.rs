@@ -25,6 +25,11 @@ mod imp {
         file.read_exact_at(into, offset)
     }
 
+    #[cfg(feature = "zip")]
+    pub(crate) fn write_at(file: &File, offset: u64, bytes: &[u8]) -> io::Result<()> {
+        file.write_all_at(bytes, offset)
+    }
+
     /// Closes a file and reports failure, which dropping does not. NFS tells of a full disk here.
     #[allow(unsafe_code)]
     pub(crate) fn close(file: File) -> io::Result<()> {
@@ -64,6 +69,19 @@ mod imp {
             }
             offset += count as u64;
             into = &mut into[count..];
+        }
+        Ok(())
+    }
+
+    #[cfg(feature = "zip")]
+    pub(crate) fn write_at(file: &File, mut offset: u64, mut bytes: &[u8]) -> io::Result<()> {
+        while !bytes.is_empty() {
+            let count = file.seek_write(bytes, offset)?;
+            if count == 0 {
+                return Err(io::ErrorKind::WriteZero.into());
+            }
+            offset += count as u64;
+            bytes = &bytes[count..];
         }
         Ok(())
     }

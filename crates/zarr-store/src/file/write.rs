@@ -49,7 +49,7 @@ pub(super) fn stage(destination: &Path, parts: &[&[u8]], durable: bool) -> io::R
     Ok(path)
 }
 
-pub(crate) fn write_parts(file: &mut impl Write, parts: &[&[u8]]) -> io::Result<()> {
+fn write_parts(file: &mut impl Write, parts: &[&[u8]]) -> io::Result<()> {
     let mut slices: Vec<_> =
         parts.iter().filter(|part| !part.is_empty()).map(|part| IoSlice::new(part)).collect();
     let mut rest = slices.as_mut_slice();

@@ -1,0 +1,248 @@
+//! A store in a zip archive.
+
+mod index;
+mod names;
+mod source;
+mod spool;
+mod value;
+mod write;
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
+use std::{fmt, fs, io};
+
+use self::index::Index;
+use self::spool::Spool;
+use self::value::Value;
+use crate::file::read::{FileBlob, open_for_reading};
+use crate::file::{absolute, write::directory_of};
+use crate::locks::KeyLocks;
+use crate::store::{read_modify_write, read_only};
+use crate::{
+    Blob, Bytes, Capabilities, Change, Error, ErrorKind, Isolation, Listing, Result, Store, key,
+};
+
+const DEFAULT_INFLATE_LIMIT: u64 = 8 << 30;
+
+/// A store in a zip archive, with one entry for each key.
+///
+/// # Reading
+/// Entries may be stored or deflated, with or without Zip64. Stored entries are read in ranges,
+/// and deflated ones whole. An entry's CRC is checked whenever all of it is read, at once or in
+/// consecutive pieces.
+///
+/// Of entries with the same name, the last counts. If every entry is under one folder, and that
+/// folder holds a root document such as `zarr.json`, keys are relative to it. Backslashes read as
+/// `/`, and `__MACOSX` is ignored. An archive with `..` in a name is refused.
+///
+/// # Writing
+/// Writes can be read back at once, but **reach the archive only on [`flush`](Store::flush)**.
+/// Dropping the store discards them, so a job that fails leaves the old archive as it was.
+///
+/// A flush writes a new archive beside the old one, syncs it and renames it, so its cost is that
+/// of the whole store. The new archive has exactly one entry for each key: no duplicates, top
+/// folder, directory entries or file dates. If two stores write one archive, the last flush wins.
+///
+/// ```
+/// use zarr_store::{Store, ZipStore};
+///
+/// # let directory = tempfile::tempdir().unwrap();
+/// # let path = directory.path().join("survey.zip");
+/// let store = ZipStore::create(&path)?;
+/// store.put("depth/c/0", &[b"draft"])?;
+/// store.put("depth/c/0", &[b"final"])?;
+/// store.flush()?;
+///
+/// assert_eq!(ZipStore::new(&path)?.get("depth/c/0")?.unwrap(), "final");
+/// # Ok::<(), zarr_store::Error>(())
+/// ```
+pub struct ZipStore {
+    /// Where a flush writes. `None` if the store is read-only.
+    destination: Option<PathBuf>,
+    deflate: bool,
+    inflate_limit: u64,
+    state: RwLock<State>,
+    updates: KeyLocks,
+}
+
+struct State {
+    index: Index,
+    spool: Option<Arc<Spool>>,
+    /// Whether the index differs from the file.
+    changed: bool,
+}
+
+impl ZipStore {
+    /// The store in an existing archive, read-only.
+    pub fn new(path: impl AsRef<Path>) -> Result<Self> {
+        Ok(Self::with_index(read_index(path.as_ref())?, None, false))
+    }
+
+    /// The store in an archive that is a value of another store, or in memory, read-only.
+    pub fn from_blob(blob: Box<dyn Blob>) -> Result<Self> {
+        Ok(Self::with_index(Index::read(blob.into())?, None, false))
+    }
+
+    /// A writable store in an archive, which is created if it is missing. Anything in it is kept.
+    pub fn create(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        match fs::symlink_metadata(path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Self::replace(path),
+            // An empty file is how programs reserve a temporary name.
+            Ok(found) if found.is_file() && found.len() == 0 => Self::replace(path),
+            _ => Ok(Self::with_index(read_index(path)?, Some(absolute(path)?), false)),
+        }
+    }
+
+    /// A writable, empty store, whose first flush replaces any file at `path`.
+    pub fn replace(path: impl AsRef<Path>) -> Result<Self> {
+        let path = absolute(path.as_ref())?;
+        if fs::metadata(&path).is_ok_and(|found| !found.is_file()) {
+            return Err(Error::new(ErrorKind::NotAValue, "", format!("{path:?} is not a file")));
+        }
+        fs::create_dir_all(directory_of(&path))
+            .map_err(|error| Error::io("", &format!("create {path:?}"), error))?;
+        Ok(Self::with_index(Index::default(), Some(path), true))
+    }
+
+    /// Sets whether values are deflated as they are written. The default is no, since chunks are
+    /// usually compressed already and deflated entries cannot be read in ranges.
+    #[must_use]
+    pub fn with_deflate(self, deflate: bool) -> Self {
+        Self { deflate, ..self }
+    }
+
+    /// Sets the most bytes that one entry may inflate to. The default is 8 GiB.
+    #[must_use]
+    pub fn with_inflate_limit(self, inflate_limit: u64) -> Self {
+        Self { inflate_limit, ..self }
+    }
+
+    /// The folder of the archive that keys are relative to, ending in `/`, if there is one.
+    pub fn top_folder(&self) -> Option<String> {
+        self.state().index.top_folder.clone()
+    }
+
+    /// The keys that have more than one entry in the archive. Some readers refuse such archives.
+    pub fn duplicate_keys(&self) -> Vec<String> {
+        self.state().index.duplicates.iter().cloned().collect()
+    }
+
+    fn with_index(index: Index, destination: Option<PathBuf>, changed: bool) -> Self {
+        Self {
+            destination,
+            deflate: false,
+            inflate_limit: DEFAULT_INFLATE_LIMIT,
+            state: RwLock::new(State { index, spool: None, changed }),
+            updates: KeyLocks::default(),
+        }
+    }
+
+    fn state(&self) -> RwLockReadGuard<'_, State> {
+        self.state.read().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn state_mut(&self) -> RwLockWriteGuard<'_, State> {
+        self.state.write().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// A copy, so that no lock is held while the value is read.
+    fn value(&self, key: &str) -> Result<Option<Value>> {
+        key::check(key)?;
+        Ok(self.state().index.find(key)?.cloned())
+    }
+
+    fn destination(&self, key: &str) -> Result<&Path> {
+        self.destination.as_deref().ok_or_else(|| read_only(key))
+    }
+
+    fn spool(&self, destination: &Path) -> io::Result<Arc<Spool>> {
+        match &mut self.state_mut().spool {
+            Some(spool) => Ok(Arc::clone(spool)),
+            none => Ok(Arc::clone(none.insert(Spool::beside(destination)?))),
+        }
+    }
+}
+
+fn read_index(path: &Path) -> Result<Index> {
+    let file = open_for_reading(path).map_err(|error| match error.kind() {
+        io::ErrorKind::NotFound => {
+            Error::new(ErrorKind::NotFound, "", format!("the store {path:?} does not exist"))
+        }
+        _ => Error::io("", &format!("open {path:?}"), error),
+    })?;
+    FileBlob::new("", file)
+        .and_then(|blob| Index::read(Arc::new(blob)))
+        .map_err(|error| Error::new(error.kind(), "", format!("{path:?}: {error}")))
+}
+
+impl fmt::Debug for ZipStore {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ZipStore")
+            .field("keys", &self.state().index.values.len())
+            .field("destination", &self.destination)
+            .finish_non_exhaustive()
+    }
+}
+
+impl Store for ZipStore {
+    fn get(&self, key: &str) -> Result<Option<Bytes>> {
+        let read = |value: Value| value.read(key, self.inflate_limit).map(Bytes::from);
+        self.value(key)?.map(read).transpose()
+    }
+
+    fn open(&self, key: &str) -> Result<Option<Box<dyn Blob>>> {
+        self.value(key)?.map(|value| value.open(key, self.inflate_limit)).transpose()
+    }
+
+    fn size(&self, key: &str) -> Result<Option<u64>> {
+        Ok(self.value(key)?.map(|value| value.size))
+    }
+
+    fn put(&self, key: &str, parts: &[&[u8]]) -> Result<()> {
+        let destination = self.destination(key)?;
+        names::check_writable(key)?;
+        let value = self.spool(destination).and_then(|spool| spool.add(parts, self.deflate));
+        let value = value.map_err(|error| Error::io(key, "write", error))?;
+        let mut state = self.state_mut();
+        state.index.values.insert(key.to_owned(), value);
+        state.changed = true;
+        Ok(())
+    }
+
+    fn delete(&self, key: &str) -> Result<()> {
+        self.destination(key)?;
+        key::check(key)?;
+        let mut state = self.state_mut();
+        state.changed |= state.index.values.remove(key).is_some();
+        Ok(())
+    }
+
+    fn update(&self, key: &str, change: &mut dyn FnMut(Option<&[u8]>) -> Change) -> Result<()> {
+        let _turn = self.updates.lock(key);
+        read_modify_write(self, key, change)
+    }
+
+    fn list(&self, prefix: &str) -> Result<Listing> {
+        Ok(Listing::of_map(&self.state().index.values, &key::folder(prefix)?, |value| value.size))
+    }
+
+    fn flush(&self) -> Result<()> {
+        let mut state = self.state_mut();
+        if let Some(destination) = &self.destination
+            && state.changed
+        {
+            let index = write::replace(destination, &state.index.values)?;
+            *state = State { index, spool: None, changed: false };
+        }
+        Ok(())
+    }
+
+    fn capabilities(&self) -> Capabilities {
+        Capabilities::default()
+            .with_write(self.destination.is_some())
+            .with_list(true)
+            .with_ranged_reads(true)
+            .with_isolation(Isolation::Threads)
+    }
+}

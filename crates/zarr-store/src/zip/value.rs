@@ -1,0 +1,213 @@
+//! Reading one entry.
+
+use std::io::{BufReader, Read};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use crc32fast::Hasher;
+use flate2::bufread::DeflateDecoder;
+use rawzip::{
+    CompressionMethod, RangeReader, ReaderAt, ZipArchive, ZipArchiveEntryWayfinder,
+    ZipFileHeaderRecord,
+};
+
+use super::source::{Source, damaged, parse_failed, read_failed};
+use crate::blob::{allocate, check_range};
+use crate::{Blob, Error, ErrorKind, MemoryBlob, Result};
+
+/// Deflate's best case is a match of 258 bytes in two bits.
+const BEST_DEFLATE_RATIO: u64 = 1032;
+const READ_SIZE: u64 = 1 << 20;
+
+/// What an archive's directory says, or will say, about one key.
+#[derive(Clone)]
+pub(super) struct Value {
+    pub(super) place: Place,
+    pub(super) method: CompressionMethod,
+    pub(super) stored_size: u64,
+    pub(super) size: u64,
+    pub(super) crc: u32,
+}
+
+/// Where a value's stored bytes are.
+#[derive(Clone)]
+pub(super) enum Place {
+    Archive(Arc<ZipArchive<Source>>, ZipArchiveEntryWayfinder),
+    Spool(Source, u64),
+    Link,
+    Encrypted,
+}
+
+impl Value {
+    pub(super) fn of_entry(
+        archive: &Arc<ZipArchive<Source>>,
+        record: &ZipFileHeaderRecord<'_>,
+    ) -> Self {
+        let place = if record.mode().is_symlink() {
+            Place::Link
+        } else if record.flags().is_encrypted() {
+            Place::Encrypted
+        } else {
+            Place::Archive(Arc::clone(archive), record.wayfinder())
+        };
+        Self {
+            place,
+            method: record.compression_method(),
+            stored_size: record.compressed_size_hint(),
+            size: record.uncompressed_size_hint(),
+            crc: record.crc32(),
+        }
+    }
+
+    pub(super) fn is_link(&self) -> bool {
+        matches!(self.place, Place::Link)
+    }
+
+    /// Opens the value for ranged reads. A deflated one is inflated first, up to `limit` bytes.
+    pub(super) fn open(&self, key: &str, limit: u64) -> Result<Box<dyn Blob>> {
+        Ok(match self.method {
+            CompressionMethod::STORE => Box::new(self.open_stored(key)?),
+            _ => Box::new(MemoryBlob::new(key, self.read(key, limit)?)),
+        })
+    }
+
+    pub(super) fn read(&self, key: &str, limit: u64) -> Result<Vec<u8>> {
+        let (source, start) = self.locate(key)?;
+        match self.method {
+            CompressionMethod::STORE => {
+                let blob = self.stored_at(key, source, start)?;
+                let mut bytes = allocate(key, self.size)?;
+                bytes.resize(self.size as usize, 0);
+                blob.read_at(0, &mut bytes)?;
+                Ok(bytes)
+            }
+            CompressionMethod::DEFLATE => self.inflate(key, self.buffered(source, start), limit),
+            method => {
+                let message = format!(
+                    "the zip entry uses compression method {method}, and only stored and deflated \
+                     entries can be read"
+                );
+                Err(Error::new(ErrorKind::Unsupported, key, message))
+            }
+        }
+    }
+
+    /// The bytes as they lie in the archive.
+    pub(super) fn raw(&self, key: &str) -> Result<BufReader<RangeReader<Source>>> {
+        self.locate(key).map(|(source, start)| self.buffered(source, start))
+    }
+
+    fn locate(&self, key: &str) -> Result<(Source, u64)> {
+        match &self.place {
+            Place::Archive(archive, finder) => {
+                let entry = archive.get_entry(*finder).map_err(|error| parse_failed(key, error))?;
+                let (start, end) = entry.compressed_data_range();
+                if end > archive.directory_offset() {
+                    return Err(damaged(key, "the entry runs into the directory"));
+                }
+                Ok((archive.get_ref().clone(), start))
+            }
+            Place::Spool(spool, start) => Ok((spool.clone(), *start)),
+            Place::Link => {
+                let message = "the zip entry is a link, archived without its contents";
+                Err(Error::new(ErrorKind::NotAValue, key, message))
+            }
+            Place::Encrypted => {
+                Err(Error::new(ErrorKind::Unsupported, key, "the zip entry is encrypted"))
+            }
+        }
+    }
+
+    fn buffered(&self, source: Source, start: u64) -> BufReader<RangeReader<Source>> {
+        let reader = RangeReader::new(source, start..start + self.stored_size);
+        BufReader::with_capacity(self.stored_size.min(READ_SIZE) as usize, reader)
+    }
+
+    fn open_stored(&self, key: &str) -> Result<StoredBlob> {
+        let (source, start) = self.locate(key)?;
+        self.stored_at(key, source, start)
+    }
+
+    fn stored_at(&self, key: &str, source: Source, start: u64) -> Result<StoredBlob> {
+        let Self { size, stored_size, crc, .. } = *self;
+        if size != stored_size {
+            return Err(damaged(key, format!("{stored_size} bytes are stored for {size}")));
+        }
+        Ok(StoredBlob { key: key.to_owned(), source, start, size, crc, run: Mutex::default() })
+    }
+
+    fn inflate(&self, key: &str, raw: impl std::io::BufRead, limit: u64) -> Result<Vec<u8>> {
+        let Self { size, stored_size, .. } = *self;
+        if size > stored_size.saturating_mul(BEST_DEFLATE_RATIO) {
+            return Err(damaged(key, format!("{stored_size} bytes cannot inflate to {size}")));
+        }
+        if size > limit {
+            let message = format!("it inflates to {size} bytes, past the limit of {limit}");
+            return Err(Error::new(ErrorKind::TooLarge, key, message));
+        }
+        let failed = |error| read_failed(key, error);
+        let mut bytes = allocate(key, size)?;
+        // Some archivers mark an empty file as deflated, and give it no stream.
+        if stored_size > 0 {
+            let mut stream = DeflateDecoder::new(raw);
+            stream.by_ref().take(size).read_to_end(&mut bytes).map_err(failed)?;
+            if (bytes.len() as u64) < size || stream.read(&mut [0]).map_err(failed)? > 0 {
+                return Err(damaged(key, format!("the entry does not inflate to {size} bytes")));
+            }
+        }
+        check_crc(key, self.crc, crc32fast::hash(&bytes))?;
+        Ok(bytes)
+    }
+}
+
+fn check_crc(key: &str, expected: u32, found: u32) -> Result<()> {
+    if found == expected {
+        return Ok(());
+    }
+    Err(damaged(key, format!("the entry's CRC-32 is {found:08x}, not {expected:08x}")))
+}
+
+/// An entry that is not compressed, read in place.
+struct StoredBlob {
+    key: String,
+    source: Source,
+    start: u64,
+    size: u64,
+    crc: u32,
+    /// How far consecutive reads from the start have come, and their checksum.
+    run: Mutex<(u64, Hasher)>,
+}
+
+impl StoredBlob {
+    /// Checks the CRC once `bytes` complete a run of reads over the whole value.
+    fn verify(&self, offset: u64, bytes: &[u8]) -> Result<()> {
+        if bytes.len() as u64 == self.size {
+            return check_crc(&self.key, self.crc, crc32fast::hash(bytes));
+        }
+        let mut run = self.run.lock().unwrap_or_else(PoisonError::into_inner);
+        if offset == 0 {
+            *run = Default::default();
+        }
+        let (end, hasher) = &mut *run;
+        if offset == *end {
+            hasher.update(bytes);
+            *end += bytes.len() as u64;
+        }
+        if *end == self.size {
+            return check_crc(&self.key, self.crc, hasher.clone().finalize());
+        }
+        Ok(())
+    }
+}
+
+impl Blob for StoredBlob {
+    fn size(&self) -> u64 {
+        self.size
+    }
+
+    fn read_at(&self, offset: u64, into: &mut [u8]) -> Result<()> {
+        check_range(&self.key, self.size, offset, into.len())?;
+        let read = self.source.read_exact_at(into, self.start + offset);
+        read.map_err(|error| read_failed(&self.key, error))?;
+        self.verify(offset, into)
+    }
+}

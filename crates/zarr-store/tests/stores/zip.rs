@@ -1,0 +1,230 @@
+//! Archives from Python's zipfile (see `tests/fixtures`), odd and damaged ones, and our own.
+
+use std::fs;
+use std::io::Write;
+
+use rawzip::path::EntryPath;
+use zarr_store::testing::{check_contents, sample};
+use zarr_store::{Blob, Error, ErrorKind, MemoryBlob, Result, Store, ZipStore};
+
+use crate::{assert_fails, files, keys};
+
+const STORED: &[u8] = include_bytes!("../fixtures/stored.zip");
+const DEFLATED: &[u8] = include_bytes!("../fixtures/deflated.zip");
+const STREAMED: &[u8] = include_bytes!("../fixtures/streamed.zip");
+const ZIP64: &[u8] = include_bytes!("../fixtures/zip64.zip");
+const BZIP2: &[u8] = include_bytes!("../fixtures/bzip2.zip");
+const CHUNK: &str = "größe/0";
+
+// Offsets in a central directory record.
+const FLAGS: usize = 8;
+const SIZE: usize = 24;
+const MODE: usize = 40;
+const HEADER_OFFSET: usize = 42;
+
+fn fixture_contents() -> Vec<(String, Vec<u8>)> {
+    vec![
+        (".zgroup".into(), br#"{"zarr_format":2}"#.into()),
+        (CHUNK.into(), (0..=255).chain(0..=255).collect()),
+        ("größe/empty".into(), vec![]),
+    ]
+}
+
+fn open(archive: &[u8]) -> Result<ZipStore> {
+    ZipStore::from_blob(Box::new(MemoryBlob::new("a.zip", archive.to_vec())))
+}
+
+/// Overwrites a field of the directory record for `CHUNK`.
+fn patched(archive: &[u8], field: usize, bytes: &[u8]) -> Vec<u8> {
+    let name = archive.windows(CHUNK.len()).rposition(|found| found == CHUNK.as_bytes()).unwrap();
+    let mut archive = archive.to_vec();
+    archive[name - 46 + field..][..bytes.len()].copy_from_slice(bytes);
+    archive
+}
+
+/// An archive with exactly these names, each of which is also its entry's contents.
+fn named(names: &[impl AsRef<[u8]>]) -> Vec<u8> {
+    let mut archive = rawzip::ZipArchiveWriter::new(Vec::new());
+    for name in names.iter().map(AsRef::as_ref) {
+        let (mut entry, _) = archive.new_file(EntryPath::verbatim(name)).start().unwrap();
+        entry.write_all(name).unwrap();
+        let summary = rawzip::DataDescriptorOutput::new(rawzip::crc32(name), name.len() as u64);
+        entry.finish(summary).unwrap();
+    }
+    archive.finish().unwrap()
+}
+
+#[test]
+fn reads_what_python_wrote() {
+    for archive in [STORED, DEFLATED, STREAMED, ZIP64, &[b"#!/bin/sh\n", STORED].concat()] {
+        let store = open(archive).unwrap();
+        check_contents(&store, &fixture_contents());
+        assert_eq!(store.duplicate_keys(), [".zgroup"]);
+    }
+}
+
+#[test]
+fn names_become_keys() {
+    let cases: &[(&[&str], Option<&str>, &[&str])] = &[
+        (&["s/", "s/.zgroup", "s/a/0"], Some("s/"), &[".zgroup", "a/0"]),
+        (&["x/s/zarr.json", "x/s/c/0"], Some("x/s/"), &["c/0", "zarr.json"]),
+        (&["s\\", "s\\.zarray", "s\\0\\1"], Some("s/"), &[".zarray", "0/1"]),
+        (&[".DS_Store", "s/.zarray", "__MACOSX/s/._.zarray"], Some("s/"), &[".zarray"]),
+        (&[".zgroup", "s/.zarray"], None, &[".zgroup", "s/.zarray"]),
+        (&["zarr.json", "s/zarr.json"], None, &["s/zarr.json", "zarr.json"]),
+        (&["s/.zarray", "s2/.zarray"], None, &["s/.zarray", "s2/.zarray"]),
+        (&["c/0", "c/1"], None, &["c/0", "c/1"]),
+        (&["./", "./.zgroup", "/a//0"], None, &[".zgroup", "a/0"]),
+        (&["température", "12:30/0"], None, &["12:30/0", "température"]),
+    ];
+    for (names, top_folder, expected) in cases {
+        let store = open(&named(names)).unwrap();
+        assert_eq!(keys(&store), *expected);
+        assert_eq!(store.top_folder().as_deref(), *top_folder);
+    }
+    assert_eq!(keys(&open(&named(&[b"gr\x94\xe1e\x80\xfe"])).unwrap()), ["größeÇ■"]);
+    for name in ["../a", "a/../../b", "..\\a", "a\0b"] {
+        assert_fails(open(&named(&[name])), ErrorKind::Damaged, "", "is not a key");
+    }
+}
+
+#[test]
+fn whole_reads_check_the_crc() {
+    let mut archive = STORED.to_vec();
+    let at = archive.windows(3).position(|found| found == [200, 201, 202]).unwrap();
+    archive[at] ^= 1;
+    let store = open(&archive).unwrap();
+    assert_fails(store.get(CHUNK), ErrorKind::Damaged, CHUNK, "CRC");
+    let blob = store.open(CHUNK).unwrap().unwrap();
+    assert_fails(blob.read_at(0, &mut [0; 512]), ErrorKind::Damaged, CHUNK, "CRC");
+    blob.read_at(0, &mut [0; 300]).unwrap();
+    assert_fails(blob.read_at(300, &mut [0; 212]), ErrorKind::Damaged, CHUNK, "CRC");
+}
+
+#[test]
+fn unreadable_entries_say_why() {
+    let size = |archive, size: u32| patched(archive, SIZE, &size.to_le_bytes());
+    let link = patched(STORED, MODE, &0o120_777_u16.to_le_bytes());
+    for (archive, kind, words) in [
+        (size(DEFLATED, 511), ErrorKind::Damaged, "does not inflate to 511"),
+        (size(DEFLATED, 513), ErrorKind::Damaged, "does not inflate to 513"),
+        (size(DEFLATED, 1 << 31), ErrorKind::Damaged, "cannot inflate to"),
+        (size(STORED, 1 << 31), ErrorKind::Damaged, "512 bytes are stored"),
+        (patched(STORED, FLAGS, &[1]), ErrorKind::Unsupported, "encrypted"),
+        (BZIP2.to_vec(), ErrorKind::Unsupported, "compression method"),
+        (link.clone(), ErrorKind::NotAValue, "link"),
+    ] {
+        let store = open(&archive).unwrap();
+        assert_fails(store.get(CHUNK), kind, CHUNK, words);
+        assert_fails(store.open(CHUNK), kind, CHUNK, words);
+    }
+    assert_fails(open(&link).unwrap().get("größe/0/1"), ErrorKind::NotAValue, "größe/0/1", "link");
+    let limited = |limit| open(DEFLATED).unwrap().with_inflate_limit(limit).get(CHUNK);
+    assert_fails(limited(511), ErrorKind::TooLarge, CHUNK, "limit of 511");
+    assert_eq!(limited(512).unwrap().unwrap().len(), 512);
+    assert_fails(
+        open(&patched(STORED, HEADER_OFFSET, &[0; 4])),
+        ErrorKind::Damaged,
+        "",
+        "overlaps",
+    );
+}
+
+#[test]
+fn no_damage_gives_wrong_bytes() {
+    for archive in [STORED, STREAMED, ZIP64] {
+        for at in 0..archive.len() {
+            assert!(open(&archive[..at]).is_err(), "cut at {at}");
+            let mut archive = archive.to_vec();
+            archive[at] ^= 0xFF;
+            // Names have no checksum, so a damaged one may hide the key.
+            if let Ok(Some(found)) = open(&archive).and_then(|store| store.get(CHUNK)) {
+                assert_eq!(found, fixture_contents()[1].1, "byte {at} changed");
+            }
+        }
+    }
+}
+
+#[test]
+fn failures_of_the_blob_keep_their_kind() {
+    /// Fails reads that start inside the data of `CHUNK`.
+    struct Flaky(MemoryBlob);
+    impl Blob for Flaky {
+        fn size(&self) -> u64 {
+            self.0.size()
+        }
+        fn read_at(&self, offset: u64, into: &mut [u8]) -> Result<()> {
+            match offset {
+                70..200 => Err(Error::new(ErrorKind::Changed, "a.zip", "it was replaced")),
+                _ => self.0.read_at(offset, into),
+            }
+        }
+    }
+    for archive in [STORED, DEFLATED] {
+        let store = ZipStore::from_blob(Box::new(Flaky(MemoryBlob::new("", archive)))).unwrap();
+        assert_fails(store.get(CHUNK), ErrorKind::Changed, CHUNK, "it was replaced");
+    }
+}
+
+#[test]
+fn edits_reach_the_file_only_on_flush() {
+    let directory = tempfile::tempdir().unwrap();
+    let path = directory.path().join("a.zip");
+    fs::write(&path, DEFLATED).unwrap();
+    ZipStore::create(&path).unwrap().put("discarded", &[]).unwrap();
+    let earlier_reader = ZipStore::new(&path).unwrap();
+
+    let store = ZipStore::create(&path).unwrap();
+    let mut expected = sample();
+    expected.extend(["12:30/0", "été 12:30"].map(|key| (key.to_owned(), vec![7])));
+    expected.iter().for_each(|(key, value)| store.put(key, &[value]).unwrap());
+    store.delete("größe/empty").unwrap();
+    expected.extend_from_slice(&fixture_contents()[..2]);
+    assert!(fs::read(&path).unwrap() == DEFLATED);
+
+    store.flush().unwrap();
+    check_contents(&ZipStore::new(&path).unwrap(), &expected);
+    check_contents(&earlier_reader, &fixture_contents());
+    let written = rawzip::ZipArchive::from_slice(fs::read(&path).unwrap()).unwrap();
+    assert_eq!(written.entries().count(), expected.len());
+    assert_eq!(files(directory.path()), ["a.zip"]);
+}
+
+#[test]
+fn written_keys_read_back_as_themselves() {
+    let directory = tempfile::tempdir().unwrap();
+    let path = directory.path().join("a.zip");
+    let store = ZipStore::create(&path).unwrap();
+    store.put("lone/zarr.json", &[]).unwrap();
+    for key in ["a\\b", "__MACOSX/a", &"a".repeat(65536)] {
+        assert_fails(store.put(key, &[]), ErrorKind::InvalidKey, key, "zip archive");
+    }
+    store.flush().unwrap();
+    assert_eq!(keys(&ZipStore::new(&path).unwrap()), ["lone/zarr.json"]);
+}
+
+#[test]
+fn only_replace_overwrites_another_file() {
+    let directory = tempfile::tempdir().unwrap();
+    let path = directory.path().join("a.zip");
+    assert_fails(ZipStore::new(&path), ErrorKind::NotFound, "", "a.zip");
+    fs::write(&path, "notes").unwrap();
+    assert_fails(ZipStore::create(&path), ErrorKind::Damaged, "", "not a zip archive");
+    assert_fails(ZipStore::replace(&directory), ErrorKind::NotAValue, "", "not a file");
+    ZipStore::replace(&path).unwrap().flush().unwrap();
+    check_contents(&ZipStore::new(&path).unwrap(), &[]);
+}
+
+#[test]
+fn writes_during_a_flush_are_kept() {
+    let directory = tempfile::tempdir().unwrap();
+    let path = directory.path().join("a.zip");
+    let store = ZipStore::create(&path).unwrap();
+    let expected: Vec<_> = (0..100).map(|n| (format!("c/{n}"), vec![n; 1000])).collect();
+    std::thread::scope(|scope| {
+        scope.spawn(|| (0..5).for_each(|_| store.flush().unwrap()));
+        expected.iter().for_each(|(key, value)| store.put(key, &[value]).unwrap());
+    });
+    store.flush().unwrap();
+    check_contents(&ZipStore::new(&path).unwrap(), &expected);
+}
