@@ -1,0 +1,1 @@
+"""The cases that other implementations write."""
