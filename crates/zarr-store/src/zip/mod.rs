@@ -2,6 +2,7 @@
 
 mod index;
 mod names;
+mod records;
 mod source;
 mod spool;
 mod value;

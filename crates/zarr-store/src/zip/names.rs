@@ -56,7 +56,7 @@ fn decode<'a>(record: &'a ZipFileHeaderRecord<'_>) -> Cow<'a, str> {
 }
 
 /// What precedes the UTF-8 name in a Unicode Path field (4.6.9): version 1, and the plain name's CRC.
-pub(super) fn unicode_path_header(plain_name: &[u8]) -> [u8; 5] {
+fn unicode_path_header(plain_name: &[u8]) -> [u8; 5] {
     let [a, b, c, d] = crc32fast::hash(plain_name).to_le_bytes();
     [1, a, b, c, d]
 }

@@ -187,6 +187,8 @@ fn edits_reach_the_file_only_on_flush() {
     check_contents(&earlier_reader, &fixture_contents());
     let written = rawzip::ZipArchive::from_slice(fs::read(&path).unwrap()).unwrap();
     assert_eq!(written.entries().count(), expected.len());
+    // tensorstore needs each entry's sizes in its header.
+    assert!(written.entries().all(|entry| !entry.unwrap().flags().has_data_descriptor()));
     assert_eq!(files(directory.path()), ["a.zip"]);
 }
 
@@ -227,4 +229,18 @@ fn writes_during_a_flush_are_kept() {
     });
     store.flush().unwrap();
     check_contents(&ZipStore::new(&path).unwrap(), &expected);
+}
+
+#[test]
+fn a_unicode_path_field_counts_unless_the_entry_was_renamed() {
+    for (name_when_made, expected) in [("??", "温度"), ("other", "??")] {
+        let crc = rawzip::crc32(name_when_made.as_bytes()).to_le_bytes();
+        let field = [&[1], &crc[..], "温度".as_bytes()].concat();
+        let id = rawzip::extra_fields::ExtraFieldId::INFO_ZIP_UNICODE_PATH;
+        let mut archive = rawzip::ZipArchiveWriter::new(Vec::new());
+        let header = archive.new_file("??").extra_field(id, &field, rawzip::Header::default());
+        let (entry, _) = header.unwrap().start().unwrap();
+        entry.finish(rawzip::DataDescriptorOutput::new(0, 0)).unwrap();
+        assert_eq!(keys(&open(&archive.finish().unwrap()).unwrap()), [expected]);
+    }
 }
