@@ -1,0 +1,18 @@
+#![doc = include_str!("../README.md")]
+
+mod decimal;
+mod element;
+mod json_text;
+mod read;
+pub mod rules;
+mod value;
+mod write;
+
+pub use value::FillValue;
+
+/// The format whose forms are the conforming ones.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Version {
+    V2,
+    V3,
+}
