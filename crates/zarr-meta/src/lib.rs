@@ -1,0 +1,31 @@
+#![doc = include_str!("../README.md")]
+
+mod array;
+mod builder;
+mod chunk_key;
+mod codecs;
+mod consolidated;
+mod dimensions;
+mod draft;
+mod format;
+mod grid;
+mod group;
+mod members;
+mod node;
+mod path;
+mod rectilinear;
+pub mod rules;
+mod v2;
+mod v3;
+
+pub use array::ArrayMetadata;
+pub use builder::ArrayBuilder;
+pub use chunk_key::{ChunkKeyEncoding, Separator};
+pub use codecs::{Codecs, V2Codecs};
+pub use consolidated::Consolidated;
+pub use draft::DraftEntryPoint;
+pub use format::Format;
+pub use grid::ChunkGrid;
+pub use group::GroupMetadata;
+pub use node::{NodeDocument, NodeKind, NodeMetadata};
+pub use path::NodePath;
