@@ -1,0 +1,6 @@
+//! Compressors.
+
+use crate::registry::Table;
+
+pub(crate) const V3: Table = &[];
+pub(crate) const V2: Table = &[];

@@ -1,0 +1,106 @@
+//! Why a chunk could not be decoded or encoded.
+
+use std::fmt;
+
+/// A fault met while decoding or encoding one chunk.
+///
+/// Faults in a codec's settings are found earlier, and are [`zarr_json::Error`]s.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct CodecError {
+    kind: CodecErrorKind,
+    codec: Option<String>,
+    message: String,
+}
+
+/// The kinds of [`CodecError`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum CodecErrorKind {
+    /// The stored bytes are not what the metadata describes.
+    Damaged,
+    /// The chunk may be sound, but uses something that this library does not do.
+    Unsupported,
+    /// A value does not fit the type or range that a codec converts it to.
+    Unrepresentable,
+    /// The chunk is larger than a limit, or than the memory to be had.
+    TooLarge,
+    /// The caller's window or buffer does not fit the chunk.
+    Mismatch,
+}
+
+impl CodecError {
+    fn new(kind: CodecErrorKind, message: impl fmt::Display) -> Self {
+        Self { kind, codec: None, message: message.to_string() }
+    }
+
+    /// An error of kind [`CodecErrorKind::Damaged`].
+    pub fn damaged(message: impl fmt::Display) -> Self {
+        Self::new(CodecErrorKind::Damaged, message)
+    }
+
+    /// An error of kind [`CodecErrorKind::Unsupported`].
+    pub fn unsupported(message: impl fmt::Display) -> Self {
+        Self::new(CodecErrorKind::Unsupported, message)
+    }
+
+    /// An error of kind [`CodecErrorKind::Unrepresentable`].
+    pub fn unrepresentable(message: impl fmt::Display) -> Self {
+        Self::new(CodecErrorKind::Unrepresentable, message)
+    }
+
+    /// An error of kind [`CodecErrorKind::TooLarge`].
+    pub fn too_large(message: impl fmt::Display) -> Self {
+        Self::new(CodecErrorKind::TooLarge, message)
+    }
+
+    pub(crate) fn mismatch(message: impl fmt::Display) -> Self {
+        Self::new(CodecErrorKind::Mismatch, message)
+    }
+
+    pub(crate) fn out_of_memory(bytes: impl fmt::Display) -> Self {
+        Self::too_large(format_args!("there is no memory for {bytes} bytes"))
+    }
+
+    /// Names the codec at fault, unless one nested in it has been named already.
+    pub(crate) fn in_codec(mut self, name: &str) -> Self {
+        self.codec.get_or_insert_with(|| name.to_owned());
+        self
+    }
+
+    /// Says which part of the chunk was being worked on.
+    pub(crate) fn at(mut self, place: impl fmt::Display) -> Self {
+        self.message = format!("{} (in {place})", self.message);
+        self
+    }
+
+    /// What kind of fault this is.
+    pub fn kind(&self) -> CodecErrorKind {
+        self.kind
+    }
+
+    /// The name of the codec that met the fault, as the metadata spells it.
+    pub fn codec(&self) -> Option<&str> {
+        self.codec.as_deref()
+    }
+
+    /// The rule that the chunk breaks.
+    pub fn rule(&self) -> &'static zarr_json::Rule {
+        match self.kind {
+            CodecErrorKind::Damaged | CodecErrorKind::Mismatch => &crate::rules::CHUNK_DAMAGED,
+            CodecErrorKind::Unsupported => &crate::rules::CHUNK_UNSUPPORTED,
+            CodecErrorKind::Unrepresentable => &crate::rules::VALUE_UNREPRESENTABLE,
+            CodecErrorKind::TooLarge => &zarr_json::rules::LIMIT_EXCEEDED,
+        }
+    }
+}
+
+impl fmt::Display for CodecError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.codec {
+            Some(codec) => write!(f, "codec {codec}: {}", self.message),
+            None => f.write_str(&self.message),
+        }
+    }
+}
+
+impl std::error::Error for CodecError {}

@@ -1,0 +1,37 @@
+#![doc = include_str!("../README.md")]
+
+// What a codec is, and how one is found and configured.
+mod codec;
+mod error;
+mod registry;
+pub mod rules;
+mod setup;
+mod spec;
+
+// The codecs.
+pub mod byte_array;
+mod bytes;
+mod checksum;
+mod compress;
+mod filter;
+mod serialize;
+mod sharding;
+mod transpose;
+mod vlen;
+
+// Taking chunks through them.
+mod memory;
+mod pipeline;
+mod strided;
+
+pub use codec::{ArrayToArray, ArrayToBytes, BytesToBytes, Stage};
+pub use error::{CodecError, CodecErrorKind};
+pub use memory::{Elements, ElementsRef, Job, Output, Scratch, Workers, zeroed_vec};
+pub use pipeline::{Coalescing, Pipeline, Request, V2Chain};
+pub use registry::Registry;
+pub use setup::{Dialect, Setup};
+pub use spec::{ByteSpec, ChunkSpec, Size};
+pub use strided::{Cell, Indices, Source, Target, Window};
+
+/// One number per axis, on the stack for the usual ranks.
+type Dims<T = u64> = smallvec::SmallVec<[T; 4]>;

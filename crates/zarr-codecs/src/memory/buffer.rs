@@ -1,0 +1,136 @@
+//! Byte buffers that are cheap to get and free to reuse.
+//!
+//! Page faults cost more than most codecs. So memory is asked for already zeroed, which costs
+//! nothing until it is touched, comes in huge pages where it can, and is never cleared again.
+
+use std::ops::{Deref, DerefMut};
+
+use bytemuck::Pod;
+
+use crate::CodecError;
+
+const CACHE_LINE: usize = 64;
+const HUGE_PAGE: usize = 2 << 20;
+
+/// A vector of zeros to decode into, in huge pages where the system gives them on request.
+///
+/// Unlike `vec![0; len]`, it reports a failed allocation instead of aborting.
+pub fn zeroed_vec<T: Pod>(len: usize) -> Result<Vec<T>, CodecError> {
+    let mut zeros = bytemuck::try_zeroed_vec(len)
+        .map_err(|()| CodecError::out_of_memory(len as u128 * size_of::<T>() as u128))?;
+    ask_for_huge_pages(bytemuck::cast_slice_mut(&mut zeros));
+    Ok(zeros)
+}
+
+/// An empty vector with room for `capacity` items.
+pub(crate) fn reserved_vec<T>(capacity: usize) -> Result<Vec<T>, CodecError> {
+    let mut items = Vec::new();
+    let bytes = capacity as u128 * size_of::<T>() as u128;
+    items.try_reserve_exact(capacity).map_err(|_| CodecError::out_of_memory(bytes))?;
+    Ok(items)
+}
+
+pub(crate) fn copy_of(bytes: &[u8]) -> Result<Vec<u8>, CodecError> {
+    let mut copy = reserved_vec(bytes.len())?;
+    copy.extend_from_slice(bytes);
+    Ok(copy)
+}
+
+#[cfg(target_os = "linux")]
+#[allow(unsafe_code)]
+fn ask_for_huge_pages(memory: &mut [u8]) {
+    let skip = memory.as_ptr().align_offset(HUGE_PAGE).min(memory.len());
+    let pages = &mut memory[skip..];
+    let length = pages.len() / HUGE_PAGE * HUGE_PAGE;
+    if length > 0 {
+        // SAFETY: the range lies in memory that we own, and this advice leaves its contents as they
+        // are. A refusal costs only speed.
+        unsafe { libc::madvise(pages.as_mut_ptr().cast(), length, libc::MADV_HUGEPAGE) };
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+fn ask_for_huge_pages(_memory: &mut [u8]) {}
+
+/// A growable, aligned run of bytes. What it grows into holds zeros or earlier contents.
+#[derive(Default)]
+pub(crate) struct Buffer {
+    storage: Vec<u8>,
+    start: usize,
+    len: usize,
+}
+
+impl Buffer {
+    pub(crate) fn capacity(&self) -> usize {
+        self.storage.len() - self.start
+    }
+
+    pub(crate) fn clear(&mut self) {
+        self.len = 0;
+    }
+
+    /// Sets the length, keeping the bytes that are there.
+    #[inline]
+    pub(crate) fn resize(&mut self, len: usize) -> Result<(), CodecError> {
+        if len > self.capacity() {
+            self.grow(len.max(self.len.saturating_mul(2)))?;
+        }
+        self.len = len;
+        Ok(())
+    }
+
+    /// Sets the length of a buffer that is about to be overwritten.
+    pub(crate) fn reset(&mut self, len: u64) -> Result<&mut [u8], CodecError> {
+        self.clear();
+        self.resize(usize::try_from(len).map_err(|_| CodecError::out_of_memory(len))?)?;
+        Ok(self)
+    }
+
+    #[inline]
+    pub(crate) fn extend(&mut self, bytes: &[u8]) -> Result<(), CodecError> {
+        let end = self.len;
+        self.resize(end + bytes.len())?;
+        self[end..].copy_from_slice(bytes);
+        Ok(())
+    }
+
+    #[cold]
+    fn grow(&mut self, capacity: usize) -> Result<(), CodecError> {
+        let alignment = if capacity >= HUGE_PAGE / 2 { HUGE_PAGE } else { CACHE_LINE };
+        let padded = capacity.div_ceil(alignment).saturating_add(1).saturating_mul(alignment);
+        let mut storage =
+            zeroed_vec::<u8>(padded).map_err(|_| CodecError::out_of_memory(capacity))?;
+        let start = storage.as_ptr().align_offset(alignment);
+        storage[start..][..self.len].copy_from_slice(self);
+        (self.storage, self.start) = (storage, start);
+        Ok(())
+    }
+}
+
+impl Clone for Buffer {
+    fn clone(&self) -> Self {
+        Self { storage: self.to_vec(), start: 0, len: self.len }
+    }
+}
+
+impl Deref for Buffer {
+    type Target = [u8];
+
+    #[inline]
+    fn deref(&self) -> &[u8] {
+        &self.storage[self.start..][..self.len]
+    }
+}
+
+impl DerefMut for Buffer {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut [u8] {
+        &mut self.storage[self.start..][..self.len]
+    }
+}
+
+impl std::fmt::Debug for Buffer {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "Buffer({} bytes)", self.len)
+    }
+}

@@ -1,0 +1,186 @@
+//! Building a pipeline from a list of codecs, each bound to what the one before produces.
+//!
+//! <https://zarr-specs.readthedocs.io/en/latest/v3/core/index.html#determination-of-encoded-representations>
+
+use std::sync::Arc;
+
+use zarr_json::rules::LIMIT_EXCEEDED;
+use zarr_json::{Diagnostic, Error, Extension, Json, Limits, Report, Result, quote};
+
+use super::{Encoding, Form, Link, Named, Pipeline};
+use crate::codec::{Rearrangement, Serializer, Step};
+use crate::spec::Representation;
+use crate::{ByteSpec, BytesToBytes, ChunkSpec, Dialect, Registry, Setup, Size, Stage, rules};
+
+/// Each codec of a list costs a buffer and a stack frame while a chunk passes through.
+const MAX_CODECS: usize = 64;
+
+impl Pipeline {
+    /// Binds the `codecs` list of a v3 array to its chunks.
+    ///
+    /// The error holds every fault that was found. Deviations go to `report`.
+    pub fn from_v3(
+        codecs: &Json,
+        chunk: ChunkSpec,
+        registry: &Registry,
+        limits: &Limits,
+        report: &mut Report,
+    ) -> Result<Self> {
+        Binder { registry, limits, report, depth: 0 }.v3(codecs, chunk)
+    }
+}
+
+/// What building needs besides the metadata.
+#[derive(Debug)]
+pub(crate) struct Binder<'a> {
+    pub(crate) registry: &'a Registry,
+    pub(crate) limits: &'a Limits,
+    pub(crate) report: &'a mut Report,
+    /// How many codecs this list is nested in.
+    pub(super) depth: usize,
+}
+
+impl Binder<'_> {
+    fn reborrow(&mut self) -> Binder<'_> {
+        Binder { report: self.report, ..*self }
+    }
+
+    /// The binder for codecs that are nested in the settings at `place`.
+    pub(crate) fn deeper(&mut self, place: &Json) -> Result<Binder<'_>> {
+        let (depth, limit) = (self.depth + 1, self.limits.nesting());
+        if depth > limit {
+            let message = format!("codecs are nested past the limit of {limit} levels");
+            return Err(place.diagnose(&LIMIT_EXCEEDED, message).into());
+        }
+        Ok(Binder { depth, ..self.reborrow() })
+    }
+
+    pub(crate) fn v3(mut self, codecs: &Json, chunk: ChunkSpec) -> Result<Pipeline> {
+        let mut chain = Chain::new(chunk);
+        self.extend(&mut chain, &codecs.items()?, Dialect::V3)?;
+        chain.finish(self.limits, true).ok_or_else(|| {
+            let message = "none of the codecs turns the array into bytes";
+            codecs.diagnose(&rules::CODEC_ORDER, message).into()
+        })
+    }
+
+    /// Binds each of `codecs`, which are v2's or v3's, to the end of `chain`.
+    pub(super) fn extend(
+        &mut self,
+        chain: &mut Chain,
+        codecs: &[Json],
+        format: Dialect,
+    ) -> Result<()> {
+        if let Some(extra) = codecs.get(MAX_CODECS) {
+            let message = format!("the list is past the limit of {MAX_CODECS} codecs");
+            return Err(extra.diagnose(&LIMIT_EXCEEDED, message).into());
+        }
+        for (position, json) in codecs.iter().enumerate() {
+            match self.bind(json, format, &chain.current) {
+                Ok((name, stage)) => chain.push(&name, stage).map_err(|problem| {
+                    json.diagnose(&rules::CODEC_ORDER, format!("the codec {name} {problem}"))
+                })?,
+                Err(mut error) => {
+                    self.check_rest(&codecs[position + 1..], format, &mut error);
+                    return Err(error);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// After a fault, later codecs have no known input, but their names and settings can be checked.
+    fn check_rest(&mut self, codecs: &[Json], format: Dialect, faults: &mut Error) {
+        let unknown = Representation::Bytes(ByteSpec::opaque(Size::AtMost(u64::MAX)));
+        let holds_for_any_input = |fault: &&Diagnostic| {
+            [
+                &rules::CODEC_UNKNOWN,
+                &rules::CODEC_FEATURE_OFF,
+                &rules::SETTING_INVALID,
+                &rules::SETTING_UNKNOWN,
+            ]
+            .contains(&fault.rule())
+        };
+        for error in codecs.iter().filter_map(|json| self.bind(json, format, &unknown).err()) {
+            let found = error.diagnostics().iter().filter(holds_for_any_input);
+            found.for_each(|fault| faults.merge(fault.clone().into()));
+        }
+    }
+
+    /// Builds one codec, and gives its name too.
+    pub(crate) fn bind(
+        &mut self,
+        json: &Json,
+        format: Dialect,
+        input: &Representation,
+    ) -> Result<(String, Stage)> {
+        let is_v2 = format == Dialect::V2;
+        let codec = if is_v2 { Extension::from_v2(json) } else { Extension::from_v3(json) }?;
+        let (name, registry) = (codec.name(), self.registry);
+        // Even one that need not be understood is refused: skipping a codec gives wrong values.
+        let found = if is_v2 { registry.find_v2(name) } else { registry.find_v3(name) };
+        let (build, dialect) = found.ok_or_else(|| {
+            json.diagnose(&rules::CODEC_UNKNOWN, format!("the codec {} is unknown", quote(name)))
+        })?;
+        let mut setup =
+            Setup { binder: self.reborrow(), codec: &codec, dialect, input, asked: Vec::new() };
+        let mut stage = build(&mut setup)?;
+        setup.refuse_unasked()?;
+        let as_read = if is_v2 { &mut stage.spelling.v2 } else { &mut stage.spelling.v3 };
+        as_read.get_or_insert_with(|| json.to_value());
+        Ok((name.to_owned(), stage))
+    }
+}
+
+/// A pipeline in the making.
+pub(super) struct Chain {
+    /// What the codecs so far produce.
+    current: Representation,
+    /// The last array, and each earlier one with the step that leads on from it.
+    chunk: ChunkSpec,
+    rearrangements: Vec<(ChunkSpec, Named<Rearrangement>)>,
+    serializer: Option<Encoding<Serializer>>,
+    wrappers: Vec<Encoding<Box<dyn BytesToBytes>>>,
+}
+
+impl Chain {
+    pub(super) fn new(chunk: ChunkSpec) -> Self {
+        let current = Representation::Array(chunk.clone());
+        Self { current, chunk, rearrangements: Vec::new(), serializer: None, wrappers: Vec::new() }
+    }
+
+    /// The last array.
+    pub(super) fn chunk(&self) -> &ChunkSpec {
+        &self.chunk
+    }
+
+    pub(super) fn push(&mut self, name: &str, stage: Stage) -> Result<(), &'static str> {
+        let Stage { step, encoded, spelling } = stage;
+        let name = name.to_owned();
+        match (step, encoded.clone(), &self.serializer) {
+            (Step::Rearrange(step), Representation::Array(next), None) => {
+                let chunk = std::mem::replace(&mut self.chunk, next);
+                self.rearrangements.push((chunk, Named { name, spelling, step }));
+            }
+            (Step::Serialize(step), Representation::Bytes(produces), None) => {
+                self.serializer =
+                    Some(Encoding { codec: Named { name, spelling, step }, produces });
+            }
+            (Step::Wrap(step), Representation::Bytes(produces), Some(_)) => {
+                self.wrappers.push(Encoding { codec: Named { name, spelling, step }, produces });
+            }
+            _ => return Err("does not take what the codecs before it produce"),
+        }
+        self.current = encoded;
+        Ok(())
+    }
+
+    /// `None` if the chain does not end in bytes.
+    pub(super) fn finish(self, limits: &Limits, omits_fill: bool) -> Option<Pipeline> {
+        let limit = limits.chunk_bytes();
+        let link = |chunk, form| Pipeline(Arc::new(Link { chunk, form, limit, omits_fill }));
+        let last = link(self.chunk, Form::Serialized(self.serializer?, self.wrappers));
+        let steps = self.rearrangements.into_iter();
+        Some(steps.rfold(last, |rest, (chunk, step)| link(chunk, Form::Rearranged(step, rest))))
+    }
+}

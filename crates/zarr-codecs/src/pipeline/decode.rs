@@ -1,0 +1,162 @@
+//! Decoding a chunk whose bytes are at hand.
+//!
+//! <https://zarr-specs.readthedocs.io/en/latest/v3/core/index.html#decoding-procedure>
+
+use super::{Encoding, Form, Named, Pipeline};
+use crate::codec::{Rearrangement, Serializer};
+use crate::strided::Swap;
+use crate::{BytesToBytes, CodecError, Elements, Output, Scratch, Size, Target, bytes};
+
+type Wrapper = Encoding<Box<dyn BytesToBytes>>;
+
+impl Pipeline {
+    /// Decodes the elements that `target` wants from a stored chunk, straight into its buffer.
+    ///
+    /// After an error, those elements have unspecified values.
+    pub fn decode(
+        &self,
+        stored: &[u8],
+        target: Target<'_>,
+        scratch: &mut Scratch,
+    ) -> Result<(), CodecError> {
+        target.check_fits(self.chunk())?;
+        match &self.0.form {
+            Form::Rearranged(step, rest) => {
+                self.decode_rearranged(step, rest, stored, target, scratch)
+            }
+            Form::Serialized(serializer, wrappers) => {
+                self.decode_serialized(serializer, wrappers, stored, target, scratch)
+            }
+        }
+    }
+
+    /// Decodes all of a stored chunk, and lends its elements to `then`.
+    pub(super) fn with_decoded(
+        &self,
+        stored: &[u8],
+        scratch: &mut Scratch,
+        then: impl FnOnce(&mut Elements, &mut Scratch) -> Result<(), CodecError>,
+    ) -> Result<(), CodecError> {
+        self.check_limit()?;
+        scratch.with_elements(self.chunk(), |chunk, scratch| {
+            self.decode(stored, Target::whole(chunk, self.chunk())?, scratch)?;
+            then(chunk, scratch)
+        })
+    }
+
+    fn decode_rearranged(
+        &self,
+        step: &Named<Rearrangement>,
+        rest: &Pipeline,
+        stored: &[u8],
+        mut target: Target<'_>,
+        scratch: &mut Scratch,
+    ) -> Result<(), CodecError> {
+        let shape = self.chunk().shape();
+        match &step.step {
+            Rearrangement::Transpose(order) => {
+                rest.decode(stored, target.transposed(order), scratch)
+            }
+            Rearrangement::Reshape => {
+                rest.with_decoded(stored, scratch, |chunk, _| target.take_from(chunk, shape))
+            }
+            Rearrangement::Filter(filter) => {
+                self.check_limit()?;
+                rest.with_decoded(stored, scratch, |encoded, scratch| {
+                    let encoded = encoded.view().bytes();
+                    if let Some(memory) = target.memory_for(shape, self.all_elements()) {
+                        return step.blame(filter.decode(encoded, memory, scratch));
+                    }
+                    scratch.with_elements(self.chunk(), |chunk, scratch| {
+                        step.blame(filter.decode(encoded, chunk.bytes_mut(), scratch))?;
+                        target.take_from(chunk, shape)
+                    })
+                })
+            }
+        }
+    }
+
+    fn decode_serialized(
+        &self,
+        serializer: &Encoding<Serializer>,
+        wrappers: &[Wrapper],
+        stored: &[u8],
+        mut target: Target<'_>,
+        scratch: &mut Scratch,
+    ) -> Result<(), CodecError> {
+        let (shape, size) = (self.chunk().shape(), serializer.produces.size());
+        if !matches!(serializer.codec.step, Serializer::Sharding(_)) {
+            self.check_limit()?;
+        }
+        // Where the buffer is laid out as the chunk is, the last decompressor can write into it.
+        if let (Serializer::Bytes(item), [first, others @ ..]) = (&serializer.codec.step, wrappers)
+            && bytes::plain_swap(item) == Some(Swap::None)
+            && let Some(memory) = target.memory_for(shape, self.all_elements())
+        {
+            return unwrap(others, first.produces.size(), stored, scratch, |encoded, scratch| {
+                first.decode(encoded, Output::fixed(memory), scratch).map(drop)
+            });
+        }
+        unwrap(wrappers, size, stored, scratch, |encoded, scratch| {
+            serializer.codec.blame(match &serializer.codec.step {
+                Serializer::Bytes(item) => size.check(encoded.len() as u64).and_then(|()| {
+                    bytes::decode(item, encoded, shape, self.all_elements(), target, scratch)
+                }),
+                Serializer::Sharding(sharding) => sharding.decode(encoded, target, scratch),
+                Serializer::Whole(codec) => {
+                    scratch.with_no_elements(self.chunk(), |chunk, scratch| {
+                        if self.chunk().data_type().size().is_some() {
+                            chunk.reset(self.chunk().element_count())?;
+                        }
+                        codec.decode(encoded, chunk, scratch)?;
+                        self.check_count(chunk)?;
+                        target.take_from(chunk, shape)
+                    })
+                }
+            })
+        })
+    }
+
+    fn all_elements(&self) -> std::ops::Range<usize> {
+        0..self.chunk().element_count() as usize
+    }
+
+    fn check_count(&self, chunk: &Elements) -> Result<(), CodecError> {
+        let (expected, found) = (self.chunk().element_count(), chunk.view().len());
+        if expected != found as u64 {
+            return Err(CodecError::damaged(format_args!(
+                "expected {expected} elements, found {found}"
+            )));
+        }
+        Ok(())
+    }
+}
+
+impl Wrapper {
+    fn decode<'a>(
+        &self,
+        input: &'a [u8],
+        mut output: Output<'a>,
+        scratch: &mut Scratch,
+    ) -> Result<&'a [u8], CodecError> {
+        self.codec.blame(
+            self.codec.step.decode(input, &mut output, scratch).and_then(|()| output.finish()),
+        )
+    }
+}
+
+/// Undoes `wrappers`, last to first, and lends the result, which has this `size`, to `then`.
+pub(super) fn unwrap(
+    wrappers: &[Wrapper],
+    size: Size,
+    stored: &[u8],
+    scratch: &mut Scratch,
+    then: impl FnOnce(&[u8], &mut Scratch) -> Result<(), CodecError>,
+) -> Result<(), CodecError> {
+    let Some((last, earlier)) = wrappers.split_last() else { return then(stored, scratch) };
+    let decoded_size = earlier.last().map_or(size, |previous| previous.produces.size());
+    scratch.with_buffer(|buffer, scratch| {
+        let decoded = last.decode(stored, Output::growing(buffer, decoded_size), scratch)?;
+        unwrap(earlier, size, decoded, scratch, then)
+    })
+}

@@ -1,0 +1,171 @@
+//! Encoding a chunk, or a change to part of one.
+//!
+//! <https://zarr-specs.readthedocs.io/en/latest/v3/core/index.html#encoding-procedure>
+
+use super::{Encoding, Form, Named, Pipeline};
+use crate::codec::{Rearrangement, Serializer};
+use crate::{BytesToBytes, CodecError, ElementsRef, Output, Scratch, Source, Target, bytes};
+
+/// Takes encoded bytes while the buffers that hold them are still lent.
+pub(crate) type Emit<'a> = &'a mut dyn FnMut(&[u8], &mut Scratch) -> Result<(), CodecError>;
+
+impl Pipeline {
+    /// Encodes a chunk that is `old` with the changes in `source`, and lends the result to `store`.
+    ///
+    /// `old` is the chunk as now stored, or `None` if it is missing. It is not looked at if the
+    /// source [is complete](Source::is_complete). `store` gets `None` for a chunk that holds only
+    /// the fill value, which should then be deleted.
+    pub fn encode<R>(
+        &self,
+        old: Option<&[u8]>,
+        source: &Source<'_>,
+        scratch: &mut Scratch,
+        store: impl FnOnce(Option<&[u8]>) -> R,
+    ) -> Result<R, CodecError> {
+        source.check_fits(self.chunk())?;
+        let old = old.filter(|_| !source.is_complete());
+        hand_over(store, |emit| self.encode_to(old, source, !self.0.omits_fill, scratch, emit))
+    }
+
+    /// Emits nothing for a chunk that holds only the fill value, unless told to `keep` it.
+    pub(crate) fn encode_to(
+        &self,
+        old: Option<&[u8]>,
+        source: &Source<'_>,
+        keep: bool,
+        scratch: &mut Scratch,
+        emit: Emit<'_>,
+    ) -> Result<(), CodecError> {
+        let (serializer, wrappers) = match &self.0.form {
+            Form::Rearranged(step, rest) => {
+                return self.encode_rearranged(step, rest, old, source, keep, scratch, emit);
+            }
+            Form::Serialized(serializer, wrappers) => (serializer, wrappers),
+        };
+        let emit: Emit<'_> = &mut |serialized, scratch| wrap(wrappers, serialized, scratch, emit);
+        match &serializer.codec.step {
+            Serializer::Bytes(item) => {
+                self.assemble(old, source, keep, scratch, |chunk, scratch| {
+                    bytes::encode(
+                        item,
+                        chunk.bytes(),
+                        serializer.produces.size().max(),
+                        scratch,
+                        emit,
+                    )
+                })
+            }
+            Serializer::Whole(codec) => {
+                self.assemble(old, source, keep, scratch, |chunk, scratch| {
+                    scratch.with_buffer(|buffer, scratch| {
+                        let mut output = Output::unbounded(buffer);
+                        serializer.codec.blame(codec.encode(chunk, &mut output, scratch))?;
+                        emit(output.written(), scratch)
+                    })
+                })
+            }
+            Serializer::Sharding(sharding) => match old {
+                None => sharding.encode(None, source, keep, scratch, emit),
+                Some(old) => super::decode::unwrap(
+                    wrappers,
+                    serializer.produces.size(),
+                    old,
+                    scratch,
+                    |old, scratch| sharding.encode(Some(old), source, keep, scratch, emit),
+                ),
+            },
+        }
+    }
+
+    #[expect(clippy::too_many_arguments, reason = "those of `encode_to`, and the link's two parts")]
+    fn encode_rearranged(
+        &self,
+        step: &Named<Rearrangement>,
+        rest: &Pipeline,
+        old: Option<&[u8]>,
+        source: &Source<'_>,
+        keep: bool,
+        scratch: &mut Scratch,
+        emit: Emit<'_>,
+    ) -> Result<(), CodecError> {
+        // A filter may turn other values into the fill value, so from here on the chunk is kept.
+        let mut pass_on = |chunk: ElementsRef<'_>, scratch: &mut Scratch| {
+            rest.encode_to(None, &Source::whole(chunk, rest.chunk())?, true, scratch, emit)
+        };
+        match &step.step {
+            Rearrangement::Transpose(order) => {
+                rest.encode_to(old, &source.transposed(order), keep, scratch, emit)
+            }
+            Rearrangement::Reshape => self.assemble(old, source, keep, scratch, pass_on),
+            Rearrangement::Filter(filter) => {
+                self.assemble(old, source, keep, scratch, |chunk, scratch| {
+                    rest.check_limit()?;
+                    scratch.with_elements(rest.chunk(), |encoded, scratch| {
+                        step.blame(filter.encode(chunk.bytes(), encoded.bytes_mut(), scratch))?;
+                        pass_on(encoded.view(), scratch)
+                    })
+                })
+            }
+        }
+    }
+
+    /// Puts the whole new chunk together, and lends it to `then` if it is to be stored.
+    fn assemble(
+        &self,
+        old: Option<&[u8]>,
+        source: &Source<'_>,
+        keep: bool,
+        scratch: &mut Scratch,
+        then: impl FnOnce(ElementsRef<'_>, &mut Scratch) -> Result<(), CodecError>,
+    ) -> Result<(), CodecError> {
+        self.check_limit()?;
+        let spec = self.chunk();
+        let finish = |chunk: ElementsRef<'_>, scratch: &mut Scratch| {
+            if keep || !chunk.are_all(spec.fill().bytes()) { then(chunk, scratch) } else { Ok(()) }
+        };
+        if let Some(chunk) = source.as_chunk(spec.shape()) {
+            return finish(chunk, scratch);
+        }
+        scratch.with_elements(spec, |chunk, scratch| {
+            if !source.window().covers(spec.shape()) {
+                let target = Target::whole(chunk, spec)?;
+                match old {
+                    Some(old) => self.decode(old, target, scratch)?,
+                    None => target.fill(spec.fill())?,
+                }
+            }
+            source.copy_to(chunk, spec.shape())?;
+            finish(chunk.view(), scratch)
+        })
+    }
+}
+
+/// Calls `store` once: with what `encode` emits, or with `None` if it emits nothing.
+pub(super) fn hand_over<R>(
+    store: impl FnOnce(Option<&[u8]>) -> R,
+    encode: impl FnOnce(Emit<'_>) -> Result<(), CodecError>,
+) -> Result<R, CodecError> {
+    let (mut store, mut result) = (Some(store), None);
+    encode(&mut |encoded, _| {
+        result = store.take().map(|store| store(Some(encoded)));
+        Ok(())
+    })?;
+    Ok(result.or_else(|| store.map(|store| store(None))).expect("a chunk is emitted at most once"))
+}
+
+/// Applies `wrappers`, first to last.
+pub(super) fn wrap(
+    wrappers: &[Encoding<Box<dyn BytesToBytes>>],
+    input: &[u8],
+    scratch: &mut Scratch,
+    emit: Emit<'_>,
+) -> Result<(), CodecError> {
+    let Some((Encoding { codec, .. }, later)) = wrappers.split_first() else {
+        return emit(input, scratch);
+    };
+    scratch.with_buffer(|buffer, scratch| {
+        let mut output = Output::unbounded(buffer);
+        codec.blame(codec.step.encode(input, &mut output, scratch))?;
+        wrap(later, output.written(), scratch, emit)
+    })
+}

@@ -1,0 +1,309 @@
+//! Decoding a chunk from just the bytes that a read needs.
+//!
+//! The pipeline does no I/O. It gives the caller a list of [`Request`]s for byte ranges. Answering
+//! one decodes elements, or, if it was for a shard's index, gives further requests.
+
+use std::ops::Range;
+use std::sync::{Mutex, PoisonError};
+
+use zarr_dtype::StoredType;
+
+use super::{Encoding, Form, Named, Pipeline};
+use crate::codec::{Rearrangement, Serializer};
+use crate::sharding::{InnerChunk, Sharding, in_inner_chunk};
+use crate::strided::{Swap, regular};
+use crate::{Cell, CodecError, Dims, Scratch, Target, bytes, transpose};
+
+/// Uncompressed chunks are read in slabs that stay in the cache until they are copied on.
+const SLAB_BYTES: u64 = 256 << 10;
+/// A thin slab of a transposed chunk would fill only a sliver of each cache line that it touches.
+const TRANSPOSED_SLAB_BYTES: u64 = 32 << 20;
+
+/// When neighbouring byte ranges are worth fetching as one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Coalescing {
+    gap: u64,
+    length: u64,
+}
+
+impl Coalescing {
+    /// Joins ranges that are at most `gap` bytes apart, into requests of up to `length` bytes.
+    pub const fn new(gap: u64, length: u64) -> Self {
+        Self { gap, length }
+    }
+
+    fn join(self, mut parts: Vec<Part<'_>>) -> Vec<Request<'_>> {
+        parts.sort_by_key(|part| part.range.start);
+        let mut requests: Vec<Request<'_>> = Vec::new();
+        for part in parts {
+            match requests.last_mut() {
+                Some(Request { range, parts, .. })
+                    if part.range.start <= range.end.saturating_add(self.gap)
+                        && part.range.end - range.start <= self.length =>
+                {
+                    range.end = range.end.max(part.range.end);
+                    parts.push(part);
+                }
+                _ => requests.push(Request {
+                    range: part.range.clone(),
+                    parts: vec![part],
+                    coalescing: self,
+                }),
+            }
+        }
+        requests
+    }
+}
+
+/// A range of a stored chunk's bytes, and the work that waits for them.
+///
+/// Requests are independent: answer them in any order, on any threads, but from one version of the
+/// chunk.
+#[derive(Debug)]
+pub struct Request<'a> {
+    range: Range<u64>,
+    parts: Vec<Part<'a>>,
+    coalescing: Coalescing,
+}
+
+#[derive(Debug)]
+struct Part<'a> {
+    range: Range<u64>,
+    pipeline: Pipeline,
+    task: Task,
+    target: Target<'a>,
+    /// The innermost chunk that this is, or is in.
+    inner_chunk: Option<Cell>,
+}
+
+#[derive(Debug)]
+enum Task {
+    /// Decode a whole chunk.
+    Chunk,
+    /// Decode the elements `span` of an uncompressed slab of this shape.
+    Slab { shape: Dims, span: Range<usize> },
+    /// Decode the index of the shard in these bytes.
+    Index { shard: Range<u64> },
+}
+
+impl Pipeline {
+    /// The first requests that fill `target` from a stored chunk of `stored_size` bytes.
+    pub fn plan<'a>(
+        &self,
+        stored_size: u64,
+        target: Target<'a>,
+        coalescing: Coalescing,
+    ) -> Result<Vec<Request<'a>>, CodecError> {
+        target.check_fits(self.chunk())?;
+        let mut parts = Vec::new();
+        self.divide(0..stored_size, target, SLAB_BYTES, &mut |range, pipeline, task, target| {
+            parts.push(Part { range, pipeline: pipeline.clone(), task, target, inner_chunk: None });
+        })?;
+        Ok(coalescing.join(parts))
+    }
+
+    /// The smallest box that is fetched and decoded without its neighbours. Such boxes tile a chunk
+    /// from its first element on.
+    pub fn unit_shape(&self) -> Vec<u64> {
+        self.unit(SLAB_BYTES).into_vec()
+    }
+
+    fn unit(&self, slab_bytes: u64) -> Dims {
+        match self.seekable() {
+            Seekable::Transposed(order, rest) => {
+                transpose::undo(&rest.unit(TRANSPOSED_SLAB_BYTES), order)
+            }
+            Seekable::Bytes(_, item) => slab_shape(self.chunk().shape(), item, slab_bytes),
+            Seekable::Shard(sharding) => sharding.inner.unit(slab_bytes),
+            Seekable::No => self.chunk().shape().into(),
+        }
+    }
+
+    fn seekable(&self) -> Seekable<'_> {
+        match &self.0.form {
+            Form::Rearranged(Named { step: Rearrangement::Transpose(order), .. }, rest) => {
+                Seekable::Transposed(order, rest)
+            }
+            Form::Serialized(serializer, wrappers) if wrappers.is_empty() => {
+                match &serializer.codec.step {
+                    Serializer::Bytes(item) => Seekable::Bytes(serializer, item),
+                    Serializer::Sharding(sharding) => Seekable::Shard(sharding),
+                    Serializer::Whole(_) => Seekable::No,
+                }
+            }
+            _ => Seekable::No,
+        }
+    }
+
+    /// Divides the reading of the chunk in bytes `stored` into parts.
+    fn divide<'a>(
+        &self,
+        stored: Range<u64>,
+        target: Target<'a>,
+        slab_bytes: u64,
+        add: &mut dyn FnMut(Range<u64>, &Self, Task, Target<'a>),
+    ) -> Result<(), CodecError> {
+        let size = stored.end - stored.start;
+        match self.seekable() {
+            Seekable::Transposed(order, rest) => {
+                return rest.divide(stored, target.transposed(order), TRANSPOSED_SLAB_BYTES, add);
+            }
+            Seekable::Shard(sharding) => {
+                let index = sharding.index.range(size)?;
+                let index = stored.start + index.start..stored.start + index.end;
+                add(index, self, Task::Index { shard: stored }, target);
+            }
+            Seekable::Bytes(serializer, item) => {
+                serializer.codec.blame(serializer.produces.size().check(size))?;
+                let (whole, width) = (self.chunk().shape(), item.size().unwrap_or(0) as u64);
+                let shape = slab_shape(whole, item, slab_bytes);
+                for (cell, target) in target.split(regular(&shape)) {
+                    let corner = cell.iter().zip(&shape).map(|(index, length)| index * length);
+                    let skipped = corner
+                        .zip(whole)
+                        .fold(0, |offset, (index, length)| offset * length + index);
+                    let span = target.span_in(&shape);
+                    let byte = |element: usize| stored.start + (skipped + element as u64) * width;
+                    let range = byte(span.start)..byte(span.end);
+                    add(range, self, Task::Slab { shape: shape.clone(), span }, target);
+                }
+            }
+            // A compressor may pad its stream, so only the limit says that one is too long.
+            Seekable::No if size > self.encoded_size().max().max(self.0.limit) => {
+                let limit = self.0.limit;
+                return Err(CodecError::too_large(format_args!(
+                    "a stored chunk of {size} bytes is past the limit of {limit} bytes for one chunk"
+                )));
+            }
+            Seekable::No => add(stored, self, Task::Chunk, target),
+        }
+        Ok(())
+    }
+}
+
+/// How part of a chunk can be had without the rest.
+enum Seekable<'a> {
+    Transposed(&'a [usize], &'a Pipeline),
+    Bytes(&'a Encoding<Serializer>, &'a StoredType),
+    Shard(&'a Sharding),
+    No,
+}
+
+/// The largest box of about `bytes` that is contiguous in a C-order chunk of this shape.
+fn slab_shape(chunk: &[u64], item: &StoredType, bytes: u64) -> Dims {
+    let mut room = bytes / item.size().unwrap_or(1).max(1) as u64;
+    let mut shape = Dims::from(chunk);
+    for length in shape.iter_mut().rev() {
+        let whole = (*length).max(1);
+        *length = room.clamp(1, whole);
+        room /= whole;
+    }
+    shape
+}
+
+impl<'a> Request<'a> {
+    /// The bytes of the stored chunk that are needed.
+    pub fn range(&self) -> Range<u64> {
+        self.range.clone()
+    }
+
+    /// Roughly how many bytes decoding them produces.
+    pub fn decoded_size(&self) -> u64 {
+        let sizes = self.parts.iter().map(|part| match part.task {
+            Task::Chunk => part.pipeline.chunk().memory_size(),
+            _ => part.range.end - part.range.start,
+        });
+        sizes.fold(0, u64::saturating_add)
+    }
+
+    /// Decodes `bytes`, which are those of [`range`](Self::range), and gives the requests that follow.
+    pub fn answer(self, bytes: &[u8], scratch: &mut Scratch) -> Result<Vec<Self>, CodecError> {
+        crate::Size::Exact(self.range.end - self.range.start).check(bytes.len() as u64)?;
+        let following = Mutex::new(Vec::new());
+        let (size, start) = (self.decoded_size(), self.range.start);
+        scratch.for_each(self.parts, size, |part, scratch| {
+            let own =
+                &bytes[(part.range.start - start) as usize..(part.range.end - start) as usize];
+            let parts = part.decode(own, scratch)?;
+            if !parts.is_empty() {
+                following.lock().unwrap_or_else(PoisonError::into_inner).extend(parts);
+            }
+            Ok::<_, CodecError>(())
+        })?;
+        Ok(self.coalescing.join(following.into_inner().unwrap_or_else(PoisonError::into_inner)))
+    }
+
+    /// As [`answer`](Self::answer), with `read` putting the bytes in a buffer. That is the target's
+    /// own memory where no decoding is needed, and otherwise a reused one.
+    pub fn answer_with<E: From<CodecError>>(
+        mut self,
+        scratch: &mut Scratch,
+        read: impl FnOnce(&mut [u8]) -> Result<(), E>,
+    ) -> Result<Vec<Self>, E> {
+        if let [Part { pipeline, task: Task::Slab { shape, span }, target, .. }] =
+            &mut self.parts[..]
+            && let Seekable::Bytes(_, item) = pipeline.seekable()
+            && bytes::plain_swap(item) == Some(Swap::None)
+            && let Some(memory) = target.memory_for(shape, span.clone())
+        {
+            return read(memory).map(|()| Vec::new());
+        }
+        scratch.with_bytes(self.range.end - self.range.start, |bytes, scratch| {
+            read(bytes)?;
+            Ok(self.answer(bytes, scratch)?)
+        })
+    }
+}
+
+impl<'a> Part<'a> {
+    /// Gives the parts that follow from this one.
+    fn decode(self, input: &[u8], scratch: &mut Scratch) -> Result<Vec<Self>, CodecError> {
+        let Self { pipeline, task, target, inner_chunk, .. } = self;
+        let mut following = Vec::new();
+        let result = match (task, pipeline.seekable()) {
+            (Task::Slab { shape, span }, Seekable::Bytes(_, item)) => {
+                bytes::decode(item, input, &shape, span, target, scratch)
+            }
+            (Task::Index { shard }, Seekable::Shard(sharding)) => {
+                let chunks = sharding.locate(input, shard.end - shard.start, target, scratch);
+                chunks.and_then(|chunks| {
+                    following.reserve(chunks.len());
+                    chunks.into_iter().try_for_each(|chunk| {
+                        Self::add(sharding, shard.start, chunk, &mut following)
+                    })
+                })
+            }
+            _ => pipeline.decode(input, target, scratch),
+        };
+        match (result, inner_chunk) {
+            (Err(error), Some(cell)) => Err(in_inner_chunk(error, &cell)),
+            (result, _) => result.map(|()| following),
+        }
+    }
+
+    /// Adds the parts of an inner chunk of the shard that starts at byte `shard_start`.
+    fn add(
+        sharding: &Sharding,
+        shard_start: u64,
+        chunk: InnerChunk<'a>,
+        parts: &mut Vec<Self>,
+    ) -> Result<(), CodecError> {
+        let InnerChunk { cell, range, target } = chunk;
+        let stored = shard_start + range.start..shard_start + range.end;
+        let divided = sharding.inner.divide(
+            stored,
+            target,
+            SLAB_BYTES,
+            &mut |range, pipeline, task, target| {
+                parts.push(Self {
+                    range,
+                    pipeline: pipeline.clone(),
+                    task,
+                    target,
+                    inner_chunk: Some(cell.clone()),
+                });
+            },
+        );
+        divided.map_err(|error| in_inner_chunk(error, &cell))
+    }
+}

@@ -1,0 +1,106 @@
+//! From a codec's name to the function that builds it.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::Arc;
+
+use zarr_json::Result;
+
+use crate::{Dialect, Setup, Stage};
+use crate::{bytes, checksum, compress, filter, serialize, sharding, transpose, vlen};
+
+/// Built-in codecs by name.
+pub(crate) type Table = &'static [(&'static str, fn(&mut Setup<'_>) -> Result<Stage>)];
+
+const CORE_V3: Table = &[
+    ("bytes", bytes::build),
+    ("endian", bytes::build),
+    ("sharding_indexed", sharding::build),
+    ("transpose", transpose::build),
+    ("vlen-bytes", vlen::build_bytes),
+    ("vlen-utf8", vlen::build_utf8),
+];
+const CORE_V2: Table = &[("vlen-bytes", vlen::build_bytes), ("vlen-utf8", vlen::build_utf8)];
+
+const V3: [Table; 5] = [CORE_V3, checksum::V3, compress::V3, filter::V3, serialize::V3];
+const V2: [Table; 5] = [CORE_V2, checksum::V2, compress::V2, filter::V2, serialize::V2];
+
+/// zarr-python gives each v2 codec a v3 name by putting this before its id.
+const NUMCODECS: &str = "numcodecs.";
+
+type Build = Arc<dyn Fn(&mut Setup<'_>) -> Result<Stage> + Send + Sync>;
+
+/// The codecs that metadata may name. The default holds every built-in one.
+///
+/// Clones are cheap, and independent: adding to one leaves the others as they were.
+#[derive(Clone)]
+pub struct Registry {
+    v2: Arc<BTreeMap<String, Build>>,
+    v3: Arc<BTreeMap<String, Build>>,
+}
+
+impl Default for Registry {
+    fn default() -> Self {
+        let index = |tables: &[Table]| {
+            let entries = tables.iter().copied().flatten();
+            Arc::new(
+                entries.map(|&(name, build)| (name.into(), Arc::new(build) as Build)).collect(),
+            )
+        };
+        Self { v2: index(&V2), v3: index(&V3) }
+    }
+}
+
+impl Registry {
+    /// Adds or replaces the v3 codec `name`.
+    #[must_use]
+    pub fn with_v3(
+        mut self,
+        name: &str,
+        build: impl Fn(&mut Setup<'_>) -> Result<Stage> + Send + Sync + 'static,
+    ) -> Self {
+        Arc::make_mut(&mut self.v3).insert(name.to_owned(), Arc::new(build));
+        self
+    }
+
+    /// Adds or replaces the v2 codec `id`, which v3 then knows as `numcodecs.<id>`.
+    #[must_use]
+    pub fn with_v2(
+        mut self,
+        id: &str,
+        build: impl Fn(&mut Setup<'_>) -> Result<Stage> + Send + Sync + 'static,
+    ) -> Self {
+        Arc::make_mut(&mut self.v2).insert(id.to_owned(), Arc::new(build));
+        self
+    }
+
+    /// The ids of the v2 codecs, in order.
+    pub fn v2_ids(&self) -> impl Iterator<Item = &str> {
+        self.v2.keys().map(String::as_str)
+    }
+
+    /// The names of the v3 codecs, in order, without those of the form `numcodecs.<id>`.
+    pub fn v3_names(&self) -> impl Iterator<Item = &str> {
+        self.v3.keys().map(String::as_str)
+    }
+
+    pub(crate) fn find_v2(&self, id: &str) -> Option<(&Build, Dialect)> {
+        Some((self.v2.get(id)?, Dialect::V2))
+    }
+
+    pub(crate) fn find_v3(&self, name: &str) -> Option<(&Build, Dialect)> {
+        match self.v3.get(name) {
+            Some(build) => Some((build, Dialect::V3)),
+            None => Some((self.v2.get(name.strip_prefix(NUMCODECS)?)?, Dialect::Numcodecs)),
+        }
+    }
+}
+
+impl fmt::Debug for Registry {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Registry")
+            .field("v2", &self.v2.keys())
+            .field("v3", &self.v3.keys())
+            .finish()
+    }
+}

@@ -1,0 +1,133 @@
+//! The rules that a list of codecs, or a chunk, can break.
+
+use zarr_json::Basis::{Clause, Limit, Practice};
+use zarr_json::Class::{Deviation, Invalid, Unsupported};
+use zarr_json::Rule;
+
+/// A codec's name is not in the registry.
+pub static CODEC_UNKNOWN: Rule = Rule::new(
+    "codec-unknown",
+    Unsupported,
+    Clause("v3.extension.must-understand"),
+    "Check the codec's name, or add the codec to the registry.",
+);
+
+/// A codec was left out of this build.
+pub static CODEC_FEATURE_OFF: Rule =
+    Rule::new("codec-feature-off", Unsupported, Limit, "Turn on the Cargo feature.");
+
+/// A codec is known by an earlier name.
+pub static CODEC_RENAMED: Rule =
+    Rule::new("codec-renamed", Deviation, Practice, "Use the codec's present name.");
+
+/// The codecs are not some from array to array, one from array to bytes, then some from bytes to bytes.
+pub static CODEC_ORDER: Rule = Rule::new(
+    "codec-order",
+    Invalid,
+    Clause("v3.codecs.order"),
+    "List the array-to-array codecs, then one array-to-bytes codec, then the bytes-to-bytes codecs.",
+);
+
+/// A codec does not take the data type that it is given.
+pub static CODEC_DATA_TYPE: Rule = Rule::new(
+    "codec-data-type",
+    Invalid,
+    Clause("v3.codecs.incompatible"),
+    "Choose a codec that takes this data type.",
+);
+
+/// A codec has no form in the format that is asked for.
+pub static CODEC_INEXPRESSIBLE: Rule = Rule::new(
+    "codec-inexpressible",
+    Unsupported,
+    Limit,
+    "Encode the chunks again, with codecs that the format has.",
+);
+
+/// A setting has a value that the codec does not allow.
+pub static SETTING_INVALID: Rule = Rule::new(
+    "codec-setting-invalid",
+    Invalid,
+    Clause("v3.extension.configuration"),
+    "Give the setting one of the values that the codec allows.",
+);
+
+/// A setting is unknown, and might change what the bytes mean.
+pub static SETTING_UNKNOWN: Rule = Rule::new(
+    "codec-setting-unknown",
+    Unsupported,
+    Clause("v3.extension.must-understand"),
+    "Check the setting's spelling, or remove it if it does not affect decoding.",
+);
+
+/// A required setting with one obvious default is absent.
+pub static SETTING_OMITTED: Rule =
+    Rule::new("codec-setting-omitted", Deviation, Practice, "Add the setting.");
+
+/// A setting is spelled in a way that its codec does not define.
+pub static SETTING_SPELLING: Rule = Rule::new(
+    "codec-setting-spelling",
+    Deviation,
+    Practice,
+    "Spell the setting as the codec's specification does.",
+);
+
+/// A transposition's order is not a permutation of the axes.
+pub static TRANSPOSE_ORDER: Rule =
+    Rule::new("transpose-order", Invalid, Clause("transpose.order"), "List each axis number once.");
+
+/// Inner chunks do not tile their shard.
+pub static SHARD_CHUNK_SHAPE: Rule = Rule::new(
+    "shard-chunk-shape",
+    Invalid,
+    Clause("sharding.chunk-shape-divides"),
+    "Give one length for each axis, which divides the shard's length.",
+);
+
+/// A shard's index has no fixed size.
+pub static SHARD_INDEX_SIZE: Rule = Rule::new(
+    "shard-index-size",
+    Invalid,
+    Clause("sharding.index-fixed-size"),
+    "Take the compressor out of index_codecs.",
+);
+
+/// A chunk's bytes are not what the metadata describes.
+pub static CHUNK_DAMAGED: Rule = Rule::new(
+    "chunk-damaged",
+    Invalid,
+    Clause("v3.codecs.decode"),
+    "Restore the chunk from a sound copy, or write it again.",
+);
+
+/// A chunk uses something that this library does not do.
+pub static CHUNK_UNSUPPORTED: Rule =
+    Rule::new("chunk-unsupported", Unsupported, Limit, "Read it with the program that wrote it.");
+
+/// A value does not fit the type or range that a codec converts it to.
+pub static VALUE_UNREPRESENTABLE: Rule = Rule::new(
+    "value-unrepresentable",
+    Invalid,
+    Clause("cast_value.uncastable"),
+    "Choose a wider type or other settings for the codec.",
+);
+
+/// Every rule of this crate.
+pub static ALL: &[&Rule] = &[
+    &CODEC_UNKNOWN,
+    &CODEC_FEATURE_OFF,
+    &CODEC_RENAMED,
+    &CODEC_ORDER,
+    &CODEC_DATA_TYPE,
+    &CODEC_INEXPRESSIBLE,
+    &SETTING_INVALID,
+    &SETTING_UNKNOWN,
+    &SETTING_OMITTED,
+    &SETTING_SPELLING,
+    &TRANSPOSE_ORDER,
+    &SHARD_CHUNK_SHAPE,
+    &SHARD_INDEX_SIZE,
+    &CHUNK_DAMAGED,
+    &CHUNK_UNSUPPORTED,
+    &VALUE_UNREPRESENTABLE,
+];

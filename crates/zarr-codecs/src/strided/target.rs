@@ -1,0 +1,193 @@
+//! The part of the caller's buffer that a read fills.
+
+use std::marker::PhantomData;
+use std::ops::Range;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use zarr_dtype::DataType;
+use zarr_fill::FillValue;
+
+use super::kernel::{self, Swap};
+use super::route::Route;
+use super::{Cell, Window, c_strides};
+use crate::memory::{Page, Slot};
+use crate::{ChunkSpec, CodecError, Dims, Elements, ElementsRef};
+
+/// A [`Window`], and the sole right to write its elements' places in a buffer.
+///
+/// Like a `&mut [T]`, it cannot be copied but can be split, and its parts can go to different
+/// threads. That is how chunks are decoded in parallel straight into one buffer.
+#[derive(Debug)]
+pub struct Target<'a> {
+    window: Window,
+    memory: Memory<'a>,
+}
+
+/// What the parts of a target share.
+#[derive(Clone, Debug)]
+struct Memory<'a> {
+    slots: *mut [u8],
+    width: usize,
+    is_zeroed: bool,
+    pages: Option<Arc<Mutex<&'a mut Vec<Page>>>>,
+    borrow: PhantomData<&'a mut [u8]>,
+}
+
+// SAFETY: slots are written only through a target, at the positions of its window. A window gives
+// each element a position of its own, and splitting one consumes its target and shares no position.
+unsafe impl Send for Memory<'_> {}
+
+impl<'a> Target<'a> {
+    /// A target that fills all of `elements`, which has one element for each of the window's.
+    pub fn new(window: Window, elements: &'a mut Elements) -> Result<Self, CodecError> {
+        Self::over(window, &mut elements.slots, elements.width, elements.pages.as_mut())
+    }
+
+    /// A target that fills all of `bytes` with elements of a fixed-size type.
+    pub fn from_bytes(
+        window: Window,
+        bytes: &'a mut [u8],
+        data_type: &DataType,
+    ) -> Result<Self, CodecError> {
+        let width = ElementsRef::from_bytes(bytes, data_type)?.width;
+        Self::over(window, bytes, width, None)
+    }
+
+    fn over(
+        window: Window,
+        slots: &'a mut [u8],
+        width: usize,
+        pages: Option<&'a mut Vec<Page>>,
+    ) -> Result<Self, CodecError> {
+        super::source::check_count(&window, ElementsRef::fixed(slots, width))?;
+        let pages = pages.map(|pages| Arc::new(Mutex::new(pages)));
+        Ok(Self {
+            window,
+            memory: Memory { slots, width, is_zeroed: false, pages, borrow: PhantomData },
+        })
+    }
+
+    /// Says that the buffer holds only zeros, so that a fill value of zero need not be written.
+    #[must_use]
+    pub fn already_zeroed(mut self) -> Self {
+        self.memory.is_zeroed = true;
+        self
+    }
+
+    /// The elements that are wanted.
+    pub fn window(&self) -> &Window {
+        &self.window
+    }
+
+    /// One target for each cell of a grid that holds a wanted element, in C order.
+    ///
+    /// `grid` takes an axis and an index, and gives the cell that holds the index and the indices
+    /// that the cell spans.
+    pub fn split<G: Fn(usize, u64) -> (u64, Range<u64>)>(
+        self,
+        grid: G,
+    ) -> impl ExactSizeIterator<Item = (Cell, Self)> + Send + use<'a, G> {
+        let Self { window, memory } = self;
+        window
+            .split(grid)
+            .map(move |(cell, window)| (cell, Self { window, memory: memory.clone() }))
+    }
+
+    /// Gives every element this value, as for a chunk that is not stored.
+    pub fn fill(self, value: &FillValue) -> Result<(), CodecError> {
+        self.check_type(value.data_type())?;
+        let bytes = value.bytes();
+        let route = self.window.route(&Dims::from_elem(0, self.window.bounds.len()));
+        let slot = match self.memory.pages {
+            None => bytes,
+            Some(_) if bytes.is_empty() => &[0; Slot::WIDTH],
+            Some(_) => {
+                &Slot::new(self.add_pages([crate::byte_array::pack([bytes])?])?, 0).to_bytes()
+            }
+        };
+        if !(self.memory.is_zeroed && slot.iter().all(|&byte| byte == 0)) {
+            self.write(route, slot, Swap::None);
+        }
+        Ok(())
+    }
+
+    pub(crate) fn check_fits(&self, chunk: &ChunkSpec) -> Result<(), CodecError> {
+        self.window.check_fits(chunk.shape())?;
+        self.check_type(chunk.data_type())
+    }
+
+    fn check_type(&self, data_type: &DataType) -> Result<(), CodecError> {
+        super::source::check_type(self.memory.width, self.memory.pages.is_some(), data_type)
+    }
+
+    pub(crate) fn whole(elements: &'a mut Elements, chunk: &ChunkSpec) -> Result<Self, CodecError> {
+        Self::new(Window::all(chunk.shape())?, elements)
+    }
+
+    pub(crate) fn transposed(self, order: &[usize]) -> Self {
+        Self { window: self.window.transposed(order), memory: self.memory }
+    }
+
+    /// From the first wanted element of a C-order chunk of this shape to the last.
+    pub(crate) fn span_in(&self, shape: &[u64]) -> Range<usize> {
+        self.window.route(&c_strides(shape)).source_span()
+    }
+
+    /// The buffer's memory for the elements `span` of a C-order chunk of this shape, if just those
+    /// are wanted, and lie in the buffer as they do in the chunk.
+    pub(crate) fn memory_for(&mut self, shape: &[u64], span: Range<usize>) -> Option<&mut [u8]> {
+        let (from, to) = self.window.route(&c_strides(shape)).simplified().as_one_copy()?;
+        let Memory { slots, width, .. } = self.memory;
+        let is_plain = from == span && self.memory.pages.is_none() && to.end * width <= slots.len();
+        // SAFETY: the range lies in the buffer, and all of it is this target's positions.
+        is_plain.then(|| unsafe {
+            std::slice::from_raw_parts_mut(
+                slots.cast::<u8>().add(to.start * width),
+                to.len() * width,
+            )
+        })
+    }
+
+    /// Takes fixed-size elements from `bytes`: a C-order chunk of this shape, from element `skipped` on.
+    pub(crate) fn copy_from(self, bytes: &[u8], shape: &[u64], skipped: usize, swap: Swap) {
+        let mut route = self.window.route(&c_strides(shape));
+        route.from -= skipped as isize;
+        self.write(route, bytes, swap);
+    }
+
+    /// Takes the wanted elements of a whole C-order chunk, and may leave `chunk` empty.
+    pub(crate) fn take_from(self, chunk: &mut Elements, shape: &[u64]) -> Result<(), CodecError> {
+        let route = self.window.route(&c_strides(shape));
+        if chunk.pages.is_some() {
+            // A few elements of a page must not keep all of it alive.
+            if self.window.element_count() < chunk.view().len() as u64 / 2 {
+                chunk.pages = Some(vec![super::source::compact(&route, chunk)?]);
+            }
+            let before =
+                self.add_pages(chunk.pages.iter_mut().flat_map(|pages| pages.drain(..)))?;
+            for slot in chunk.slots.as_chunks_mut().0 {
+                *slot = Slot::read(slot, 0).moved_by(before).to_bytes();
+            }
+        }
+        self.write(route, &chunk.slots, Swap::None);
+        chunk.slots.clear();
+        Ok(())
+    }
+
+    /// Appends to the buffer's pages, and says how many it had.
+    fn add_pages(&self, more: impl IntoIterator<Item = Page>) -> Result<usize, CodecError> {
+        let pages =
+            self.memory.pages.as_ref().expect("the type was checked to be of variable length");
+        let mut pages = pages.lock().unwrap_or_else(PoisonError::into_inner);
+        let before = pages.len();
+        pages.extend(more);
+        Slot::check_reach(pages.len(), 0)?;
+        Ok(before)
+    }
+
+    /// `route` must lead to this target's window.
+    fn write(self, route: Route, source: &[u8], swap: Swap) {
+        // SAFETY: the buffer is borrowed for `'a`, and the window's positions are this target's alone.
+        unsafe { kernel::copy(route, source, self.memory.slots, self.memory.width, swap) }
+    }
+}

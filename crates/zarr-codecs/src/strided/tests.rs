@@ -1,0 +1,87 @@
+//! The fast copy against its plain version.
+
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use super::kernel::{Swap, copy_into};
+use super::{Indices, Window, c_strides};
+
+const SHAPES: [&[u64]; 7] =
+    [&[], &[300], &[70, 131], &[3, 5, 7], &[17, 2, 67], &[66, 3, 9], &[2, 3, 4, 5, 3]];
+const ELEMENTS: [(usize, Swap); 11] = [
+    (1, Swap::None),
+    (2, Swap::None),
+    (2, Swap::Two),
+    (3, Swap::None),
+    (4, Swap::None),
+    (4, Swap::Two),
+    (4, Swap::Four),
+    (8, Swap::Four),
+    (8, Swap::Eight),
+    (12, Swap::Four),
+    (16, Swap::Eight),
+];
+
+fn indices(length: u64) -> impl Strategy<Value = Indices> {
+    let run = (0..length, prop_oneof![-3..0_i64, 1..4_i64]).prop_map(move |(first, step)| {
+        let room = if step > 0 { length - first } else { first + 1 };
+        Indices::Run { first, step, count: room.div_ceil(step.unsigned_abs()) }
+    });
+    let list = prop::collection::vec(0..length, 0..6).prop_map(Indices::List);
+    prop_oneof![6 => Just(Indices::range(0..length)), 2 => run, 1 => list]
+}
+
+fn windows() -> impl Strategy<Value = (Window, Vec<usize>)> {
+    prop::sample::select(&SHAPES[..]).prop_flat_map(|shape| {
+        let axes: Vec<_> = shape.iter().map(|&length| indices(length)).collect();
+        let order = Just((0..shape.len()).collect::<Vec<_>>()).prop_shuffle();
+        (axes.prop_map(|axes| Window::new(shape, axes).unwrap()), order)
+    })
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, cases: 400, ..Default::default() })]
+
+    #[test]
+    fn the_kernel_copies_what_the_plain_loops_do(
+        (window, order) in windows(),
+        (width, swap) in prop::sample::select(&ELEMENTS[..]),
+        is_write: bool,
+        is_fill in prop::bool::weighted(0.15),
+        misalignment in 0..8_usize,
+    ) {
+        let window = window.transposed(&order);
+        let mut sizes = [window.bounds.iter().product(), window.element_count()].map(|n: u64| n as usize * width);
+        let mut route = window.route(&c_strides(&window.bounds));
+        if is_write {
+            route = route.reversed();
+            sizes.reverse();
+        }
+        if is_fill {
+            route = route.repeating_first();
+        }
+        let source: Vec<u8> = (0..sizes[0] + misalignment).map(|n| (n * 31 + n / 251) as u8).collect();
+        let source = &source[misalignment..];
+
+        let mut expected = vec![0xAA; sizes[1]];
+        route.for_each(|from, to| {
+            let element = &mut expected[to * width..][..width];
+            element.copy_from_slice(&source[from * width..][..width]);
+            element.chunks_mut(swap as usize).for_each(<[u8]>::reverse);
+        });
+        let mut actual = vec![0xAA; sizes[1] + misalignment];
+        copy_into(route, source, &mut actual[misalignment..], width, swap);
+        prop_assert!(actual[misalignment..] == expected);
+    }
+
+    /// Writing from many threads is sound only because of this.
+    #[test]
+    fn the_parts_of_a_window_have_each_position_once((window, _) in windows(), side in 1..40_u64) {
+        let cell = vec![side; window.bounds.len()];
+        let mut uses = vec![0; window.element_count() as usize];
+        for (_, part) in window.split(super::regular(&cell)) {
+            part.route(&c_strides(&cell)).for_each(|_, to| uses[to] += 1);
+        }
+        prop_assert!(uses.iter().all(|&count| count == 1));
+    }
+}

@@ -1,0 +1,88 @@
+//! The `vlen-utf8` and `vlen-bytes` codecs: a count, then each element after its length.
+//!
+//! <https://github.com/zarr-developers/zarr-extensions/tree/main/codecs/vlen-utf8>
+//! <https://github.com/zarr-developers/zarr-extensions/tree/main/codecs/vlen-bytes>
+
+use serde_json::json;
+use zarr_dtype::DataType;
+use zarr_json::Result;
+
+use crate::byte_array::{self, PREFIX};
+use crate::{ArrayToBytes, ByteSpec, ChunkSpec, CodecError, Elements, ElementsRef, Output};
+use crate::{Scratch, Setup, Size, Stage};
+
+pub(crate) fn build_utf8(setup: &mut Setup<'_>) -> Result<Stage> {
+    build(setup, "vlen-utf8", &DataType::STRING)
+}
+
+pub(crate) fn build_bytes(setup: &mut Setup<'_>) -> Result<Stage> {
+    build(setup, "vlen-bytes", &DataType::BYTES)
+}
+
+fn build(setup: &mut Setup<'_>, name: &str, takes: &DataType) -> Result<Stage> {
+    let chunk = setup.array()?;
+    if chunk.data_type() != takes {
+        return Err(setup.refuse_type(chunk.data_type()));
+    }
+    let encoded = ByteSpec::opaque(Size::AtMost(setup.limits().chunk_bytes()));
+    Ok(Stage::array_to_bytes(Vlen::new(&chunk), encoded)
+        .spelled_v2(json!({"id": name}))
+        .spelled_v3(json!({"name": name, "configuration": {}})))
+}
+
+#[derive(Debug)]
+pub(crate) struct Vlen {
+    count: u64,
+    is_text: bool,
+}
+
+impl Vlen {
+    pub(crate) fn new(chunk: &ChunkSpec) -> Self {
+        Self { count: chunk.element_count(), is_text: *chunk.data_type() == DataType::STRING }
+    }
+}
+
+impl ArrayToBytes for Vlen {
+    fn encode<'a>(
+        &self,
+        chunk: ElementsRef<'a>,
+        output: &mut Output<'a>,
+        _: &mut Scratch,
+    ) -> Result<(), CodecError> {
+        let count = u32::try_from(self.count)
+            .map_err(|_| CodecError::too_large("a chunk can hold at most 4294967295 elements"))?;
+        output.extend(&count.to_le_bytes())?;
+        let size = byte_array::packed_size(chunk.iter())?;
+        let packed = output.spare(size)?;
+        byte_array::pack_into(chunk.iter(), packed);
+        if self.is_text && byte_array::unpack_utf8(packed, chunk.len()).is_err() {
+            return Err(CodecError::unrepresentable("an element is not valid UTF-8"));
+        }
+        output.advance(size);
+        Ok(())
+    }
+
+    fn decode(
+        &self,
+        input: &[u8],
+        chunk: &mut Elements,
+        _: &mut Scratch,
+    ) -> Result<(), CodecError> {
+        let Some((count, packed)) = input.split_first_chunk::<PREFIX>() else {
+            return Err(CodecError::damaged(
+                "the chunk is too short to hold its count of elements",
+            ));
+        };
+        let count = u32::from_le_bytes(*count);
+        if u64::from(count) != self.count {
+            let expected = self.count;
+            return Err(CodecError::damaged(format_args!(
+                "expected {expected} elements, found {count}"
+            )));
+        }
+        let mut reader = byte_array::Reader::new(packed, count as usize)?;
+        chunk.adopt(packed, count as usize, || reader.skip())?;
+        reader.finish()?;
+        if self.is_text { reader.check_utf8() } else { Ok(()) }
+    }
+}
