@@ -1,0 +1,130 @@
+//! Zstandard streams: one or more frames, each of which may state its decoded size.
+
+use zstd_safe::zstd_sys::ZSTD_ErrorCode;
+use zstd_safe::{CCtx, CParameter, DCtx};
+
+use super::Zstd;
+use crate::compress::fault::{self, Fault};
+use crate::{BytesToBytes, CodecError, Output, Scratch};
+
+/// A byte of a stream yields at most this many: a run of 128 KiB takes four bytes.
+pub(crate) const MAX_RATIO: u64 = 32 << 10;
+
+impl BytesToBytes for Zstd {
+    fn encode<'a>(
+        &self,
+        input: &'a [u8],
+        output: &mut Output<'a>,
+        scratch: &mut Scratch,
+    ) -> Result<(), CodecError> {
+        fault::append_compressed(input, output, |room| {
+            scratch.context::<Contexts>().compress(*self, input, room)
+        })
+    }
+
+    fn decode<'a>(
+        &self,
+        input: &'a [u8],
+        output: &mut Output<'a>,
+        scratch: &mut Scratch,
+    ) -> Result<(), CodecError> {
+        fault::check_not_empty(input)?;
+        let most = fault::most_decoded(input, MAX_RATIO, output);
+        let mut room = match stated_size(input)? {
+            Some(stated) => {
+                fault::check_claim(stated, input.len(), MAX_RATIO)?;
+                usize::try_from(stated).unwrap_or(usize::MAX)
+            }
+            None if output.size().exact().is_some() => most,
+            None => most.min(input.len().saturating_mul(8)),
+        };
+        // Where nothing gives the size, start again with more room until it is enough. A streaming
+        // decoder would instead allocate whatever window a frame asks for.
+        loop {
+            match scratch.context::<Contexts>().decompress(input, output.spare(room)?) {
+                Err(Fault::TooLong) if room < most => {
+                    room = most.min(room.saturating_add(1).saturating_mul(4))
+                }
+                result => {
+                    output.advance(result?);
+                    return Ok(());
+                }
+            }
+        }
+    }
+}
+
+/// The sum of the frames' decoded sizes, if they all state one.
+fn stated_size(stream: &[u8]) -> Result<Option<u64>, Fault> {
+    let (mut rest, mut total) = (stream, Some(0_u64));
+    while !rest.is_empty() {
+        let len = match zstd_safe::find_frame_compressed_size(rest) {
+            Err(code)
+                if is(code, ZSTD_ErrorCode::ZSTD_error_prefix_unknown)
+                    && rest.len() < stream.len() =>
+            {
+                return Err(Fault::Trailing(rest.len()));
+            }
+            result => result.map_err(fault_of)?,
+        };
+        let stated = zstd_safe::get_frame_content_size(rest).ok().flatten();
+        total = total.zip(stated).map(|(total, stated)| total.saturating_add(stated));
+        rest = &rest[len..];
+    }
+    Ok(total)
+}
+
+/// A worker's compressor and decompressor, each made when it is first needed.
+#[derive(Default)]
+pub(crate) struct Contexts {
+    compressor: Option<CCtx<'static>>,
+    decompressor: Option<DCtx<'static>>,
+}
+
+impl Contexts {
+    /// The length of the frame, if it fits in `room`.
+    pub(crate) fn compress(
+        &mut self,
+        settings: Zstd,
+        input: &[u8],
+        room: &mut [u8],
+    ) -> Result<Option<usize>, Fault> {
+        let context = match &mut self.compressor {
+            Some(context) => context,
+            slot => slot.insert(CCtx::try_create().ok_or(Fault::NoMemory)?),
+        };
+        // A frame that did not fit leaves its session open.
+        context.reset(zstd_safe::ResetDirective::SessionOnly).map_err(fault_of)?;
+        context.set_parameter(CParameter::CompressionLevel(settings.level)).map_err(fault_of)?;
+        context.set_parameter(CParameter::ChecksumFlag(settings.checksum)).map_err(fault_of)?;
+        match context.compress2(room, input).map_err(fault_of) {
+            Err(Fault::TooLong) => Ok(None),
+            result => result.map(Some),
+        }
+    }
+
+    /// Decodes all of `input`, and returns the length.
+    pub(crate) fn decompress(&mut self, input: &[u8], room: &mut [u8]) -> Result<usize, Fault> {
+        let context = match &mut self.decompressor {
+            Some(context) => context,
+            slot => slot.insert(DCtx::try_create().ok_or(Fault::NoMemory)?),
+        };
+        context.decompress(room, input).map_err(fault_of)
+    }
+}
+
+/// The library returns an error as its negated number.
+fn is(code: usize, error: ZSTD_ErrorCode) -> bool {
+    code.wrapping_neg() == error as usize
+}
+
+fn fault_of(code: usize) -> Fault {
+    match code {
+        _ if is(code, ZSTD_ErrorCode::ZSTD_error_dstSize_tooSmall) => Fault::TooLong,
+        _ if is(code, ZSTD_ErrorCode::ZSTD_error_memory_allocation) => Fault::NoMemory,
+        _ if is(code, ZSTD_ErrorCode::ZSTD_error_srcSize_wrong) => {
+            Fault::Corrupt("it is cut short".into())
+        }
+        _ => Fault::Corrupt(zstd_safe::get_error_name(code).to_lowercase().into()),
+    }
+}
