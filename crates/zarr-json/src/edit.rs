@@ -82,17 +82,9 @@ impl Json {
     }
 }
 
-/// A string as JSON text, in ASCII: zarr-python 2 reads its metadata in no other encoding.
+/// A string as JSON text.
 fn literal(string: &str) -> Cow<'static, str> {
-    let mut ascii = String::new();
-    for c in Value::from(string).to_string().chars() {
-        if c.is_ascii() {
-            ascii.push(c);
-        } else {
-            ascii.extend(c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")));
-        }
-    }
-    ascii.into()
+    Value::from(string).to_string().into()
 }
 
 #[derive(Default)]

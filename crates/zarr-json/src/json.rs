@@ -247,6 +247,7 @@ pub(crate) fn is_non_finite(number: &[u8]) -> bool {
     matches!(number, b"NaN" | b"Infinity" | b"-Infinity")
 }
 
+/// Panics if the value's text would take 4 GiB or more. [`Json::serialize`] gives an error instead.
 impl From<&Value> for Json {
     fn from(value: &Value) -> Self {
         Self::from_rendered("", value.to_string())

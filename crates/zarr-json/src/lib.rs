@@ -11,6 +11,7 @@ mod json;
 mod limits;
 mod parse;
 pub mod rules;
+mod ser;
 mod source;
 mod text;
 

@@ -1,7 +1,7 @@
 //! The rules of JSON itself, and those that any part of a document can break.
 
 use crate::{
-    Basis::{Limit, Practice},
+    Basis::{Clause, Limit, Practice},
     Class::{Deviation, Invalid, Unsupported},
     Rule,
 };
@@ -10,23 +10,27 @@ use crate::{
 pub static SYNTAX: Rule = Rule::new(
     "json-syntax",
     Invalid,
-    Practice,
+    Clause("v3.metadata.json"),
     "Restore the document, or mend it at this position.",
 );
 
 /// The document is not UTF-8.
 pub static ENCODING: Rule =
-    Rule::new("json-encoding", Invalid, Practice, "Save the document as UTF-8.");
+    Rule::new("json-encoding", Invalid, Clause("v3.metadata.json"), "Save the document as UTF-8.");
 
 /// A bare `NaN`, `Infinity` or `-Infinity`.
-pub static BARE_NON_FINITE: Rule =
-    Rule::new("json-bare-non-finite", Deviation, Practice, "Put the word in double quotes.");
+pub static BARE_NON_FINITE: Rule = Rule::new(
+    "json-bare-non-finite",
+    Deviation,
+    Clause("v3.metadata.json"),
+    "Put the word in double quotes.",
+);
 
 /// A byte-order mark before the document.
 pub static BYTE_ORDER_MARK: Rule = Rule::new(
     "json-byte-order-mark",
     Deviation,
-    Practice,
+    Clause("v3.metadata.json"),
     "Save the document as UTF-8 without a byte-order mark.",
 );
 
@@ -34,17 +38,25 @@ pub static BYTE_ORDER_MARK: Rule = Rule::new(
 pub static LONE_SURROGATE: Rule = Rule::new(
     "json-lone-surrogate",
     Deviation,
-    Practice,
+    Clause("v3.metadata.json"),
     "Replace the escape with the character that was meant.",
 );
 
 /// An object has two members of one name.
-pub static DUPLICATE_MEMBER: Rule =
-    Rule::new("json-duplicate-member", Deviation, Practice, "Keep only one of the members.");
+pub static DUPLICATE_MEMBER: Rule = Rule::new(
+    "json-duplicate-member",
+    Deviation,
+    Clause("v3.metadata.json"),
+    "Keep only one of the members.",
+);
 
 /// Two members of one name differ, where the choice would change the data.
-pub static CONFLICTING_MEMBERS: Rule =
-    Rule::new("json-conflicting-members", Invalid, Practice, "Keep only the member that is right.");
+pub static CONFLICTING_MEMBERS: Rule = Rule::new(
+    "json-conflicting-members",
+    Invalid,
+    Clause("v3.metadata.json"),
+    "Keep only the member that is right.",
+);
 
 /// A value is of the wrong JSON type.
 pub static WRONG_TYPE: Rule =
@@ -67,13 +79,14 @@ pub static INTEGER_SPELLING: Rule = Rule::new(
 );
 
 /// A required member is absent.
-pub static MISSING_MEMBER: Rule = Rule::new("missing-member", Invalid, Practice, "Add the member.");
+pub static MISSING_MEMBER: Rule =
+    Rule::new("missing-member", Invalid, Clause("v3.array.required-keys"), "Add the member.");
 
 /// An object has a member that is not defined for it, and that may change its meaning.
 pub static UNKNOWN_MEMBER: Rule = Rule::new(
     "unknown-member",
     Unsupported,
-    Practice,
+    Clause("v3.extension.must-understand"),
     "Check the member's spelling, or use a reader that knows it.",
 );
 
