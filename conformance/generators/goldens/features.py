@@ -11,7 +11,7 @@ SHUFFLES = {-1: "autoshuffle", 0: "noshuffle", 1: "shuffle", 2: "bitshuffle"}
 
 
 def features(case: Case, files: Files) -> list[str]:
-    tags = {f"format:{case.format}"}
+    tags = {f"format:{case.format}", *case.features}
     for array in case.arrays.values():
         tags.update(of_array(array))
     for key, data in files.items():
@@ -100,4 +100,4 @@ def of_v2(document: Json) -> Iterator[str]:
         settings = codec.get("configuration", codec)
         yield f"codec:{name}"
         if name == "blosc":
-            yield from (f"blosc:{settings['cname']}", f"blosc:{SHUFFLES[settings['shuffle']]}")
+            yield from (f"blosc:{settings.get('cname', 'lz4')}", f"blosc:{SHUFFLES[settings.get('shuffle', 1)]}")

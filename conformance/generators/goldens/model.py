@@ -44,7 +44,7 @@ class Array:
     # Version 3.
     codecs: Sequence[Json] | None = None
     key_encoding: str = "default"
-    # What the codecs that change values (such as cast_value) make of the whole array.
+    # What the codecs that change values (such as cast_value) make of the only stored chunk.
     stored: Values | None = None
 
     # Version 2 and the draft.
@@ -108,6 +108,8 @@ class Case:
     consolidated: bool = False
     # Whether the writer's own zip store is used.
     zipped: bool = False
+    # Feature tags that only the edits bring in.
+    features: Sequence[str] = ()
 
     # Changes to the writer's files, and a way to pack them into a zip file.
     edits: Sequence[Edit] = ()

@@ -80,7 +80,7 @@ def describe(case: Case, writer: str, tags: list[str]) -> Json:
         clauses.update(clause for tag in tags for clause in CITATIONS[case.format].get(tag, "").split())
     members: Json = {
         "about": case.about,
-        "writer": writer,
+        "writer": f"{writer}, then edited" if case.edits else writer,
         "features": tags,
         "clauses": sorted(clauses) or None,
         "practice": case.practice,

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ..edits import halve, members, remove, rewrite
 from ..model import Array, Case, Format, numcodec
 from ..values import listed
 from . import common, numcodecs_table
@@ -170,8 +171,71 @@ def draft_cases() -> Iterator[Case]:
     groups = {**plain.groups, "consolidated": {}}
     yield replace(plain, path="consolidated/nested", about=about, groups=groups, consolidated=True)
     yield replace(plain, path="zip/hierarchy", about="A hierarchy in a zip file.", zipped=True)
+    implicit = [remove("meta/root/model/run-1.group.json")]
+    yield replace(plain, path="hierarchy/implicit-group", about="A group has children and no document.", edits=implicit)
+
+
+def faulty_cases() -> Iterator[Case]:
+    """Faults in the documents and chunks that only zarr-python 2 writes."""
+    node = "meta/root/x.array.json"
+    unknown = [{"extension": "https://example.org/remap", "must_understand": True}]
+    packer = {"codec": "https://example.org/codec/pack/1.0", "configuration": {}}
+    for name, about, word, edit in [
+        ("entry-extension", "The entry point has an unknown extension.", "extension", members(extensions=unknown)),
+        (
+            "entry-encoding",
+            "The metadata encoding is unknown.",
+            "metadata_encoding",
+            members(metadata_encoding="https://example.org/cbor"),
+        ),
+        ("array-extension", "An array has an unknown extension.", "extension", members(node, extensions=unknown)),
+        (
+            "codec-unknown",
+            "The compressor's URI is unknown.",
+            "example.org/codec/pack",
+            members(node, compressor=packer),
+        ),
+        ("type-unknown", "The data type is unknown.", "data_type", members(node, data_type="<x4")),
+        ("layout-unknown", 'The memory layout is "K".', "chunk_memory_layout", members(node, chunk_memory_layout="K")),
+    ]:
+        yield Case(
+            "draft", f"invalid/{name}", about, {"x": line()}, edits=[edit], practice=DRAFT, refuse=word, node="x"
+        )
+    key = "data/root/x/c0/0"
+    for name, array in (("chunk", Array()), ("shard", common.sharded(codecs=None))):
+        about = f"A copy stopped halfway through a {name}."
+        edits = [rewrite(halve, key)]
+        yield Case(
+            "draft",
+            f"damaged/{name}-truncated",
+            about,
+            {"x": array},
+            edits=edits,
+            practice=DRAFT,
+            refuse=key,
+            node="x",
+            fault="chunk",
+        )
+    for name, _, array in OBJECTS:
+        if name in ("json2-strings", "msgpack2-strings", "vlen-array-int32"):
+            key = "0" if len(array.shape) == 1 else "0.0"
+            about = "A copy stopped halfway through a chunk."
+            edits = [rewrite(halve, f"x/{key}")]
+            yield Case(
+                "v2",
+                f"damaged/{name}-truncated",
+                about,
+                {"x": array},
+                {"": {}},
+                edits=edits,
+                practice=OBJECT_CODECS,
+                refuse=f"x/{key}",
+                node="x",
+                fault="chunk",
+            )
 
 
 def cases() -> Iterator[Case]:
     yield from v2_cases()
+    yield from faulty_cases()
     yield from (replace(case, practice=DRAFT) for case in draft_cases())

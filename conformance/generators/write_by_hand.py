@@ -1,0 +1,12 @@
+"""Writes the `spec-*` cases from the specifications, with no Zarr library: write_by_hand.py [STORES]."""
+
+import numcodecs
+from goldens.output import generate
+from goldens.spec import arithmetic, damaged, data_types, deviations, extensions, invalid, limits, zips
+from goldens.spec.writer import write
+
+TABLES = (data_types, arithmetic, extensions, deviations, zips, invalid, damaged, limits)
+
+if __name__ == "__main__":
+    numcodecs.blosc.use_threads = False  # Threads store blocks in the order that they finish.
+    generate("spec", "write_by_hand.py", write, (case for table in TABLES for case in table.cases()))
