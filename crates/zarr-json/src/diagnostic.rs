@@ -1,8 +1,12 @@
 //! Rules, and what is said when one is broken.
 
-use std::{fmt, ops::Range, sync::Arc};
+use std::{
+    fmt,
+    ops::Range,
+    sync::{Arc, OnceLock},
+};
 
-use crate::{abbreviate, escape, source::Source};
+use crate::{Json, abbreviate, escape, source::Source};
 
 /// How much a broken rule matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -85,7 +89,7 @@ impl Rule {
 pub struct Diagnostic {
     rule: &'static Rule,
     message: String,
-    key: Option<String>,
+    key: Option<Arc<str>>,
     place: Option<Box<Place>>,
 }
 
@@ -93,7 +97,9 @@ pub struct Diagnostic {
 struct Place {
     source: Arc<Source>,
     span: Range<usize>,
-    pointer: Option<String>,
+    value: Option<Json>,
+    /// Made on demand: many diagnostics may lie under one very long name.
+    pointer: OnceLock<String>,
 }
 
 impl Diagnostic {
@@ -105,7 +111,7 @@ impl Diagnostic {
     /// Names the store key that has the problem. The empty string names none.
     #[must_use]
     pub fn in_key(mut self, key: &str) -> Self {
-        self.key = (!key.is_empty()).then(|| key.to_owned());
+        self.key = (!key.is_empty()).then(|| key.into());
         self
     }
 
@@ -113,10 +119,16 @@ impl Diagnostic {
         mut self,
         source: &Arc<Source>,
         span: Range<usize>,
-        pointer: Option<String>,
+        value: Option<Json>,
     ) -> Self {
-        self.place = Some(Box::new(Place { source: Arc::clone(source), span, pointer }));
-        self.in_key(source.key())
+        self.place = Some(Box::new(Place {
+            source: Arc::clone(source),
+            span,
+            value,
+            pointer: OnceLock::new(),
+        }));
+        self.key = Some(Arc::clone(source.key())).filter(|key| !key.is_empty());
+        self
     }
 
     /// The rule that is broken.
@@ -141,7 +153,8 @@ impl Diagnostic {
 
     /// The JSON pointer to the value at fault, unescaped.
     pub fn pointer(&self) -> Option<&str> {
-        self.place.as_ref()?.pointer.as_deref()
+        let Place { value, pointer, .. } = self.place.as_deref()?;
+        value.as_ref().map(|value| pointer.get_or_init(|| value.pointer()).as_str())
     }
 
     /// The bytes at fault within [`source_text`](Self::source_text), on character boundaries.

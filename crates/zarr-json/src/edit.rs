@@ -7,6 +7,9 @@ use serde_json::Value;
 
 use crate::{Json, document::Kind, json::is_non_finite};
 
+/// Past this much text nothing is indented, since indenting can multiply a deep document's size.
+const INDENTED_BYTES: usize = 64 << 20;
+
 impl Json {
     /// An array of these items.
     pub fn array(items: impl IntoIterator<Item = Json>) -> Json {
@@ -160,6 +163,9 @@ impl Writer {
     }
 
     fn new_line(&mut self) {
+        if self.text.len() > INDENTED_BYTES {
+            return;
+        }
         self.text.push('\n');
         self.text.extend(std::iter::repeat_n("  ", self.depth));
     }

@@ -210,7 +210,7 @@ impl Json {
 
     /// A diagnostic located at this value.
     pub fn diagnose(&self, rule: &'static Rule, message: impl Into<String>) -> Diagnostic {
-        Diagnostic::new(rule, message).at(&self.document.source, self.span(), Some(self.pointer()))
+        Diagnostic::new(rule, message).at(&self.document.source, self.span(), Some(self.clone()))
     }
 
     /// The error "expected `what`, found" this value, under [`rules::WRONG_TYPE`].

@@ -1,12 +1,12 @@
 //! The text of a document, and line numbers within it.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 /// Bytes between remembered positions, so that a look-up is cheap even in one long line.
 const STRIDE: usize = 512;
 
 pub(crate) struct Source {
-    key: String,
+    key: Arc<str>,
     text: String,
     checkpoints: OnceLock<Vec<Position>>,
 }
@@ -19,10 +19,10 @@ pub(crate) struct Position {
 
 impl Source {
     pub(crate) fn new(key: &str, text: String) -> Self {
-        Self { key: key.to_owned(), text, checkpoints: OnceLock::new() }
+        Self { key: key.into(), text, checkpoints: OnceLock::new() }
     }
 
-    pub(crate) fn key(&self) -> &str {
+    pub(crate) fn key(&self) -> &Arc<str> {
         &self.key
     }
 

@@ -144,7 +144,8 @@ impl ArrayMetadata {
     /// A builder for the same array, which writes it without its deviations.
     ///
     /// Codecs are carried over as they are spelled. Replace them with conforming ones from
-    /// `zarr-codecs` to be rid of deviations in their settings too.
+    /// `zarr-codecs` to be rid of deviations in their settings too. The builder starts with the
+    /// default [`types`](ArrayBuilder::types) and [`limits`](ArrayBuilder::limits).
     pub fn to_builder(&self) -> ArrayBuilder {
         ArrayBuilder::like(self)
     }

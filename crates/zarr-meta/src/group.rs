@@ -1,6 +1,5 @@
 //! Group metadata, in any format.
 
-use serde_json::json;
 use zarr_json::{Json, Result};
 
 use crate::{Format, NodeDocument, NodeKind, NodePath, consolidated::INLINE, members, v3};
@@ -21,7 +20,7 @@ impl GroupMetadata {
                 ("node_type", members::to_json("group")),
                 ("attributes", members::empty_object()),
             ]),
-            Format::Draft => Json::object([("attributes", json!({}).into())]),
+            Format::Draft => Json::object([("attributes", members::empty_object())]),
         };
         Self { document: NodeDocument::composed(format, NodeKind::Group, json) }
     }
