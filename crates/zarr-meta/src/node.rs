@@ -32,6 +32,7 @@ impl fmt::Display for NodeKind {
 
 /// The fully understood metadata of a node.
 #[derive(Clone, Debug)]
+#[expect(clippy::large_enum_variant, reason = "most nodes are arrays, so a box would save little")]
 pub enum NodeMetadata {
     /// An array's.
     Array(ArrayMetadata),
