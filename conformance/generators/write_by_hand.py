@@ -2,10 +2,34 @@
 
 import numcodecs
 from goldens.output import generate
-from goldens.spec import arithmetic, damaged, data_types, deviations, extensions, invalid, limits, zips
+from goldens.spec import (
+    arithmetic,
+    damaged,
+    data_types,
+    deviations,
+    extensions,
+    invalid_codecs,
+    invalid_documents,
+    invalid_types,
+    limits,
+    spellings,
+    zips,
+)
 from goldens.spec.writer import write
 
-TABLES = (data_types, arithmetic, extensions, deviations, zips, invalid, damaged, limits)
+TABLES = (
+    data_types,
+    arithmetic,
+    extensions,
+    spellings,
+    deviations,
+    zips,
+    invalid_documents,
+    invalid_types,
+    invalid_codecs,
+    damaged,
+    limits,
+)
 
 if __name__ == "__main__":
     numcodecs.blosc.use_threads = False  # Threads store blocks in the order that they finish.

@@ -75,13 +75,18 @@ class Array:
         for number, (_, box) in enumerate(cells(self.shape, self.chunks)):
             if number not in self.missing:
                 clipped = tuple(slice(s.start, min(s.stop, length)) for s, length in zip(box, self.shape, strict=True))
-                yield clipped, source[(*clipped, ...)]
+                yield clipped, view(source, clipped)
 
     def contents(self, through: Callable[[Values], Values] | None = None) -> Values:
         values = self.blank(self.shape)
         for box, chunk in self.written():
-            values[(*box, ...)] = through(chunk) if through else chunk
+            view(values, box)[...] = through(chunk) if through else chunk
         return values
+
+
+def view(values: Values, box: Box) -> Values:
+    """Part of an array, which is still an array when it has no dimensions."""
+    return values[box] if box else values
 
 
 def cells(shape: Sequence[int], chunks: Sequence[int | Sequence[int]]) -> Iterator[tuple[Cell, Box]]:

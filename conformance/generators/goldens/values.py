@@ -62,7 +62,8 @@ def sample(dtype: Any, count: int) -> Values:
 
 def steps(dtype: Any, count: int) -> Values:
     """Runs of equal values, so that even a fast compressor compresses a small chunk."""
-    return (np.arange(count) // 16 * 3 + 10).astype(native_type(dtype))
+    values: Values = (np.arange(count) // 16 * 3 + 10).astype(native_type(dtype))
+    return values
 
 
 def wave(dtype: Any, count: int) -> Values:
@@ -82,7 +83,7 @@ def listed(*items: Any) -> Callable[[Any, int], Values]:
 
 def from_bits(dtype: Any, *patterns: int) -> Values:
     dtype = native_type(dtype)
-    return np.array(patterns, f"u{dtype.itemsize}").view(dtype)
+    return np.frombuffer(np.array(patterns, f"u{dtype.itemsize}").tobytes(), dtype)
 
 
 def usual_fill(dtype: Any) -> Any:

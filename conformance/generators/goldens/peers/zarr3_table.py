@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from ..elements import Values
 from ..model import BIG, CRC32C, GZIP, LITTLE, ZSTD, Array, Case, blosc, codec, numcodec, sharding, transpose
 from ..values import listed, wave
 from . import common, numcodecs_table
@@ -69,9 +70,10 @@ def arithmetic() -> Iterator[Case]:
     def scaled(array: Array, **settings: float) -> Array:
         return replace(array, codecs=[codec("scale_offset", **settings), LITTLE])
 
-    def single(values: np.ndarray) -> np.ndarray:
+    def single(values: Values) -> Values:
         offset, scale = np.float32(5), np.float32(0.1)
-        return (values - offset) * scale / scale + offset
+        encoded: Values = (values - offset) * scale
+        return encoded / scale + offset
 
     smooth = partial(Array, values=wave)
     packing = [

@@ -12,7 +12,7 @@ from ..model import CRC32C, GZIP, LITTLE, ZSTD, Array, Case, blosc, codec, numco
 from ..values import listed, steps
 from .encoders import EMPTY, encode_bytes, zstd_frame, zstd_zeros
 from .extensions import n5
-from .invalid import LFS_POINTER
+from .faults import LFS_POINTER
 
 type Damage = Callable[[bytes], bytes]
 

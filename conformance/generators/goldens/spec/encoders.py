@@ -11,7 +11,7 @@ import numpy as np
 import zfpy
 
 from ..elements import Json, Values, bits, byte_rows, canonical
-from ..model import cells
+from ..model import cells, view
 
 EMPTY = 2**64 - 1
 SHUFFLES = ("noshuffle", "shuffle", "bitshuffle")
@@ -128,7 +128,7 @@ def shard(values: Values, present: Values, settings: Json) -> bytes:
     body = b""
     for number, (cell, box) in enumerate(cells(values.shape, settings["chunk_shape"])):
         if present[box].any():
-            data = encode(values[(*box, ...)], present[(*box, ...)], settings["codecs"], number)
+            data = encode(view(values, box), view(present, box), settings["codecs"], number)
             index[cell] = start + len(body), len(data)
             body += data
     return encoded_index() + body if at_start else body + encoded_index()

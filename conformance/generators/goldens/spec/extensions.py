@@ -160,7 +160,8 @@ def zfp() -> Iterator[Case]:
         def through(values: Values) -> Values:
             shift = 31 - bits(values.dtype)
             limits = np.iinfo(values.dtype)
-            return np.clip(lossy(values.astype(np.int32) << shift) >> shift, limits.min, limits.max)
+            decoded: Values = lossy(values.astype(np.int32) << shift) >> shift
+            return decoded.clip(limits.min, limits.max)
 
         return through
 

@@ -9,7 +9,7 @@ import numpy as np
 from ..documents import stored_bytes, v2_array, v3_array, v3_codecs
 from ..edits import dump
 from ..elements import Values, is_object, numpy_type
-from ..model import Array, Case, Cell, cells
+from ..model import Array, Case, Cell, cells, view
 from .encoders import encode, vlen
 
 
@@ -63,8 +63,9 @@ def chunks(array: Array) -> Iterator[tuple[Cell, Values, Values]]:
     for cell, box in cells(array.shape, array.grid):
         shape = [span.stop - span.start for span in box]
         values, present = array.blank(shape), np.zeros(shape, bool)
-        inside = (*(slice(length) for length in written[box].shape), ...)
-        values[inside], present[inside] = contents[(*box, ...)], written[box]
+        inside = tuple(slice(length) for length in written[box].shape)
+        view(values, inside)[...] = view(contents, box)
+        present[inside] = written[box]
         if present.any():
             yield cell, values, present
 
