@@ -68,7 +68,8 @@ def steps(dtype: Any, count: int) -> Values:
 
 def wave(dtype: Any, count: int) -> Values:
     """Smooth, finite values between 20 and 100, for the codecs that do arithmetic."""
-    return (60 + 40 * np.sin(np.arange(count) / 3)).astype(native_type(dtype))
+    values: Values = (60 + 40 * np.sin(np.arange(count) / 3)).astype(native_type(dtype))
+    return values
 
 
 def listed(*items: Any) -> Callable[[Any, int], Values]:
