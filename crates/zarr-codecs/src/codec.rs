@@ -114,6 +114,8 @@ pub(crate) struct Spelling {
     pub(crate) v3: Option<Value>,
     /// Whether the v3 form of this v2 filter works on the array, and so stands before `bytes`.
     pub(crate) v3_takes_array: bool,
+    /// Whether the v3 form of this v2 compressor turns the array into bytes, as `bytes` would.
+    pub(crate) v3_replaces_bytes: bool,
 }
 
 impl Stage {
@@ -156,6 +158,13 @@ impl Stage {
     pub fn spelled_v3(mut self, metadata: Value) -> Self {
         self.spelling.v3 = Some(metadata);
         self
+    }
+
+    /// Gives the v3 metadata of a v2 compressor that is an array-to-bytes codec in v3.
+    #[must_use]
+    pub fn spelled_v3_instead_of_bytes(mut self, metadata: Value) -> Self {
+        self.spelling.v3_replaces_bytes = true;
+        self.spelled_v3(metadata)
     }
 
     /// Gives the v3 metadata of a v2 filter that is an array-to-array codec in v3.

@@ -13,6 +13,7 @@ pub mod byte_array;
 mod bytes;
 mod checksum;
 mod compress;
+mod conditional;
 mod filter;
 mod serialize;
 mod sharding;

@@ -7,13 +7,14 @@ use std::sync::Arc;
 use zarr_json::Result;
 
 use crate::{Dialect, Setup, Stage};
-use crate::{bytes, checksum, compress, filter, serialize, sharding, transpose, vlen};
+use crate::{bytes, checksum, compress, conditional, filter, serialize, sharding, transpose, vlen};
 
 /// Built-in codecs by name.
 pub(crate) type Table = &'static [(&'static str, fn(&mut Setup<'_>) -> Result<Stage>)];
 
 const CORE_V3: Table = &[
     ("bytes", bytes::build),
+    (conditional::NAME, conditional::build),
     ("endian", bytes::build),
     ("sharding_indexed", sharding::build),
     ("transpose", transpose::build),

@@ -92,6 +92,46 @@ pub static SHARD_INDEX_SIZE: Rule = Rule::new(
     "Take the compressor out of index_codecs.",
 );
 
+/// The codecs of an N5 block do not start by reversing the axes.
+pub static N5_TRANSPOSE: Rule = Rule::new(
+    "n5-transpose",
+    Invalid,
+    Clause("n5_default.transpose"),
+    "Start with a transpose whose order counts down to 0.",
+);
+
+/// The elements of an N5 block are not big-endian bytes.
+pub static N5_BYTES: Rule = Rule::new(
+    "n5-bytes",
+    Invalid,
+    Clause("n5_default.bytes"),
+    "Make the second codec bytes, with the endian big.",
+);
+
+/// An N5 block has more than one compressor.
+pub static N5_COMPRESSOR: Rule = Rule::new(
+    "n5-compressor",
+    Invalid,
+    Clause("n5_default.compressor"),
+    "Keep at most one codec after bytes.",
+);
+
+/// A chunk's shape does not fit the header of an N5 block.
+pub static N5_LIMITS: Rule = Rule::new(
+    "n5-limits",
+    Invalid,
+    Clause("n5_default.limits"),
+    "Choose chunk lengths below 2^32.",
+);
+
+/// A chunk has more dimensions than zfp takes.
+pub static ZFP_RANK: Rule = Rule::new(
+    "zfp-rank",
+    Invalid,
+    Clause("zfp.rank"),
+    "Reshape the chunks to four dimensions or fewer first.",
+);
+
 /// A chunk's bytes are not what the metadata describes.
 pub static CHUNK_DAMAGED: Rule = Rule::new(
     "chunk-damaged",
@@ -127,6 +167,11 @@ pub static ALL: &[&Rule] = &[
     &TRANSPOSE_ORDER,
     &SHARD_CHUNK_SHAPE,
     &SHARD_INDEX_SIZE,
+    &N5_TRANSPOSE,
+    &N5_BYTES,
+    &N5_COMPRESSOR,
+    &N5_LIMITS,
+    &ZFP_RANK,
     &CHUNK_DAMAGED,
     &CHUNK_UNSUPPORTED,
     &VALUE_UNREPRESENTABLE,

@@ -40,14 +40,11 @@ impl Vlen {
     pub(crate) fn new(chunk: &ChunkSpec) -> Self {
         Self { count: chunk.element_count(), is_text: *chunk.data_type() == DataType::STRING }
     }
-}
 
-impl ArrayToBytes for Vlen {
-    fn encode<'a>(
+    pub(crate) fn pack(
         &self,
-        chunk: ElementsRef<'a>,
-        output: &mut Output<'a>,
-        _: &mut Scratch,
+        chunk: ElementsRef<'_>,
+        output: &mut Output<'_>,
     ) -> Result<(), CodecError> {
         let count = u32::try_from(self.count)
             .map_err(|_| CodecError::too_large("a chunk can hold at most 4294967295 elements"))?;
@@ -60,6 +57,17 @@ impl ArrayToBytes for Vlen {
         }
         output.advance(size);
         Ok(())
+    }
+}
+
+impl ArrayToBytes for Vlen {
+    fn encode<'a>(
+        &self,
+        chunk: ElementsRef<'a>,
+        output: &mut Output<'a>,
+        _: &mut Scratch,
+    ) -> Result<(), CodecError> {
+        self.pack(chunk, output)
     }
 
     fn decode(

@@ -8,7 +8,7 @@ use zarr_json::rules::LIMIT_EXCEEDED;
 use zarr_json::{Diagnostic, Error, Extension, Json, Limits, Report, Result, quote};
 
 use super::{Encoding, Form, Link, Named, Pipeline};
-use crate::codec::{Rearrangement, Serializer, Step};
+use crate::codec::{Rearrangement, Serializer, Spelling, Step};
 use crate::spec::Representation;
 use crate::{ByteSpec, BytesToBytes, ChunkSpec, Dialect, Registry, Setup, Size, Stage, rules};
 
@@ -26,7 +26,7 @@ impl Pipeline {
         limits: &Limits,
         report: &mut Report,
     ) -> Result<Self> {
-        Binder { registry, limits, report, depth: 0 }.v3(codecs, chunk)
+        Binder { registry, limits, report, depth: 0, is_fortran_order: false }.v3(codecs, chunk)
     }
 }
 
@@ -38,6 +38,8 @@ pub(crate) struct Binder<'a> {
     pub(crate) report: &'a mut Report,
     /// How many codecs this list is nested in.
     pub(super) depth: usize,
+    /// Whether the codecs follow the transposition that stands for v2's F order.
+    pub(crate) is_fortran_order: bool,
 }
 
 impl Binder<'_> {
@@ -71,10 +73,7 @@ impl Binder<'_> {
         codecs: &[Json],
         format: Dialect,
     ) -> Result<()> {
-        if let Some(extra) = codecs.get(MAX_CODECS) {
-            let message = format!("the list is past the limit of {MAX_CODECS} codecs");
-            return Err(extra.diagnose(&LIMIT_EXCEEDED, message).into());
-        }
+        check_length(codecs)?;
         for (position, json) in codecs.iter().enumerate() {
             match self.bind(json, format, &chain.current) {
                 Ok((name, stage)) => chain.push(&name, stage).map_err(|problem| {
@@ -107,6 +106,28 @@ impl Binder<'_> {
         }
     }
 
+    /// Builds one v3 codec from bytes to bytes. Gives its name, what it produces and its spelling too.
+    pub(crate) fn bytes_to_bytes(
+        &mut self,
+        json: &Json,
+        input: &ByteSpec,
+    ) -> Result<(String, Box<dyn BytesToBytes>, ByteSpec, Spelling)> {
+        match self.bind(json, Dialect::V3, &Representation::Bytes(input.clone()))? {
+            (
+                name,
+                Stage {
+                    step: Step::Wrap(codec),
+                    encoded: Representation::Bytes(encoded),
+                    spelling,
+                },
+            ) => Ok((name, codec, encoded, spelling)),
+            (name, _) => {
+                let message = format!("the codec {name} does not take bytes to bytes");
+                Err(json.diagnose(&rules::CODEC_ORDER, message).into())
+            }
+        }
+    }
+
     /// Builds one codec, and gives its name too.
     pub(crate) fn bind(
         &mut self,
@@ -130,6 +151,14 @@ impl Binder<'_> {
         as_read.get_or_insert_with(|| json.to_value());
         Ok((name.to_owned(), stage))
     }
+}
+
+pub(crate) fn check_length(codecs: &[Json]) -> Result<()> {
+    if let Some(extra) = codecs.get(MAX_CODECS) {
+        let message = format!("the list is past the limit of {MAX_CODECS} codecs");
+        return Err(extra.diagnose(&LIMIT_EXCEEDED, message).into());
+    }
+    Ok(())
 }
 
 /// A pipeline in the making.

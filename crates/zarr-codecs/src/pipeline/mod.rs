@@ -12,7 +12,7 @@ mod v2;
 
 use std::sync::Arc;
 
-pub(crate) use self::bind::Binder;
+pub(crate) use self::bind::{Binder, check_length};
 pub(crate) use self::encode::Emit;
 pub use self::plan::{Coalescing, Request};
 pub use self::v2::V2Chain;

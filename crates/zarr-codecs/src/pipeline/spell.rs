@@ -25,10 +25,23 @@ impl Pipeline {
                         .ok_or_else(|| last.codec.lacks("v3"))?,
                     (Some(last), _) => return Err(last.codec.lacks("v3").into()),
                 };
+                let (to_bytes, rest) = match rest {
+                    [first, rest @ ..]
+                        if first.codec.spelling.v3_replaces_bytes
+                            && matches!(serializer.codec.step, Serializer::Bytes(_)) =>
+                    {
+                        (first.codec.v3()?, rest)
+                    }
+                    _ => (to_bytes, rest),
+                };
                 let filters = filters.iter().map(|filter| filter.codec.v3());
-                let rest = rest.iter().map(|wrapper| match wrapper.codec.spelling.v3_takes_array {
-                    true => Err(wrapper.codec.lacks("v3").into()),
-                    false => wrapper.codec.v3(),
+                let rest = rest.iter().map(|wrapper| {
+                    match wrapper.codec.spelling.v3_takes_array
+                        || wrapper.codec.spelling.v3_replaces_bytes
+                    {
+                        true => Err(wrapper.codec.lacks("v3").into()),
+                        false => wrapper.codec.v3(),
+                    }
                 });
                 zarr_json::collect_all(filters.chain([Ok(to_bytes)]).chain(rest))
             }

@@ -75,7 +75,8 @@ impl Pipeline {
             let stage = bytes::stage(chain.chunk(), v2.stored.clone());
             push(&mut chain, "bytes", stage);
         }
-        Binder { registry, limits, report, depth: 0 }.extend(&mut chain, v2.codecs, Dialect::V2)?;
+        Binder { registry, limits, report, depth: 0, is_fortran_order: v2.is_fortran_order }
+            .extend(&mut chain, v2.codecs, Dialect::V2)?;
         finish(chain, limits, v2.fill.is_some())
     }
 }
