@@ -10,12 +10,16 @@
 //! A repeat ends with a byte that joins `D` to make 13 bits: its distance, less one. If they are all
 //! ones, a big-endian 16-bit number follows, to be added.
 
+use std::cmp::Reverse;
+
 use crate::compress::lz77::{long_length, repeat};
 
 const MAX_LITERALS: usize = 32;
 const LONG: usize = 7;
 const FAR: usize = (1 << 13) - 1;
 const MAX_DISTANCE: usize = FAR + u16::MAX as usize;
+/// The bytes that are hashed, and so the shortest repeat that is looked for.
+const WORD: usize = 4;
 const HASH_BITS: u32 = 14;
 
 /// Fills `output` exactly, or finds that the stream is damaged.
@@ -59,16 +63,13 @@ impl Encoder {
         // No repeat may reach the last byte.
         let body = input.split_last()?.1;
         let (mut at, mut written) = (1, 0);
-        while let Some(word) = body.get(at..).and_then(<[u8]>::first_chunk::<4>) {
-            let from = self.replace(*word, at);
-            let distance = at - from;
-            let len = if distance <= MAX_DISTANCE {
-                common_prefix(&body[from..], &body[at..])
-            } else {
-                0
-            };
+        while at + WORD <= body.len() {
+            // Among runs, the bytes that span the end of the last repeat are the best clue to the next.
+            let clues = if at == written { WORD } else { 1 };
+            let candidates = (0..clues).rev().map(|back| self.candidate(body, at, back));
+            let (len, Reverse(distance)) = candidates.max()?;
             // A far repeat costs two bytes more.
-            if len < if distance > FAR { 6 } else { 4 } {
+            if len < if distance > FAR { WORD + 2 } else { WORD } {
                 // Hurry through data that does not repeat.
                 at += 1 + (at - written) / 256;
                 continue;
@@ -79,18 +80,26 @@ impl Encoder {
             }
             put_literals(&mut room, &input[written..at])?;
             put_repeat(&mut room, distance, end - at)?;
-            if let Some(word) = body[end - 2..].first_chunk() {
-                self.replace(*word, end - 2);
-            }
             (at, written) = (end, end);
         }
         put_literals(&mut room, &input[written..])?;
         Some(capacity - room.len())
     }
 
-    fn replace(&mut self, word: [u8; 4], at: usize) -> usize {
-        let hash = u32::from_le_bytes(word).wrapping_mul(0x9E37_79B1) >> (32 - HASH_BITS);
-        std::mem::replace(&mut self.seen[hash as usize], at as u32) as usize
+    /// Notes the word that starts `back` bytes before `at`, and returns the length and distance of the
+    /// repeat at `at` that its last sighting suggests.
+    #[inline]
+    fn candidate(&mut self, body: &[u8], at: usize, back: usize) -> (usize, Reverse<usize>) {
+        let start = at.saturating_sub(back);
+        let word = u32::from_le_bytes(body[start..].as_chunks().0[0]);
+        let hash = word.wrapping_mul(0x9E37_79B1) >> (32 - HASH_BITS);
+        let seen = std::mem::replace(&mut self.seen[hash as usize], start as u32);
+        let distance = start.saturating_sub(seen as usize);
+        let reaches = (1..=MAX_DISTANCE).contains(&distance);
+        (
+            if reaches { common_prefix(&body[at - distance..], &body[at..]) } else { 0 },
+            Reverse(distance),
+        )
     }
 }
 

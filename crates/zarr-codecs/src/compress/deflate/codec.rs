@@ -30,7 +30,8 @@ impl BytesToBytes for Deflate {
         output: &mut Output<'a>,
         _: &mut Scratch,
     ) -> Result<(), CodecError> {
-        let level = flate2::Compression::new(self.level.into());
+        // Level 1 of zlib-rs stores up to half as much again as zlib's, which its level 2 matches.
+        let level = flate2::Compression::new(if self.level == 1 { 2 } else { self.level.into() });
         match self.wrapper {
             Wrapper::Gzip => output.read_from(bufread::GzEncoder::new(input, level)),
             Wrapper::Zlib => output.read_from(bufread::ZlibEncoder::new(input, level)),

@@ -14,24 +14,25 @@ use crate::compress::fault::Fault;
 /// A byte of a stream yields at most this many: two bits can stand for 258 bytes.
 pub(crate) const MAX_RATIO: u64 = 1032;
 
-/// A worker's compressor and decompressor, each made when it is first needed.
+/// A worker's compressors and decompressor, each made when it is first needed.
 #[derive(Default)]
 pub(crate) struct Contexts {
-    compressor: Option<Compressor>,
+    /// By level.
+    compressors: [Option<Compressor>; 10],
     decompressor: Option<Decompressor>,
 }
 
 impl Contexts {
     /// The length of the stream, if it fits in `room`.
-    pub(crate) fn compress(
+    pub(super) fn compress_at(
         &mut self,
-        wrapper: Wrapper,
         level: u8,
+        wrapper: Wrapper,
         input: &[u8],
         room: &mut [u8],
     ) -> Result<Option<usize>, Fault> {
-        let compressor = match &mut self.compressor {
-            Some(compressor) if compressor.level == level => compressor,
+        let compressor = match &mut self.compressors[usize::from(level)] {
+            Some(compressor) => compressor,
             slot => slot.insert(Compressor::new(level).ok_or(Fault::NoMemory)?),
         };
         let compress = match wrapper {
@@ -41,7 +42,7 @@ impl Contexts {
         // SAFETY: the compressor is live and ours alone, and each pointer comes with its slice's length.
         let written = unsafe {
             compress(
-                compressor.raw.as_ptr(),
+                compressor.0.as_ptr(),
                 input.as_ptr().cast(),
                 input.len(),
                 room.as_mut_ptr().cast(),
@@ -100,10 +101,7 @@ impl Contexts {
     }
 }
 
-struct Compressor {
-    raw: NonNull<sys::libdeflate_compressor>,
-    level: u8,
-}
+struct Compressor(NonNull<sys::libdeflate_compressor>);
 
 struct Decompressor(NonNull<sys::libdeflate_decompressor>);
 
@@ -115,8 +113,7 @@ unsafe impl Send for Decompressor {}
 impl Compressor {
     fn new(level: u8) -> Option<Self> {
         // SAFETY: any level is allowed, and failure gives null.
-        NonNull::new(unsafe { sys::libdeflate_alloc_compressor(level.into()) })
-            .map(|raw| Self { raw, level })
+        NonNull::new(unsafe { sys::libdeflate_alloc_compressor(level.into()) }).map(Self)
     }
 }
 
@@ -130,7 +127,7 @@ impl Decompressor {
 impl Drop for Compressor {
     fn drop(&mut self) {
         // SAFETY: libdeflate allocated it, and nothing else frees it.
-        unsafe { sys::libdeflate_free_compressor(self.raw.as_ptr()) }
+        unsafe { sys::libdeflate_free_compressor(self.0.as_ptr()) }
     }
 }
 

@@ -5,6 +5,8 @@
 #[cfg(any(feature = "gzip", feature = "zlib"))]
 mod codec;
 #[cfg(feature = "libdeflate")]
+mod effort;
+#[cfg(feature = "libdeflate")]
 pub(super) mod libdeflate;
 
 use serde_json::json;
