@@ -108,6 +108,14 @@ impl Pipeline {
         self.unit(SLAB_BYTES).into_vec()
     }
 
+    /// Whether part of a chunk can be had without decoding all of it.
+    pub fn is_seekable(&self) -> bool {
+        match self.seekable() {
+            Seekable::Transposed(_, rest) => rest.is_seekable(),
+            seekable => !matches!(seekable, Seekable::No),
+        }
+    }
+
     fn unit(&self, slab_bytes: u64) -> Dims {
         match self.seekable() {
             Seekable::Transposed(order, rest) => {

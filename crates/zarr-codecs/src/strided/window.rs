@@ -29,10 +29,25 @@ impl Indices {
         Self::Run { first: range.start, step: 1, count: range.end.saturating_sub(range.start) }
     }
 
-    fn count(&self) -> u64 {
+    /// How many there are.
+    pub fn count(&self) -> u64 {
         match self {
             Self::Run { count, .. } => *count,
             Self::List(indices) => indices.len() as u64,
+        }
+    }
+
+    /// Those at these positions, which must be among the first [`count`](Self::count).
+    #[must_use]
+    pub fn part(&self, positions: std::ops::Range<u64>) -> Self {
+        match *self {
+            Self::Run { first, step, .. } => {
+                let first = first.wrapping_add((step as u64).wrapping_mul(positions.start));
+                Self::Run { first, step, count: positions.end - positions.start }
+            }
+            Self::List(ref list) => {
+                Self::List(list[positions.start as usize..positions.end as usize].to_vec())
+            }
         }
     }
 }

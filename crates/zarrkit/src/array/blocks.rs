@@ -1,0 +1,102 @@
+//! Visiting all of an array in parallel, a little at a time.
+
+use std::ops::Range;
+
+use zarr_codecs::{ChunkSpec, ElementsRef, Indices, Scratch, Target, Window};
+
+use super::Array;
+use super::cells::combinations;
+use crate::{Error, Result};
+
+/// Small inner chunks are taken together, up to what stays in the cache.
+const BLOCK_BYTES: u64 = 512 << 10;
+/// Each block of a shard reads the shard's index, which must not come to dominate.
+const MAX_BLOCKS_PER_CHUNK: u64 = 1024;
+
+/// A box of an array's elements, lent by [`Array::for_each_block`].
+#[derive(Debug)]
+pub struct Block<'a> {
+    extent: &'a [Range<u64>],
+    elements: ElementsRef<'a>,
+}
+
+impl<'a> Block<'a> {
+    /// The indices that it spans along each axis.
+    pub fn extent(&self) -> &'a [Range<u64>] {
+        self.extent
+    }
+
+    /// The bytes of its elements, in C order and native byte order.
+    pub fn elements(&self) -> ElementsRef<'a> {
+        self.elements
+    }
+}
+
+impl Array {
+    /// Lends `visit` every element once, in boxes that are cheap to decode, on all of the threads
+    /// and in no set order. Memory stays at a few chunks per thread, however large the array.
+    ///
+    /// A box is a chunk, or part of a shard or of a large uncompressed chunk.
+    pub fn for_each_block<E: From<Error> + Send>(
+        &self,
+        visit: impl Fn(Block<'_>) -> Result<(), E> + Sync,
+    ) -> Result<(), E> {
+        let cost = self.cost_of(self.metadata.grid().chunk_count().unwrap_or(u64::MAX));
+        let blocks = self.cells().flat_map(|cell| self.blocks_of(&cell));
+        self.config().run(|scratch| {
+            scratch.for_each(blocks, cost, |extent, scratch| {
+                self.with_box(&extent, scratch, |elements, _| {
+                    Ok(visit(Block { extent: &extent, elements }))
+                })?
+            })
+        })
+    }
+
+    /// Reads a box into scratch memory, and lends its elements to `then`.
+    pub(crate) fn with_box<R>(
+        &self,
+        extent: &[Range<u64>],
+        scratch: &mut Scratch,
+        then: impl FnOnce(ElementsRef<'_>, &mut Scratch) -> Result<R>,
+    ) -> Result<R> {
+        let window = Window::new(self.shape(), extent.iter().cloned().map(Indices::range))?;
+        let spec = ChunkSpec::new(&[window.element_count()], self.fill_value().clone());
+        scratch.with_elements(&spec, |elements, scratch| {
+            self.read_with(Target::new(window, elements)?, scratch)?;
+            then(elements.view(), scratch)
+        })
+    }
+
+    fn blocks_of(&self, cell: &[u64]) -> impl Iterator<Item = Vec<Range<u64>>> + Send + use<> {
+        let extent = self.extent(cell);
+        let lengths: Vec<u64> = extent.iter().map(|range| range.end - range.start).collect();
+        // If the codecs do not fit this chunk, reading it will say so.
+        let pipeline = self.pipeline(cell).ok().filter(|pipeline| pipeline.is_seekable());
+        let shape = pipeline.map_or_else(
+            || lengths.clone(),
+            |pipeline| self.block_shape(pipeline.unit_shape(), &lengths),
+        );
+        let counts =
+            lengths.iter().zip(&shape).map(|(length, side)| length.div_ceil(*side)).collect();
+        combinations(counts).map(move |block| {
+            let range = |axis: usize| {
+                let start = extent[axis].start + block[axis] * shape[axis];
+                start..extent[axis].end.min(start.saturating_add(shape[axis]))
+            };
+            (0..block.len()).map(range).collect()
+        })
+    }
+
+    /// As many units as make a block, in a chunk with these `lengths`.
+    fn block_shape(&self, mut shape: Vec<u64>, lengths: &[u64]) -> Vec<u64> {
+        let count =
+            |shape: &[u64]| shape.iter().fold(1_u64, |count, &length| count.saturating_mul(length));
+        let wanted =
+            (BLOCK_BYTES / self.element_size().max(1)).max(count(lengths) / MAX_BLOCKS_PER_CHUNK);
+        for axis in (0..shape.len()).rev() {
+            let units = (wanted / count(&shape)).clamp(1, lengths[axis].div_ceil(shape[axis]));
+            shape[axis] = shape[axis].saturating_mul(units);
+        }
+        shape
+    }
+}

@@ -1,0 +1,174 @@
+//! Arrays: their metadata, and the reading and writing of their chunks.
+
+mod access;
+mod blocks;
+mod cells;
+mod pipelines;
+mod read;
+mod resize;
+mod slabs;
+mod write;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use zarr_dtype::DataType;
+use zarr_fill::FillValue;
+use zarr_meta::{ArrayMetadata, NodePath};
+
+pub use self::access::{Readable, Writable};
+pub use self::blocks::Block;
+use self::pipelines::Pipelines;
+pub(crate) use self::pipelines::conforming;
+pub use self::slabs::Slabs;
+use crate::{ArrayBuilder, Config, Diagnostic, Location, Node, Result};
+
+/// Opening a chunk costs about as much as decoding this many bytes.
+const CHUNK_COST: u64 = 32 << 10;
+
+/// A stored N-dimensional array.
+///
+/// It holds the metadata as it was when the array was opened, and no chunks. Clones are cheap, and
+/// any number of threads can read and write through one `Array`.
+#[derive(Clone, Debug)]
+pub struct Array {
+    node: Node,
+    metadata: Arc<ArrayMetadata>,
+    pipelines: Arc<Pipelines>,
+    chunk_prefix: String,
+}
+
+impl Array {
+    /// Opens the array at `location`, detecting its format.
+    pub fn open(location: impl Into<Location>) -> Result<Self> {
+        Node::open(location)?.into_array()
+    }
+
+    /// Starts a new array.
+    pub fn builder(shape: &[u64], data_type: DataType) -> ArrayBuilder {
+        ArrayBuilder::new(shape, data_type)
+    }
+
+    /// Creates an array with no chunks yet, and otherwise like this one. Anything in this one's
+    /// metadata that deviates from the specification is written in its conforming form.
+    pub fn create_like(&self, location: impl Into<Location>) -> Result<Self> {
+        let metadata = conforming(&self.metadata, self.config())?;
+        Self::create(location.into().create()?, &metadata, false)
+    }
+
+    pub(crate) fn new(mut node: Node) -> Result<Self> {
+        let (config, key) = (node.site.config.clone(), node.key());
+        let checked =
+            node.document.array(&config.types, &config.limits, &mut node.report).and_then(
+                |metadata| Ok((Pipelines::new(&metadata, &config, &mut node.report)?, metadata)),
+            );
+        let (pipelines, metadata) = checked.map_err(|faults| faults.in_key(&key))?;
+        let chunk_prefix = node.format().chunk_prefix(node.path());
+        Ok(Self {
+            node,
+            metadata: Arc::new(metadata),
+            pipelines: Arc::new(pipelines),
+            chunk_prefix,
+        })
+    }
+
+    /// The array as a node, for its format and document.
+    pub fn node(&self) -> &Node {
+        &self.node
+    }
+
+    /// Its path in the store.
+    pub fn path(&self) -> &NodePath {
+        self.node.path()
+    }
+
+    /// All of its metadata, such as the chunk grid and the dimension names.
+    pub fn metadata(&self) -> &ArrayMetadata {
+        &self.metadata
+    }
+
+    /// The length of each axis.
+    pub fn shape(&self) -> &[u64] {
+        self.metadata.shape()
+    }
+
+    /// The type of its elements.
+    pub fn data_type(&self) -> &DataType {
+        self.metadata.data_type()
+    }
+
+    /// What elements read as until they are written. That is zero if v2's `fill_value` is `null`.
+    pub fn fill_value(&self) -> &FillValue {
+        self.pipelines.first().chunk().fill()
+    }
+
+    /// The shape of the chunks in a shard, if the array is sharded.
+    pub fn inner_chunk_shape(&self) -> Option<Vec<u64>> {
+        self.pipelines.first().inner_shape()
+    }
+
+    /// The ways in which its metadata strays from the specification, yet has one obvious meaning.
+    pub fn deviations(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.node.deviations()
+    }
+
+    /// See [`Node::attributes`].
+    pub fn attributes<T: DeserializeOwned>(&self) -> Result<T> {
+        self.node.attributes()
+    }
+
+    /// See [`Node::set_attributes`].
+    pub fn set_attributes(&mut self, attributes: impl Serialize) -> Result<()> {
+        self.edit_node(|node| node.set_attributes(attributes))
+    }
+
+    /// See [`Node::update_attributes`].
+    pub fn update_attributes(&mut self, changes: impl Serialize) -> Result<()> {
+        self.edit_node(|node| node.update_attributes(changes))
+    }
+
+    fn edit_node(&mut self, edit: impl FnOnce(&mut Node) -> Result<()>) -> Result<()> {
+        let mut node = self.node.clone();
+        edit(&mut node)?;
+        *self = Node::unsaved(node.site, node.document).into_array()?;
+        Ok(())
+    }
+
+    pub(crate) fn config(&self) -> &Config {
+        &self.node.site.config
+    }
+
+    pub(crate) fn store(&self) -> &dyn zarr_store::Store {
+        &*self.node.site.store
+    }
+
+    pub(crate) fn chunk_key(&self, cell: &[u64]) -> String {
+        let mut key = String::with_capacity(self.chunk_prefix.len() + 8 * cell.len() + 1);
+        key.push_str(&self.chunk_prefix);
+        self.metadata.write_chunk_key(cell, &mut key);
+        key
+    }
+
+    /// The chunk grid, in the form that splits a window.
+    fn grid(&self) -> impl Fn(usize, u64) -> (u64, Range<u64>) {
+        let grid = self.metadata.grid();
+        |axis, index| {
+            let cell = grid.locate(axis, index);
+            (cell, grid.extent(axis, cell))
+        }
+    }
+
+    /// The bytes that an element takes in memory, or a guess if its length varies.
+    pub(crate) fn element_size(&self) -> u64 {
+        self.data_type().size().unwrap_or(48) as u64
+    }
+
+    /// The work of decoding or encoding this many chunks, in bytes.
+    pub(crate) fn cost_of(&self, chunks: u64) -> u64 {
+        let bytes =
+            self.pipelines.first().chunk().element_count().saturating_mul(self.element_size());
+        bytes.saturating_add(CHUNK_COST).saturating_mul(chunks)
+    }
+}

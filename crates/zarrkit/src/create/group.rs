@@ -1,0 +1,47 @@
+//! Making a new group.
+
+use serde::Serialize;
+use zarr_json::Json;
+use zarr_meta::{Format, GroupMetadata};
+
+use crate::hierarchy::attributes_json;
+use crate::{Group, Location, Node, Result};
+
+/// The choices for a new group, from [`Group::builder`].
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct GroupBuilder {
+    format: Option<Format>,
+    attributes: Option<Result<Json>>,
+    overwrite: bool,
+}
+
+impl GroupBuilder {
+    /// Sets the version of Zarr. The default is that of the groups above, or else version 3.
+    pub fn format(self, format: Format) -> Self {
+        Self { format: Some(format), ..self }
+    }
+
+    /// Sets the attributes, which must serialise as a map.
+    pub fn attributes(self, attributes: impl Serialize) -> Self {
+        Self { attributes: Some(attributes_json(attributes)), ..self }
+    }
+
+    /// Sets whether a node that is already there is deleted, with all below it, instead of being an error.
+    pub fn overwrite(self, overwrite: bool) -> Self {
+        Self { overwrite, ..self }
+    }
+
+    /// Stores the group, and any missing groups above it.
+    pub fn create(self, location: impl Into<Location>) -> Result<Group> {
+        let attributes = self.attributes.transpose()?;
+        let site = location.into().create()?;
+        let mut metadata = GroupMetadata::new(super::format_for(&site, self.format)?);
+        if let Some(attributes) = attributes {
+            metadata = metadata.with_attributes(attributes)?;
+        }
+        site.prepare(metadata.format(), self.overwrite)?;
+        site.save(metadata.document())?;
+        Node::unsaved(site, metadata.document().clone()).into_group()
+    }
+}

@@ -1,0 +1,179 @@
+//! The one error type of the facade.
+
+use std::fmt;
+
+use zarr_codecs::{CodecError, CodecErrorKind};
+use zarr_json::{Class, Diagnostic};
+
+/// The result of anything that this crate does.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// A failure. It displays as a sentence for each fault, which names the store key and the field or
+/// codec.
+#[derive(Clone)]
+pub struct Error(Box<Details>);
+
+#[derive(Clone, Debug)]
+struct Details {
+    kind: ErrorKind,
+    key: Option<String>,
+    cause: Cause,
+}
+
+#[derive(Clone, Debug)]
+enum Cause {
+    Metadata(zarr_json::Error),
+    Chunk(CodecError),
+    Store(zarr_store::Error),
+    Message(String),
+}
+
+/// The kinds of [`Error`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// There is no such store or node.
+    NotFound,
+    /// Something is already stored where a new node was to go.
+    AlreadyExists,
+    /// The node is a group where an array is needed, or the reverse.
+    WrongKind,
+    /// Metadata breaks the specification.
+    Invalid,
+    /// A chunk's bytes are not what the metadata describes.
+    Damaged,
+    /// The store may be sound, but uses something that this library does not do.
+    Unsupported,
+    /// Something is past one of the [`Limits`](crate::Limits), or the memory to be had.
+    TooLarge,
+    /// The caller's type of element is not the array's.
+    WrongType,
+    /// A value does not fit the type that it is stored as.
+    Unrepresentable,
+    /// An argument does not fit the array, as with a selection out of bounds.
+    Usage,
+    /// The store failed to read, write or list.
+    Store,
+}
+
+impl Error {
+    fn with_cause(kind: ErrorKind, key: Option<&str>, cause: Cause) -> Self {
+        Self(Box::new(Details { kind, key: key.map(str::to_owned), cause }))
+    }
+
+    pub(crate) fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
+        Self::with_cause(kind, None, Cause::Message(message.to_string()))
+    }
+
+    pub(crate) fn usage(message: impl fmt::Display) -> Self {
+        Self::new(ErrorKind::Usage, message)
+    }
+
+    pub(crate) fn wrong_type(message: impl fmt::Display) -> Self {
+        Self::new(ErrorKind::WrongType, message)
+    }
+
+    /// Names the key that was being worked on, unless the error has one already.
+    pub(crate) fn in_key(mut self, key: &str) -> Self {
+        self.0.key.get_or_insert_with(|| key.to_owned());
+        if let Cause::Metadata(faults) = &mut self.0.cause {
+            *faults = faults.clone().in_key(key);
+        }
+        self
+    }
+
+    /// What kind of failure this is.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+
+    /// The store key concerned, if there is one.
+    pub fn key(&self) -> Option<&str> {
+        self.0.key.as_deref()
+    }
+
+    /// Each rule that the metadata or chunk breaks. Other kinds of failure have none.
+    pub fn diagnostics(&self) -> Vec<Diagnostic> {
+        match &self.0.cause {
+            Cause::Metadata(faults) => faults.diagnostics().to_vec(),
+            Cause::Chunk(fault) => {
+                let diagnostic = Diagnostic::new(fault.rule(), fault.to_string());
+                vec![self.key().into_iter().fold(diagnostic, Diagnostic::in_key)]
+            }
+            Cause::Store(_) | Cause::Message(_) => Vec::new(),
+        }
+    }
+
+    /// The store's own error, if it was the store that failed.
+    pub fn store_error(&self) -> Option<&zarr_store::Error> {
+        match &self.0.cause {
+            Cause::Store(error) => Some(error),
+            _ => None,
+        }
+    }
+}
+
+impl From<zarr_json::Error> for Error {
+    fn from(faults: zarr_json::Error) -> Self {
+        let all = faults.diagnostics();
+        let kind = if all.iter().any(|fault| fault.class() == Class::Invalid) {
+            ErrorKind::Invalid
+        } else if all.iter().any(|fault| fault.rule() == &zarr_json::rules::LIMIT_EXCEEDED) {
+            ErrorKind::TooLarge
+        } else {
+            ErrorKind::Unsupported
+        };
+        let key = all.iter().find_map(Diagnostic::key).map(str::to_owned);
+        Self::with_cause(kind, key.as_deref(), Cause::Metadata(faults))
+    }
+}
+
+impl From<CodecError> for Error {
+    fn from(fault: CodecError) -> Self {
+        let kind = match fault.kind() {
+            CodecErrorKind::Mismatch => return Self::usage(fault),
+            CodecErrorKind::Unsupported => ErrorKind::Unsupported,
+            CodecErrorKind::Unrepresentable => ErrorKind::Unrepresentable,
+            CodecErrorKind::TooLarge => ErrorKind::TooLarge,
+            _ => ErrorKind::Damaged,
+        };
+        Self::with_cause(kind, None, Cause::Chunk(fault))
+    }
+}
+
+impl From<zarr_store::Error> for Error {
+    fn from(error: zarr_store::Error) -> Self {
+        let kind = match error.kind() {
+            zarr_store::ErrorKind::NotFound => ErrorKind::NotFound,
+            zarr_store::ErrorKind::Damaged => ErrorKind::Damaged,
+            zarr_store::ErrorKind::TooLarge => ErrorKind::TooLarge,
+            _ => ErrorKind::Store,
+        };
+        let key = Some(error.key()).filter(|key| !key.is_empty());
+        Self::with_cause(kind, key, Cause::Store(error.clone()))
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let message: &dyn fmt::Display = match &self.0.cause {
+            Cause::Metadata(faults) => return faults.fmt(f),
+            Cause::Store(error) => return error.fmt(f),
+            Cause::Chunk(fault) => fault,
+            Cause::Message(message) => message,
+        };
+        match self.key() {
+            Some(key) => write!(f, "{}: {message}", zarr_json::escape(key)),
+            None => message.fmt(f),
+        }
+    }
+}
+
+/// Readable, since it is what `main` and `unwrap` print.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?}: {self}", self.kind())
+    }
+}
+
+impl std::error::Error for Error {}

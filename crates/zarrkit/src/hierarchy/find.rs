@@ -1,0 +1,153 @@
+//! Reading a node's documents, in whichever format they are.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use zarr_json::{Diagnostic, Json, Report};
+use zarr_meta::{
+    Consolidated, DraftEntryPoint, Format, GroupMetadata, NodeDocument, NodeKind, NodePath,
+};
+
+use super::{Catalog, Node, Site};
+use crate::{Error, ErrorKind, Result, UseConsolidated};
+
+impl Site {
+    /// The node here, in the format that the store turns out to have.
+    pub(crate) fn open(&self) -> Result<Node> {
+        let found = match self.config.consolidated {
+            UseConsolidated::Always => {
+                self.find_consolidated()?.map_or_else(|| self.find(), |node| Ok(Some(node)))
+            }
+            UseConsolidated::WhenNeeded => {
+                self.find()?.map_or_else(|| self.find_consolidated(), |node| Ok(Some(node)))
+            }
+            UseConsolidated::Never => self.find(),
+        };
+        found?.ok_or_else(|| {
+            let keys = [Format::V3, Format::V2]
+                .map(|format| format.document_key(&self.path, NodeKind::Array));
+            let [v3, v2] = keys.map(|key| zarr_json::escape(&key));
+            let message =
+                format!("there is no array or group at {}: no {v3}, {v2} or .zgroup", self.path);
+            Error::new(ErrorKind::NotFound, message)
+        })
+    }
+
+    fn formats(&self) -> impl Iterator<Item = Format> {
+        let only = self.config.format;
+        [Format::V3, Format::V2, Format::Draft]
+            .into_iter()
+            .filter(move |&format| only.is_none_or(|only| only == format))
+    }
+
+    /// The node here, from its own documents.
+    pub(crate) fn find(&self) -> Result<Option<Node>> {
+        for format in self.formats() {
+            if (format != Format::Draft || self.is_in_draft_store()?)
+                && let Some(node) = self.find_in(format)?
+            {
+                return Ok(Some(node));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The node here, from its own documents in `format`.
+    pub(crate) fn find_in(&self, format: Format) -> Result<Option<Node>> {
+        let report = &mut Report::default();
+        let mut document = None;
+        for kind in [NodeKind::Array, NodeKind::Group] {
+            let Some(json) = self.read_json(&format.document_key(&self.path, kind), report)? else {
+                // One key serves both kinds in version 3.
+                if format == Format::V3 { break } else { continue }
+            };
+            document = match format {
+                Format::V2 => {
+                    let attributes = self.read_json(&self.path.key(".zattrs"), report)?;
+                    Some(NodeDocument::from_v2(kind, json, attributes, report)?)
+                }
+                Format::Draft => Some(NodeDocument::from_draft(kind, json, report)?),
+                _ if self.path.is_root() && Format::of_zarr_json(&json) == Format::Draft => None,
+                _ => Some(NodeDocument::from_v3(json, report)?),
+            };
+            break;
+        }
+        if document.is_none() && format == Format::Draft && self.is_implicit_group()? {
+            document = Some(GroupMetadata::new(format).document().clone());
+        }
+        Ok(document.map(|document| Node::new(self.clone(), document, std::mem::take(report), None)))
+    }
+
+    pub(crate) fn read_json(&self, key: &str, report: &mut Report) -> Result<Option<Json>> {
+        let Some(blob) = self.store.open(key)? else { return Ok(None) };
+        let (size, limit) = (blob.size(), self.config.limits.metadata_bytes());
+        if size > limit {
+            let message =
+                format!("{size} bytes are past the limit of {limit} for one metadata document");
+            let fault = Diagnostic::new(&zarr_json::rules::LIMIT_EXCEEDED, message).in_key(key);
+            return Err(zarr_json::Error::from(fault).into());
+        }
+        let mut bytes = zarr_codecs::zeroed_vec(size as usize)
+            .map_err(|error| Error::from(error).in_key(key))?;
+        blob.read_at(0, &mut bytes)?;
+        Ok(Some(Json::parse(key, &bytes, &self.config.limits, report)?))
+    }
+
+    pub(super) fn is_in_draft_store(&self) -> Result<bool> {
+        let report = &mut Report::default();
+        match self.read_json(DraftEntryPoint::KEY, report)? {
+            Some(json) if Format::of_zarr_json(&json) == Format::Draft => {
+                Ok(DraftEntryPoint::from_json(json, report).map(|_| true)?)
+            }
+            _ => Ok(false),
+        }
+    }
+
+    /// In the draft, a group needs no document of its own.
+    fn is_implicit_group(&self) -> Result<bool> {
+        Ok(self.path.is_root()
+            || (self.store.capabilities().can_list()
+                && !self.child_paths(Format::Draft)?.is_empty()))
+    }
+
+    /// The paths below this one that may hold a node, in order.
+    pub(super) fn child_paths(&self, format: Format) -> Result<BTreeSet<NodePath>> {
+        let listing = self.store.list(&format.children_prefix(&self.path))?;
+        let mut paths: BTreeSet<_> =
+            listing.folders().filter_map(|name| self.path.child(name).ok()).collect();
+        if format == Format::Draft {
+            paths.extend(listing.keys().filter_map(|key| Some(format.parse_document_key(key)?.0)));
+        }
+        Ok(paths)
+    }
+
+    /// The node here, from the consolidated metadata of the outermost group that has it.
+    fn find_consolidated(&self) -> Result<Option<Node>> {
+        for base in self.path.ancestors().into_iter().chain([self.path.clone()]) {
+            for format in self.formats() {
+                let catalog = self.at(base.clone()).read_catalog(format)?;
+                if let Some(node) = catalog.and_then(|catalog| self.find_in_catalog(&catalog)) {
+                    return Ok(Some(node));
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    pub(super) fn find_in_catalog(&self, catalog: &Arc<Catalog>) -> Option<Node> {
+        let document = catalog.nodes.get(&self.path.relative_to(&catalog.base)?)?;
+        Some(Node::new(self.clone(), document.clone(), Report::default(), Some(catalog.clone())))
+    }
+
+    /// The consolidated metadata of the group here.
+    pub(super) fn read_catalog(&self, format: Format) -> Result<Option<Arc<Catalog>>> {
+        let report = &mut Report::default();
+        let Some(key) = format.consolidated_key(&self.path) else { return Ok(None) };
+        let Some(json) = self.read_json(&key, report)? else { return Ok(None) };
+        if format == Format::V3 && Format::of_zarr_json(&json) != format {
+            return Ok(None);
+        }
+        let nodes = Consolidated::from_json(format, &json, report)?;
+        Ok(nodes.map(|nodes| Arc::new(Catalog { base: self.path.clone(), nodes })))
+    }
+}

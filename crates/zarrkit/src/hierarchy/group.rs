@@ -1,0 +1,149 @@
+//! Groups, and listing what is in them.
+
+use std::sync::Arc;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use zarr_meta::NodePath;
+
+use super::Catalog;
+use crate::{Array, Error, GroupBuilder, Location, Node, Result, UseConsolidated};
+
+/// Opening a node costs about as much as decoding this many bytes.
+const NODE_COST: u64 = 32 << 10;
+
+/// A node that holds other nodes.
+#[derive(Clone, Debug)]
+pub struct Group {
+    node: Node,
+}
+
+impl Group {
+    /// Opens the group at `location`, detecting its format.
+    pub fn open(location: impl Into<Location>) -> Result<Self> {
+        Node::open(location)?.into_group()
+    }
+
+    /// Starts a new group.
+    pub fn builder() -> GroupBuilder {
+        GroupBuilder::default()
+    }
+
+    pub(crate) fn new(mut node: Node) -> Result<Self> {
+        node.document.group(&mut node.report)?;
+        Ok(Self { node })
+    }
+
+    /// The group as a node, for its format, document and deviations.
+    pub fn node(&self) -> &Node {
+        &self.node
+    }
+
+    /// Its path in the store.
+    pub fn path(&self) -> &NodePath {
+        self.node.path()
+    }
+
+    /// See [`Node::attributes`].
+    pub fn attributes<T: DeserializeOwned>(&self) -> Result<T> {
+        self.node.attributes()
+    }
+
+    /// See [`Node::set_attributes`].
+    pub fn set_attributes(&mut self, attributes: impl Serialize) -> Result<()> {
+        self.node.set_attributes(attributes)
+    }
+
+    /// See [`Node::update_attributes`].
+    pub fn update_attributes(&mut self, changes: impl Serialize) -> Result<()> {
+        self.node.update_attributes(changes)
+    }
+
+    /// The place at `path` below this group, to open or create a node at.
+    pub fn at(&self, path: impl AsRef<str>) -> Location {
+        self.node.location().at(path)
+    }
+
+    /// Opens the node at `path` below this group.
+    pub fn child(&self, path: impl AsRef<str>) -> Result<Node> {
+        let site = self.at(path).open()?;
+        if let Some(node) =
+            self.node.catalog.as_ref().and_then(|catalog| site.find_in_catalog(catalog))
+        {
+            return Ok(node);
+        }
+        site.find_in(self.node.format())?.map_or_else(|| site.open(), Ok)
+    }
+
+    /// Opens the array at `path` below this group.
+    pub fn array(&self, path: impl AsRef<str>) -> Result<Array> {
+        self.child(path)?.into_array()
+    }
+
+    /// Opens the group at `path` below this one.
+    pub fn group(&self, path: impl AsRef<str>) -> Result<Self> {
+        self.child(path)?.into_group()
+    }
+
+    /// The nodes directly in this group, sorted by name.
+    pub fn children(&self) -> Result<Vec<Node>> {
+        self.node.children()?.into_iter().collect()
+    }
+
+    /// Every node below this group, each followed by its own descendants.
+    pub fn descendants(&self) -> Result<Vec<Node>> {
+        let mut found = Vec::new();
+        let mut pending = self.node.children()?;
+        pending.reverse();
+        while let Some(node) = pending.pop().transpose()? {
+            if !node.is_array() {
+                pending.extend(node.children()?.into_iter().rev());
+            }
+            found.push(node);
+        }
+        Ok(found)
+    }
+
+    /// Deletes the node at `path` below this group, with its chunks and descendants.
+    pub fn remove(&self, path: impl AsRef<str>) -> Result<()> {
+        let node = self.child(path)?;
+        if node.path() == self.path() {
+            return Err(Error::usage("a group cannot remove itself"));
+        }
+        node.site.erase()
+    }
+}
+
+impl Node {
+    /// The children of this group, each with its own outcome.
+    pub(crate) fn children(&self) -> Result<Vec<Result<Node>>> {
+        let site = &self.site;
+        if let Some(catalog) = self.catalog_to_list()? {
+            let own = site.path.relative_to(&catalog.base).unwrap_or_else(NodePath::root);
+            let sites =
+                catalog.nodes.children(&own).map(|(path, _)| site.at(catalog.base.join(path)));
+            return Ok(sites.filter_map(|site| site.find_in_catalog(&catalog)).map(Ok).collect());
+        }
+        let paths = site.child_paths(self.format())?;
+        let mut found = vec![None; paths.len()];
+        let cost = NODE_COST * paths.len() as u64;
+        site.config.run(|scratch| {
+            scratch.for_each(paths.into_iter().zip(&mut found), cost, |(path, found), _| {
+                *found = site.at(path).find_in(self.format()).transpose();
+                Ok::<_, Error>(())
+            })
+        })?;
+        Ok(found.into_iter().flatten().collect())
+    }
+
+    fn catalog_to_list(&self) -> Result<Option<Arc<Catalog>>> {
+        let is_wanted = match self.site.config.consolidated {
+            UseConsolidated::WhenNeeded => !self.site.store.capabilities().can_list(),
+            policy => policy == UseConsolidated::Always,
+        };
+        match &self.catalog {
+            None if is_wanted => self.site.read_catalog(self.format()),
+            catalog => Ok(catalog.clone()),
+        }
+    }
+}

@@ -1,0 +1,125 @@
+//! Where a node is, before anything has been opened.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use zarr_meta::NodePath;
+use zarr_store::{FileStore, Store};
+
+use super::Site;
+use crate::{Config, Error, Result};
+
+/// A store, a node's path in it, and the [`Config`] to use.
+///
+/// Anything that takes a location also takes a file system path, which names a folder or, for
+/// reading, a zip file.
+///
+/// ```
+/// use zarrkit::{Config, Group, Location, MemoryStore};
+///
+/// let root = Location::new(MemoryStore::new()).with_config(Config::default().with_threads(2));
+/// Group::builder().create(root.at("runs/first"))?;
+/// assert_eq!(Group::open(&root)?.children()?[0].path().as_str(), "runs");
+/// # Ok::<(), zarrkit::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Location {
+    root: Root,
+    config: Option<Arc<Config>>,
+    /// A path from the store, and below it one as the caller typed it.
+    base: NodePath,
+    below: String,
+}
+
+#[derive(Clone, Debug)]
+enum Root {
+    Path(PathBuf),
+    Store(Arc<dyn Store>),
+}
+
+impl Location {
+    /// The root of `store`. Pass an `Arc` to keep using the store yourself.
+    pub fn new(store: impl Store) -> Self {
+        Self::of(Root::Store(Arc::new(store)))
+    }
+
+    fn of(root: Root) -> Self {
+        Self { root, config: None, base: NodePath::root(), below: String::new() }
+    }
+
+    /// The node at `path` below this one, such as `"forecast/temperature"`.
+    pub fn at(&self, path: impl AsRef<str>) -> Self {
+        Self { below: format!("{}/{}", self.below, path.as_ref()), ..self.clone() }
+    }
+
+    /// Sets the limits, threads and extensions.
+    pub fn with_config(self, config: Config) -> Self {
+        Self { config: Some(Arc::new(config)), ..self }
+    }
+
+    /// Opens a store that exists.
+    pub(crate) fn open(self) -> Result<Site> {
+        self.site(
+            |path| {
+                if path.is_file() { open_zip(path) } else { Ok(Arc::new(FileStore::new(path)?)) }
+            },
+        )
+    }
+
+    /// Opens a store to write to, making its folder if need be.
+    pub(crate) fn create(self) -> Result<Site> {
+        self.site(|path| {
+            if path.extension().is_some_and(|extension| extension == "zip") && !path.is_dir() {
+                let message =
+                    "a zip file is written through a ZipStore, which must then be flushed";
+                return Err(Error::usage(message));
+            }
+            Ok(Arc::new(FileStore::create(path)?))
+        })
+    }
+
+    fn site(self, open: impl FnOnce(&Path) -> Result<Arc<dyn Store>>) -> Result<Site> {
+        let path = self.base.join(&NodePath::new(&self.below).map_err(Error::usage)?);
+        let store = match self.root {
+            Root::Path(path) => open(&path)?,
+            Root::Store(store) => store,
+        };
+        Ok(Site { store, config: self.config.unwrap_or_default(), path })
+    }
+}
+
+#[cfg(feature = "zip")]
+fn open_zip(path: &Path) -> Result<Arc<dyn Store>> {
+    Ok(Arc::new(zarr_store::ZipStore::new(path)?))
+}
+
+#[cfg(not(feature = "zip"))]
+fn open_zip(path: &Path) -> Result<Arc<dyn Store>> {
+    let message =
+        format_args!("{path:?} is a file, and reading a zip needs the Cargo feature `zip`");
+    Err(Error::new(crate::ErrorKind::Unsupported, message))
+}
+
+impl From<Site> for Location {
+    fn from(Site { store, config, path }: Site) -> Self {
+        Self { root: Root::Store(store), config: Some(config), base: path, below: String::new() }
+    }
+}
+
+impl From<&Location> for Location {
+    fn from(location: &Location) -> Self {
+        location.clone()
+    }
+}
+
+macro_rules! from_paths {
+    ($($path:ty),*) => {$(
+        impl From<$path> for Location {
+            fn from(path: $path) -> Self {
+                Self::of(Root::Path(path.into()))
+            }
+        }
+    )*};
+}
+from_paths!(&str, String, &String, &Path, PathBuf, &PathBuf);

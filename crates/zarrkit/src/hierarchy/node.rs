@@ -1,0 +1,147 @@
+//! What arrays and groups have in common.
+
+use std::sync::Arc;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use zarr_json::{Diagnostic, Json, Report};
+use zarr_meta::{Format, NodeDocument, NodeKind, NodePath};
+
+use super::{Catalog, Site};
+use crate::{Array, Error, ErrorKind, Group, Location, Result};
+
+/// An array or a group, of which only the kind and attributes have been checked.
+///
+/// So a node whose data type or codecs are unknown can still be listed and annotated.
+#[derive(Clone, Debug)]
+pub struct Node {
+    pub(crate) site: Site,
+    pub(crate) document: NodeDocument,
+    pub(crate) report: Report,
+    /// The consolidated metadata that this came from.
+    pub(super) catalog: Option<Arc<Catalog>>,
+}
+
+impl Node {
+    /// Opens the node at `location`, detecting its format.
+    pub fn open(location: impl Into<Location>) -> Result<Self> {
+        location.into().open()?.open()
+    }
+
+    pub(super) fn new(
+        site: Site,
+        document: NodeDocument,
+        report: Report,
+        catalog: Option<Arc<Catalog>>,
+    ) -> Self {
+        Self { site, document, report, catalog }
+    }
+
+    /// A node that is yet to be saved.
+    pub(crate) fn unsaved(site: Site, document: NodeDocument) -> Self {
+        Self::new(site, document, Report::default(), None)
+    }
+
+    /// Its path in the store.
+    pub fn path(&self) -> &NodePath {
+        &self.site.path
+    }
+
+    /// Its store, path and configuration.
+    pub fn location(&self) -> Location {
+        self.site.clone().into()
+    }
+
+    /// The version of Zarr that it is stored in.
+    pub fn format(&self) -> Format {
+        self.document.format()
+    }
+
+    /// Whether it is an array, and not a group.
+    pub fn is_array(&self) -> bool {
+        self.document.kind() == NodeKind::Array
+    }
+
+    /// Its metadata as stored.
+    pub fn document(&self) -> &NodeDocument {
+        &self.document
+    }
+
+    /// The ways found so far in which its metadata strays from the specification, yet has one
+    /// obvious meaning. Opening it as an [`Array`] or a [`Group`] finds the rest.
+    pub fn deviations(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.report.iter().filter(|found| found.class() == zarr_json::Class::Deviation)
+    }
+
+    /// Its attributes, as any type that serde can read, such as `serde_json::Value`.
+    pub fn attributes<T: DeserializeOwned>(&self) -> Result<T> {
+        self.document.attributes().deserialize().map_err(Error::wrong_type)
+    }
+
+    /// Replaces its attributes with `attributes`, which must serialise as a map.
+    pub fn set_attributes(&mut self, attributes: impl Serialize) -> Result<()> {
+        let new = attributes_json(attributes)?;
+        self.edit_attributes(|_| new)
+    }
+
+    /// Adds or replaces the attributes in `changes`, and keeps the others exactly as they are.
+    pub fn update_attributes(&mut self, changes: impl Serialize) -> Result<()> {
+        let changes = attributes_json(changes)?.members()?;
+        self.edit_attributes(|old| {
+            old.with_members(changes.into_iter().map(|(name, value)| (name, Some(value))))
+        })
+    }
+
+    fn edit_attributes(&mut self, edit: impl FnOnce(&Json) -> Json) -> Result<()> {
+        let current = self.reloaded()?.document;
+        let edited = current.with_attributes(edit(current.attributes()))?;
+        self.site.save(&edited)?;
+        self.document = edited;
+        Ok(())
+    }
+
+    /// The node as it is stored now, so that an edit does not undo what another handle has changed.
+    pub(crate) fn reloaded(&self) -> Result<Self> {
+        match self.site.find_in(self.format())? {
+            Some(node) => Ok(node),
+            None if self.catalog.is_some() => Ok(self.clone()),
+            None => Err(Error::new(
+                ErrorKind::NotFound,
+                format_args!("the node {} is gone", self.path()),
+            )),
+        }
+    }
+
+    /// Checks the rest of the metadata, and gives the array.
+    pub fn into_array(self) -> Result<Array> {
+        self.expect(NodeKind::Array)?;
+        Array::new(self)
+    }
+
+    /// Checks the rest of the metadata, and gives the group.
+    pub fn into_group(self) -> Result<Group> {
+        self.expect(NodeKind::Group)?;
+        Group::new(self)
+    }
+
+    fn expect(&self, kind: NodeKind) -> Result<()> {
+        let problem = match kind {
+            _ if kind == self.document.kind() => return Ok(()),
+            NodeKind::Array => "is a group, not an array",
+            _ => "is an array, not a group",
+        };
+        Err(Error::new(ErrorKind::WrongKind, format_args!("{} {problem}", self.path())))
+    }
+
+    /// The key of its main document.
+    pub(crate) fn key(&self) -> String {
+        self.format().document_key(self.path(), self.document.kind())
+    }
+}
+
+pub(crate) fn attributes_json(attributes: impl Serialize) -> Result<Json> {
+    match Json::serialize(&attributes).map_err(Error::usage)? {
+        json if json.is_object() => Ok(json),
+        _ => Err(Error::usage("attributes must be a map from names to values")),
+    }
+}

@@ -1,0 +1,28 @@
+#![doc = include_str!("../README.md")]
+
+mod array;
+mod config;
+mod copy;
+mod create;
+mod data;
+mod error;
+mod hierarchy;
+mod selection;
+mod threads;
+
+pub use array::{Array, Block, Readable, Slabs, Writable};
+pub use config::{Config, UseConsolidated};
+pub use copy::Copier;
+pub use create::{ArrayBuilder, Compressor, Fill, GroupBuilder, Shuffle};
+pub use data::Data;
+pub use error::{Error, ErrorKind, Result};
+pub use hierarchy::{Group, Location, Node};
+pub use selection::{Index, Selection};
+pub use zarr_dtype::{ByteOrder, DataType};
+pub use zarr_json::{Diagnostic, Limits};
+pub use zarr_meta::{Format, NodePath};
+pub use zarr_store::{FileStore, MemoryStore, Store};
+pub use {
+    zarr_codecs as codecs, zarr_dtype as dtype, zarr_fill as fill, zarr_json as json,
+    zarr_meta as meta, zarr_store as store,
+};
