@@ -82,6 +82,10 @@ impl Buffer {
     /// Sets the length of a buffer that is about to be overwritten.
     pub(crate) fn reset(&mut self, len: u64) -> Result<&mut [u8], CodecError> {
         self.clear();
+        if self.storage.is_empty() && len == 0 {
+            // Even no bytes must be aligned to be cast to elements.
+            self.grow(1)?;
+        }
         self.resize(usize::try_from(len).map_err(|_| CodecError::out_of_memory(len))?)?;
         Ok(self)
     }

@@ -97,8 +97,8 @@ fn conditional(codecs: Value) -> Value {
 
 #[test]
 fn conditional_follows_each_chunks_mask() {
-    let shuffle = json!({"name": "numcodecs.shuffle", "configuration": {"elementsize": 3}});
-    let codecs = json!([{"name": "bytes"}, conditional(json!([shuffle, {"name": "crc32c"}]))]);
+    let adler32 = json!({"name": "numcodecs.adler32", "configuration": {}});
+    let codecs = json!([{"name": "bytes"}, conditional(json!([adler32, {"name": "crc32c"}]))]);
     let (digits, chunk) =
         (each(*b"123456789"), ChunkSpec::new(&[9], FillValue::zero(&DataType::UINT8)));
     let choosing = |wanted| {
@@ -108,10 +108,10 @@ fn conditional_follows_each_chunks_mask() {
     };
     let plain = bind(codecs.clone(), chunk.clone(), &Registry::default()).unwrap();
     both_ways(&plain, &digits, b"\x00123456789");
-    both_ways(&choosing(1), &digits, b"\x01147258369");
+    both_ways(&choosing(1), &digits, b"\x01\xde\x01\x1e\x09123456789");
     both_ways(&choosing(2), &digits, b"\x02123456789\x83\x92\x06\xe3");
     let both = encode(&choosing(3), &digits).unwrap();
-    assert!(both.starts_with(b"\x03147258369"));
+    assert!(both.starts_with(b"\x03\xde\x01\x1e\x09123456789"));
     assert_eq!(decode(&plain, &both).unwrap(), digits);
     survives_damage(&plain, &both);
     refused(decode(&plain, b"\x04123456789"), "bit 2");
