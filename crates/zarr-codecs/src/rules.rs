@@ -1,7 +1,7 @@
 //! The rules that a list of codecs, or a chunk, can break.
 
 use zarr_json::Basis::{Clause, Limit, Practice};
-use zarr_json::Class::{Deviation, Invalid, Unsupported};
+use zarr_json::Class::{Advice, Deviation, Invalid, Unsupported};
 use zarr_json::Rule;
 
 /// A codec's name is not in the registry.
@@ -152,6 +152,62 @@ pub static VALUE_UNREPRESENTABLE: Rule = Rule::new(
     "Choose a wider type or other settings for the codec.",
 );
 
+/// `scale_offset` cannot transform the fill value.
+pub static FILL_NOT_SCALABLE: Rule = Rule::new(
+    "fill-not-scalable",
+    Invalid,
+    Clause("scale_offset.fill-value"),
+    "Choose a fill value that the offset and scale keep within the data type.",
+);
+
+/// The fill value does not come back from `cast_value` as it went in.
+pub static FILL_NOT_CASTABLE: Rule = Rule::new(
+    "fill-not-castable",
+    Invalid,
+    Clause("cast_value.fill-round-trip"),
+    "Choose a fill value that both types hold, or map it both ways in scalar_map.",
+);
+
+/// `cast_value` is asked to wrap into a floating-point type.
+pub static CAST_WRAP_FLOAT: Rule = Rule::new(
+    "cast-wrap-float",
+    Invalid,
+    Clause("cast_value.wrap-integers"),
+    "Use clamp, or an integer data_type.",
+);
+
+/// `scalar_map` lists one input twice.
+pub static CAST_REPEATED_INPUT: Rule = Rule::new(
+    "cast-repeated-input",
+    Advice,
+    Clause("cast_value.scalar-map-unique"),
+    "Remove the later entry.",
+);
+
+/// `astype` is asked for a cast that this library does not do.
+pub static CAST_UNSUPPORTED: Rule = Rule::new(
+    "cast-unsupported",
+    Unsupported,
+    Limit,
+    "Read the array with numcodecs, and write it again without this filter.",
+);
+
+/// `bitround` keeps no bits.
+pub static BITROUND_NO_BITS: Rule = Rule::new(
+    "bitround-no-bits",
+    Deviation,
+    Clause("bitround.keepbits"),
+    "Keep at least one bit, or name the codec numcodecs.bitround.",
+);
+
+/// The shape of `reshape` does not fit the chunks.
+pub static RESHAPE_SHAPE: Rule = Rule::new(
+    "reshape-shape",
+    Invalid,
+    Clause("reshape.shape"),
+    "Give lengths that multiply to the size of a chunk, and name its axes in order.",
+);
+
 /// Every rule of this crate.
 pub static ALL: &[&Rule] = &[
     &CODEC_UNKNOWN,
@@ -175,4 +231,11 @@ pub static ALL: &[&Rule] = &[
     &CHUNK_DAMAGED,
     &CHUNK_UNSUPPORTED,
     &VALUE_UNREPRESENTABLE,
+    &FILL_NOT_SCALABLE,
+    &FILL_NOT_CASTABLE,
+    &CAST_WRAP_FLOAT,
+    &CAST_REPEATED_INPUT,
+    &CAST_UNSUPPORTED,
+    &BITROUND_NO_BITS,
+    &RESHAPE_SHAPE,
 ];

@@ -10,8 +10,9 @@ mod blosclz;
 mod header;
 #[cfg(feature = "blosc")]
 mod reader;
-#[cfg(feature = "blosc")]
-mod shuffle;
+// The `shuffle` filter uses the byte shuffle, with or without the feature.
+#[cfg_attr(not(feature = "blosc"), allow(dead_code))]
+pub(crate) mod shuffle;
 #[cfg(feature = "blosc")]
 mod workspace;
 #[cfg(feature = "blosc")]

@@ -13,7 +13,7 @@ use avx2 as fastest;
 use portable as fastest;
 
 /// Byte-shuffles `block`. Bytes after the last whole element stay where they are.
-pub(super) fn shuffle(width: usize, block: &[u8], shuffled: &mut [u8]) {
+pub(crate) fn shuffle(width: usize, block: &[u8], shuffled: &mut [u8]) {
     let (elements, tail) = block.split_at(block.len() - block.len() % width);
     let (planes, shuffled_tail) = shuffled.split_at_mut(elements.len());
     shuffled_tail.copy_from_slice(tail);
@@ -36,7 +36,7 @@ pub(super) fn shuffle(width: usize, block: &[u8], shuffled: &mut [u8]) {
 }
 
 /// Undoes [`shuffle`].
-pub(super) fn unshuffle(width: usize, shuffled: &[u8], block: &mut [u8]) {
+pub(crate) fn unshuffle(width: usize, shuffled: &[u8], block: &mut [u8]) {
     let count = block.len() / width;
     let (elements, tail) = block.split_at_mut(count * width);
     tail.copy_from_slice(&shuffled[count * width..]);
