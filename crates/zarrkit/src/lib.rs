@@ -5,6 +5,7 @@ mod config;
 mod copy;
 mod create;
 mod data;
+mod element;
 mod error;
 mod hierarchy;
 mod selection;
@@ -15,9 +16,14 @@ pub use config::{Config, UseConsolidated};
 pub use copy::Copier;
 pub use create::{ArrayBuilder, Compressor, Fill, GroupBuilder, Shuffle};
 pub use data::Data;
+#[doc(hidden)]
+pub use element::derive_support;
+pub use element::{Element, FloatValue, Value};
 pub use error::{Error, ErrorKind, Result};
 pub use hierarchy::{Group, Location, Node};
 pub use selection::{Index, Selection};
+#[cfg(feature = "derive")]
+pub use zarr_derive::Record;
 pub use zarr_dtype::{ByteOrder, DataType};
 pub use zarr_json::{Diagnostic, Limits};
 pub use zarr_meta::{Format, NodePath};

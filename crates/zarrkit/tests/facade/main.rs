@@ -1,0 +1,5 @@
+//! The facade, as a user meets it.
+
+mod elements;
+#[cfg(feature = "derive")]
+mod records;
