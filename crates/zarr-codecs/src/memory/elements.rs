@@ -200,6 +200,14 @@ impl<'a> ElementsRef<'a> {
         if self.pages.is_some() { &[] } else { self.slots }
     }
 
+    /// The bytes of all of the elements together.
+    pub fn byte_count(self) -> u64 {
+        match self.pages {
+            Some(_) => self.iter().map(|element| element.len() as u64).sum(),
+            None => self.slots.len() as u64,
+        }
+    }
+
     /// One element's bytes.
     pub fn get(self, index: usize) -> Option<&'a [u8]> {
         (index < self.len()).then(|| self.at(index))

@@ -1,0 +1,50 @@
+//! `zarrkit bench`
+
+use std::io::{self, Write};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::Instant;
+
+use zarrkit::{Config, Data};
+
+use crate::failure::Outcome;
+use crate::source::Source;
+
+/// Time the decoding of an array
+#[derive(Debug, clap::Args)]
+pub(crate) struct Bench {
+    #[command(flatten)]
+    source: Source,
+
+    /// What to decode into
+    #[arg(long, default_value = "all")]
+    mode: Mode,
+}
+
+#[derive(Clone, Copy, Debug, clap::ValueEnum)]
+enum Mode {
+    /// One C-order buffer that holds the whole array
+    All,
+    /// A reused buffer, chunk by chunk, keeping none
+    Chunks,
+}
+
+impl Bench {
+    pub(crate) fn run(self, config: Config) -> Outcome {
+        let start = Instant::now();
+        let array = self.source.array(config)?;
+        let bytes = match self.mode {
+            Mode::All => array.read::<Data>(..)?.elements().byte_count(),
+            Mode::Chunks => {
+                let bytes = AtomicU64::new(0);
+                array.for_each_block(|block| {
+                    bytes.fetch_add(block.elements().byte_count(), Relaxed);
+                    zarrkit::Result::<()>::Ok(())
+                })?;
+                bytes.into_inner()
+            }
+        };
+        let seconds = start.elapsed().as_secs_f64();
+        let (milliseconds, rate) = (seconds * 1e3, bytes as f64 / seconds / 1e9);
+        Ok(writeln!(io::stdout(), "decoded {bytes} bytes in {milliseconds:.1} ms: {rate:.2} GB/s")?)
+    }
+}
