@@ -99,7 +99,7 @@ def write_array(name: str, dtype: np.dtype[Any], chunk: bytes) -> None:
 def times() -> dict[str, list[tuple[int, str]]]:
     """NumPy's text for counts of every unit, on both sides of the epoch and of leap days."""
     counts = [0, 1, -1, 59, -61, 789, 1_234, -1_969, -(2**63)]
-    by_unit = {unit: counts for unit in ["Y", "M", "W", "3D", "7h"]}
+    by_unit = dict.fromkeys(["Y", "M", "W", "3D", "7h"], counts)
     by_unit["D"] = [*counts, -719_528, -25_509, -25_508, 11_016, 11_017, 47_540, 47_541, 157_113, 2_932_896]
     by_unit |= {unit: [*counts, 951_782_400, -987_654_321] for unit in ["m", "s", "10s", "ms", "us"]}
     by_unit |= {unit: [*counts, 2**63 - 1, -(2**62)] for unit in ["ns", "ps", "fs", "as"]}

@@ -177,7 +177,7 @@ fn the_wrong_type_or_count_is_an_error_that_gives_both() {
 #[test]
 fn reading_into_a_used_buffer_overwrites_it_where_chunks_are_missing() {
     let array = vector(4, "int32");
-    array.write([0..1], [5_i32]).unwrap();
+    array.write(0..1, [5_i32]).unwrap();
     let mut buffer = [9; 4];
     array.read_into(.., &mut buffer).unwrap();
     assert_eq!(buffer, [5, 0, 0, 0]);
@@ -303,8 +303,5 @@ fn ndarrays_of_any_dimension_type_and_memory_order() {
         array.read::<Data>(..).unwrap().to_ndarray::<String, ndarray::Ix2>().unwrap(),
         words
     );
-    assert_eq!(
-        create(&[], DataType::BOOL, Format::V3).read::<Array0<bool>>(..).unwrap()[()],
-        false
-    );
+    assert!(!create(&[], DataType::BOOL, Format::V3).read::<Array0<bool>>(..).unwrap()[()]);
 }

@@ -133,7 +133,7 @@ fn every_layout_matches_the_padded_bytes_of_hdf5() {
         assert_eq!(array.read::<Vec<Padded>>(..).unwrap(), padded);
         assert_eq!(array.read::<Vec<Packed>>(..).unwrap(), packed);
         let mut buffer = [packed[0]; 2];
-        array.read_into([3..5], &mut buffer).unwrap();
+        array.read_into(3..5, &mut buffer).unwrap();
         assert_eq!(buffer, packed[3..]);
     }
     assert_writes("hdf5", compounds());
@@ -186,8 +186,8 @@ fn a_struct_of_some_fields_leaves_the_others() {
         |name: &str, ys: [f64; 2]| Part { name: name.into(), track: ys.map(|y| Northing { y }) };
 
     let (_copy, array) = copy("numpy", &[".zarray", "0"]);
-    assert_eq!(array.read::<Vec<Part>>([4..5]).unwrap(), [part("é𝄞ab", [80.0, 90.0])]);
-    array.write([4..5], [part("z", [1.0, 2.0])]).unwrap();
+    assert_eq!(array.read::<Vec<Part>>(4..5).unwrap(), [part("é𝄞ab", [80.0, 90.0])]);
+    array.write(4..5, [part("z", [1.0, 2.0])]).unwrap();
 
     let mut expected = surveys();
     expected[4].name = "z".into();
@@ -198,11 +198,11 @@ fn a_struct_of_some_fields_leaves_the_others() {
 #[test]
 fn fields_as_columns() {
     let (array, all) = (open("numpy"), surveys());
-    assert_eq!(array.read_field::<u16>([1..3], &["id"]).unwrap(), [1001, 1002]);
-    assert_eq!(array.read_field::<String>([1..3], &["name"]).unwrap(), ["é", "é𝄞"]);
-    assert_eq!(array.read_field::<f64>([0..2], &["centre", "y"]).unwrap(), [-1.0, -2.0]);
-    assert_eq!(array.read_field::<[f64; 2]>([1..2], &["track", "y"]).unwrap(), [[20.0, 30.0]]);
-    assert_eq!(array.read_field::<Vec<i8>>([0..1], &["counts"]).unwrap(), [[-7, -6, -5]]);
+    assert_eq!(array.read_field::<u16>(1..3, &["id"]).unwrap(), [1001, 1002]);
+    assert_eq!(array.read_field::<String>(1..3, &["name"]).unwrap(), ["é", "é𝄞"]);
+    assert_eq!(array.read_field::<f64>(0..2, &["centre", "y"]).unwrap(), [-1.0, -2.0]);
+    assert_eq!(array.read_field::<[f64; 2]>(1..2, &["track", "y"]).unwrap(), [[20.0, 30.0]]);
+    assert_eq!(array.read_field::<Vec<i8>>(0..1, &["counts"]).unwrap(), [[-7, -6, -5]]);
     let matrices = array.read_field::<[[f32; 3]; 2]>(.., &["matrix"]).unwrap();
     assert_eq!(matrices, all.each_ref().map(|survey| survey.matrix));
     let centres = array.read_field::<Point>(.., &["centre"]).unwrap();
@@ -243,7 +243,7 @@ fn a_mismatch_names_the_member() {
 
     let (_copy, array) = copy("numpy", &[".zarray"]);
     let ragged = Matrix { matrix: vec![vec![0.0_f32; 3], vec![0.0; 2]] };
-    assert_refused(array.write([0..1], [ragged]), &["\"matrix\" of element 0", "length of 2"]);
+    assert_refused(array.write(0..1, [ragged]), &["\"matrix\" of element 0", "length of 2"]);
     let mut long = surveys();
     long[3].name = "abcde".into();
     assert_refused(array.write(.., long), &["\"name\" of element 3", "5 code points"]);

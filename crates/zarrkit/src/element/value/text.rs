@@ -14,8 +14,8 @@ impl Display for Value {
         if f.width().is_none() {
             return write_text(f, self);
         }
-        let text = if f.alternate() { format!("{self:#}") } else { self.to_string() };
-        f.pad(&text)
+        let text = fmt::from_fn(|f| write_text(f, self));
+        f.pad(&if f.alternate() { format!("{text:#}") } else { text.to_string() })
     }
 }
 
