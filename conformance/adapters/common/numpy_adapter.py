@@ -1,0 +1,66 @@
+"""What the Python adapters share: the loop over JSON lines, and NumPy arrays as answers."""
+
+import json
+import resource
+import sys
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from goldens.elements import Json, canonical
+
+# Some stores claim sizes that a reader would try to allocate. That should fail it, not the machine.
+MEMORY_LIMIT = 2 << 30
+
+
+class UnsupportedError(Exception):
+    """The implementation lacks a feature, as opposed to finding fault with the store."""
+
+
+def serve(name: str, version: str, *, read: Callable[[Json], Json], describe: Callable[[Json], Json]) -> None:
+    """Answers requests until standard input closes."""
+    resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_LIMIT, MEMORY_LIMIT))
+    warnings.simplefilter("ignore")
+    hello = {"name": name, "version": version, "supports": ["selections", "describe"]}
+    operations: dict[str, Callable[[Json], Json]] = {"hello": lambda _: hello, "read": read, "describe": describe}
+    for line in sys.stdin.buffer:
+        request = json.loads(line)
+        try:
+            reply = {"status": "ok", **operations[request["op"]](request)}
+        except (UnsupportedError, NotImplementedError) as error:
+            reply = {"status": "unsupported", "message": repr(error)}
+        except Exception as error:
+            reply = {"status": "rejected", "message": repr(error)}
+        print(json.dumps(reply), flush=True)
+
+
+def select(array: Any, selection: Json) -> Any:
+    """Indexes anything that has `oindex` and `vindex`."""
+    if selection is None:
+        return array[...]
+    if "points" in selection:
+        return array.vindex[tuple(np.transpose(selection["points"]))]
+    axes = [slice(a["start"], a["stop"], a["step"]) if isinstance(a, dict) else a for a in selection["axes"]]
+    return array.oindex[tuple(axes)]
+
+
+def values(result: Any, dtype: Any) -> Json:
+    """The answer to `read`. The type is needed because a single element may come as a plain Python value."""
+    if dtype.kind in "OT" and not isinstance(result, np.ndarray):
+        array = np.empty((), object)
+        array[()] = result
+    elif dtype.kind in "OT":
+        array = result.astype(object)
+    else:
+        array = np.asarray(result, dtype if dtype.isbuiltin else dtype.newbyteorder("="))
+    return {"shape": array.shape, "hex": canonical(array).hex()}
+
+
+def if_json(value: Any) -> Json:
+    """The value, or None if it holds what JSON cannot: a NaN, an infinity or a lone surrogate."""
+    try:
+        json.dumps(value, allow_nan=False, ensure_ascii=False).encode()
+    except ValueError:
+        return None
+    return value

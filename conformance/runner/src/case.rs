@@ -1,0 +1,105 @@
+//! A case, as `conformance/case.schema.json` defines it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::files::about;
+use crate::protocol::Selection;
+
+#[derive(Clone, Debug, Deserialize)]
+pub(crate) struct Case {
+    /// `format/topic/name`.
+    #[serde(skip)]
+    pub id: String,
+    #[serde(skip)]
+    pub store: PathBuf,
+    pub about: String,
+    pub features: Vec<String>,
+    #[serde(default)]
+    pub clauses: Vec<String>,
+    pub deviates: Option<String>,
+    #[serde(default)]
+    pub groups: BTreeMap<String, Group>,
+    #[serde(default)]
+    pub arrays: BTreeMap<String, Array>,
+    pub refuse: Option<String>,
+    #[serde(default)]
+    pub node: String,
+    pub fault: Option<String>,
+    pub rule: Option<String>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub(crate) struct Group {
+    pub attributes: Option<Value>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub(crate) struct Array {
+    pub shape: Vec<u64>,
+    pub data_type: Option<Value>,
+    pub element_size: Option<usize>,
+    pub attributes: Option<Value>,
+    pub dimension_names: Option<Value>,
+    pub sha256: String,
+    pub hex: Hex,
+    pub input_hex: Option<Hex>,
+    #[serde(default)]
+    pub unwritable: Vec<Hex>,
+    #[serde(default)]
+    pub selections: Vec<Selected>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub(crate) struct Selected {
+    #[serde(flatten)]
+    pub selection: Selection,
+    pub shape: Vec<u64>,
+    pub sha256: String,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub(crate) struct Hex(#[serde(with = "hex")] pub Vec<u8>);
+
+impl Case {
+    pub(crate) fn load(id: String, folder: &Path) -> io::Result<Self> {
+        let path = folder.join("case.json");
+        let read = || -> io::Result<Self> {
+            let case: Self = serde_json::from_slice(&fs::read(&path)?)?;
+            if case.refuse.is_some() == case.nodes().is_empty() {
+                Ok(case)
+            } else {
+                Err(io::Error::other("a case has either nodes to read or a refusal"))
+            }
+        };
+        let store = ["store", "store.zip"]
+            .map(|name| folder.join(name))
+            .into_iter()
+            .find(|path| path.exists());
+        let store =
+            store.ok_or_else(|| about(folder)(io::Error::other("the case has no store")))?;
+        Ok(Self { id, store, ..read().map_err(about(&path))? })
+    }
+
+    pub(crate) fn format(&self) -> &str {
+        self.features.iter().find_map(|tag| tag.strip_prefix("format:")).unwrap_or_default()
+    }
+
+    pub(crate) fn has(&self, feature: &str) -> bool {
+        self.features.iter().any(|tag| tag == feature)
+    }
+
+    /// The path of every group and array, parents first.
+    pub(crate) fn nodes(&self) -> BTreeSet<&str> {
+        self.groups.keys().chain(self.arrays.keys()).map(String::as_str).collect()
+    }
+
+    /// Whether the specifications leave a reader free to accept this store.
+    pub(crate) fn is_refused_by_choice(&self) -> bool {
+        matches!(self.fault.as_deref(), Some("limit" | "unsafe"))
+    }
+}

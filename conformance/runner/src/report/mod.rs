@@ -1,0 +1,71 @@
+//! The results of a run, as a table, JSON or JUnit XML.
+
+mod junit;
+mod table;
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use crate::outcome::{Outcome, Status};
+use crate::protocol::Hello;
+
+/// Every case's outcome. It displays as the failures, a table by topic and a closing count.
+#[derive(Clone, Debug, Serialize)]
+pub struct Report {
+    name: String,
+    version: String,
+    minimum: usize,
+    cases: Vec<Outcome>,
+}
+
+impl Report {
+    pub(crate) fn new(hello: &Hello, cases: Vec<Outcome>, minimum: usize) -> Self {
+        Self { name: hello.name.clone(), version: hello.version.clone(), minimum, cases }
+    }
+
+    /// The outcomes, in the order of the cases' names.
+    pub fn outcomes(&self) -> &[Outcome] {
+        &self.cases
+    }
+
+    /// The number of cases with this status.
+    pub fn count(&self, status: Status) -> usize {
+        self.cases.iter().filter(|outcome| outcome.status() == status).count()
+    }
+
+    /// Whether no case failed, and enough passed.
+    pub fn is_success(&self) -> bool {
+        self.count(Status::Failed) == 0 && self.count(Status::Passed) >= self.minimum
+    }
+
+    /// The report as JSON, in the form that `conformance/PROTOCOL.md` gives.
+    pub fn to_json(&self) -> String {
+        format!("{:#}\n", serde_json::json!(self))
+    }
+
+    /// The report as JUnit XML, with one test suite for each topic.
+    pub fn to_junit(&self) -> String {
+        junit::Junit(self).to_string()
+    }
+
+    fn topics(&self) -> BTreeMap<&str, Vec<&Outcome>> {
+        let mut topics = BTreeMap::<_, Vec<_>>::new();
+        for outcome in &self.cases {
+            topics.entry(outcome.topic_and_name().0).or_default().push(outcome);
+        }
+        topics
+    }
+}
+
+fn count(outcomes: &[&Outcome], status: Status) -> usize {
+    outcomes.iter().filter(|outcome| outcome.status() == status).count()
+}
+
+/// Escapes the characters that a terminal would obey, or that XML cannot hold.
+fn printable(text: &str) -> String {
+    let is_unsafe = |c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}');
+    text.chars()
+        .map(|c| if is_unsafe(c) { c.escape_default().to_string() } else { c.into() })
+        .collect()
+}

@@ -1,0 +1,51 @@
+//! The report for a terminal.
+
+use std::fmt;
+
+use super::{Report, count, printable};
+use crate::outcome::Status;
+
+const COLUMNS: [(&str, Status); 5] = [
+    ("passed", Status::Passed),
+    ("failed", Status::Failed),
+    ("known", Status::Known),
+    ("unsupported", Status::Unsupported),
+    ("skipped", Status::Skipped),
+];
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for outcome in &self.cases {
+            if let (Status::Failed, Some(fault)) = (outcome.status(), outcome.fault()) {
+                writeln!(
+                    f,
+                    "FAIL {} [{fault}]\n     {}",
+                    printable(outcome.case()),
+                    printable(outcome.detail())
+                )?;
+            }
+        }
+
+        let title = printable(&format!("{} {}", self.name, self.version));
+        let topics = self.topics();
+        let width = topics.keys().map(|topic| topic.len()).fold(title.len(), usize::max);
+        let is_shown =
+            |status| matches!(status, Status::Passed | Status::Failed) || self.count(status) > 0;
+        let columns: Vec<_> = COLUMNS.into_iter().filter(|&(_, status)| is_shown(status)).collect();
+        write!(f, "\n{title:width$}")?;
+        columns.iter().try_for_each(|(heading, _)| write!(f, "  {heading}"))?;
+        for (topic, outcomes) in topics.into_iter().chain([("all", self.cases.iter().collect())]) {
+            write!(f, "\n{:width$}", printable(topic))?;
+            for &(heading, status) in &columns {
+                write!(f, "  {:>1$}", count(&outcomes, status), heading.len())?;
+            }
+        }
+
+        let (passed, failed) = (self.count(Status::Passed), self.count(Status::Failed));
+        writeln!(f, "\n")?;
+        if passed < self.minimum {
+            writeln!(f, "Too few cases passed: at least {} must.", self.minimum)?;
+        }
+        writeln!(f, "{passed} passed, {failed} failed")
+    }
+}

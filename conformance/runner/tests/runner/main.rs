@@ -1,0 +1,245 @@
+//! The runner must catch every kind of faulty adapter. This program is also those adapters.
+
+mod toy;
+
+use std::path::Path;
+use std::process::Command;
+use std::time::Duration;
+use std::{env, fs};
+
+use libtest_mimic::{Arguments, Trial};
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+use tempfile::TempDir;
+use zarr_conformance::{KnownFailures, Report, Runner, Suite};
+
+const PASS: &str = "Passed";
+
+/// An adapter, whether the run is strict, and what becomes of the cases `damaged`, `deviating` and `valid`.
+const VERDICTS: &[(&str, bool, [&str; 3])] = &[
+    ("honest", true, [PASS; 3]),
+    ("peek", true, [PASS; 3]),
+    ("accept", false, ["Failed accepted", "Failed wrong-value", "Failed wrong-value"]),
+    ("reject", false, [PASS, "Unsupported rejected", "Failed rejected"]),
+    ("reject", true, ["Failed wrong-reason", "Failed rejected", "Failed rejected"]),
+    ("shrug", false, ["Failed unsupported", "Unsupported unsupported", "Unsupported unsupported"]),
+    ("shrug", true, ["Failed unsupported"; 3]),
+    ("flip", false, [PASS, "Failed wrong-value", "Failed wrong-value"]),
+    ("crash", false, ["Failed crashed", PASS, PASS]),
+    ("babble", false, ["Failed crashed"; 3]),
+    ("misselect", false, [PASS, "Failed wrong-value", "Failed wrong-value"]),
+    ("mistype", false, [PASS, "Failed wrong-metadata", "Failed wrong-metadata"]),
+    ("miscode", false, [PASS; 3]),
+    ("miscode", true, ["Failed wrong-reason", PASS, PASS]),
+    ("overlook", true, [PASS, "Failed wrong-reason", PASS]),
+    ("suspect", true, [PASS, "Failed wrong-reason", "Failed wrong-reason"]),
+    ("forget", false, [PASS, "Failed wrong-value", "Failed wrong-value"]),
+    ("wrap", false, [PASS, "Failed accepted", "Failed accepted"]),
+    ("litter", true, [PASS, "Failed wrong-layout", "Failed wrong-layout"]),
+    ("rechunk", true, [PASS, PASS, "Failed wrong-layout"]),
+];
+
+macro_rules! named {
+    ($($test:ident),* $(,)?) => { [$((stringify!($test), $test as fn(&Path))),*] };
+}
+
+fn main() {
+    if let [_, flag, mode] = &env::args().collect::<Vec<_>>()[..]
+        && flag == "--adapter"
+    {
+        return toy::run(mode);
+    }
+    let verdicts = VERDICTS.iter().map(|&(mode, strict, expected)| {
+        trial(format!("{mode}{}", if strict { "_strictly" } else { "" }), move |cases| {
+            let report = run(runner(mode).strict(strict), cases);
+            assert_eq!(verdicts(&report), expected, "{report}");
+            assert_eq!(report.is_success(), expected == [PASS; 3]);
+        })
+    });
+    let others = named![
+        a_hang_fails_even_if_known,
+        a_changed_golden_byte_fails,
+        a_changed_answer_fails,
+        known_failures_must_fail,
+        nothing_to_judge_is_an_error,
+        too_few_passes_fail,
+        limits_bind_only_strictly,
+        rewrites_must_read_as_well_as_originals,
+        the_command_reports_in_every_form,
+    ];
+    let trials = verdicts.chain(others.map(|(name, test)| trial(name.into(), test))).collect();
+    libtest_mimic::run(&Arguments::from_args(), trials).exit();
+}
+
+fn trial(name: String, test: impl FnOnce(&Path) + Send + 'static) -> Trial {
+    Trial::test(name, || {
+        let folder = TempDir::new()?;
+        let cases = folder.path().join("conformance/stores");
+        write_cases(&cases);
+        test(&cases);
+        Ok(())
+    })
+}
+
+fn write_cases(cases: &Path) {
+    let hash = |bytes: &[u8]| hex::encode(Sha256::digest(bytes));
+    let values = [1, 2, 3, 4, 5, 6];
+    let arrays = json!({"": {
+        "shape": [2, 3], "data_type": "uint8", "element_size": 1, "attributes": {"scale": 1},
+        "hex": "010203040506", "sha256": hash(&values), "unwritable": ["ff"],
+        "selections": [{"points": [[1, 2], [0, 1]], "shape": [2], "sha256": hash(&[6, 2])}],
+    }});
+    write_case(cases, "valid", &values, json!({"arrays": arrays}));
+    write_case(
+        cases,
+        "deviating",
+        &values,
+        json!({"arrays": arrays, "deviates": "An odd key.", "rule": "odd-key"}),
+    );
+    fs::write(cases.join("toys/deviating/store/odd"), "").unwrap();
+    write_case(
+        cases,
+        "damaged",
+        &[1],
+        json!({"refuse": "short", "node": "", "fault": "chunk", "rule": "chunk-size"}),
+    );
+}
+
+fn write_case(cases: &Path, name: &str, chunk: &[u8], mut case: Value) {
+    let folder = cases.join("toys").join(name);
+    case["about"] = json!("A toy.");
+    case["features"] = json!(["format:v2", format!("length:{}", chunk.len())]);
+    fs::create_dir_all(folder.join("store")).unwrap();
+    fs::write(folder.join("store/0"), chunk).unwrap();
+    fs::write(folder.join("store/.zarray"), r#"{"chunks": [2, 3]}"#).unwrap();
+    fs::write(folder.join("case.json"), case.to_string()).unwrap();
+}
+
+fn runner(mode: &str) -> Runner {
+    Runner::new(env::current_exe().unwrap(), ["--adapter", mode])
+}
+
+fn run(runner: Runner, cases: &Path) -> Report {
+    runner.run(&Suite::load(cases).unwrap()).unwrap()
+}
+
+fn verdicts(report: &Report) -> Vec<String> {
+    let verdicts = report.outcomes().iter().map(|outcome| match outcome.fault() {
+        Some(fault) => format!("{:?} {fault}", outcome.status()),
+        None => format!("{:?}", outcome.status()),
+    });
+    verdicts.collect()
+}
+
+fn known(cases: &Path, text: &str) -> KnownFailures {
+    fs::write(cases.join("known.txt"), text).unwrap();
+    KnownFailures::load(cases.join("known.txt")).unwrap()
+}
+
+fn a_hang_fails_even_if_known(cases: &Path) {
+    let hanging = runner("hang")
+        .timeout(Duration::from_millis(50))
+        .known_failures(known(cases, "toys/valid"));
+    assert_eq!(verdicts(&run(hanging, cases)), ["Failed timed-out"; 3]);
+}
+
+fn a_changed_golden_byte_fails(cases: &Path) {
+    fs::write(cases.join("toys/valid/store/0"), [1, 2, 3, 4, 9, 6]).unwrap();
+    let report = run(runner("honest"), cases);
+    assert!(!report.is_success());
+    assert_eq!(report.outcomes()[2].detail(), "reading /: element [1, 1] is 09, expected 05");
+}
+
+fn a_changed_answer_fails(cases: &Path) {
+    let path = cases.join("toys/valid/case.json");
+    fs::write(&path, fs::read_to_string(&path).unwrap().replace("010203040506", "010203040406"))
+        .unwrap();
+    assert_eq!(verdicts(&run(runner("flip"), cases))[2], "Failed broken-case");
+}
+
+fn known_failures_must_fail(cases: &Path) {
+    let list =
+        known(cases, "\u{feff}toys/valid # a flipped bit\r\n\r\n# More.\r\n toys/deviating\r\n");
+    let report = run(runner("flip").known_failures(list.clone()), cases);
+    assert_eq!(verdicts(&report), [PASS, "Known wrong-value", "Known wrong-value"]);
+    assert!(report.is_success());
+    assert_eq!(
+        verdicts(&run(runner("honest").known_failures(list), cases))[2],
+        "Failed no-longer-fails"
+    );
+    assert_eq!(
+        verdicts(&run(runner("crash").known_failures(known(cases, "toys/damaged")), cases))[0],
+        "Failed crashed"
+    );
+}
+
+fn nothing_to_judge_is_an_error(cases: &Path) {
+    let suite = Suite::load(cases).unwrap();
+    let error = |runner: Runner, suite: &Suite| runner.run(suite).unwrap_err().to_string();
+    assert!(error(runner("honest"), &suite.clone().filter(&["nothing"])).contains("no cases"));
+    assert!(error(runner("mute"), &suite).contains("ended without an answer"));
+    assert!(
+        error(runner("honest").known_failures(known(cases, "toys/gone")), &suite)
+            .contains("toys/gone")
+    );
+    write_case(cases, "vacuous", &[], json!({"arrays": {}}));
+    assert!(Suite::load(cases).unwrap_err().to_string().contains("vacuous"));
+}
+
+fn too_few_passes_fail(cases: &Path) {
+    assert!(run(runner("honest").minimum(3), cases).is_success());
+    assert!(!run(runner("honest").minimum(4), cases).is_success());
+    let report = runner("shrug").run(&Suite::load(cases).unwrap().filter(&["length:6"])).unwrap();
+    assert_eq!(verdicts(&report), ["Unsupported unsupported"; 2]);
+    assert!(!report.is_success());
+}
+
+fn limits_bind_only_strictly(cases: &Path) {
+    write_case(cases, "big", &[0; 6], json!({"refuse": "limit", "node": "", "fault": "limit"}));
+    assert_eq!(verdicts(&run(runner("honest"), cases))[0], "Skipped");
+    assert_eq!(verdicts(&run(runner("honest").strict(true), cases))[0], "Failed accepted");
+}
+
+fn rewrites_must_read_as_well_as_originals(cases: &Path) {
+    let kept = cases.with_file_name("kept");
+    assert!(run(runner("honest").keep_rewrites(&kept), cases).is_success());
+    let reread = |mode| verdicts(&run(runner(mode).read_rewrites(&kept), cases));
+    assert_eq!(reread("honest"), [PASS; 2]);
+    assert_eq!(reread("flip"), ["Unsupported wrong-value"; 2]);
+    fs::write(kept.join("toys/valid/0"), [0; 6]).unwrap();
+    fs::remove_dir_all(kept.join("toys/deviating")).unwrap();
+    assert_eq!(reread("honest"), ["Failed broken-case", "Failed wrong-value"]);
+}
+
+fn the_command_reports_in_every_form(cases: &Path) {
+    let command = |arguments: &[&str], mode| {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_zarr-conformance"));
+        command
+            .current_dir(cases)
+            .args(arguments)
+            .arg("--")
+            .arg(env::current_exe().unwrap())
+            .args(["--adapter", mode]);
+        let output = command.output().unwrap();
+        (output.status.code().unwrap(), String::from_utf8(output.stdout).unwrap())
+    };
+    let table = "\ntoy 1  passed  failed\ntoys        3       0\nall         3       0\n\n3 passed, 0 failed\n";
+    assert_eq!(command(&[], "honest"), (0, table.into()));
+    assert_eq!(command(&["nothing"], "honest").0, 2);
+
+    let (status, text) = command(&["--json", "report.json", "--junit", "report.xml"], "reject");
+    assert_eq!(status, 1);
+    assert!(text.ends_with("\n1 passed, 1 failed\n") && !text.contains('\u{1b}'), "{text}");
+    let json: Value =
+        serde_json::from_slice(&fs::read(cases.join("report.json")).unwrap()).unwrap();
+    assert_eq!(
+        (&json["cases"][2]["case"], &json["cases"][2]["fault"]),
+        (&json!("toys/valid"), &json!("rejected"))
+    );
+    let xml = fs::read_to_string(cases.join("report.xml")).unwrap();
+    assert!(xml.contains(r#"<testsuite name="toys" tests="3" failures="1" skipped="1">"#), "{xml}");
+    assert!(
+        xml.contains(r#"message="reading /: no &lt;\u{1b}[2J &amp; &quot;no&quot;"/>"#),
+        "{xml}"
+    );
+}

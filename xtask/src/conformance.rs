@@ -1,0 +1,38 @@
+//! `cargo xtask conformance`: the gate. Further arguments go to the runner.
+
+use std::ffi::OsStr;
+use std::process::Command;
+
+use crate::peers::PEERS;
+use crate::shell::{EVERYTHING, Run, built, cargo, command};
+use crate::{Result, run_steps};
+
+pub(crate) fn run(arguments: &[String]) -> Result {
+    build()?;
+    match arguments {
+        [flag, name, rest @ ..] if flag == "--peer" => {
+            run_steps(PEERS, std::slice::from_ref(name), |peer| run_adapter(&peer.adapter()?, rest))
+        }
+        _ => run_zarrkit(arguments),
+    }
+}
+
+/// Builds the runner and zarrkit's adapter.
+pub(crate) fn build() -> Result {
+    // Asking for a test too gives dependencies the features that they have under `cargo test`.
+    let targets = ["--bin", "zarr-conformance", "--bin", "zarrkit-adapter", "--test", "golden"];
+    cargo("build").args(EVERYTHING).args(targets).run()
+}
+
+pub(crate) fn run_zarrkit(arguments: &[impl AsRef<OsStr>]) -> Result {
+    let strictly: Vec<&OsStr> =
+        ["--strict".as_ref()].into_iter().chain(arguments.iter().map(AsRef::as_ref)).collect();
+    run_adapter(&command(built("zarrkit-adapter")?), &strictly)
+}
+
+pub(crate) fn run_adapter(adapter: &Command, arguments: &[impl AsRef<OsStr>]) -> Result {
+    let mut runner = command(built("zarr-conformance")?);
+    runner.envs(adapter.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    runner.args(arguments);
+    runner.arg("--").arg(adapter.get_program()).args(adapter.get_args()).run()
+}

@@ -1,0 +1,29 @@
+//! `cargo xtask generate`: writes the suite's stores, in `conformance/stores` or the given folder.
+
+use crate::Result;
+use crate::environments::{Environment, ZARR2, ZARR3};
+use crate::shell::{Run, source};
+
+const GENERATORS: &[(Environment, &str)] = &[
+    (ZARR3, "write_zarr3.py"),
+    (ZARR3, "write_tensorstore.py"),
+    (ZARR3, "write_by_hand.py"),
+    (ZARR2, "write_zarr2.py"),
+    (Environment::Node, "write_zarrjs.mjs"),
+    (Environment::Node, "write_zarrita.mjs"),
+];
+
+pub(crate) fn run(arguments: &[String]) -> Result {
+    let folder = match arguments {
+        [] => source("conformance/stores"),
+        [folder] if !folder.starts_with('-') => std::path::absolute(folder)?,
+        _ => return Err("generate takes only the folder to write to".into()),
+    };
+    GENERATORS.iter().try_for_each(|(environment, script)| {
+        environment
+            .interpreter()?
+            .arg(source("conformance/generators").join(script))
+            .arg(&folder)
+            .run()
+    })
+}

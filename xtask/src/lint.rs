@@ -1,0 +1,38 @@
+//! `cargo xtask lint`. Formatters and linters see all the code; type checkers leave out the tests.
+
+use crate::environments::{Environment, ZARR3};
+use crate::shell::{EVERYTHING, Run, cargo, source};
+use crate::{Result, all, run_steps};
+
+type Language = fn() -> Result;
+
+const LANGUAGES: &[(&str, Language)] =
+    &[("rust", rust), ("python", python), ("javascript", javascript)];
+
+pub(crate) fn run(names: &[String]) -> Result {
+    run_steps(LANGUAGES, names, |lint| lint())
+}
+
+fn rust() -> Result {
+    all([
+        cargo("fmt").args(["--all", "--check"]).run(),
+        cargo("clippy")
+            .args(EVERYTHING)
+            .args(["--all-targets", "--keep-going", "--", "--deny", "warnings"])
+            .run(),
+    ])
+}
+
+fn python() -> Result {
+    ZARR3.add("lint")?;
+    let tools: [&[&str]; 3] = [&["ruff", "format", "--check"], &["ruff", "check"], &["mypy"]];
+    all(tools.map(|tool| ZARR3.interpreter()?.env_remove("PYTHONPATH").arg("-m").args(tool).run()))
+}
+
+fn javascript() -> Result {
+    let tools: [&[&str]; 2] =
+        [&["node_modules/.bin/eslint", "--max-warnings=0", "."], &["node_modules/.bin/tsc"]];
+    all(tools.map(|tool| {
+        Environment::Node.interpreter()?.current_dir(source("conformance")).args(tool).run()
+    }))
+}

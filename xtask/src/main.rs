@@ -1,0 +1,77 @@
+//! The project's own commands. To add one, write a module with a `run` function and list it here.
+
+mod conformance;
+mod environments;
+mod generate;
+mod interop;
+mod lint;
+mod peers;
+mod shell;
+mod test;
+
+use std::process::ExitCode;
+
+type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
+type Task = fn(&[String]) -> Result;
+
+/// Each task's name, arguments, purpose and function.
+const TASKS: &[(&str, &str, &str, Task)] = &[
+    ("test", "", "Run every test and doctest, then the conformance suite", test::run),
+    (
+        "conformance",
+        "[--peer NAME] [FILTER]..",
+        "Run zarrkit, or a peer, on the conformance suite",
+        conformance::run,
+    ),
+    ("interop", "[STEP]..", "Have other implementations read what zarrkit writes", interop::run),
+    (
+        "generate",
+        "[FOLDER]",
+        "Write the suite's stores again, with the pinned writers",
+        generate::run,
+    ),
+    ("lint", "[rust|python|javascript]..", "Check formatting, lints and types", lint::run),
+];
+
+fn main() -> ExitCode {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    let Some((.., task)) =
+        TASKS.iter().find(|(name, ..)| arguments.first().is_some_and(|first| first == name))
+    else {
+        eprintln!("Usage: cargo xtask TASK\n");
+        for (name, arguments, purpose, _) in TASKS {
+            eprintln!("  {:38}{purpose}", format!("{name} {arguments}"));
+        }
+        return ExitCode::from(2);
+    };
+    match task(&arguments[1..]) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+/// Runs the named steps, or all if none is named. One that fails does not stop the others.
+fn run_steps<T>(
+    steps: &[(&str, T)],
+    names: &[String],
+    mut run: impl FnMut(&T) -> Result,
+) -> Result {
+    let known: Vec<&str> = steps.iter().map(|&(name, _)| name).collect();
+    if let Some(unknown) = names.iter().find(|name| !known.contains(&name.as_str())) {
+        return Err(format!("{unknown:?} is not one of {}", known.join(", ")).into());
+    }
+    let chosen = steps
+        .iter()
+        .filter(|(name, _)| names.is_empty() || names.iter().any(|wanted| wanted == name));
+    all(chosen.map(|(name, step)| run(step).map_err(|error| format!("{name}: {error}").into())))
+}
+
+/// Goes through every result, and joins the errors.
+fn all(results: impl IntoIterator<Item = Result>) -> Result {
+    let errors: Vec<String> =
+        results.into_iter().filter_map(|result| Some(result.err()?.to_string())).collect();
+    if errors.is_empty() { Ok(()) } else { Err(errors.join("\n       ").into()) }
+}

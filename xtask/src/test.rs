@@ -1,0 +1,11 @@
+//! `cargo xtask test`: everything that needs only Rust and a C and C++ compiler.
+
+use crate::shell::{EVERYTHING, Run, cargo};
+use crate::{Result, all, conformance};
+
+pub(crate) fn run(arguments: &[String]) -> Result {
+    if !arguments.is_empty() {
+        return Err("test takes no arguments; use `cargo test` to run some of the tests".into());
+    }
+    all([cargo("test").args(EVERYTHING).arg("--no-fail-fast").run(), conformance::run(&[])])
+}
