@@ -25,10 +25,11 @@ fn rewrites() -> Result {
     let stores = folder.to_str().ok_or("the target folder's name is not Unicode")?;
     let written = run_zarrkit(&["--keep-rewrites", stores]);
     let read = run_steps(PEERS, &[], |peer| {
-        run_adapter(
-            &peer.adapter()?,
-            &["--read-rewrites", stores, "--minimum", &peer.minimum.to_string()],
-        )
+        let mut arguments =
+            vec![format!("--read-rewrites={stores}"), format!("--minimum={}", peer.minimum)];
+        let known = peer.script().with_file_name("known-rewrite-failures.txt");
+        arguments.extend(known.exists().then(|| format!("--known-failures={}", known.display())));
+        run_adapter(&peer.adapter()?, &arguments)
     });
     written.and(read)
 }

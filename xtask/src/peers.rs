@@ -1,5 +1,6 @@
 //! The other implementations that have an adapter.
 
+use std::path::PathBuf;
 use std::process::Command;
 
 use crate::Result;
@@ -33,10 +34,14 @@ pub(crate) const PEERS: &[(&str, Peer)] = &[
 ];
 
 impl Peer {
+    pub(crate) fn script(&self) -> PathBuf {
+        source("conformance/adapters").join(self.script)
+    }
+
     /// The command that starts its adapter.
     pub(crate) fn adapter(&self) -> Result<Command> {
         let mut adapter = self.environment.interpreter()?;
-        adapter.arg(source("conformance/adapters").join(self.script));
+        adapter.arg(self.script());
         Ok(adapter)
     }
 }

@@ -98,6 +98,14 @@ impl Case {
         self.groups.keys().chain(self.arrays.keys()).map(String::as_str).collect()
     }
 
+    /// Whether this is a v2 store of a type that NumPy lacks, and so v2 has no spelling for.
+    pub(crate) fn lacks_conforming_form(&self) -> bool {
+        const TYPES: [&str; 8] =
+            ["bfloat16", "float8_", "float6_", "float4_", "int2", "int4", "uint2", "uint4"];
+        let mut types = self.features.iter().filter_map(|tag| tag.strip_prefix("type:"));
+        self.format() == "v2" && types.any(|name| TYPES.iter().any(|start| name.starts_with(start)))
+    }
+
     /// Whether the specifications leave a reader free to accept this store.
     pub(crate) fn is_refused_by_choice(&self) -> bool {
         matches!(self.fault.as_deref(), Some("limit" | "unsafe"))

@@ -29,7 +29,13 @@ pub(crate) fn build(setup: &mut Setup<'_>) -> Result<Stage> {
     if data_type.size().is_none() || matches!(data_type.kind(), Kind::Object) {
         return Err(setup.refuse_type(data_type));
     }
-    if data_type.has_byte_order() {
+    if order.is_none() && data_type.has_byte_order() {
+        // Only the former type `structured` has a default. Elsewhere a guess could be wrong.
+        if !matches!(data_type.kind(), Kind::Struct(_)) {
+            let message =
+                format!("the codec bytes lacks its setting endian, which {data_type} needs");
+            return Err(setup.json().diagnose(&zarr_json::rules::MISSING_MEMBER, message).into());
+        }
         setup.expect_in_v3(&["endian"]);
     }
     Ok(stage(&chunk, StoredType::new(data_type.clone(), order.unwrap_or(ByteOrder::Little))))

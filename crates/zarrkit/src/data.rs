@@ -2,6 +2,7 @@
 
 use std::io;
 
+use serde::de::IgnoredAny;
 use zarr_codecs::{Elements, ElementsRef};
 use zarr_dtype::{ByteOrder, DataType, Kind, StoredType};
 
@@ -11,7 +12,8 @@ use crate::{Error, Result};
 ///
 /// Its *canonical bytes* are the same for the same values, however they were stored: fixed-size
 /// elements are little-endian and without padding, and each variable-length one is a little-endian
-/// `u32` length and then its bytes.
+/// `u32` length and then its bytes. In an array of JSON values, a string's bytes are its text
+/// without quotes or escapes, so a string that spells another JSON value is taken for that value.
 #[derive(Clone, Debug)]
 pub struct Data {
     pub(crate) shape: Vec<u64>,
@@ -45,6 +47,10 @@ impl Data {
             for item in items.filter(fills).ok_or_else(misfit)? {
                 if !item.len().is_multiple_of(canonical.size().unwrap_or(1)) {
                     return Err(misfit());
+                }
+                if data_type.kind() == Kind::Json {
+                    elements.push(json_text(item).ok_or_else(misfit)?.as_bytes())?;
+                    continue;
                 }
                 element.resize(item.len(), 0);
                 canonical.to_memory(item, &mut element);
@@ -121,8 +127,20 @@ pub(crate) fn write_canonical(
     };
     match data_type.size() {
         Some(_) => write(&[], elements.bytes()),
-        None => elements
-            .iter()
-            .try_for_each(|element| write(&(element.len() as u32).to_le_bytes(), element)),
+        None => elements.iter().try_for_each(|element| {
+            let is_json = data_type.kind() == Kind::Json;
+            let text = is_json.then(|| serde_json::from_slice::<String>(element).ok()).flatten();
+            let payload = text.as_ref().map_or(element, String::as_bytes);
+            write(&(payload.len() as u32).to_le_bytes(), payload)
+        }),
     }
+}
+
+/// The JSON text of an element, from its canonical bytes.
+fn json_text(canonical: &[u8]) -> Option<String> {
+    let text = str::from_utf8(canonical).ok()?;
+    let is_value = text == text.trim()
+        && !text.starts_with('"')
+        && serde_json::from_str::<IgnoredAny>(text).is_ok();
+    Some(if is_value { text.into() } else { serde_json::Value::from(text).to_string() })
 }

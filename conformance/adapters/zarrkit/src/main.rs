@@ -70,7 +70,7 @@ fn describe(place: &Place) -> Result<Description> {
     if node.is_array() {
         let array = node.into_array()?;
         return Ok(Description {
-            data_type: array.data_type().to_v3().ok(),
+            data_type: array.data_type().to_v3().ok().map(with_usual_names),
             dimension_names: array.metadata().dimension_names().map(|names| json!(names)),
             deviations: Some(codes(array.deviations())),
             ..common
@@ -83,6 +83,19 @@ fn describe(place: &Place) -> Result<Description> {
         deviations: Some(codes(group.node().deviations())),
         ..common
     })
+}
+
+/// The cases give raw bytes under one name, whichever the store uses.
+fn with_usual_names(mut data_type: Value) -> Value {
+    if data_type["name"] == "raw_bytes" {
+        let length = data_type["configuration"]["length_bytes"].as_u64().unwrap_or_default();
+        return json!(format!("r{}", 8 * length));
+    }
+    let fields = data_type.pointer_mut("/configuration/fields").and_then(Value::as_array_mut);
+    for field in fields.into_iter().flatten() {
+        field["data_type"] = with_usual_names(field["data_type"].take());
+    }
+    data_type
 }
 
 fn write(store: &Path, like: &Path, new: &NewNode) -> Result<()> {

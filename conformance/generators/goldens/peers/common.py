@@ -32,6 +32,9 @@ scalar = partial(Array, shape=(), chunks=())
 # Large and regular enough that blosc compresses the chunks, where it would copy smaller ones.
 compressible = partial(Array, shape=(29, 16), chunks=(12, 16), values=steps)
 
+AUTOMATIC_PRACTICE = "numcodecs takes a blosc shuffle of -1 to mean bits for one-byte elements, and bytes for others."
+AUTOMATIC_SHUFFLE = "The shuffle is -1, which is not one of blosc's own."
+
 
 def every_pattern(dtype: str) -> Array:
     """An array whose first chunk holds every bit pattern of a type of up to 8 bits."""

@@ -68,7 +68,14 @@ def v2_cases() -> Iterator[Case]:
         )
     yield from common.blosc_pairs("v2", ("snappy",))
     default = numcodec("blosc", cname="lz4", clevel=5, shuffle=-1, blocksize=0)
-    yield Case("v2", "blosc/default", "tensorstore's default compressor.", common.compressible(compressor=default))
+    yield Case(
+        "v2",
+        "blosc/default",
+        "tensorstore's default compressor.",
+        common.compressible(compressor=default),
+        practice=common.AUTOMATIC_PRACTICE,
+        deviates=common.AUTOMATIC_SHUFFLE,
+    )
     yield from common.v2_layouts("v2")
     yield Case("v2", "fill/null", "A null fill value reads as zero.", Array(fill=None))
 

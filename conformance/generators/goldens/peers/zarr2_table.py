@@ -112,7 +112,14 @@ def v2_cases() -> Iterator[Case]:
     automatic = numcodec("blosc", cname="lz4", clevel=5, shuffle=-1, blocksize=0)
     for dtype, unit in (("uint8", "bits"), ("uint16", "bytes")):
         array = compressible(dtype, compressor=automatic)
-        yield Case("v2", f"blosc/automatic-{dtype}", f"Shuffle -1 shuffles the {unit} of {dtype}.", array)
+        yield Case(
+            "v2",
+            f"blosc/automatic-{dtype}",
+            f"Shuffle -1 shuffles the {unit} of {dtype}.",
+            array,
+            practice=common.AUTOMATIC_PRACTICE,
+            deviates=common.AUTOMATIC_SHUFFLE,
+        )
     yield from numcodecs_table.v2_cases()
 
     for name, about, array in OBJECTS:

@@ -1,7 +1,6 @@
 """Stores at each of zarrkit's limits, which must be read, and past it, which must be refused at once."""
 
 import io
-import json
 import zipfile
 from collections.abc import Iterator
 from functools import partial
@@ -42,8 +41,11 @@ def cases() -> Iterator[Case]:
     past = partial(Case, fault="limit")
     pair = partial(Array, shape=(2,), chunks=(2,))
 
-    deep = pair(attributes=json.loads(lists(JSON_DEPTH)))
-    yield Case("v3", "limits/json-depth", "JSON is nested 128 deep.", deep, limit="json-depth")
+    # The attributes stay out of case.json, which would be too deep for many JSON parsers.
+    deep = [spelled("attributes", lists(JSON_DEPTH))]
+    yield Case(
+        "v3", "limits/json-depth", "JSON is nested 128 deep.", pair(attributes=None), edits=deep, limit="json-depth"
+    )
     for name, depth in (("exceeded", JSON_DEPTH + 1), ("far-exceeded", 20_000)):
         edit = spelled("attributes", lists(depth))
         yield past(

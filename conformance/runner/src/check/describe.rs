@@ -92,7 +92,7 @@ impl Trial<'_, '_> {
 }
 
 /// Equality of JSON values, in which `1` and `1.0` are one number.
-pub(super) fn same(a: &Value, b: &Value) -> bool {
+fn same(a: &Value, b: &Value) -> bool {
     match (a, b) {
         (Value::Number(a), Value::Number(b)) if a.is_f64() || b.is_f64() => {
             a.as_f64() == b.as_f64()

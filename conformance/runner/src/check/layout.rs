@@ -6,7 +6,6 @@ use std::{fs, io};
 
 use serde_json::{Value, json};
 
-use super::describe::same;
 use crate::case::Case;
 use crate::files;
 use crate::outcome::{Checked, Fault};
@@ -22,8 +21,8 @@ const DOCUMENTS: [(&str, bool); 7] = [
     (".zmetadata", false),
 ];
 /// Members that have many spellings, and whose meaning is checked by reading the rewrite.
-const CHECKED_BY_READING: [&str; 4] =
-    ["fill_value", "data_type", "attributes", "consolidated_metadata"];
+const CHECKED_BY_READING: [&str; 5] =
+    ["fill_value", "data_type", "attributes", "consolidated_metadata", "scalar_map"];
 
 pub(super) fn compare(case: &Case, rewrite: &Path) -> Checked {
     let wrong = |detail| Err(Fault::WrongLayout.because(detail));
@@ -65,20 +64,19 @@ fn chunks(keys: &BTreeSet<String>) -> BTreeSet<&String> {
 }
 
 fn parse(path: &Path) -> io::Result<Value> {
-    let mut document: Value = serde_json::from_slice(&fs::read(path)?)?;
-    if let Some(members) = document.as_object_mut() {
-        members.retain(|name, _| !CHECKED_BY_READING.contains(&name.as_str()));
-    }
-    Ok(document)
+    Ok(serde_json::from_slice(&fs::read(path)?)?)
 }
 
 /// The first place where both documents say something, and not the same. Either may leave out a
 /// default, or give an extension by its bare name.
 fn disagreement(pointer: &str, expected: &Value, found: &Value) -> Option<String> {
     match (expected, found) {
-        (Value::Object(a), Value::Object(b)) => a
-            .iter()
-            .find_map(|(name, a)| disagreement(&format!("{pointer}/{name}"), a, b.get(name)?)),
+        (Value::Object(a), Value::Object(b)) => {
+            let mut members =
+                a.iter().filter(|(name, _)| !CHECKED_BY_READING.contains(&name.as_str()));
+            members
+                .find_map(|(name, a)| disagreement(&format!("{pointer}/{name}"), a, b.get(name)?))
+        }
         (Value::Array(a), Value::Array(b)) if a.len() == b.len() => a
             .iter()
             .zip(b)
@@ -87,6 +85,22 @@ fn disagreement(pointer: &str, expected: &Value, found: &Value) -> Option<String
         (Value::String(name), Value::Object(_)) => {
             disagreement(pointer, &json!({"name": name}), found)
         }
-        _ => (!same(expected, found)).then(|| format!("{pointer} is {found}, expected {expected}")),
+        _ => differ(expected, found).then(|| format!("{pointer} is {found}, expected {expected}")),
+    }
+}
+
+/// Scalars of different JSON types, such as `1` and `"shuffle"`, can be compared only by reading.
+fn differ(expected: &Value, found: &Value) -> bool {
+    let plain = |name: &str| name.trim_start_matches("numcodecs.").replace("μs", "us");
+    match (expected, found) {
+        (Value::String(a), Value::String(b)) => plain(a) != plain(b),
+        // A float32 may be written with few digits or with all of them.
+        (Value::Number(a), Value::Number(b)) if a.is_f64() || b.is_f64() => {
+            a.as_f64().map(|a| a as f32) != b.as_f64().map(|b| b as f32)
+        }
+        (Value::Number(_), Value::Number(_)) | (Value::Bool(_), Value::Bool(_)) => {
+            expected != found
+        }
+        _ => [expected, found].iter().any(|value| value.is_array() || value.is_object()),
     }
 }

@@ -36,11 +36,10 @@ impl Trial<'_, '_> {
         }
         self.adapter.require::<IgnoredAny>(&self.write_request(&store, nodes))?;
         self.values(&store)?;
-        // Attributes that JSON cannot hold are the user's data: a writer can only keep them as they are.
-        let attributes = self.case.arrays.values().map(|array| &array.attributes);
-        let mut attributes =
-            attributes.chain(self.case.groups.values().map(|group| &group.attributes));
-        self.descriptions(&store, self.case.deviates.is_some() && attributes.any(Option::is_none))?;
+        self.descriptions(
+            &store,
+            self.case.deviates.is_some() && self.case.lacks_conforming_form(),
+        )?;
         if self.strict && self.store.is_dir() {
             layout::compare(self.case, &store)?;
         }

@@ -16,21 +16,21 @@ def values(dtype: str, low: float, high: float) -> np.ndarray:
 
 
 def cases() -> Iterator[tuple[np.ndarray, dict[str, Any]]]:
-    for pair in "u1 u1,>i2 >i2,i8 i1,u2 i1,u8 i2,i2 >i4,i4 f4,i1 f2,f4 i2,f4 i4".split(","):
+    for pair in ["u1 u1", ">i2 >i2", "i8 i1", "u2 i1", "u8 i2", "i2 >i4", "i4 f4", "i1 f2", "f4 i2", "f4 i4"]:
         dtype, astype = pair.split()
         yield values(dtype, 0, 120), {"id": "delta", "dtype": dtype, "astype": astype}
-    for pair in "f2 f2,f4 f4,>f8 f4,f4 f8,f2 f4,c8 c8,c16 c8,m8[s] m8[s]".split(","):
+    for pair in ["f2 f2", "f4 f4", ">f8 f4", "f4 f8", "f2 f4", "c8 c8", "c16 c8", "m8[s] m8[s]"]:
         dtype, astype = pair.split()
         yield values(dtype, -99, 99), {"id": "delta", "dtype": dtype, "astype": astype}
     yield np.array([-128, 127, -128, 5], "i1"), {"id": "delta", "dtype": "|i1"}
     yield values("i4", -9e8, 9e8), {"id": "delta", "dtype": "<i2"}
-    for pair in "f2 i2,f4 u2,>f8 >i4,f4 f4,f8 f4,f4 f2,i2 u2,u8 i4,i4 f4".split(","):
+    for pair in ["f2 i2", "f4 u2", ">f8 >i4", "f4 f4", "f8 f4", "f4 f2", "i2 u2", "u8 i4", "i4 f4"]:
         dtype, astype = pair.split()
         for offset, scale in [(10, 3), (9.7, 10), (10, 0.3)]:
             types = {"dtype": dtype, "astype": astype}
             config = {"id": "fixedscaleoffset", "offset": offset, "scale": scale, **types}
             yield values(dtype, 10, 200), config
-    for pair in "f2 f2,f4 f4,>f8 >f8,f8 f4,f4 f2".split(","):
+    for pair in ["f2 f2", "f4 f4", ">f8 >f8", "f8 f4", "f4 f2"]:
         dtype, astype = pair.split()
         for digits in [-1, 0, 1, 3]:
             config = {"id": "quantize", "digits": digits, "dtype": dtype, "astype": astype}
@@ -42,7 +42,7 @@ def cases() -> Iterator[tuple[np.ndarray, dict[str, Any]]]:
             yield array, {"id": "bitround", "keepbits": keepbits}
         config = {"id": "astype", "decode_dtype": "float64", "encode_dtype": dtype}
         yield np.array([*special, 1e300, -1e6]), config
-    for pair in "i8 >i2,f4 i1,i8 f4,b1 f4,f4 b1,c16 c8,M8[s] i4,>U2 <U2".split(","):
+    for pair in ["i8 >i2", "f4 i1", "i8 f4", "b1 f4", "f4 b1", "c16 c8", "M8[s] i4", ">U2 <U2"]:
         dtype, astype = pair.split()
         config = {"id": "astype", "decode_dtype": dtype, "encode_dtype": astype}
         yield values(dtype, -99, 99), config
