@@ -2,6 +2,7 @@
 
 mod array;
 mod config;
+mod convert;
 mod copy;
 mod create;
 mod data;
