@@ -67,6 +67,17 @@ impl Location {
         )
     }
 
+    /// Opens a store that exists, to change its documents. Each change outlasts a power cut, in a
+    /// zip file once the store is flushed.
+    pub(crate) fn edit(self) -> Result<Site> {
+        self.site(|path| match path.canonicalize() {
+            // A flush replaces the file, which must not be a link to the archive.
+            #[cfg(feature = "zip")]
+            Ok(file) if file.is_file() => Ok(Arc::new(zarr_store::ZipStore::create(file)?)),
+            _ => Ok(Arc::new(FileStore::new(path)?.with_durable(true))),
+        })
+    }
+
     /// Opens a store to write to, making its folder if need be.
     pub(crate) fn create(self) -> Result<Site> {
         self.site(|path| {
