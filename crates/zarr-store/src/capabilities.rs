@@ -6,6 +6,10 @@ pub struct Capabilities {
     write: bool,
     list: bool,
     ranged_reads: bool,
+    remote: bool,
+    versions: bool,
+    conditional_puts: bool,
+    conditional_deletes: bool,
     isolation: Isolation,
 }
 
@@ -38,6 +42,28 @@ impl Capabilities {
         self.ranged_reads
     }
 
+    /// Whether each call is a round trip, so that it pays to make few, and many at once.
+    pub fn is_remote(self) -> bool {
+        self.remote
+    }
+
+    /// Whether a [`Fetch`](crate::Fetch) may name a version. Answers may still lack one, as when a
+    /// server sends no entity tag.
+    pub fn has_versions(self) -> bool {
+        self.versions
+    }
+
+    /// Whether [`put_if`](crate::AsyncStore::put_if) works, and updates rest on it.
+    pub fn has_conditional_puts(self) -> bool {
+        self.conditional_puts
+    }
+
+    /// Whether [`delete_if`](crate::AsyncStore::delete_if) works. With conditional puts but not
+    /// these, an update that deletes its key can undo that of another process.
+    pub fn has_conditional_deletes(self) -> bool {
+        self.conditional_deletes
+    }
+
     /// Which concurrent updates are kept apart.
     pub fn isolation(self) -> Isolation {
         self.isolation
@@ -59,6 +85,30 @@ impl Capabilities {
     #[must_use]
     pub fn with_ranged_reads(self, ranged_reads: bool) -> Self {
         Self { ranged_reads, ..self }
+    }
+
+    /// Sets [`is_remote`](Self::is_remote).
+    #[must_use]
+    pub fn with_remote(self, remote: bool) -> Self {
+        Self { remote, ..self }
+    }
+
+    /// Sets [`has_versions`](Self::has_versions).
+    #[must_use]
+    pub fn with_versions(self, versions: bool) -> Self {
+        Self { versions, ..self }
+    }
+
+    /// Sets [`has_conditional_puts`](Self::has_conditional_puts).
+    #[must_use]
+    pub fn with_conditional_puts(self, conditional_puts: bool) -> Self {
+        Self { conditional_puts, ..self }
+    }
+
+    /// Sets [`has_conditional_deletes`](Self::has_conditional_deletes).
+    #[must_use]
+    pub fn with_conditional_deletes(self, conditional_deletes: bool) -> Self {
+        Self { conditional_deletes, ..self }
     }
 
     /// Sets [`isolation`](Self::isolation).

@@ -31,7 +31,7 @@ pub enum ErrorKind {
     NotAValue,
     /// A ranged read reaches past the end of the value.
     OutOfRange,
-    /// The version being read is gone. Opening the key again may succeed.
+    /// The version being read or replaced is gone. Starting again may succeed.
     Changed,
     /// The value is past a limit, or does not fit in memory.
     TooLarge,

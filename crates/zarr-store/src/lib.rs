@@ -1,8 +1,11 @@
 #![doc = include_str!("../README.md")]
 
+mod async_store;
 mod blob;
+mod blocking;
 mod capabilities;
 mod error;
+mod fetch;
 mod file;
 pub mod key;
 mod listing;
@@ -14,10 +17,13 @@ pub mod testing;
 #[cfg(feature = "zip")]
 mod zip;
 
+pub use async_store::{AsyncStore, Page, StoreFuture};
 pub use blob::{Blob, MemoryBlob};
+pub use blocking::BlockingStore;
 pub use bytes::Bytes;
 pub use capabilities::{Capabilities, Isolation};
 pub use error::{Error, ErrorKind, Result};
+pub use fetch::{ByteRange, Fetch, Fetched, Version};
 pub use file::FileStore;
 pub use listing::{Entry, Listing, Walk};
 pub use memory::MemoryStore;

@@ -4,7 +4,9 @@
 
 use std::{fmt::Debug, sync::Arc};
 
-use crate::{Blob, Bytes, Capabilities, Error, ErrorKind, Listing, MemoryBlob, Result, Walk};
+use crate::{
+    Blob, Bytes, Capabilities, Error, ErrorKind, Fetch, Fetched, Listing, MemoryBlob, Result, Walk,
+};
 
 /// What [`Store::update`] is to do with a key.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -33,6 +35,14 @@ pub trait Store: Debug + Send + Sync + 'static {
     /// Opens the present version of a value for ranged reads. The default reads all of it.
     fn open(&self, key: &str) -> Result<Option<Box<dyn Blob>>> {
         Ok(self.get(key)?.map(|bytes| Box::new(MemoryBlob::new(key, bytes)) as _))
+    }
+
+    /// Reads part of a value in one request, as [`AsyncStore::fetch`](crate::AsyncStore::fetch)
+    /// does. Only [remote](Capabilities::is_remote) stores gain by implementing it. The default
+    /// reads all of the value, and knows no version.
+    fn fetch(&self, key: &str, request: Fetch) -> Result<Option<Fetched>> {
+        request.check_unconditional(key)?;
+        Ok(self.get(key)?.map(Fetched::whole))
     }
 
     /// The length of a value in bytes.
@@ -73,7 +83,7 @@ pub trait Store: Debug + Send + Sync + 'static {
     ///
     /// A prefix names a folder: `a` and `a/` both cover `a/b`, and neither covers `a` or `ab`.
     fn list(&self, prefix: &str) -> Result<Listing> {
-        Err(Error::new(ErrorKind::Unsupported, prefix, "the store cannot list its keys"))
+        Err(cannot_list(prefix))
     }
 
     /// Yields every key under `prefix`, at any depth, in no particular order.
@@ -104,6 +114,10 @@ pub(crate) fn read_only(key: &str) -> Error {
     Error::new(ErrorKind::Unsupported, key, "the store is read-only")
 }
 
+pub(crate) fn cannot_list(prefix: &str) -> Error {
+    Error::new(ErrorKind::Unsupported, prefix, "the store cannot list its keys")
+}
+
 /// An update with no protection of its own from other writers.
 pub(crate) fn read_modify_write<S: Store + ?Sized>(
     store: &S,
@@ -127,6 +141,9 @@ macro_rules! forward_through {
             }
             fn open(&self, key: &str) -> Result<Option<Box<dyn Blob>>> {
                 (**self).open(key)
+            }
+            fn fetch(&self, key: &str, request: Fetch) -> Result<Option<Fetched>> {
+                (**self).fetch(key, request)
             }
             fn size(&self, key: &str) -> Result<Option<u64>> {
                 (**self).size(key)

@@ -1,0 +1,191 @@
+//! Reading part of a value in one request, and knowing which version it came from.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use crate::{Bytes, Error, ErrorKind, Result};
+
+/// Names one state of a value, as a strong HTTP entity tag does.
+///
+/// If two reads of one key give equal versions, they saw equal bytes. So a weak entity tag or a
+/// time of last change is not a version. Only the store that made the text reads it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Version(Arc<str>);
+
+impl Version {
+    /// The version with this text.
+    pub fn new(text: impl Into<Arc<str>>) -> Self {
+        Self(text.into())
+    }
+
+    /// Its text.
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+/// Some bytes of a value whose size may not be known yet.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ByteRange {
+    /// Every byte.
+    All,
+    /// The bytes at these offsets. An empty span asks for just the size and the version.
+    Span(Range<u64>),
+    /// This many bytes at the end.
+    Suffix(u64),
+}
+
+impl ByteRange {
+    /// The offsets that it means in a value of `size` bytes. Those that do not exist are left out.
+    pub fn within(&self, size: u64) -> Range<u64> {
+        match self {
+            Self::All => 0..size,
+            Self::Span(span) => span.start.min(span.end).min(size)..span.end.min(size),
+            Self::Suffix(length) => size.saturating_sub(*length)..size,
+        }
+    }
+}
+
+/// What to [`fetch`](crate::AsyncStore::fetch).
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[must_use]
+pub struct Fetch {
+    range: ByteRange,
+    version: Option<Version>,
+    size_limit: u64,
+}
+
+impl Fetch {
+    /// Asks for these bytes of whichever version is there.
+    pub fn new(range: ByteRange) -> Self {
+        Self { range, version: None, size_limit: u64::MAX }
+    }
+
+    /// Asks for this version only. It needs [`has_versions`](crate::Capabilities::has_versions).
+    pub fn with_version(self, version: Version) -> Self {
+        Self { version: Some(version), ..self }
+    }
+
+    /// Says that a value of more bytes than this is of no use. The store may then fail with
+    /// [`ErrorKind::TooLarge`] instead of receiving it.
+    pub fn with_size_limit(self, size_limit: u64) -> Self {
+        Self { size_limit, ..self }
+    }
+
+    /// The bytes that are wanted.
+    pub fn range(&self) -> &ByteRange {
+        &self.range
+    }
+
+    /// The only version that is wanted, if there is one.
+    pub fn version(&self) -> Option<&Version> {
+        self.version.as_ref()
+    }
+
+    /// The size of the largest value that is of use.
+    pub fn size_limit(&self) -> u64 {
+        self.size_limit
+    }
+
+    /// Refuses a version condition, for a store that has no versions.
+    pub(crate) fn check_unconditional(&self, key: &str) -> Result<()> {
+        match self.version {
+            Some(_) => Err(Error::new(ErrorKind::Unsupported, key, "the store has no versions")),
+            None => Ok(()),
+        }
+    }
+}
+
+/// The answer to a [`Fetch`]: at least the bytes that it asked for, and what they are part of.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[must_use]
+pub struct Fetched {
+    bytes: Bytes,
+    offset: u64,
+    size: u64,
+    version: Option<Version>,
+}
+
+impl Fetched {
+    /// All of a value. That answers any range, as from a server that ignores `Range`.
+    pub fn whole(bytes: Bytes) -> Self {
+        let size = bytes.len() as u64;
+        Self::part(bytes, 0, size)
+    }
+
+    /// The `bytes` at `offset` in a value of `size` bytes.
+    pub fn part(bytes: Bytes, offset: u64, size: u64) -> Self {
+        Self { bytes, offset, size, version: None }
+    }
+
+    /// Sets the version that the bytes are from.
+    pub fn with_version(self, version: Option<Version>) -> Self {
+        Self { version, ..self }
+    }
+
+    /// Every byte that came.
+    pub fn bytes(&self) -> &Bytes {
+        &self.bytes
+    }
+
+    /// Where in the value the first of them lies.
+    pub fn offset(&self) -> u64 {
+        self.offset
+    }
+
+    /// The length of the whole value.
+    pub fn size(&self) -> u64 {
+        self.size
+    }
+
+    /// The version of the value, if the store knows one.
+    pub fn version(&self) -> Option<&Version> {
+        self.version.as_ref()
+    }
+
+    /// Whether all of the value came.
+    pub fn is_whole(&self) -> bool {
+        self.offset == 0 && self.bytes.len() as u64 == self.size
+    }
+
+    /// Just the bytes of `range`, without copying. If they did not all come, the error names `key`.
+    pub fn slice(&self, key: &str, range: &ByteRange) -> Result<Bytes> {
+        let wanted = range.within(self.size);
+        let came = self.offset..self.offset.saturating_add(self.bytes.len() as u64);
+        if wanted.is_empty() {
+            return Ok(Bytes::new());
+        }
+        if wanted.start < came.start || wanted.end > came.end {
+            let message = format!("bytes {wanted:?} were asked for, but bytes {came:?} came");
+            return Err(Error::new(ErrorKind::Io, key, message));
+        }
+        let position = |offset: u64| (offset - came.start) as usize;
+        Ok(self.bytes.slice(position(wanted.start)..position(wanted.end)))
+    }
+
+    /// The bytes at `span` of the same version as this, which `fetch` is asked for unless they came
+    /// already. If the value has been replaced or deleted, the error is [`ErrorKind::Changed`].
+    ///
+    /// The answer's own version is checked too, since some servers ignore the condition.
+    pub fn more(
+        &self,
+        key: &str,
+        span: Range<u64>,
+        fetch: impl FnOnce(Fetch) -> Result<Option<Self>>,
+    ) -> Result<Bytes> {
+        let length = span.end.saturating_sub(span.start);
+        crate::blob::check_range(key, self.size, span.start, length as usize)?;
+        let range = ByteRange::Span(span);
+        let (at_hand, version) = (self.slice(key, &range), self.version.clone());
+        let (Err(_), Some(version)) = (&at_hand, version) else { return at_hand };
+        match fetch(Fetch::new(range.clone()).with_version(version))? {
+            Some(more) if (more.size, &more.version) == (self.size, &self.version) => {
+                more.slice(key, &range)
+            }
+            _ => {
+                Err(Error::new(ErrorKind::Changed, key, "it was replaced while it was being read"))
+            }
+        }
+    }
+}
