@@ -30,7 +30,7 @@ pub(crate) fn build(setup: &mut Setup<'_>) -> Result<Stage> {
         return Err(setup.refuse_type(data_type));
     }
     if order.is_none() && data_type.has_byte_order() {
-        // Only the former type `structured` has a default. Elsewhere a guess could be wrong.
+        // Only records have a default, from their former name `structured`. Elsewhere a guess could be wrong.
         if !matches!(data_type.kind(), Kind::Struct(_)) {
             let message =
                 format!("the codec bytes lacks its setting endian, which {data_type} needs");

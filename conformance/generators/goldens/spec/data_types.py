@@ -240,6 +240,16 @@ def structured() -> Iterator[Case]:
             cites=f"dtype.structured.read {cites}",
             deviates='The type is called "structured", which must be read and no longer be written.',
         )
+    yield Case(
+        "v3",
+        "deviations/struct-no-endian",
+        "Wide fields have no byte order.",
+        array,
+        edits=[codecs(codec("bytes"))],
+        cites="dtype.struct.endian",
+        practice='zarr-python takes it as little-endian, as the type\'s older name "structured" requires.',
+        deviates="The bytes codec gives no byte order.",
+    )
 
 
 def cases() -> Iterator[Case]:

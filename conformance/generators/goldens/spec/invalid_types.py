@@ -153,7 +153,6 @@ V3_TYPES: list[Row] = [
         sound([("x", "i2"), ("y", "U1")]),
         fields(("x", "int16"), ("y", "string")),
     ),
-    ("struct-no-endian", "Wide fields have no byte order.", "dtype.struct.endian", "endian", PAIR, instead("bytes")),
     ("struct-vlen", "A struct uses vlen-bytes.", "dtype.struct.codecs", "vlen-bytes", PAIR, instead("vlen-bytes")),
 ]
 

@@ -41,11 +41,9 @@ def cases() -> Iterator[Case]:
     past = partial(Case, fault="limit")
     pair = partial(Array, shape=(2,), chunks=(2,))
 
-    # The attributes stay out of case.json, which would be too deep for many JSON parsers.
-    deep = [spelled("attributes", lists(JSON_DEPTH))]
-    yield Case(
-        "v3", "limits/json-depth", "JSON is nested 128 deep.", pair(attributes=None), edits=deep, limit="json-depth"
-    )
+    # As attributes, this would be too deep for many parsers of case.json and of an adapter's replies.
+    deep = [spelled("note", '{"must_understand": false, ' + lists(JSON_DEPTH).removeprefix("{"))]
+    yield Case("v3", "limits/json-depth", "JSON is nested 128 deep.", pair(), edits=deep, limit="json-depth")
     for name, depth in (("exceeded", JSON_DEPTH + 1), ("far-exceeded", 20_000)):
         edit = spelled("attributes", lists(depth))
         yield past(

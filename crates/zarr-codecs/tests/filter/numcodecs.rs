@@ -67,7 +67,10 @@ fn shuffle_finds_its_element_size() {
         let spelled = v2(&"f8".parse().unwrap(), 3, &[filter]).unwrap().to_v2().unwrap();
         assert_eq!(spelled, [json!({"id": "shuffle", "elementsize": size})]);
     }
-    let codecs = json!(["bytes", {"name": "numcodecs.shuffle", "configuration": {}}]);
+    let codecs = json!([
+        {"name": "bytes", "configuration": {"endian": "little"}},
+        {"name": "numcodecs.shuffle", "configuration": {}},
+    ]);
     let spelled = v3(scalar("i2", &json!(0)), &[3], codecs).unwrap().to_v3().unwrap();
     assert_eq!(spelled[1]["configuration"], json!({"elementsize": 2}));
 }
