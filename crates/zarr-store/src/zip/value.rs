@@ -1,5 +1,6 @@
 //! Reading one entry.
 
+use std::collections::BTreeMap;
 use std::io::{BufReader, Read};
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -17,6 +18,8 @@ use crate::{Blob, Error, ErrorKind, MemoryBlob, Result};
 /// Deflate's best case is a match of 258 bytes in two bits.
 const BEST_DEFLATE_RATIO: u64 = 1032;
 const READ_SIZE: u64 = 1 << 20;
+/// An entry this small is read whole even for a part of it, so that its CRC is checked.
+const ALWAYS_CHECKED: u64 = 1 << 20;
 
 /// What an archive's directory says, or will say, about one key.
 #[derive(Clone)]
@@ -65,7 +68,9 @@ impl Value {
     /// Opens the value for ranged reads. A deflated one is inflated first, up to `limit` bytes.
     pub(super) fn open(&self, key: &str, limit: u64) -> Result<Box<dyn Blob>> {
         Ok(match self.method {
-            CompressionMethod::STORE => Box::new(self.open_stored(key)?),
+            CompressionMethod::STORE if self.size > ALWAYS_CHECKED => {
+                Box::new(self.open_stored(key)?)
+            }
             _ => Box::new(MemoryBlob::new(key, self.read(key, limit)?)),
         })
     }
@@ -132,7 +137,7 @@ impl Value {
         if size != stored_size {
             return Err(damaged(key, format!("{stored_size} bytes are stored for {size}")));
         }
-        Ok(StoredBlob { key: key.to_owned(), source, start, size, crc, run: Mutex::default() })
+        Ok(StoredBlob { key: key.to_owned(), source, start, size, crc, runs: Mutex::default() })
     }
 
     fn inflate(&self, key: &str, raw: impl std::io::BufRead, limit: u64) -> Result<Vec<u8>> {
@@ -173,28 +178,31 @@ struct StoredBlob {
     start: u64,
     size: u64,
     crc: u32,
-    /// How far consecutive reads from the start have come, and their checksum.
-    run: Mutex<(u64, Hasher)>,
+    /// The runs of bytes that have been read: where each starts, and its end and checksum.
+    runs: Mutex<BTreeMap<u64, (u64, Hasher)>>,
 }
 
 impl StoredBlob {
-    /// Checks the CRC once `bytes` complete a run of reads over the whole value.
+    /// Checks the CRC once reads have tiled the whole value, in whatever order.
     fn verify(&self, offset: u64, bytes: &[u8]) -> Result<()> {
-        if bytes.len() as u64 == self.size {
-            return check_crc(&self.key, self.crc, crc32fast::hash(bytes));
+        let (mut start, mut end, mut sum) = (offset, offset + bytes.len() as u64, Hasher::new());
+        sum.update(bytes);
+        let mut runs = self.runs.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((after_end, after)) = runs.remove(&end) {
+            sum.combine(&after);
+            end = after_end;
         }
-        let mut run = self.run.lock().unwrap_or_else(PoisonError::into_inner);
-        if offset == 0 {
-            *run = Default::default();
+        if let Some((&before_start, (before_end, before))) = runs.range_mut(..start).next_back()
+            && *before_end == start
+        {
+            before.combine(&sum);
+            (start, sum) = (before_start, before.clone());
         }
-        let (end, hasher) = &mut *run;
-        if offset == *end {
-            hasher.update(bytes);
-            *end += bytes.len() as u64;
+        if end - start == self.size {
+            runs.clear();
+            return check_crc(&self.key, self.crc, sum.finalize());
         }
-        if *end == self.size {
-            return check_crc(&self.key, self.crc, hasher.clone().finalize());
-        }
+        runs.insert(start, (end, sum));
         Ok(())
     }
 }

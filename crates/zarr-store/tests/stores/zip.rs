@@ -95,10 +95,29 @@ fn whole_reads_check_the_crc() {
     archive[at] ^= 1;
     let store = open(&archive).unwrap();
     assert_fails(store.get(CHUNK), ErrorKind::Damaged, CHUNK, "CRC");
-    let blob = store.open(CHUNK).unwrap().unwrap();
-    assert_fails(blob.read_at(0, &mut [0; 512]), ErrorKind::Damaged, CHUNK, "CRC");
-    blob.read_at(0, &mut [0; 300]).unwrap();
-    assert_fails(blob.read_at(300, &mut [0; 212]), ErrorKind::Damaged, CHUNK, "CRC");
+    assert_fails(store.open(CHUNK), ErrorKind::Damaged, CHUNK, "CRC");
+}
+
+#[test]
+fn pieces_of_a_large_entry_are_checked_in_any_order() {
+    const THIRD: usize = 400_000;
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("a.zip");
+    let store = ZipStore::create(&path).unwrap();
+    store.put(CHUNK, &[&[1; THIRD], &[2; THIRD], &[3; THIRD]]).unwrap();
+    store.flush().unwrap();
+    let sound = fs::read(path).unwrap();
+    let mut damaged = sound.clone();
+    damaged[THIRD] ^= 4;
+
+    let read = |archive: &[u8], order: [usize; 3]| {
+        let blob = open(archive)?.open(CHUNK)?.unwrap();
+        order.iter().try_for_each(|third| blob.read_at((third * THIRD) as u64, &mut vec![0; THIRD]))
+    };
+    for order in [[0, 1, 2], [2, 1, 0], [0, 2, 1], [1, 2, 0]] {
+        read(&sound, order).unwrap();
+        assert_fails(read(&damaged, order), ErrorKind::Damaged, CHUNK, "CRC");
+    }
 }
 
 #[test]
