@@ -149,7 +149,7 @@ impl Pipeline {
         stored: Range<u64>,
         target: Target<'a>,
         slab_bytes: u64,
-        add: &mut dyn FnMut(Range<u64>, &Self, Task, Target<'a>),
+        add: &mut impl FnMut(Range<u64>, &Self, Task, Target<'a>),
     ) -> Result<(), CodecError> {
         let size = stored.end - stored.start;
         match self.seekable() {

@@ -21,6 +21,7 @@ pub(super) unsafe fn transpose<const WIDTH: usize, const UNIT: usize>(
 ) {
     let lanes = VECTOR / WIDTH;
     let mut tile = [[[0; VECTOR]; BYTES / VECTOR]; BYTES];
+    #[expect(clippy::needless_range_loop, reason = "a band is a column of the tile, not a row")]
     for band in 0..BYTES / VECTOR {
         for part in 0..BYTES / VECTOR {
             let mut square = [[0; VECTOR]; VECTOR];

@@ -1,5 +1,8 @@
 //! The facade, as a user meets it.
 
 mod elements;
+mod faults;
+mod model;
+mod nodes;
 #[cfg(feature = "derive")]
 mod records;
