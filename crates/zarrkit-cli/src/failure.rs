@@ -1,7 +1,6 @@
 //! From what went wrong to a message and an exit status.
 
 use std::io::{self, Write};
-use std::process::ExitCode;
 
 use zarrkit::ErrorKind;
 
@@ -11,22 +10,26 @@ pub(crate) type Outcome<T = ()> = Result<T, Failure>;
 pub(crate) enum Failure {
     Library(zarrkit::Error),
     Output(io::Error),
+    /// The arguments do not fit each other or the store.
+    Usage(String),
+    /// The command has already printed what is wrong or different.
+    Reported,
 }
 
 impl Failure {
-    pub(crate) fn report(self) -> ExitCode {
+    pub(crate) fn report(self) -> u8 {
         let (message, status) = match self {
             // The reader has all that it wants, as `head` does.
-            Self::Output(error) if error.kind() == io::ErrorKind::BrokenPipe => {
-                return ExitCode::SUCCESS;
-            }
+            Self::Output(error) if error.kind() == io::ErrorKind::BrokenPipe => return 0,
+            Self::Reported => return 1,
+            Self::Usage(message) => (message, 2),
             Self::Output(error) => (format!("cannot write the output: {error}"), 1),
             Self::Library(error) => {
                 (error.to_string(), if error.kind() == ErrorKind::Usage { 2 } else { 1 })
             }
         };
         _ = writeln!(io::stderr(), "error: {message}");
-        ExitCode::from(status)
+        status
     }
 }
 

@@ -54,6 +54,8 @@ pub enum ErrorKind {
     Usage,
     /// The store failed to read, write or list.
     Store,
+    /// The caller stopped the work, from its [`Progress`](crate::Progress) callback.
+    Cancelled,
 }
 
 impl Error {

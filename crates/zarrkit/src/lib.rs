@@ -9,6 +9,7 @@ mod data;
 mod element;
 mod error;
 mod hierarchy;
+mod progress;
 mod selection;
 mod threads;
 
@@ -22,6 +23,7 @@ pub use element::derive_support;
 pub use element::{Element, FloatValue, Value};
 pub use error::{Error, ErrorKind, Result};
 pub use hierarchy::{Group, Location, Node};
+pub use progress::{Progress, ProgressUnit};
 pub use selection::{Index, Selection};
 #[cfg(feature = "derive")]
 pub use zarr_derive::Record;

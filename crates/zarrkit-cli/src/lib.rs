@@ -4,9 +4,10 @@ mod bench;
 mod cat;
 mod copy;
 mod failure;
+mod progress;
 mod source;
 
-use std::process::ExitCode;
+use std::ffi::OsString;
 
 use clap::{Parser, Subcommand};
 use zarrkit::Config;
@@ -30,13 +31,21 @@ enum Command {
     Bench(bench::Bench),
 }
 
-fn main() -> ExitCode {
-    let Arguments { command, threads } = Arguments::parse();
+/// Runs the command with these arguments, the first of which is the program's name, and gives its
+/// exit status. It prints to the process's standard output and standard error, and never exits.
+pub fn run(arguments: impl IntoIterator<Item: Into<OsString> + Clone>) -> u8 {
+    let Arguments { command, threads } = match Arguments::try_parse_from(arguments) {
+        Ok(arguments) => arguments,
+        Err(message) => {
+            _ = message.print();
+            return if message.use_stderr() { 2 } else { 0 };
+        }
+    };
     let config = Config::default().with_threads(threads.unwrap_or(0));
     let outcome = match command {
         Command::Cat(cat) => cat.run(config),
         Command::Copy(copy) => copy.run(config),
         Command::Bench(bench) => bench.run(config),
     };
-    outcome.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
+    outcome.map_or_else(failure::Failure::report, |()| 0)
 }
