@@ -7,5 +7,10 @@ pub(crate) fn run(arguments: &[String]) -> Result {
     if !arguments.is_empty() {
         return Err("test takes no arguments; use `cargo test` to run some of the tests".into());
     }
-    all([cargo("test").args(EVERYTHING).arg("--no-fail-fast").run(), conformance::run(&[])])
+    let without_compressors = ["--package=zarr-codecs", "--no-default-features", "--test=pipeline"];
+    all([
+        cargo("test").args(EVERYTHING).arg("--no-fail-fast").run(),
+        cargo("test").args(without_compressors).run(),
+        conformance::run(&[]),
+    ])
 }

@@ -3,6 +3,8 @@
 mod byte_array;
 mod bytes;
 mod extending;
+#[cfg(not(any(feature = "gzip", feature = "zlib", feature = "zstd")))]
+mod features;
 #[path = "../filter/harness.rs"]
 #[expect(dead_code, reason = "it is shared with the filters' tests")]
 mod harness;

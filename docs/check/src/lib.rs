@@ -1,0 +1,10 @@
+//! Runs the manual's examples, and holds its tables to the code.
+
+#[cfg(test)]
+mod tables;
+
+#[doc = include_str!("../../../README.md")]
+#[doc = include_str!("../../library.md")]
+#[doc = include_str!("../../limits.md")]
+#[cfg(doctest)]
+struct Pages;
