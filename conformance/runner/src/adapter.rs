@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use serde::de::DeserializeOwned;
 
-use crate::outcome::{Checked, Fault};
+use crate::outcome::{Checked, Failure, Fault};
 use crate::protocol::{Hello, Reply, Request, VERSION};
 
 /// Loading an interpreter and its libraries can take longer than any request should.
@@ -60,7 +60,7 @@ fn granted<T>(reply: Reply<T>) -> Checked<T> {
 struct Process {
     child: Child,
     requests: Sender<String>,
-    replies: Receiver<String>,
+    replies: Receiver<Vec<u8>>,
 }
 
 impl Process {
@@ -91,7 +91,7 @@ impl Process {
         thread::spawn(move || unsent.iter().try_for_each(|line| input.write_all(line.as_bytes())));
         thread::spawn(move || {
             BufReader::new(output)
-                .lines()
+                .split(b'\n')
                 .map_while(Result::ok)
                 .try_for_each(|line| received.send(line))
         });
@@ -103,18 +103,28 @@ impl Process {
         request: &Request,
         timeout: Duration,
     ) -> Checked<Reply<T>> {
-        let ended = || Fault::Crashed.because("the adapter ended without an answer");
         let line = serde_json::to_string(request).map_err(io::Error::from)?;
-        self.requests.send(line + "\n").map_err(|_| ended())?;
+        self.requests.send(line + "\n").map_err(|_| self.ended())?;
         match self.replies.recv_timeout(timeout) {
-            Ok(line) => serde_json::from_str(&line).map_err(|error| {
+            Ok(line) => serde_json::from_slice(&line).map_err(|error| {
+                let line = String::from_utf8_lossy(&line);
                 Fault::Crashed.because(format!("the line `{line:.80}` is no reply: {error}"))
             }),
             Err(RecvTimeoutError::Timeout) => {
                 Err(Fault::TimedOut.because(format!("no answer in {timeout:?}")))
             }
-            Err(RecvTimeoutError::Disconnected) => Err(ended()),
+            Err(RecvTimeoutError::Disconnected) => Err(self.ended()),
         }
+    }
+
+    /// Says how the process ended. One that has only closed its pipes is not waited for long.
+    fn ended(&mut self) -> Failure {
+        let status = (0..100).find_map(|_| {
+            thread::sleep(Duration::from_millis(10));
+            self.child.try_wait().ok().flatten()
+        });
+        let how = status.map(|status| format!(" ({status})")).unwrap_or_default();
+        Fault::Crashed.because(format!("the adapter ended without an answer{how}"))
     }
 }
 

@@ -30,6 +30,7 @@ pub(crate) struct Case {
     #[serde(default)]
     pub node: String,
     pub fault: Option<String>,
+    pub limit: Option<String>,
     pub rule: Option<String>,
 }
 
@@ -106,8 +107,8 @@ impl Case {
         self.format() == "v2" && types.any(|name| TYPES.iter().any(|start| name.starts_with(start)))
     }
 
-    /// Whether the specifications leave a reader free to accept this store.
-    pub(crate) fn is_refused_by_choice(&self) -> bool {
-        matches!(self.fault.as_deref(), Some("limit" | "unsafe"))
+    /// Whether the specifications leave a reader free to accept this store or to refuse it.
+    pub(crate) fn rests_on_a_choice(&self) -> bool {
+        self.limit.is_some() || matches!(self.fault.as_deref(), Some("limit" | "unsafe"))
     }
 }

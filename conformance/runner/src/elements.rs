@@ -67,25 +67,27 @@ impl<'a> Elements<'a> {
     }
 }
 
-/// Says which element is the first to differ, if any does.
+/// Says which element is the first to differ, if any does. With `any_for_zero`, an element that is
+/// expected to be all zeros may have any value.
 pub(crate) fn first_difference(
     shape: &[u64],
     size: Option<usize>,
     expected: &[u8],
     found: &[u8],
+    any_for_zero: bool,
 ) -> Option<String> {
     let mut found_items = split(found, size);
     for (position, wanted) in split(expected, size).enumerate() {
         let item = found_items.next();
-        if item != Some(wanted) {
+        let is_open = any_for_zero && item.is_some() && wanted.iter().all(|&byte| byte == 0);
+        if item != Some(wanted) && !is_open {
             let (point, item) =
                 (coordinates(position as u64, shape), item.map_or("missing".into(), hex::encode));
             return Some(format!("element {point:?} is {item}, expected {}", hex::encode(wanted)));
         }
     }
-    found_items
-        .next()
-        .map(|_| format!("{} bytes follow the last element", found.len() - expected.len()))
+    let surplus: usize = found_items.map(<[u8]>::len).sum();
+    (surplus > 0).then(|| format!("{surplus} bytes follow the last element"))
 }
 
 /// The last element is short if the bytes run out.
@@ -144,9 +146,15 @@ mod tests {
     }
 
     #[test]
+    fn only_zeros_can_be_left_open() {
+        let differ = |found: &[u8]| first_difference(&[2], Some(1), &[7, 0], found, true).is_some();
+        assert_eq!([&[7, 9][..], &[9, 0], &[7]].map(differ), [false, true, true]);
+    }
+
+    #[test]
     fn differences_name_the_element() {
         let differ =
-            |found: &[u8]| first_difference(&[1, 2], None, b"\x01\0\0\0a\x01\0\0\0b", found);
+            |found: &[u8]| first_difference(&[1, 2], None, b"\x01\0\0\0a\x01\0\0\0b", found, false);
         assert_eq!(differ(b"\x01\0\0\0a\x01\0\0\0b"), None);
         assert_eq!(
             differ(b"\x01\0\0\0a\x09\0\0\0c").unwrap(),

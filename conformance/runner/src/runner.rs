@@ -81,12 +81,15 @@ impl Runner {
         Self { rewrites: Some(folder.into()), ..self }
     }
 
-    /// Runs every case. An error means that nothing could be judged: there are no cases, a known
-    /// failure names no case, or the adapter does not start.
+    /// Runs every case. An error means that nothing could be judged: there are no cases, a filter
+    /// or a known failure names none, or the adapter does not start.
     pub fn run(&self, suite: &Suite) -> io::Result<Report> {
         let cases =
             suite.cases.iter().filter(|case| self.rewrites.is_none() || case.refuse.is_none());
         let cases: Vec<_> = cases.collect();
+        if let Some(word) = suite.idle_words.first() {
+            return Err(io::Error::other(format!("there are no cases for the filter {word:?}")));
+        }
         if cases.is_empty() {
             return Err(io::Error::other("there are no cases to run"));
         }
@@ -99,12 +102,12 @@ impl Runner {
     }
 
     fn judge(&self, adapter: &mut Adapter<'_>, case: &Case) -> Outcome {
-        if case.is_refused_by_choice() && !self.strict {
+        if case.rests_on_a_choice() && !self.strict {
             return Outcome::new(
                 case,
                 Status::Skipped,
                 None,
-                "a reader may accept this store".into(),
+                "a reader may accept this store or refuse it".into(),
             );
         }
         let (status, failure) = match &self.rewrites {
@@ -140,12 +143,13 @@ impl Runner {
 
     fn check(&self, adapter: &mut Adapter<'_>, case: &Case) -> Checked {
         let mut trial = Trial::new(adapter, case, &case.store, self.strict)?;
-        if let Some(word) = &case.refuse {
-            return trial.refusal(word);
-        }
-        trial.reading()?;
-        // Writing comes last, since it shows the adapter the values.
-        trial.writing(self.keep.as_ref().map(|folder| folder.join(&case.id)).as_deref())
+        let keep = self.keep.as_ref().map(|folder| folder.join(&case.id));
+        let checked = match &case.refuse {
+            Some(word) => trial.refusal(word),
+            // Writing comes last, since it shows the adapter the values.
+            None => trial.reading().and_then(|()| trial.writing(keep.as_deref())),
+        };
+        checked.map_err(|failure| failure.fault.because(trial.without_scratch(&failure.detail)))
     }
 
     fn try_rewrite(

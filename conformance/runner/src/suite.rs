@@ -1,7 +1,8 @@
 //! Finding, loading and choosing cases.
 
-use std::path::{Path, PathBuf};
-use std::{env, io};
+use std::collections::BTreeSet;
+use std::io;
+use std::path::Path;
 
 use crate::case::Case;
 use crate::files;
@@ -12,6 +13,8 @@ pub struct Suite {
     pub(crate) cases: Vec<Case>,
     /// The names of the cases that a filter left out.
     pub(crate) left_out: Vec<String>,
+    /// The words of a filter that chose nothing, and so are probably misspelt.
+    pub(crate) idle_words: Vec<String>,
 }
 
 impl Suite {
@@ -24,36 +27,32 @@ impl Suite {
                 cases.push(Case::load(id.to_owned(), &folder.join(id))?);
             }
         }
-        Ok(Self { cases, left_out: Vec::new() })
+        Ok(Self { cases, left_out: Vec::new(), idle_words: Vec::new() })
     }
 
-    /// Looks for `conformance/stores` in the working directory and those above it, then in the
-    /// checkout that this crate was built from, which `cargo install` keeps.
-    pub fn find() -> io::Result<PathBuf> {
-        let here = env::current_dir()?;
-        let built = Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("stores");
-        let mut places =
-            here.ancestors().map(|folder| folder.join("conformance/stores")).chain([built]);
-        places.find(|folder| folder.is_dir()).ok_or_else(|| {
-            io::Error::new(
-                io::ErrorKind::NotFound,
-                "there is no conformance/stores folder here; name one with --cases",
-            )
-        })
-    }
-
-    /// Keeps the cases that have one of these words in their name or among their features.
-    /// With no words, it keeps them all.
+    /// Keeps the cases that have one of these words in their name or among their features. A
+    /// case's whole name chooses that case alone. With no words, it keeps them all.
     #[must_use]
     pub fn filter(mut self, words: &[impl AsRef<str>]) -> Self {
-        let unwanted = |case: &mut Case| {
-            !words.is_empty()
-                && !words
-                    .iter()
-                    .any(|word| case.id.contains(word.as_ref()) || case.has(word.as_ref()))
-        };
+        let mut wanted = BTreeSet::new();
+        for word in words.iter().map(AsRef::as_ref) {
+            let chosen = self.chosen_by(word);
+            if chosen.is_empty() {
+                self.idle_words.push(word.into());
+            }
+            wanted.extend(chosen);
+        }
+        let unwanted = |case: &mut Case| !words.is_empty() && !wanted.contains(&case.id);
         self.left_out.extend(self.cases.extract_if(.., unwanted).map(|case| case.id));
         self
+    }
+
+    fn chosen_by(&self, word: &str) -> Vec<String> {
+        if self.cases.iter().any(|case| case.id == word) {
+            return vec![word.into()];
+        }
+        let cases = self.cases.iter().filter(|case| case.id.contains(word) || case.has(word));
+        cases.map(|case| case.id.clone()).collect()
     }
 
     pub(crate) fn knows(&self, id: &str) -> bool {

@@ -47,6 +47,11 @@ impl<'a, 'command> Trial<'a, 'command> {
         self.descriptions(&store, self.case.deviates.is_some())
     }
 
+    /// A message without the scratch folder's name, which differs on every run.
+    pub(crate) fn without_scratch(&self, message: &str) -> String {
+        message.replace(&*self.scratch.path().to_string_lossy(), "")
+    }
+
     /// Whether to use an optional part of the protocol.
     fn asks_for(&self, feature: &str) -> bool {
         self.strict || self.adapter.supports(feature)

@@ -17,7 +17,7 @@ impl Trial<'_, '_> {
             let request = Request::Read { place: self.place(store, node), selection: None };
             verify_hash(&array.hex.0, &array.sha256)
                 .and_then(|()| self.adapter.require(&request))
-                .and_then(|found| compare(array, &array.shape, &array.hex.0, &found))
+                .and_then(|found| self.compare(array, &array.shape, &array.hex.0, &found))
                 .map_err(|failure| failure.during(format_args!("reading /{node}")))?;
         }
         Ok(())
@@ -59,7 +59,19 @@ impl Trial<'_, '_> {
             place: self.place(store, node),
             selection: Some(selected.selection.clone()),
         };
-        compare(array, &selected.shape, &expected, &self.adapter.require(&request)?)
+        let found = self.adapter.require(&request)?;
+        self.compare(array, &selected.shape, &expected, &found)
+    }
+
+    fn compare(&self, array: &Array, shape: &[u64], expected: &[u8], found: &Values) -> Checked {
+        // Without a fill value, a missing chunk's contents are undefined. Zeros are our choice.
+        let is_open = !self.strict && self.case.has("fill:null") && self.case.has("chunks:missing");
+        let difference = if found.shape == shape {
+            first_difference(shape, array.element_size, expected, &found.bytes, is_open)
+        } else {
+            Some(format!("the shape is {:?}, expected {shape:?}", found.shape))
+        };
+        difference.map_or(Ok(()), |detail| Err(Fault::WrongValue.because(detail)))
     }
 
     pub(crate) fn refusal(&mut self, word: &str) -> Checked {
@@ -78,7 +90,7 @@ impl Trial<'_, '_> {
 
     fn reason(&self, word: &str, Rejection { message, rules }: &Rejection) -> Checked {
         // The scratch folder's random name could hold the word by chance.
-        let message = message.replace(&*self.scratch.path().to_string_lossy(), "");
+        let message = self.without_scratch(message);
         if !message.to_lowercase().contains(&word.to_lowercase()) {
             return Err(
                 Fault::WrongReason.because(format!("the message lacks {word:?}: {message}"))
@@ -103,13 +115,4 @@ fn verify_hash(bytes: &[u8], sha256: &str) -> Checked {
     } else {
         Err(Fault::BrokenCase.because("the case's `hex` and `sha256` disagree"))
     }
-}
-
-fn compare(array: &Array, shape: &[u64], expected: &[u8], found: &Values) -> Checked {
-    let difference = if found.shape == shape {
-        first_difference(shape, array.element_size, expected, &found.bytes)
-    } else {
-        Some(format!("the shape is {:?}, expected {shape:?}", found.shape))
-    };
-    difference.map_or(Ok(()), |detail| Err(Fault::WrongValue.because(detail)))
 }

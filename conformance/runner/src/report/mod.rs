@@ -1,6 +1,7 @@
 //! The results of a run, as a table, JSON or JUnit XML.
 
 mod junit;
+mod results;
 mod table;
 
 use std::collections::BTreeMap;
@@ -11,6 +12,7 @@ use crate::outcome::{Outcome, Status};
 use crate::protocol::Hello;
 
 /// Every case's outcome. It displays as the failures, a table by topic and a closing count.
+/// The alternate form, `{:#}`, gives the reason for every case that did not pass.
 #[derive(Clone, Debug, Serialize)]
 pub struct Report {
     name: String,
@@ -36,7 +38,12 @@ impl Report {
 
     /// Whether no case failed, and enough passed.
     pub fn is_success(&self) -> bool {
-        self.count(Status::Failed) == 0 && self.count(Status::Passed) >= self.minimum
+        self.count(Status::Failed) == 0 && self.has_enough_passes()
+    }
+
+    /// Whether as many cases passed as [`Runner::minimum`](crate::Runner::minimum) asks.
+    pub fn has_enough_passes(&self) -> bool {
+        self.count(Status::Passed) >= self.minimum
     }
 
     /// The report as JSON, in the form that `conformance/PROTOCOL.md` gives.
@@ -47,6 +54,11 @@ impl Report {
     /// The report as JUnit XML, with one test suite for each topic.
     pub fn to_junit(&self) -> String {
         junit::Junit(self).to_string()
+    }
+
+    /// The report as JSON with one line for each case, in the form of `conformance/results`.
+    pub fn to_results(&self) -> String {
+        results::Results(self).to_string()
     }
 
     fn topics(&self) -> BTreeMap<&str, Vec<&Outcome>> {

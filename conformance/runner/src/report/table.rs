@@ -16,10 +16,15 @@ const COLUMNS: [(&str, Status); 5] = [
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         for outcome in &self.cases {
-            if let (Status::Failed, Some(fault)) = (outcome.status(), outcome.fault()) {
+            let label = match outcome.status() {
+                Status::Failed => "FAIL",
+                _ if f.alternate() => "NOTE",
+                _ => continue,
+            };
+            if let Some(fault) = outcome.fault() {
                 writeln!(
                     f,
-                    "FAIL {} [{fault}]\n     {}",
+                    "{label} {} [{fault}]\n     {}",
                     printable(outcome.case()),
                     printable(outcome.detail())
                 )?;
@@ -43,7 +48,7 @@ impl fmt::Display for Report {
 
         let (passed, failed) = (self.count(Status::Passed), self.count(Status::Failed));
         writeln!(f, "\n")?;
-        if passed < self.minimum {
+        if !self.has_enough_passes() {
             writeln!(f, "Too few cases passed: at least {} must.", self.minimum)?;
         }
         writeln!(f, "{passed} passed, {failed} failed")

@@ -66,6 +66,10 @@ fn main() {
         limits_bind_only_strictly,
         rewrites_must_read_as_well_as_originals,
         the_command_reports_in_every_form,
+        the_command_keeps_results,
+        the_command_carries_the_suite,
+        missing_chunks_without_a_fill_value_are_open,
+        a_whole_name_chooses_one_case,
     ];
     let trials = verdicts.chain(others.map(|(name, test)| trial(name.into(), test))).collect();
     libtest_mimic::run(&Arguments::from_args(), trials).exit();
@@ -177,7 +181,8 @@ fn nothing_to_judge_is_an_error(cases: &Path) {
     let suite = Suite::load(cases).unwrap();
     let error = |runner: Runner, suite: &Suite| runner.run(suite).unwrap_err().to_string();
     assert!(error(runner("honest"), &suite.clone().filter(&["nothing"])).contains("no cases"));
-    assert!(error(runner("mute"), &suite).contains("ended without an answer"));
+    assert!(error(runner("honest"), &suite.clone().filter(&["toys", "tpyo"])).contains("tpyo"));
+    assert!(error(runner("mute"), &suite).contains("ended without an answer (exit"));
     assert!(
         error(runner("honest").known_failures(known(cases, "toys/gone")), &suite)
             .contains("toys/gone")
@@ -211,18 +216,69 @@ fn rewrites_must_read_as_well_as_originals(cases: &Path) {
     assert_eq!(reread("honest"), ["Failed broken-case", "Failed wrong-value"]);
 }
 
-fn the_command_reports_in_every_form(cases: &Path) {
-    let command = |arguments: &[&str], mode| {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_zarr-conformance"));
-        command
-            .current_dir(cases)
-            .args(arguments)
-            .arg("--")
-            .arg(env::current_exe().unwrap())
-            .args(["--adapter", mode]);
-        let output = command.output().unwrap();
-        (output.status.code().unwrap(), String::from_utf8(output.stdout).unwrap())
+fn missing_chunks_without_a_fill_value_are_open(cases: &Path) {
+    let sha256 = hex::encode(Sha256::digest([1, 2, 3, 0, 0, 0]));
+    let array =
+        json!({"shape": [2, 3], "element_size": 1, "hex": "010203000000", "sha256": sha256});
+    let features = ["format:v2", "fill:null", "chunks:missing"];
+    let case = json!({"about": "A toy.", "features": features, "arrays": {"": array}});
+    fs::write(cases.join("toys/valid/case.json"), case.to_string()).unwrap();
+    assert_eq!(verdicts(&run(runner("honest"), cases))[2], PASS);
+    assert_eq!(verdicts(&run(runner("honest").strict(true), cases))[2], "Failed wrong-value");
+}
+
+fn a_whole_name_chooses_one_case(cases: &Path) {
+    write_case(cases, "valid-not", &[], json!({"refuse": "short", "node": "", "fault": "chunk"}));
+    let chosen = |word| {
+        let suite = Suite::load(cases).unwrap().filter(&[word]);
+        runner("honest").run(&suite).unwrap().outcomes().len()
     };
+    assert_eq!((chosen("toys/valid"), chosen("valid")), (1, 2));
+}
+
+/// The exit status and output of the command.
+fn command(folder: &Path, arguments: &[&str], mode: &str) -> (i32, String) {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_zarr-conformance"));
+    command.current_dir(folder).args(arguments).arg("--").arg(env::current_exe().unwrap());
+    let output = command.args(["--adapter", mode]).output().unwrap();
+    (output.status.code().unwrap(), String::from_utf8(output.stdout).unwrap())
+}
+
+fn the_command_keeps_results(cases: &Path) {
+    let expected = r#"{"name": "toy", "version": "1", "cases": {
+"toys/damaged": {"outcome": "passed"},
+"toys/deviating": {"outcome": "rejected", "detail": "reading /: cannot read /store"},
+"toys/valid": {"outcome": "rejected", "detail": "reading /: cannot read /store"}
+}}
+"#;
+    let measure = |mode| command(cases, &["--allow-failures", "--results", "-"], mode);
+    assert_eq!(measure("blame"), (0, expected.into()));
+    assert_eq!(measure("accept").0, 1, "an adapter that passes nothing is broken");
+    assert!(command(cases, &["--verbose"], "blame").1.contains("NOTE toys/deviating [rejected]"));
+}
+
+fn the_command_carries_the_suite(_: &Path) {
+    let elsewhere = TempDir::new().unwrap();
+    let (status, text) = command(elsewhere.path(), &["v2/types/zarrjs-int32"], "reject");
+    assert!(status == 1 && text.contains("FAIL v2/types/zarrjs-int32 [rejected]"), "{text}");
+
+    let unpack = || {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_zarr-conformance"));
+        command.arg("--unpack-cases").arg(elsewhere.path()).output().unwrap().status.code()
+    };
+    assert_eq!((unpack(), unpack()), (Some(0), Some(2)));
+    let stores = Path::new(env!("CARGO_MANIFEST_DIR")).join("stores");
+    for file in ["v2/types/zarrjs-int32/store/.zarray", "v3/hierarchy/zarr3-names/store/日本/c/0"]
+    {
+        assert_eq!(
+            fs::read(elsewhere.path().join(file)).unwrap(),
+            fs::read(stores.join(file)).unwrap()
+        );
+    }
+}
+
+fn the_command_reports_in_every_form(cases: &Path) {
+    let command = |arguments: &[&str], mode| command(cases, arguments, mode);
     let table = "\ntoy 1  passed  failed\ntoys        3       0\nall         3       0\n\n3 passed, 0 failed\n";
     assert_eq!(command(&[], "honest"), (0, table.into()));
     assert_eq!(command(&["nothing"], "honest").0, 2);

@@ -63,6 +63,7 @@ fn read(mode: &str, store: &Path, selection: Option<Selection>) -> Reply<Value> 
     match mode {
         "accept" => return Reply::Ok(json!({})),
         "reject" => return rejected("no <\u{1b}[2J & \"no\"", "other"),
+        "blame" => return rejected(&format!("cannot read {}", store.display()), "other"),
         "shrug" => return Reply::Unsupported { message: "toys".into() },
         "crash" if is_damaged => process::exit(101),
         "hang" => loop {
