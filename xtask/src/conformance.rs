@@ -5,15 +5,17 @@ use std::process::Command;
 
 use crate::peers::PEERS;
 use crate::shell::{EVERYTHING, Run, built, cargo, command};
-use crate::{Result, run_steps};
+use crate::{Result, matrix, run_steps};
 
 pub(crate) fn run(arguments: &[String]) -> Result {
-    build()?;
     match arguments {
+        [flag, names @ ..] if flag == "--matrix" => matrix::measure(names),
+        [flag] if flag == "--page" => matrix::page().map(drop),
         [flag, name, rest @ ..] if flag == "--peer" => {
+            build()?;
             run_steps(PEERS, std::slice::from_ref(name), |peer| run_adapter(&peer.adapter()?, rest))
         }
-        _ => run_zarrkit(arguments),
+        _ => build().and_then(|()| run_zarrkit(arguments)),
     }
 }
 
@@ -24,7 +26,7 @@ pub(crate) fn build() -> Result {
     cargo("build").args(EVERYTHING).args(targets).run()
 }
 
-pub(crate) fn run_zarrkit(arguments: &[impl AsRef<OsStr>]) -> Result {
+fn run_zarrkit(arguments: &[impl AsRef<OsStr>]) -> Result {
     let known = "--known-failures=conformance/adapters/zarrkit/known-failures.txt";
     let strictly: Vec<&OsStr> = ["--strict", known]
         .map(OsStr::new)

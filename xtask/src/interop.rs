@@ -2,13 +2,15 @@
 
 use std::fs;
 
-use crate::conformance::{build, run_adapter, run_zarrkit};
+use crate::conformance::{build, run_adapter};
 use crate::environments::ZARR3;
-use crate::peers::PEERS;
-use crate::shell::{remove, source, target};
+use crate::peers::{PEERS, Peer};
+use crate::shell::{built, command, remove, source, target};
 use crate::{Result, run_steps};
 
 type Step = fn() -> Result;
+
+const KNOWN_FAILURES: &str = "known-rewrite-failures.txt";
 
 /// Add a step here. An [`Environment`](crate::environments::Environment) gives it an interpreter.
 const STEPS: &[(&str, Step)] = &[("rewrites", rewrites), ("protocol", protocol)];
@@ -23,11 +25,12 @@ fn rewrites() -> Result {
     let folder = target("interop/rewrites")?;
     remove(&folder)?;
     let stores = folder.to_str().ok_or("the target folder's name is not Unicode")?;
-    let written = run_zarrkit(&["--keep-rewrites", stores]);
+    let written = run_adapter(&command(built("zarrkit-adapter")?), &["--keep-rewrites", stores]);
     let read = run_steps(PEERS, &[], |peer| {
+        let Peer::Script { path, minimum, .. } = peer else { return Ok(()) };
         let mut arguments =
-            vec![format!("--read-rewrites={stores}"), format!("--minimum={}", peer.minimum)];
-        let known = peer.script().with_file_name("known-rewrite-failures.txt");
+            vec![format!("--read-rewrites={stores}"), format!("--minimum={minimum}")];
+        let known = source("conformance/adapters").join(path).with_file_name(KNOWN_FAILURES);
         arguments.extend(known.exists().then(|| format!("--known-failures={}", known.display())));
         run_adapter(&peer.adapter()?, &arguments)
     });

@@ -1,6 +1,7 @@
 //! `cargo xtask lint`. Formatters and linters see all the code; type checkers leave out the tests.
 
 use crate::environments::{Environment, ZARR3};
+use crate::peers::{ZARRS_MANIFEST, cargo_for_zarrs};
 use crate::shell::{EVERYTHING, Run, cargo, source};
 use crate::{Result, all, run_steps};
 
@@ -19,6 +20,10 @@ fn rust() -> Result {
         cargo("clippy")
             .args(EVERYTHING)
             .args(["--all-targets", "--keep-going", "--", "--deny", "warnings"])
+            .run(),
+        cargo("fmt").args([ZARRS_MANIFEST, "--check"]).run(),
+        cargo_for_zarrs("clippy")?
+            .args(["--no-default-features", "--", "--deny", "warnings"])
             .run(),
     ])
 }

@@ -5,6 +5,7 @@ mod environments;
 mod generate;
 mod interop;
 mod lint;
+mod matrix;
 mod peers;
 mod shell;
 mod test;
@@ -23,6 +24,13 @@ const TASKS: &[(&str, &str, &str, Task)] = &[
         "Run zarrkit, or a peer, on the conformance suite",
         conformance::run,
     ),
+    (
+        "conformance",
+        "--matrix [NAME]..",
+        "Measure every implementation, and write target/matrix.html",
+        conformance::run,
+    ),
+    ("conformance", "--page", "Write that page from the kept results", conformance::run),
     ("interop", "[STEP]..", "Have other implementations read what zarrkit writes", interop::run),
     (
         "generate",

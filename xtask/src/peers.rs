@@ -1,47 +1,63 @@
 //! The other implementations that have an adapter.
 
-use std::path::PathBuf;
 use std::process::Command;
 
 use crate::Result;
 use crate::environments::{Environment, ZARR2, ZARR3};
-use crate::shell::source;
+use crate::shell::{Run, cargo, command, source, target};
 
-pub(crate) struct Peer {
-    environment: Environment,
-    /// Relative to `conformance/adapters`.
-    script: &'static str,
-    /// How many of zarrkit's rewrites it must read. Without this, a broken adapter would pass by
-    /// reading no original either. Raise it as the suite grows.
-    pub minimum: usize,
+pub(crate) enum Peer {
+    /// An adapter for an interpreter, which `cargo xtask interop` also runs.
+    Script {
+        environment: Environment,
+        /// Relative to `conformance/adapters`.
+        path: &'static str,
+        /// How many of zarrkit's rewrites it must read. Without this, a broken adapter would pass
+        /// by reading no original either. Raise it as the suite grows.
+        minimum: usize,
+    },
+    /// It takes minutes to compile, so it runs only when asked for.
+    Zarrs,
 }
 
+const fn script(environment: Environment, path: &'static str, minimum: usize) -> Peer {
+    Peer::Script { environment, path, minimum }
+}
+
+/// Each name is also a folder in `conformance/adapters` and a file in `conformance/results`.
 pub(crate) const PEERS: &[(&str, Peer)] = &[
-    (
-        "zarr-python-3",
-        Peer { environment: ZARR3, script: "zarr-python-3/zarr3_adapter.py", minimum: 1 },
-    ),
-    (
-        "zarr-python-2",
-        Peer { environment: ZARR2, script: "zarr-python-2/zarr2_adapter.py", minimum: 1 },
-    ),
-    (
-        "tensorstore",
-        Peer { environment: ZARR3, script: "tensorstore/tensorstore_adapter.py", minimum: 1 },
-    ),
-    ("zarrita", Peer { environment: Environment::Node, script: "zarrita/adapter.mjs", minimum: 1 }),
-    ("zarr-js", Peer { environment: Environment::Node, script: "zarr-js/adapter.mjs", minimum: 1 }),
+    ("zarr-python-3", script(ZARR3, "zarr-python-3/zarr3_adapter.py", 625)),
+    ("zarr-python-2", script(ZARR2, "zarr-python-2/zarr2_adapter.py", 315)),
+    ("tensorstore", script(ZARR3, "tensorstore/tensorstore_adapter.py", 455)),
+    ("zarrs", Peer::Zarrs),
+    ("zarrita", script(Environment::Node, "zarrita/adapter.mjs", 435)),
+    ("zarr-js", script(Environment::Node, "zarr-js/adapter.mjs", 128)),
 ];
 
-impl Peer {
-    pub(crate) fn script(&self) -> PathBuf {
-        source("conformance/adapters").join(self.script)
-    }
+pub(crate) const ZARRS_MANIFEST: &str = "--manifest-path=conformance/adapters/zarrs/Cargo.toml";
 
-    /// The command that starts its adapter.
+impl Peer {
+    /// The command that starts its adapter, after installing or building whatever is missing.
     pub(crate) fn adapter(&self) -> Result<Command> {
-        let mut adapter = self.environment.interpreter()?;
-        adapter.arg(self.script());
-        Ok(adapter)
+        match self {
+            Self::Script { environment, path, .. } => {
+                let mut adapter = environment.interpreter()?;
+                adapter.arg(source("conformance/adapters").join(path));
+                Ok(adapter)
+            }
+            Self::Zarrs => {
+                cargo_for_zarrs("build")?.run().map_err(|error| {
+                    format!("{error}; zarrs needs CMake and libclang (Debian: cmake libclang-dev)")
+                })?;
+                Ok(command(target("zarrs/debug/zarrs-adapter")?))
+            }
+        }
     }
+}
+
+/// Cargo in the workspace of zarrs's adapter.
+pub(crate) fn cargo_for_zarrs(subcommand: &str) -> Result<Command> {
+    let mut cargo = cargo(subcommand);
+    cargo.args([ZARRS_MANIFEST, "--locked", "--target-dir"]).arg(target("zarrs")?);
+    Ok(cargo)
 }

@@ -1,0 +1,57 @@
+//! `cargo xtask conformance --matrix`: every implementation's results, and the page that shows them.
+
+use std::path::PathBuf;
+use std::process::Command;
+use std::{env, iter};
+
+use crate::conformance::{build, run_adapter};
+use crate::environments::Environment;
+use crate::peers::PEERS;
+use crate::shell::{Run, built, command, target};
+use crate::{Result, run_steps};
+
+/// Measures the named implementations, or all of them, by the same rules. Then writes the page.
+pub(crate) fn measure(names: &[String]) -> Result {
+    build()?;
+    let peers = PEERS.iter().map(|(name, peer)| (*name, (*name, Some(peer))));
+    let columns: Vec<_> = iter::once(("zarrkit", ("zarrkit", None))).chain(peers).collect();
+    run_steps(&columns, names, |(name, peer)| {
+        let adapter = match peer {
+            Some(peer) => peer.adapter()?,
+            None => command(built("zarrkit-adapter")?),
+        };
+        let results = format!("--results=conformance/results/{name}.json");
+        run_adapter(&adapter, &["--allow-failures", &results])
+    })?;
+    page().map(drop)
+}
+
+/// Writes the page from the kept results.
+pub(crate) fn page() -> Result<PathBuf> {
+    let page = target("matrix.html")?;
+    Environment::Node.interpreter()?.arg("conformance/matrix/build.mjs").arg(&page).run()?;
+    Ok(page)
+}
+
+/// Uses the page in a browser.
+pub(crate) fn test() -> Result {
+    let mut node = Environment::Node.interpreter()?;
+    node.env("CHROMIUM", chromium()?).args(["conformance/matrix/tests/page.test.mjs"]).run()
+}
+
+/// The browser that `CHROMIUM` names, or one on the path. As root, Debian's is installed if need be.
+fn chromium() -> Result<PathBuf> {
+    let find = || {
+        let folders: Vec<_> = env::split_paths(&env::var_os("PATH")?).collect();
+        let names = ["chromium", "chromium-browser", "google-chrome"].into_iter();
+        let mut places = names.flat_map(|name| folders.iter().map(move |folder| folder.join(name)));
+        env::var_os("CHROMIUM").map(PathBuf::from).or_else(|| places.find(|path| path.is_file()))
+    };
+    let is_root = || Command::new("id").arg("-u").output().is_ok_and(|id| id.stdout == b"0\n");
+    if find().is_none() && is_root() && command("apt-get").arg("--version").works() {
+        command("apt-get").args(["update", "-qq"]).run()?;
+        let install = ["install", "-qq", "--no-install-recommends", "chromium", "fonts-liberation"];
+        command("apt-get").env("DEBIAN_FRONTEND", "noninteractive").args(install).run()?;
+    }
+    find().ok_or("the matrix's test needs Chromium; install it, or name it in CHROMIUM".into())
+}
