@@ -31,6 +31,7 @@ pub use memory::{Elements, ElementsRef, Job, Output, Scratch, Workers, zeroed_ve
 pub use pipeline::{Coalescing, Pipeline, Request, V2Chain};
 pub use registry::Registry;
 pub use setup::{Dialect, Setup};
+pub use sharding::Shards;
 pub use spec::{ByteSpec, ChunkSpec, Size};
 pub use strided::{Cell, Indices, Source, Target, Window};
 

@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 
+mod address;
 mod async_store;
 mod blob;
 mod blocking;
@@ -17,6 +18,7 @@ pub mod testing;
 #[cfg(feature = "zip")]
 mod zip;
 
+pub use address::Address;
 pub use async_store::{AsyncStore, Page, StoreFuture};
 pub use blob::{Blob, MemoryBlob};
 pub use blocking::BlockingStore;

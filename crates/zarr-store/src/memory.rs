@@ -7,7 +7,7 @@ use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 use crate::blob::{allocate, total_size};
 use crate::locks::KeyLocks;
 use crate::store::read_modify_write;
-use crate::{Bytes, Capabilities, Change, Isolation, Listing, Result, Store, key};
+use crate::{Address, Bytes, Capabilities, Change, Isolation, Listing, Result, Store, key};
 
 /// A store in memory. Reads copy nothing, and clones share the same contents.
 #[derive(Clone, Default)]
@@ -71,6 +71,10 @@ impl Store for MemoryStore {
 
     fn list(&self, prefix: &str) -> Result<Listing> {
         Ok(Listing::of_map(&self.values(), &key::folder(prefix)?, |value| value.len() as u64))
+    }
+
+    fn address(&self) -> Option<Address> {
+        Some(Address::Url(format!("memory://{:p}", self.values)))
     }
 
     fn capabilities(&self) -> Capabilities {

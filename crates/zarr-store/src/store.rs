@@ -5,7 +5,8 @@
 use std::{fmt::Debug, sync::Arc};
 
 use crate::{
-    Blob, Bytes, Capabilities, Error, ErrorKind, Fetch, Fetched, Listing, MemoryBlob, Result, Walk,
+    Address, Blob, Bytes, Capabilities, Error, ErrorKind, Fetch, Fetched, Listing, MemoryBlob,
+    Result, Walk,
 };
 
 /// What [`Store::update`] is to do with a key.
@@ -104,6 +105,11 @@ pub trait Store: Debug + Send + Sync + 'static {
         Ok(())
     }
 
+    /// Where the store is, if it knows.
+    fn address(&self) -> Option<Address> {
+        None
+    }
+
     /// What this store can do.
     fn capabilities(&self) -> Capabilities {
         Capabilities::default()
@@ -172,6 +178,9 @@ macro_rules! forward_through {
             }
             fn flush(&self) -> Result<()> {
                 (**self).flush()
+            }
+            fn address(&self) -> Option<Address> {
+                (**self).address()
             }
             fn capabilities(&self) -> Capabilities {
                 (**self).capabilities()

@@ -141,7 +141,7 @@ impl Pipeline {
 }
 
 /// Calls `store` once: with what `encode` emits, or with `None` if it emits nothing.
-pub(super) fn hand_over<R>(
+pub(crate) fn hand_over<R>(
     store: impl FnOnce(Option<&[u8]>) -> R,
     encode: impl FnOnce(Emit<'_>) -> Result<(), CodecError>,
 ) -> Result<R, CodecError> {

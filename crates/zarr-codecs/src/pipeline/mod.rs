@@ -13,12 +13,12 @@ mod v2;
 use std::sync::Arc;
 
 pub(crate) use self::bind::{Binder, check_length};
-pub(crate) use self::encode::Emit;
+pub(crate) use self::encode::{Emit, hand_over};
 pub use self::plan::{Coalescing, Request};
 pub use self::v2::V2Chain;
 use crate::codec::{Rearrangement, Serializer, Spelling};
 use crate::sharding::Sharding;
-use crate::{ByteSpec, BytesToBytes, ChunkSpec, CodecError, Size, transpose};
+use crate::{ByteSpec, BytesToBytes, ChunkSpec, CodecError, Shards, Size, transpose};
 
 /// An array's codecs, ready to take chunks of one shape in either direction.
 ///
@@ -96,6 +96,15 @@ impl Pipeline {
                 }
                 _ => None,
             },
+        }
+    }
+
+    /// Its shards, if sharding is its only codec, so that inner chunks are stored as they stand.
+    pub fn shards(&self) -> Option<Shards<'_>> {
+        let Form::Serialized(serializer, wrappers) = &self.0.form else { return None };
+        match &serializer.codec.step {
+            Serializer::Sharding(sharding) if wrappers.is_empty() => Some(Shards(sharding)),
+            _ => None,
         }
     }
 

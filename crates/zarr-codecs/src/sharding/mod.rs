@@ -5,6 +5,7 @@
 //! Inner chunks go through a [`Pipeline`] of their own, which may shard them again.
 
 mod index;
+mod shards;
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -14,6 +15,7 @@ use serde_json::json;
 use zarr_json::{Json, Result};
 
 pub(crate) use self::index::{IndexFormat, Location};
+pub use self::shards::Shards;
 use crate::codec::Serializer;
 use crate::memory::{copy_of, reserved_vec, slot_width};
 use crate::pipeline::Emit;

@@ -13,7 +13,8 @@ use std::{fs, io};
 
 use self::read::{FileBlob, is_missing};
 use crate::{
-    Blob, Bytes, Capabilities, Change, Error, ErrorKind, Isolation, Listing, Result, Store, key,
+    Address, Blob, Bytes, Capabilities, Change, Error, ErrorKind, Isolation, Listing, Result,
+    Store, key,
 };
 
 /// A store in a directory, with one file for each key.
@@ -74,6 +75,11 @@ impl FileStore {
     /// The store's directory, as an absolute path.
     pub fn root(&self) -> &Path {
         &self.root
+    }
+
+    /// Whether a file of this name is a write in progress, or was left by a killed one.
+    pub fn is_temporary(name: &str) -> bool {
+        write::is_temporary(name)
     }
 
     fn path(&self, key: &str) -> Result<PathBuf> {
@@ -193,6 +199,10 @@ impl Store for FileStore {
         removed
             .and_then(|()| self.sync_path(&path.join("*")))
             .map_err(|error| Error::io(prefix, "delete", error))
+    }
+
+    fn address(&self) -> Option<Address> {
+        Some(Address::Folder(self.root.clone()))
     }
 
     fn capabilities(&self) -> Capabilities {

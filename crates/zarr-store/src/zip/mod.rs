@@ -20,7 +20,8 @@ use crate::file::{absolute, write::directory_of};
 use crate::locks::KeyLocks;
 use crate::store::{read_modify_write, read_only};
 use crate::{
-    Blob, Bytes, Capabilities, Change, Error, ErrorKind, Isolation, Listing, Result, Store, key,
+    Address, Blob, Bytes, Capabilities, Change, Error, ErrorKind, Isolation, Listing, Result,
+    Store, key,
 };
 
 const DEFAULT_INFLATE_LIMIT: u64 = 8 << 30;
@@ -58,6 +59,7 @@ const DEFAULT_INFLATE_LIMIT: u64 = 8 << 30;
 /// # Ok::<(), zarr_store::Error>(())
 /// ```
 pub struct ZipStore {
+    path: Option<PathBuf>,
     /// Where a flush writes. `None` if the store is read-only.
     destination: Option<PathBuf>,
     deflate: bool,
@@ -76,7 +78,8 @@ struct State {
 impl ZipStore {
     /// The store in an existing archive, read-only.
     pub fn new(path: impl AsRef<Path>) -> Result<Self> {
-        Ok(Self::with_index(read_index(path.as_ref())?, None, false))
+        let store = Self::with_index(read_index(path.as_ref())?, None, false);
+        Ok(Self { path: Some(absolute(path.as_ref())?), ..store })
     }
 
     /// The store in an archive that is a value of another store, or in memory, read-only.
@@ -131,6 +134,7 @@ impl ZipStore {
 
     fn with_index(index: Index, destination: Option<PathBuf>, changed: bool) -> Self {
         Self {
+            path: destination.clone(),
             destination,
             deflate: false,
             inflate_limit: DEFAULT_INFLATE_LIMIT,
@@ -237,6 +241,10 @@ impl Store for ZipStore {
             *state = State { index, spool: None, changed: false };
         }
         Ok(())
+    }
+
+    fn address(&self) -> Option<Address> {
+        self.path.clone().map(Address::File)
     }
 
     fn capabilities(&self) -> Capabilities {
