@@ -1,18 +1,65 @@
 //! Listing and removing directories.
 
-use std::fs::{self, ReadDir};
+use std::fs::{self, DirEntry, ReadDir};
 use std::io;
+use std::iter::Peekable;
 use std::path::Path;
 
+use super::FileStore;
 use super::read::is_missing;
 use super::write::is_temporary;
-use crate::{Entry, Listing};
+use crate::{Entry, Error, Listing, Result, Walk, key};
+
+/// A walk holds this many names of each directory at a time.
+const PAGE: usize = 1 << 14;
+
+/// What a walk has yet to do.
+enum Step {
+    Yield(Entry),
+    Open(String),
+    Continue(String, Box<Peekable<ReadDir>>),
+}
+
+/// Walks depth first, in memory that does not grow with the size of a directory.
+pub(super) fn walk<'a>(store: &'a FileStore, prefix: &str) -> Walk<'a> {
+    let mut steps = vec![Step::Open(prefix.to_owned())];
+    let mut next = move || -> Result<Option<Entry>> {
+        loop {
+            match steps.pop() {
+                None => return Ok(None),
+                Some(Step::Yield(entry)) => return Ok(Some(entry)),
+                Some(Step::Open(prefix)) => {
+                    if let Some(children) = store.read_folder(&prefix)? {
+                        steps.push(Step::Continue(
+                            key::folder(&prefix)?,
+                            children.peekable().into(),
+                        ));
+                    }
+                }
+                Some(Step::Continue(folder, mut children)) => {
+                    let page = list(store.root(), &folder, children.by_ref().take(PAGE));
+                    let page = page.map_err(|error| Error::io(&folder, "list", error))?;
+                    if children.peek().is_some() {
+                        steps.push(Step::Continue(folder, children));
+                    }
+                    steps.extend(page.prefixes().iter().rev().cloned().map(Step::Open));
+                    steps.extend(page.entries().iter().rev().cloned().map(Step::Yield));
+                }
+            }
+        }
+    };
+    Box::new(std::iter::from_fn(move || next().transpose()))
+}
 
 /// Lists `children`, the contents of the directory for `folder`.
 ///
 /// Whatever is not a directory counts as a key, broken links included, so that a copy fails on
 /// them and does not leave them out.
-pub(super) fn list(root: &Path, folder: &str, children: ReadDir) -> io::Result<Listing> {
+pub(super) fn list(
+    root: &Path,
+    folder: &str,
+    children: impl Iterator<Item = io::Result<DirEntry>>,
+) -> io::Result<Listing> {
     let (mut entries, mut prefixes) = (Vec::new(), Vec::new());
     for child in children {
         let child = child?;

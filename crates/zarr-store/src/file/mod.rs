@@ -14,7 +14,7 @@ use std::{fs, io};
 use self::read::{FileBlob, is_missing};
 use crate::{
     Address, Blob, Bytes, Capabilities, Change, Error, ErrorKind, Isolation, Listing, Result,
-    Store, key,
+    Store, Walk, key,
 };
 
 /// A store in a directory, with one file for each key.
@@ -112,6 +112,11 @@ impl FileStore {
         }
     }
 
+    fn read_folder(&self, prefix: &str) -> Result<Option<fs::ReadDir>> {
+        let path = self.folder_path(&key::folder(prefix)?)?;
+        self.found(prefix, &path, fs::read_dir(&path))
+    }
+
     fn open_file(&self, key: &str) -> Result<Option<FileBlob>> {
         let path = self.path(key)?;
         let file = self.found(key, &path, read::open_for_reading(&path))?;
@@ -182,11 +187,12 @@ impl Store for FileStore {
 
     fn list(&self, prefix: &str) -> Result<Listing> {
         let folder = key::folder(prefix)?;
-        let path = self.folder_path(&folder)?;
-        let Some(children) = self.found(prefix, &path, fs::read_dir(&path))? else {
-            return Ok(Listing::default());
-        };
+        let Some(children) = self.read_folder(prefix)? else { return Ok(Listing::default()) };
         list::list(&self.root, &folder, children).map_err(|error| Error::io(prefix, "list", error))
+    }
+
+    fn walk(&self, prefix: &str) -> Walk<'_> {
+        list::walk(self, prefix)
     }
 
     fn delete_prefix(&self, prefix: &str) -> Result<()> {
