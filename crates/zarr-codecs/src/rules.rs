@@ -72,6 +72,46 @@ pub static SETTING_SPELLING: Rule = Rule::new(
     "Spell the setting as the codec's specification does.",
 );
 
+/// A numcodecs codec leaves settings to their defaults.
+pub static SETTING_DEFAULTED: Rule = Rule::new(
+    "codec-setting-defaulted",
+    Advice,
+    Practice,
+    "State every setting, since some readers have no defaults.",
+);
+
+/// Blosc's inner compressor is snappy.
+pub static BLOSC_SNAPPY: Rule = Rule::new(
+    "blosc-snappy",
+    Advice,
+    Clause("blosc.cname"),
+    "Encode the chunks again with lz4 or zstd, which more readers have.",
+);
+
+/// A gzip stream has several members.
+pub static GZIP_MEMBERS: Rule = Rule::new(
+    "gzip-several-members",
+    Advice,
+    Clause("gzip.format"),
+    "Encode the chunks again, since some readers stop after the first member.",
+);
+
+/// A zstd stream has several frames.
+pub static ZSTD_FRAMES: Rule = Rule::new(
+    "zstd-several-frames",
+    Advice,
+    Clause("zstd.format"),
+    "Encode the chunks again, since some readers stop after the first frame.",
+);
+
+/// A zstd frame does not state its decoded size.
+pub static ZSTD_NO_SIZE: Rule = Rule::new(
+    "zstd-no-content-size",
+    Advice,
+    Clause("zstd.format"),
+    "Encode the chunks again, since some readers need the size.",
+);
+
 /// A transposition's order is not a permutation of the axes.
 pub static TRANSPOSE_ORDER: Rule =
     Rule::new("transpose-order", Invalid, Clause("transpose.order"), "List each axis number once.");
@@ -220,6 +260,11 @@ pub static ALL: &[&Rule] = &[
     &SETTING_UNKNOWN,
     &SETTING_OMITTED,
     &SETTING_SPELLING,
+    &SETTING_DEFAULTED,
+    &BLOSC_SNAPPY,
+    &GZIP_MEMBERS,
+    &ZSTD_FRAMES,
+    &ZSTD_NO_SIZE,
     &TRANSPOSE_ORDER,
     &SHARD_CHUNK_SHAPE,
     &SHARD_INDEX_SIZE,

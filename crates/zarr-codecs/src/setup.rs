@@ -188,6 +188,20 @@ impl Setup<'_> {
         self.report().note(json.diagnose(rule, message));
     }
 
+    /// Notes the settings that numcodecs would have written for `stage`, and that are left out.
+    pub(crate) fn note_defaults(&mut self, stage: &crate::Stage) {
+        let written = stage.spelling.v2.as_ref().and_then(serde_json::Value::as_object);
+        let omitted: Vec<&str> = (written.into_iter().flatten())
+            .filter(|(name, value)| *name != "id" && !value.is_null())
+            .map(|(name, _)| name.as_str())
+            .filter(|name| self.dialect != Dialect::V3 && self.codec.setting(name).is_none())
+            .collect();
+        if !omitted.is_empty() {
+            let message = format!("the codec {} leaves out {}", self.name(), omitted.join(", "));
+            self.binder.report.note(self.codec.json().diagnose(&rules::SETTING_DEFAULTED, message));
+        }
+    }
+
     pub(crate) fn refuse_unasked(&self) -> Result<()> {
         let settings = self.codec.settings().into_iter();
         let unasked =

@@ -115,6 +115,12 @@ impl Diagnostic {
         self
     }
 
+    /// Another problem at the same key and position.
+    #[must_use]
+    pub fn restated(&self, rule: &'static Rule, message: impl Into<String>) -> Self {
+        Self { key: self.key.clone(), place: self.place.clone(), ..Self::new(rule, message) }
+    }
+
     pub(crate) fn at(
         mut self,
         source: &Arc<Source>,

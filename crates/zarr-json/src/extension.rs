@@ -1,7 +1,7 @@
 //! [Extension definitions](https://zarr-specs.readthedocs.io/en/latest/v3/core/index.html#extension-definition),
 //! and the codec objects of version 2.
 
-use crate::{Json, Result, all, quote, rules};
+use crate::{Json, Report, Result, all, quote, rules};
 
 /// A name with optional settings: a codec, data type, chunk grid, key encoding or transformer.
 #[derive(Clone, Debug)]
@@ -62,6 +62,15 @@ impl Extension {
     /// False only if the definition says that a reader may ignore it.
     pub fn must_understand(&self) -> bool {
         self.must_understand
+    }
+
+    /// Gives advice if the definition is a bare name, which few readers take for a codec or a chunk
+    /// key encoding.
+    pub fn note_if_bare(&self, report: &mut Report) {
+        if self.json.as_str().is_some() {
+            let message = format!("{} is a bare name, which few readers take", quote(&self.name));
+            report.note(self.json.diagnose(&rules::BARE_NAME, message));
+        }
     }
 
     /// One setting.

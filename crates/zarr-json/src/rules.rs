@@ -2,7 +2,7 @@
 
 use crate::{
     Basis::{Clause, Limit, Practice},
-    Class::{Deviation, Invalid, Unsupported},
+    Class::{Advice, Deviation, Invalid, Unsupported},
     Rule,
 };
 
@@ -90,6 +90,14 @@ pub static UNKNOWN_MEMBER: Rule = Rule::new(
     "Check the member's spelling, or use a reader that knows it.",
 );
 
+/// A codec or a chunk key encoding is given as a bare name.
+pub static BARE_NAME: Rule = Rule::new(
+    "extension-bare-name",
+    Advice,
+    Clause("v3.extension.short-hand"),
+    "Write it as an object with a \"name\".",
+);
+
 /// The input is past one of the [`Limits`](crate::Limits).
 pub static LIMIT_EXCEEDED: Rule =
     Rule::new("limit-exceeded", Unsupported, Limit, "If you trust the store, raise the limit.");
@@ -113,6 +121,7 @@ pub static ALL: &[&Rule] = &[
     &INTEGER_SPELLING,
     &MISSING_MEMBER,
     &UNKNOWN_MEMBER,
+    &BARE_NAME,
     &LIMIT_EXCEEDED,
     &OUT_OF_MEMORY,
 ];

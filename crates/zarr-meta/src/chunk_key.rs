@@ -128,6 +128,7 @@ impl ChunkKeyEncoding {
             }
         };
         members::note_if_ignorable(&extension, report);
+        extension.note_if_bare(report);
         let separator = extension.setting("separator");
         let (separator, ()) = all((
             separator.map_or(Ok(usual.separator()), |json| Separator::from_json(&json)),

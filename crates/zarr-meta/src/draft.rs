@@ -20,8 +20,8 @@ const SHARDING: &str = "https://purl.org/zarr/spec/storage_transformers/sharding
 /// The attribute that holds an array's filters.
 pub(crate) const FILTERS: &str = "filters";
 
-/// The compressors that have a URI.
-const COMPRESSORS: &[&str] = &["blosc", "bz2", "gzip", "lz4", "lzma", "zlib", "zstd"];
+/// The compressors of numcodecs, each of which has a URI.
+pub(crate) const COMPRESSORS: &[&str] = &["blosc", "bz2", "gzip", "lz4", "lzma", "zlib", "zstd"];
 
 /// The core types whose names are not NumPy's.
 const RENAMED_TYPES: [(&str, &str); 3] = [("bool", "|b1"), ("i1", "|i1"), ("u1", "|u1")];

@@ -130,6 +130,11 @@ fn axis(json: &Json, length: u64, report: &mut Report) -> Result<Axis> {
         let message = format!("the edge lengths cover {covered} of the axis's {length} elements");
         return Err(json.diagnose(&rules::RECTILINEAR_SHORT, message).into());
     }
+    if covered > length {
+        let message =
+            format!("the edge lengths cover {covered} elements, and the axis has {length}");
+        report.note(json.diagnose(&rules::RECTILINEAR_LONG, message));
+    }
     Ok(Axis::Listed(runs))
 }
 

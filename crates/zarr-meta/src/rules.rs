@@ -51,6 +51,9 @@ rules! {
     /// The edges of a rectilinear axis end before the array does.
     RECTILINEAR_SHORT = "rectilinear-too-short", Invalid, Clause("rectilinear.covers"),
         "Add edge lengths until they cover the axis.";
+    /// The edges of a rectilinear axis go on past the array.
+    RECTILINEAR_LONG = "rectilinear-past-shape", Advice, Clause("rectilinear.overflow"),
+        "Make the edge lengths add up to the axis's length, if a reader needs that.";
     /// The chunk key encoding has an unknown name.
     UNKNOWN_KEY_ENCODING = "unknown-chunk-key-encoding", Unsupported,
         Clause("v3.extension.must-understand"), "Use the default or the v2 encoding.";
@@ -100,6 +103,9 @@ rules! {
     /// `filters` is an empty list.
     EMPTY_FILTERS = "v2-empty-filters", Deviation, Clause("v2.array.filters"),
         "Write null when there are no filters.";
+    /// A compressor is among the filters, or a checksum is the compressor.
+    MISPLACED_CODEC = "v2-misplaced-codec", Advice, Practice,
+        "Keep compressors out of filters, and other codecs out of compressor.";
     /// `.zarray` has a member that the specification lacks.
     EXTRA_ARRAY_MEMBER = "v2-extra-array-member", Deviation, Clause("v2.array.extra-keys"),
         "Move the member to .zattrs.";

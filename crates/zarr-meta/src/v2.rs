@@ -53,6 +53,7 @@ pub(crate) fn decode_array(
         read(json, "order", is_fortran_order),
         separator.map_or(Ok(Separator::Dot), |json| Separator::from_json(&json)),
     ))?;
+    note_misplaced(&elements.filters, compressor.as_ref(), report);
     let layout = Layout {
         grid: ChunkGrid::new(Edges::Regular(chunks), &shape)?,
         shape,
@@ -62,6 +63,22 @@ pub(crate) fn decode_array(
         chunks_per_shard: None,
     };
     Ok(layout.with_elements(elements, document, report))
+}
+
+/// Any codec can stand in either place, but some readers look for each kind in only one.
+fn note_misplaced(filters: &[Json], compressor: Option<&Json>, report: &mut Report) {
+    const CHECKSUMS: &[&str] = &["adler32", "crc32", "crc32c", "fletcher32", "jenkins_lookup3"];
+    let mut note = |codec: &Json, misfits: &[&str], message: &str| {
+        if let Some(id) = codec.get("id")
+            && id.as_str().is_some_and(|id| misfits.contains(&id))
+        {
+            report.note(id.diagnose(&rules::MISPLACED_CODEC, message));
+        }
+    };
+    filters.iter().for_each(|codec| {
+        note(codec, crate::draft::COMPRESSORS, "a compressor is among the filters")
+    });
+    compressor.inspect(|codec| note(codec, CHECKSUMS, "the compressor is a checksum"));
 }
 
 /// The members that depend on one another: the first filter completes an object type, and the type

@@ -5,6 +5,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::{Buffer, Elements, Workers};
+use crate::pipeline::Remark;
 use crate::{ChunkSpec, CodecError};
 
 /// One worker's buffers and compressor contexts. Keep it, and pass it to every call.
@@ -13,6 +14,8 @@ pub struct Scratch {
     buffers: Vec<Buffer>,
     contexts: Vec<Box<dyn Any + Send>>,
     pub(super) workers: Option<Arc<dyn Workers>>,
+    /// What codecs have noticed while decoding. Only [`Pipeline::verify`](crate::Pipeline::verify) looks.
+    pub(crate) remarks: Vec<Remark>,
 }
 
 impl Scratch {
@@ -71,6 +74,14 @@ impl Scratch {
         let result = work(&mut buffer, self);
         self.buffers.push(buffer);
         result
+    }
+
+    /// Notes a form of stream that is valid, but that fewer readers take.
+    #[allow(dead_code, reason = "only some of the compressors have such forms")]
+    pub(crate) fn remark(&mut self, rule: &'static zarr_json::Rule, message: &'static str) {
+        if !self.remarks.contains(&(rule, message)) {
+            self.remarks.push((rule, message));
+        }
     }
 
     /// Frees the buffers that are larger than `bytes`.

@@ -147,6 +147,8 @@ impl Binder<'_> {
             Setup { binder: self.reborrow(), codec: &codec, dialect, input, asked: Vec::new() };
         let mut stage = build(&mut setup)?;
         setup.refuse_unasked()?;
+        setup.note_defaults(&stage);
+        codec.note_if_bare(self.report);
         let as_read = if is_v2 { &mut stage.spelling.v2 } else { &mut stage.spelling.v3 };
         as_read.get_or_insert_with(|| json.to_value());
         Ok((name.to_owned(), stage))

@@ -9,6 +9,7 @@ mod plan;
 mod reencode;
 mod spell;
 mod v2;
+mod verify;
 
 use std::sync::Arc;
 
@@ -16,6 +17,7 @@ pub(crate) use self::bind::{Binder, check_length};
 pub(crate) use self::encode::{Emit, hand_over};
 pub use self::plan::{Coalescing, Request};
 pub use self::v2::V2Chain;
+pub(crate) use self::verify::Remark;
 use crate::codec::{Rearrangement, Serializer, Spelling};
 use crate::sharding::Sharding;
 use crate::{ByteSpec, BytesToBytes, ChunkSpec, CodecError, Shards, Size, transpose};

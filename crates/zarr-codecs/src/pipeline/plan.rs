@@ -127,7 +127,7 @@ impl Pipeline {
         }
     }
 
-    fn seekable(&self) -> Seekable<'_> {
+    pub(super) fn seekable(&self) -> Seekable<'_> {
         match &self.0.form {
             Form::Rearranged(Named { step: Rearrangement::Transpose(order), .. }, rest) => {
                 Seekable::Transposed(order, rest)
@@ -176,21 +176,28 @@ impl Pipeline {
                     add(range, self, Task::Slab { shape: shape.clone(), span }, target);
                 }
             }
-            // A compressor may pad its stream, so only the limit says that one is too long.
-            Seekable::No if size > self.encoded_size().max().max(self.0.limit) => {
-                let limit = self.0.limit;
-                return Err(CodecError::too_large(format_args!(
-                    "a stored chunk of {size} bytes is past the limit of {limit} bytes for one chunk"
-                )));
+            Seekable::No => {
+                self.check_stored_size(size)?;
+                add(stored, self, Task::Chunk, target);
             }
-            Seekable::No => add(stored, self, Task::Chunk, target),
+        }
+        Ok(())
+    }
+
+    /// A compressor may pad its stream, so only the limit says that one is too long.
+    pub(super) fn check_stored_size(&self, size: u64) -> Result<(), CodecError> {
+        let limit = self.0.limit;
+        if size > self.encoded_size().max().max(limit) {
+            return Err(CodecError::too_large(format_args!(
+                "a stored chunk of {size} bytes is past the limit of {limit} bytes for one chunk"
+            )));
         }
         Ok(())
     }
 }
 
 /// How part of a chunk can be had without the rest.
-enum Seekable<'a> {
+pub(super) enum Seekable<'a> {
     Transposed(&'a [usize], &'a Pipeline),
     Bytes(&'a Encoding<Serializer>, &'a StoredType),
     Shard(&'a Sharding),

@@ -67,6 +67,16 @@ impl IndexFormat {
             as usize
     }
 
+    /// The inner chunk whose entry is at `position`.
+    pub(crate) fn cell(&self, position: usize) -> Vec<u64> {
+        let shape = self.pipeline.chunk().shape();
+        let (mut cell, mut rest) = (shape[..shape.len() - 1].to_vec(), position as u64);
+        for count in cell.iter_mut().rev() {
+            (*count, rest) = (rest % *count, rest / *count);
+        }
+        cell
+    }
+
     /// Where the index lies in a shard of `shard_size` bytes.
     pub(crate) fn range(&self, shard_size: u64) -> Result<Range<u64>, CodecError> {
         self.layout(shard_size).map(|(index, _)| index)

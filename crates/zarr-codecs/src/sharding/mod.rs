@@ -126,6 +126,26 @@ impl Sharding {
         Ok(stored)
     }
 
+    /// Where each stored inner chunk lies, with its position in the index, in the order of the
+    /// bytes. Of inner chunks that share their bytes, only the first is given.
+    pub(crate) fn stored_ranges(
+        &self,
+        encoded_index: &[u8],
+        size: u64,
+        scratch: &mut Scratch,
+    ) -> Result<Vec<(Range<u64>, usize)>, CodecError> {
+        let index = self.index.decode(encoded_index, size, scratch)?;
+        let mut stored = Vec::new();
+        for position in 0..self.index.chunk_count()? {
+            let range = index.range(position);
+            let range = range.map_err(|error| in_inner_chunk(error, &self.index.cell(position)))?;
+            stored.extend(range.map(|range| (range, position)));
+        }
+        stored.sort_by_key(|(range, _)| (range.start, range.end));
+        stored.dedup_by_key(|(range, _)| range.clone());
+        Ok(stored)
+    }
+
     pub(crate) fn decode(
         &self,
         shard: &[u8],

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use zarr_codecs::{Pipeline, rules};
 use zarr_dtype::DataType;
-use zarr_json::Report;
+use zarr_json::{Class, Report};
 
 use super::harness::{bind_v2, bind_v3};
 
@@ -25,7 +25,8 @@ fn assert_forms(v2: Value, v3: Value, others: &[Value], deviant: &[Value]) {
     for (codec, conforms) in conforming.chain(deviant.iter().map(|codec| (codec, false))) {
         let mut report = Report::default();
         let pipeline = bind(codec, &mut report).unwrap();
-        assert_eq!(report.is_empty(), conforms, "{codec}: {report:?}");
+        let deviates = report.iter().any(|found| found.class() == Class::Deviation);
+        assert_eq!(!deviates, conforms, "{codec}: {report:?}");
         assert_eq!(pipeline.to_v2().unwrap().last(), Some(&v2), "{codec}");
         assert_eq!(pipeline.to_v3().unwrap().last(), Some(&v3), "{codec}");
     }

@@ -95,6 +95,11 @@ pub(super) fn build(setup: &mut Setup<'_>) -> zarr_json::Result<Stage> {
     let blosc =
         Blosc { compressor: cname.unwrap_or(Compressor::Lz4), level, shuffle, typesize, blocksize };
 
+    if let (Compressor::Snappy, Some(json)) = (blosc.compressor, setup.setting("cname")) {
+        let message = "most builds of Blosc leave out snappy";
+        setup.report().note(json.diagnose(&rules::BLOSC_SNAPPY, message));
+    }
+
     let cname = blosc.compressor.name();
     // Most readers of v2 refuse `typesize`, and none needs it.
     let v2 = json!({"id": "blosc", "cname": cname, "clevel": level, "shuffle": shuffle as u8, "blocksize": blocksize});
@@ -161,6 +166,10 @@ impl crate::BytesToBytes for Blosc {
         scratch: &mut Scratch,
     ) -> Result<(), CodecError> {
         let chunk = Chunk::parse(input)?;
+        if chunk.compressor() == Compressor::Snappy && self.compressor != Compressor::Snappy {
+            let message = "the blosc header names snappy, though the metadata does not";
+            scratch.remark(&rules::BLOSC_SNAPPY, message);
+        }
         let len = chunk.decoded_len();
         output.size().check(len as u64)?;
         if let Some(bytes) = chunk.verbatim() {

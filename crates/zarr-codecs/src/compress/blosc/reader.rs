@@ -46,6 +46,11 @@ impl<'a> Chunk<'a> {
         self.header.len
     }
 
+    /// The inner compressor that the header names.
+    pub(super) fn compressor(&self) -> super::Compressor {
+        self.header.compressor
+    }
+
     /// The decoded bytes, if they were stored as they are.
     pub(crate) fn verbatim(&self) -> Option<&'a [u8]> {
         self.header.verbatim.then(|| &self.stored[HEADER_LEN..])

@@ -91,7 +91,9 @@ impl Inner {
             Compressor::Snappy => snap::raw::Decoder::new()
                 .decompress(stream, output)
                 .is_ok_and(|written| written == len),
-            Compressor::Zlib => fills(self.zlib.decompress(Wrapper::Zlib, stream, output))?,
+            Compressor::Zlib => {
+                fills(self.zlib.decompress(Wrapper::Zlib, stream, output).map(|(len, _)| len))?
+            }
             Compressor::Zstd => fills(self.zstd.decompress(stream, output))?,
         };
         if sound {

@@ -7,7 +7,9 @@ use flate2::bufread;
 use super::libdeflate::{Contexts, MAX_RATIO};
 use super::{Deflate, Wrapper};
 use crate::compress::fault;
-use crate::{BytesToBytes, CodecError, Output, Scratch};
+use crate::{BytesToBytes, CodecError, Output, Scratch, rules};
+
+const SEVERAL_MEMBERS: &str = "the gzip stream has several members";
 
 impl BytesToBytes for Deflate {
     #[cfg(feature = "libdeflate")]
@@ -48,7 +50,11 @@ impl BytesToBytes for Deflate {
         #[cfg(feature = "libdeflate")]
         if output.size().exact().is_some() {
             let room = output.spare(fault::most_decoded(input, MAX_RATIO, output))?;
-            let len = scratch.context::<Contexts>().decompress(self.wrapper, input, room)?;
+            let (len, has_several) =
+                scratch.context::<Contexts>().decompress(self.wrapper, input, room)?;
+            if has_several {
+                scratch.remark(&rules::GZIP_MEMBERS, SEVERAL_MEMBERS);
+            }
             output.advance(len);
             return Ok(());
         }
@@ -60,6 +66,7 @@ impl BytesToBytes for Deflate {
             if !self.wrapper.continues(input)? {
                 return Ok(());
             }
+            scratch.remark(&rules::GZIP_MEMBERS, SEVERAL_MEMBERS);
         }
     }
 }

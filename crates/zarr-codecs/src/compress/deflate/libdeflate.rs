@@ -52,13 +52,14 @@ impl Contexts {
         Ok((written > 0).then_some(written))
     }
 
-    /// Decodes all of `input`, which is one zlib stream or any number of gzip members, and returns the length.
+    /// Decodes all of `input`, which is one zlib stream or any number of gzip members. Returns the
+    /// length, and whether there were several members.
     pub(crate) fn decompress(
         &mut self,
         wrapper: Wrapper,
         mut input: &[u8],
         room: &mut [u8],
-    ) -> Result<usize, Fault> {
+    ) -> Result<(usize, bool), Fault> {
         let decompressor = match &mut self.decompressor {
             Some(decompressor) => decompressor,
             slot => slot.insert(Decompressor::new().ok_or(Fault::NoMemory)?),
@@ -67,7 +68,7 @@ impl Contexts {
             Wrapper::Gzip => sys::libdeflate_gzip_decompress_ex,
             Wrapper::Zlib => sys::libdeflate_zlib_decompress_ex,
         };
-        let mut len = 0;
+        let (mut len, mut has_several) = (0, false);
         loop {
             let (room, mut read, mut written) = (&mut room[len..], 0, 0);
             // SAFETY: the decompressor is live and ours alone, and each pointer comes with its slice's length.
@@ -95,8 +96,9 @@ impl Contexts {
                 }
             }
             if !wrapper.continues(input)? {
-                return Ok(len);
+                return Ok((len, has_several));
             }
+            has_several = true;
         }
     }
 }

@@ -5,7 +5,7 @@ use zstd_safe::{CCtx, CParameter, DCtx};
 
 use super::Zstd;
 use crate::compress::fault::{self, Fault};
-use crate::{BytesToBytes, CodecError, Output, Scratch};
+use crate::{BytesToBytes, CodecError, Output, Scratch, rules};
 
 /// A byte of a stream yields at most this many: a run of 128 KiB takes four bytes.
 pub(crate) const MAX_RATIO: u64 = 32 << 10;
@@ -30,7 +30,7 @@ impl BytesToBytes for Zstd {
     ) -> Result<(), CodecError> {
         fault::check_not_empty(input)?;
         let most = fault::most_decoded(input, MAX_RATIO, output);
-        let mut room = match stated_size(input)? {
+        let mut room = match stated_size(input, scratch)? {
             Some(stated) => {
                 fault::check_claim(stated, input.len(), MAX_RATIO)?;
                 usize::try_from(stated).unwrap_or(usize::MAX)
@@ -55,7 +55,7 @@ impl BytesToBytes for Zstd {
 }
 
 /// The sum of the frames' decoded sizes, if they all state one.
-fn stated_size(stream: &[u8]) -> Result<Option<u64>, Fault> {
+fn stated_size(stream: &[u8], scratch: &mut Scratch) -> Result<Option<u64>, Fault> {
     let (mut rest, mut total) = (stream, Some(0_u64));
     while !rest.is_empty() {
         let len = match zstd_safe::find_frame_compressed_size(rest) {
@@ -68,6 +68,12 @@ fn stated_size(stream: &[u8]) -> Result<Option<u64>, Fault> {
             result => result.map_err(fault_of)?,
         };
         let stated = zstd_safe::get_frame_content_size(rest).ok().flatten();
+        if stated.is_none() {
+            scratch.remark(&rules::ZSTD_NO_SIZE, "a zstd frame does not state its decoded size");
+        }
+        if len < stream.len() {
+            scratch.remark(&rules::ZSTD_FRAMES, "the zstd stream has several frames");
+        }
         total = total.zip(stated).map(|(total, stated)| total.saturating_add(stated));
         rest = &rest[len..];
     }
