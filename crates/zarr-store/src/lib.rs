@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod address;
+mod archive;
 mod async_store;
 mod blob;
 mod blocking;
@@ -19,6 +20,7 @@ pub mod testing;
 mod zip;
 
 pub use address::Address;
+pub use archive::Archive;
 pub use async_store::{AsyncStore, Page, StoreFuture};
 pub use blob::{Blob, MemoryBlob};
 pub use blocking::BlockingStore;

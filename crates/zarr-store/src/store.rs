@@ -5,8 +5,8 @@
 use std::{fmt::Debug, sync::Arc};
 
 use crate::{
-    Address, Blob, Bytes, Capabilities, Error, ErrorKind, Fetch, Fetched, Listing, MemoryBlob,
-    Result, Walk,
+    Address, Archive, Blob, Bytes, Capabilities, Error, ErrorKind, Fetch, Fetched, Listing,
+    MemoryBlob, Result, Walk,
 };
 
 /// What [`Store::update`] is to do with a key.
@@ -114,6 +114,11 @@ pub trait Store: Debug + Send + Sync + 'static {
     fn capabilities(&self) -> Capabilities {
         Capabilities::default()
     }
+
+    /// If the store is a zip file, the ways in which its entries differ from its keys.
+    fn archive(&self) -> Option<Archive> {
+        None
+    }
 }
 
 pub(crate) fn read_only(key: &str) -> Error {
@@ -184,6 +189,9 @@ macro_rules! forward_through {
             }
             fn capabilities(&self) -> Capabilities {
                 (**self).capabilities()
+            }
+            fn archive(&self) -> Option<Archive> {
+                (**self).archive()
             }
         }
     };

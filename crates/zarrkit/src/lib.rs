@@ -10,8 +10,10 @@ mod element;
 mod error;
 mod hierarchy;
 mod progress;
+pub mod rules;
 mod selection;
 mod threads;
+mod validate;
 
 pub use array::{Array, Block, Readable, Slabs, Writable};
 pub use config::{Config, UseConsolidated};

@@ -20,8 +20,8 @@ use crate::file::{absolute, write::directory_of};
 use crate::locks::KeyLocks;
 use crate::store::{read_modify_write, read_only};
 use crate::{
-    Address, Blob, Bytes, Capabilities, Change, Error, ErrorKind, Isolation, Listing, Result,
-    Store, key,
+    Address, Archive, Blob, Bytes, Capabilities, Change, Error, ErrorKind, Isolation, Listing,
+    Result, Store, key,
 };
 
 const DEFAULT_INFLATE_LIMIT: u64 = 8 << 30;
@@ -120,16 +120,6 @@ impl ZipStore {
     #[must_use]
     pub fn with_inflate_limit(self, inflate_limit: u64) -> Self {
         Self { inflate_limit, ..self }
-    }
-
-    /// The folder of the archive that keys are relative to, ending in `/`, if there is one.
-    pub fn top_folder(&self) -> Option<String> {
-        self.state().index.top_folder.clone()
-    }
-
-    /// The keys that have more than one entry in the archive. Some readers refuse such archives.
-    pub fn duplicate_keys(&self) -> Vec<String> {
-        self.state().index.duplicates.iter().cloned().collect()
     }
 
     fn with_index(index: Index, destination: Option<PathBuf>, changed: bool) -> Self {
@@ -253,5 +243,11 @@ impl Store for ZipStore {
             .with_list(true)
             .with_ranged_reads(true)
             .with_isolation(Isolation::Threads)
+    }
+
+    fn archive(&self) -> Option<Archive> {
+        let Index { top_folder, duplicates, .. } = &self.state().index;
+        let duplicate_keys = duplicates.iter().cloned().collect();
+        Some(Archive { top_folder: top_folder.clone(), duplicate_keys })
     }
 }

@@ -59,7 +59,7 @@ fn reads_what_python_wrote() {
     for archive in [STORED, DEFLATED, STREAMED, ZIP64, &[b"#!/bin/sh\n", STORED].concat()] {
         let store = open(archive).unwrap();
         check_contents(&store, &fixture_contents());
-        assert_eq!(store.duplicate_keys(), [".zgroup"]);
+        assert_eq!(store.archive().unwrap().duplicate_keys(), [".zgroup"]);
     }
 }
 
@@ -80,7 +80,7 @@ fn names_become_keys() {
     for (names, top_folder, expected) in cases {
         let store = open(&named(names)).unwrap();
         assert_eq!(keys(&store), *expected);
-        assert_eq!(store.top_folder().as_deref(), *top_folder);
+        assert_eq!(store.archive().unwrap().top_folder(), *top_folder);
     }
     assert_eq!(keys(&open(&named(&[b"gr\x94\xe1e\x80\xfe"])).unwrap()), ["größeÇ■"]);
     for name in ["../a", "a/../../b", "..\\a", "a\0b"] {

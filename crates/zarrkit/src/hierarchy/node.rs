@@ -8,6 +8,7 @@ use zarr_json::{Diagnostic, Json, Report};
 use zarr_meta::{Format, NodeDocument, NodeKind, NodePath};
 
 use super::{Catalog, Site};
+use crate::validate::archive;
 use crate::{Array, Error, ErrorKind, Group, Location, Result};
 
 /// An array or a group, of which only the kind and attributes have been checked.
@@ -25,7 +26,9 @@ pub struct Node {
 impl Node {
     /// Opens the node at `location`, detecting its format.
     pub fn open(location: impl Into<Location>) -> Result<Self> {
-        location.into().open()?.open()
+        let mut node = location.into().open()?.open()?;
+        node.report.extend(node.site.store.archive().iter().flat_map(archive::problems));
+        Ok(node)
     }
 
     pub(super) fn new(

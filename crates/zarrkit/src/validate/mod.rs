@@ -1,0 +1,3 @@
+//! Checking a whole hierarchy, and reporting every problem.
+
+pub(crate) mod archive;
