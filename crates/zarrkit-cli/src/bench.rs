@@ -11,6 +11,9 @@ use crate::source::Source;
 
 /// Time the decoding of an array
 #[derive(Debug, clap::Args)]
+#[command(after_help = "Examples:
+  zarrkit bench climate.zarr/rain                              into one buffer, on every core
+  zarrkit bench climate.zarr/rain --mode chunks --threads 1    chunk by chunk, on one")]
 pub(crate) struct Bench {
     #[command(flatten)]
     source: Source,

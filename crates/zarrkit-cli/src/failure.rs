@@ -14,16 +14,25 @@ pub(crate) enum Failure {
     Usage(String),
     /// The command has already printed what is wrong or different.
     Reported,
+    /// A failure, and what to try instead.
+    Hinted(Box<Failure>, String),
 }
 
 impl Failure {
     pub(crate) fn report(self) -> u8 {
+        let is_closed = |error: &io::Error| error.kind() == io::ErrorKind::BrokenPipe;
         let (message, status) = match self {
             // The reader has all that it wants, as `head` does.
-            Self::Output(error) if error.kind() == io::ErrorKind::BrokenPipe => return 0,
+            Self::Output(error) if is_closed(&error) => return 0,
+            Self::Library(error) if error.output_error().is_some_and(is_closed) => return 0,
             Self::Reported => return 1,
+            Self::Hinted(failure, hint) => {
+                let status = failure.report();
+                _ = writeln!(io::stderr(), "{hint}");
+                return status;
+            }
             Self::Usage(message) => (message, 2),
-            Self::Output(error) => (format!("cannot write the output: {error}"), 1),
+            Self::Output(error) => (zarrkit::Error::from(error).to_string(), 1),
             Self::Library(error) => {
                 (error.to_string(), if error.kind() == ErrorKind::Usage { 2 } else { 1 })
             }

@@ -2,8 +2,15 @@
 
 mod bench;
 mod cat;
+mod completions;
 mod copy;
+mod diff;
+mod digest;
 mod failure;
+mod hints;
+mod inside;
+mod look;
+mod print;
 mod progress;
 mod source;
 
@@ -14,21 +21,34 @@ use zarrkit::Config;
 
 /// Look at, check and copy Zarr stores.
 #[derive(Debug, Parser)]
-#[command(name = "zarrkit", version)]
+#[command(name = "zarrkit", bin_name = "zarrkit", version)]
+#[command(after_help = "Examples:
+  zarrkit tree climate.zarr                      what is in it
+  zarrkit cat climate.zarr/rain --select 0,:5    some values
+  zarrkit diff climate.zarr climate.zarr.zip     whether two stores hold the same
+  zarrkit help cat                               a command's options and examples
+
+Exit status: 0 success; 1 a store is invalid, damaged, unsupported, unreachable or different;
+2 wrong usage.")]
 struct Arguments {
     #[command(subcommand)]
     command: Command,
 
     /// How many threads to use [default: one per core]
-    #[arg(long, global = true, value_name = "N")]
+    #[arg(long, global = true, value_name = "N", display_order = 100)]
     threads: Option<usize>,
 }
 
 #[derive(Debug, Subcommand)]
 enum Command {
+    Tree(look::Tree),
+    Info(look::Info),
     Cat(cat::Cat),
+    Digest(digest::DigestCommand),
+    Diff(diff::Diff),
     Copy(copy::Copy),
     Bench(bench::Bench),
+    Completions(completions::Completions),
 }
 
 /// Runs the command with these arguments, the first of which is the program's name, and gives its
@@ -43,9 +63,14 @@ pub fn run(arguments: impl IntoIterator<Item: Into<OsString> + Clone>) -> u8 {
     };
     let config = Config::default().with_threads(threads.unwrap_or(0));
     let outcome = match command {
+        Command::Tree(tree) => tree.run(config),
+        Command::Info(info) => info.run(config),
         Command::Cat(cat) => cat.run(config),
+        Command::Digest(digest) => digest.run(config),
+        Command::Diff(diff) => diff.run(config),
         Command::Copy(copy) => copy.run(config),
         Command::Bench(bench) => bench.run(config),
+        Command::Completions(completions) => completions.run(),
     };
     outcome.map_or_else(failure::Failure::report, |()| 0)
 }

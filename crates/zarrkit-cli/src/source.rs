@@ -2,11 +2,15 @@
 
 use std::path::PathBuf;
 
-use zarrkit::{Array, Config, Location, Node};
+use zarrkit::{Array, Config, ErrorKind, Location, Node};
 
-#[derive(Debug, clap::Args)]
+use crate::failure::{Failure, Outcome};
+use crate::{hints, inside};
+
+#[derive(Clone, Debug, clap::Args)]
 pub(crate) struct Source {
     /// A folder or a zip file
+    #[arg(value_parser = inside::parser())]
     store: PathBuf,
 
     /// The path of a node in the store [default: the root]
@@ -15,11 +19,47 @@ pub(crate) struct Source {
 }
 
 impl Source {
-    pub(crate) fn node(&self, config: Config) -> zarrkit::Result<Node> {
-        Node::open(Location::from(&self.store).with_config(config).at(&self.node))
+    /// The same node, or else `node`, in another store.
+    pub(crate) fn beside(&self, store: PathBuf, node: Option<String>) -> Self {
+        Self { store, node: node.unwrap_or_else(|| self.node.clone()) }
     }
 
-    pub(crate) fn array(&self, config: Config) -> zarrkit::Result<Array> {
-        self.node(config)?.into_array()
+    /// The root of the store, and the node's path in it.
+    fn root_and_path(&self, config: Config) -> (Location, String) {
+        let (store, base) = inside::split(&self.store);
+        (Location::from(store).with_config(config), format!("{base}/{}", self.node))
+    }
+
+    pub(crate) fn location(&self, config: Config) -> Location {
+        let (root, path) = self.root_and_path(config);
+        root.at(path)
+    }
+
+    pub(crate) fn node(&self, config: Config) -> Outcome<Node> {
+        Node::open(self.location(config.clone())).map_err(|error| self.explain(error, config))
+    }
+
+    pub(crate) fn array(&self, config: Config) -> Outcome<Array> {
+        let node = self.node(config)?;
+        let location = node.location();
+        node.into_array().map_err(|error| match error.kind() {
+            ErrorKind::WrongKind => {
+                Failure::Usage(format!("{error}; {}", hints::arrays_in(location)))
+            }
+            _ => error.into(),
+        })
+    }
+
+    /// Adds to a failure to find the node what there is in its place.
+    pub(crate) fn explain(&self, error: zarrkit::Error, config: Config) -> Failure {
+        if error.kind() != ErrorKind::NotFound || error.store_error().is_some() {
+            return error.into();
+        }
+        let (root, path) = self.root_and_path(config);
+        let hint = hints::nodes_near(root, &path).or_else(|| hints::stores_in(&self.store));
+        match hint {
+            Some(hint) => Failure::Hinted(Box::new(error.into()), hint),
+            None => error.into(),
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! The one error type of the facade.
 
-use std::fmt;
+use std::sync::Arc;
+use std::{fmt, io};
 
 use zarr_codecs::{CodecError, CodecErrorKind};
 use zarr_json::{Class, Diagnostic};
@@ -25,6 +26,7 @@ enum Cause {
     Metadata(zarr_json::Error),
     Chunk(CodecError),
     Store(zarr_store::Error),
+    Output(Arc<io::Error>),
     Message(String),
 }
 
@@ -56,6 +58,8 @@ pub enum ErrorKind {
     Store,
     /// The caller stopped the work, from its [`Progress`](crate::Progress) callback.
     Cancelled,
+    /// The writer that the caller gave failed.
+    Output,
 }
 
 impl Error {
@@ -102,7 +106,7 @@ impl Error {
                 let diagnostic = Diagnostic::new(fault.rule(), fault.to_string());
                 vec![self.key().into_iter().fold(diagnostic, Diagnostic::in_key)]
             }
-            Cause::Store(_) | Cause::Message(_) => Vec::new(),
+            Cause::Store(_) | Cause::Output(_) | Cause::Message(_) => Vec::new(),
         }
     }
 
@@ -112,6 +116,21 @@ impl Error {
             Cause::Store(error) => Some(error),
             _ => None,
         }
+    }
+
+    /// The writer's own error, if it was the caller's writer that failed.
+    pub fn output_error(&self) -> Option<&io::Error> {
+        match &self.0.cause {
+            Cause::Output(error) => Some(error),
+            _ => None,
+        }
+    }
+}
+
+/// A failure to write output. Stores have an error type of their own.
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Self {
+        Self::with_cause(ErrorKind::Output, None, Cause::Output(Arc::new(error)))
     }
 }
 
@@ -161,6 +180,7 @@ impl fmt::Display for Error {
         let message: &dyn fmt::Display = match &self.0.cause {
             Cause::Metadata(faults) => return faults.fmt(f),
             Cause::Store(error) => return error.fmt(f),
+            Cause::Output(error) => return write!(f, "cannot write the output: {error}"),
             Cause::Chunk(fault) => fault,
             Cause::Message(message) => message,
         };

@@ -6,12 +6,16 @@ mod convert;
 mod copy;
 mod create;
 mod data;
+mod diff;
+mod digest;
 mod element;
 mod error;
+mod export;
 mod hierarchy;
 mod progress;
 pub mod rules;
 mod selection;
+mod survey;
 mod threads;
 mod validate;
 
@@ -20,13 +24,20 @@ pub use config::{Config, UseConsolidated};
 pub use copy::Copier;
 pub use create::{ArrayBuilder, Compressor, Fill, GroupBuilder, Shuffle};
 pub use data::Data;
+pub use diff::{
+    Comparison, ComparisonScope, Difference, ElementDifference, MetadataDifference,
+    ValueDifferences,
+};
+pub use digest::{Digest, Digester};
 #[doc(hidden)]
 pub use element::derive_support;
 pub use element::{Element, FloatValue, Value};
 pub use error::{Error, ErrorKind, Result};
+pub use export::{ExportFormat, Exporter};
 pub use hierarchy::{Group, Location, Node};
 pub use progress::{Progress, ProgressUnit};
 pub use selection::{Index, Selection};
+pub use survey::{NodeInfo, Storage, StoredChunk, Survey};
 #[cfg(feature = "derive")]
 pub use zarr_derive::Record;
 pub use zarr_dtype::{ByteOrder, DataType};

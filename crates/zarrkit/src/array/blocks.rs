@@ -67,7 +67,10 @@ impl Array {
         })
     }
 
-    fn blocks_of(&self, cell: &[u64]) -> impl Iterator<Item = Vec<Range<u64>>> + Send + use<> {
+    pub(crate) fn blocks_of(
+        &self,
+        cell: &[u64],
+    ) -> impl Iterator<Item = Vec<Range<u64>>> + Send + use<> {
         let extent = self.extent(cell);
         let lengths: Vec<u64> = extent.iter().map(|range| range.end - range.start).collect();
         // If the codecs do not fit this chunk, reading it will say so.

@@ -20,6 +20,7 @@ use zarr_meta::{ArrayMetadata, NodePath};
 
 pub use self::access::{Readable, Writable};
 pub use self::blocks::Block;
+pub(crate) use self::cells::combinations;
 use self::pipelines::Pipelines;
 pub(crate) use self::pipelines::conforming;
 pub use self::slabs::Slabs;

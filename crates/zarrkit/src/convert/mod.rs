@@ -4,7 +4,7 @@
 //! [`v3_builder`], [`v3_codecs`] and, for what the builder makes, [`keep_non_finite`].
 
 mod non_finite;
-mod xarray;
+pub(crate) mod xarray;
 
 use serde_json::Value;
 use zarr_json::Report;

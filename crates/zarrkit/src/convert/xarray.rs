@@ -13,7 +13,7 @@ use zarr_meta::{ArrayBuilder, ArrayMetadata, Format};
 use crate::FloatValue;
 
 /// The attribute that tells xarray, in version 3, which value marks a missing element.
-const MASK_ATTRIBUTE: &str = "_FillValue";
+pub(crate) const MASK_ATTRIBUTE: &str = "_FillValue";
 
 /// Gives `builder` the dimension names and the mask that xarray sees in `metadata`.
 pub(super) fn conventions_in_v3(metadata: &ArrayMetadata, builder: ArrayBuilder) -> ArrayBuilder {
@@ -27,7 +27,7 @@ pub(super) fn conventions_in_v3(metadata: &ArrayMetadata, builder: ArrayBuilder)
 }
 
 /// Those in `_ARRAY_DIMENSIONS` or else, as netCDF-C writes them, the paths of its dimensions.
-fn dimension_names(metadata: &ArrayMetadata) -> Option<Vec<Option<String>>> {
+pub(crate) fn dimension_names(metadata: &ArrayMetadata) -> Option<Vec<Option<String>>> {
     if let Some(names) = metadata.dimension_names() {
         return Some(names.to_vec());
     }
@@ -42,7 +42,7 @@ fn dimension_names(metadata: &ArrayMetadata) -> Option<Vec<Option<String>>> {
 
 /// Before version 3, xarray masks the elements that equal the array's fill value or, if that is
 /// `null`, the attribute. In version 3 it looks only at the attribute.
-fn mask(metadata: &ArrayMetadata) -> Option<Json> {
+pub(crate) fn mask(metadata: &ArrayMetadata) -> Option<Json> {
     spell_mask(&metadata.fill_value().cloned().or_else(|| declared_mask(metadata))?).map(Json::from)
 }
 

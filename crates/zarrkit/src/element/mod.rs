@@ -22,6 +22,7 @@ use zarr_dtype::DataType;
 use self::fault::Fault;
 use self::place::Place;
 use self::plain::Plain;
+pub(crate) use self::transfer::refuse_objects;
 pub use self::value::{FloatValue, Value};
 use crate::Result;
 

@@ -8,11 +8,16 @@ use super::{Decode, Element, Encode, Fault, Place, Value};
 use crate::selection::Resolved;
 use crate::{Array, Data, Error, ErrorKind, Readable, Result, Selection, Writable};
 
-pub(super) fn bind<T: Encode>(data_type: &DataType, shape: &[usize]) -> Result<Place> {
+pub(crate) fn refuse_objects(data_type: &DataType) -> Result<()> {
     if data_type.has_objects() {
         let message = "the elements hold pickled Python objects, and pickle is never run";
         return Err(Error::new(ErrorKind::Unsupported, message));
     }
+    Ok(())
+}
+
+pub(super) fn bind<T: Encode>(data_type: &DataType, shape: &[usize]) -> Result<Place> {
+    refuse_objects(data_type)?;
     Place::bound::<T>(data_type, shape).map_err(|fault| fault.of("each element"))
 }
 

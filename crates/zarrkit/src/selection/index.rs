@@ -41,6 +41,21 @@ impl Index {
         !matches!(self.0, Form::One(_))
     }
 
+    /// Moves the ends of a slice that lie outside an axis to where NumPy takes them to be.
+    pub(super) fn clamp(&mut self, length: u64) {
+        let Form::Slice { start, stop, step } = &mut self.0 else { return };
+        let end = i128::from(length);
+        let is_before = |index: &Option<i128>| index.is_some_and(|index| index < -end);
+        if *step < 0 && is_before(start) {
+            (*start, *stop) = (Some(0), Some(0));
+        } else if *step < 0 && is_before(stop) {
+            *stop = None;
+        }
+        for index in [start, stop].into_iter().flatten() {
+            *index = (*index).clamp(-end, end);
+        }
+    }
+
     pub(super) fn resolve(&self, axis: usize, length: u64) -> Result<Indices> {
         let end = i128::from(length);
         let within = |index: i128, greatest: i128| {

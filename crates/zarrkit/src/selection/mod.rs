@@ -65,6 +65,16 @@ impl Selection {
         }
     }
 
+    /// The selection with its slices cut short at the ends of an array of `shape`, as in NumPy.
+    pub(crate) fn clamped(mut self, shape: &[u64]) -> Self {
+        if let Form::Axes(first, last) = &mut self.0 {
+            let axes =
+                first.iter_mut().zip(shape).chain(last.iter_mut().rev().zip(shape.iter().rev()));
+            axes.for_each(|(index, &length)| index.clamp(length));
+        }
+        self
+    }
+
     pub(crate) fn resolve(&self, shape: &[u64]) -> Result<Resolved> {
         if let Form::Points(points) = &self.0 {
             return Ok(Resolved {

@@ -48,6 +48,18 @@ impl Decode for Value {
     }
 }
 
+impl Value {
+    /// The element that has these bytes in memory.
+    pub(crate) fn from_bytes(data_type: &DataType, bytes: &[u8]) -> crate::Result<Self> {
+        load(data_type, &[], bytes).map_err(|fault| fault.of("an element"))
+    }
+
+    /// Writes the value over `slot`, which is one element of a fixed-size type.
+    pub(crate) fn to_bytes(&self, data_type: &DataType, slot: &mut [u8]) -> crate::Result<()> {
+        store(self, data_type, &[], slot).map_err(|fault| fault.of("an element"))
+    }
+}
+
 fn load(data_type: &DataType, shape: &[usize], bytes: &[u8]) -> Result<Value, Fault> {
     if let Some((&length, rest)) = shape.split_first() {
         // Else a short type, such as one of 2^31 by 0 values, could ask for any number of lists.

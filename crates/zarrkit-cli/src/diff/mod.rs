@@ -1,0 +1,100 @@
+//! `zarrkit diff`
+
+mod json;
+mod text;
+
+use std::path::PathBuf;
+
+use zarrkit::{Comparison, ComparisonScope, Config, ErrorKind, Node};
+
+use crate::failure::{Failure, Outcome};
+use crate::source::Source;
+use crate::{inside, print, progress};
+
+/// Compare the structure, metadata and values of two stores, whatever their layouts and formats
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Examples:
+  zarrkit diff old.zarr new.zarr                      silent, with status 0, if they are the same
+  zarrkit diff old.zarr new.zarr --tolerance 1e-6     allow for lossy compression
+  zarrkit diff run.zarr/u run.zarr/v --values-only    two arrays, whatever their attributes")]
+pub(crate) struct Diff {
+    #[command(flatten)]
+    source: Source,
+
+    /// The store to compare it with
+    #[arg(value_parser = inside::parser())]
+    other: PathBuf,
+
+    /// The path of the node in the other store [default: the same as --node]
+    #[arg(long, value_name = "PATH")]
+    other_node: Option<String>,
+
+    /// Numbers that are at most this far apart are equal
+    #[arg(
+        long,
+        visible_alias = "atol",
+        value_name = "X",
+        default_value_t = 0.0,
+        allow_negative_numbers = true
+    )]
+    tolerance: f64,
+
+    /// Add this fraction of the other store's number to the tolerance
+    #[arg(
+        long,
+        visible_alias = "rtol",
+        value_name = "X",
+        default_value_t = 0.0,
+        allow_negative_numbers = true
+    )]
+    relative_tolerance: f64,
+
+    /// Compare only which nodes there are, their shapes and their values
+    #[arg(long, conflicts_with = "layout")]
+    values_only: bool,
+
+    /// Compare formats, chunks and codecs too
+    #[arg(long)]
+    layout: bool,
+
+    /// How many of an array's differing elements to show
+    #[arg(long, value_name = "N", default_value_t = 5)]
+    examples: usize,
+
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+impl Diff {
+    pub(crate) fn run(self, config: Config) -> Outcome {
+        let other = self.source.beside(self.other, self.other_node);
+        let [left, right] = [&self.source, &other].map(|source| source.location(config.clone()));
+        for (source, location, which) in
+            [(&self.source, &left, "first"), (&other, &right, "second")]
+        {
+            if let Err(error) = Node::open(location)
+                && error.kind() == ErrorKind::NotFound
+            {
+                let failure = Box::new(source.explain(error, config));
+                return Err(Failure::Hinted(failure, format!("that is in the {which} store")));
+            }
+        }
+        let scope = match (self.values_only, self.layout) {
+            (true, _) => ComparisonScope::Values,
+            (_, true) => ComparisonScope::Layout,
+            _ => ComparisonScope::Metadata,
+        };
+        let differences = Comparison::new(left, right)
+            .scope(scope)
+            .tolerance(self.tolerance)
+            .relative_tolerance(self.relative_tolerance)
+            .examples(self.examples)
+            .on_progress(progress::bar("comparing"))
+            .run()?;
+        print::findings(differences.is_empty(), |out| match self.json {
+            true => writeln!(out, "{}", print::json(&json::document(&differences))),
+            false => text::write(&differences, out),
+        })
+    }
+}

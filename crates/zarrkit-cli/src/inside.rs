@@ -1,0 +1,67 @@
+//! Paths that point inside a store, as tab completion and file managers give them.
+
+use std::path::{Path, PathBuf};
+
+use clap::builder::{PathBufValueParser, TypedValueParser};
+use zarrkit::{Config, Format, Location, Node};
+
+const DOCUMENTS: [&str; 5] = ["zarr.json", ".zarray", ".zgroup", ".zattrs", ".zmetadata"];
+
+/// Takes a store's path, but not one that leads among an array's chunks.
+pub(crate) fn parser() -> impl TypedValueParser<Value = PathBuf> {
+    PathBufValueParser::new().try_map(|path| match array_around(&split(&path).0) {
+        Some(array) => Err(format!("it is inside an array; give the array, {array:?}")),
+        None => Ok(path),
+    })
+}
+
+/// The folder or zip file to open, and the path in it of the node that `path` stands for.
+///
+/// `a.zarr/b/.zarray` is the folder `a.zarr/b`, and `a.zip/b` is the node `b` in `a.zip`.
+pub(crate) fn split(path: &Path) -> (PathBuf, String) {
+    let is_document = path.file_name().is_some_and(|name| DOCUMENTS.iter().any(|it| name == *it));
+    let path = path.parent().filter(|_| is_document && !path.is_dir()).unwrap_or(path);
+    for store in path.ancestors() {
+        let below = path.strip_prefix(store).unwrap_or(path).to_string_lossy().replace('\\', "/");
+        if store.is_file() && !below.is_empty() {
+            return (store.into(), below);
+        }
+        if !below.is_empty() && is_draft(here_if_empty(store)) {
+            return (here_if_empty(store).into(), draft_node(&below));
+        }
+    }
+    (here_if_empty(path).into(), String::new())
+}
+
+fn here_if_empty(path: &Path) -> &Path {
+    if path.as_os_str().is_empty() { Path::new(".") } else { path }
+}
+
+/// In the draft, a node has no folder that is a store by itself.
+fn is_draft(folder: &Path) -> bool {
+    let drafts = Config::default().with_format(Format::Draft);
+    folder.join("zarr.json").is_file()
+        && Node::open(Location::from(folder).with_config(drafts)).is_ok()
+}
+
+fn draft_node(key: &str) -> String {
+    let in_tree = key.strip_prefix("meta/root").or_else(|| key.strip_prefix("data/root"));
+    match Format::Draft.parse_document_key(key) {
+        Some((node, _)) => node.as_str().into(),
+        None => in_tree.unwrap_or(key).into(),
+    }
+}
+
+/// The array that `path` is a chunk of, or a folder of chunks of.
+fn array_around(path: &Path) -> Option<&Path> {
+    let is_node = |folder: &&Path| DOCUMENTS.iter().any(|name| folder.join(name).is_file());
+    let is_of_chunks = |name: &std::ffi::OsStr| {
+        name.to_str()
+            .is_some_and(|it| it.chars().all(|c| c.is_ascii_digit() || c == 'c' || c == '.'))
+    };
+    let nearest = path.ancestors().find(is_node).filter(|&nearest| nearest != path)?;
+    let leads_to_chunks =
+        path.strip_prefix(nearest).ok()?.iter().all(is_of_chunks) && !path.ends_with("..");
+    let nearest = here_if_empty(nearest);
+    (leads_to_chunks && Node::open(nearest).is_ok_and(|node| node.is_array())).then_some(nearest)
+}

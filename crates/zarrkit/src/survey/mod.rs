@@ -1,0 +1,207 @@
+//! Looking over a hierarchy, where one bad node must not hide the others.
+
+mod describe;
+mod storage;
+
+use std::ops::ControlFlow;
+
+use zarr_json::Report;
+use zarr_meta::{ArrayMetadata, Format, GroupMetadata, NodeKind, NodePath};
+
+pub use self::storage::{Storage, StoredChunk};
+use crate::hierarchy::Site;
+use crate::progress::Observer;
+use crate::{Array, Error, ErrorKind, Location, Node, Progress, ProgressUnit, Result};
+
+/// Finds a node and all below it, and tells as much about each as its metadata allows.
+///
+/// ```
+/// use zarrkit::{Array, DataType, Location, MemoryStore, Survey};
+///
+/// let root = Location::new(MemoryStore::new());
+/// Array::builder(&[4], DataType::UINT8).chunks(&[2]).create(root.at("a"))?.write(0..1, [7_u8])?;
+///
+/// let nodes = Survey::new(&root).storage(true).run()?;
+/// assert_eq!(nodes[1].path().as_str(), "a");
+/// assert_eq!(nodes[1].storage().unwrap().chunks()[0].cell(), [0]);
+/// # Ok::<(), zarrkit::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Survey {
+    location: Location,
+    max_depth: usize,
+    storage: bool,
+    observer: Observer,
+}
+
+/// What a [`Survey`] found at one path.
+#[derive(Clone, Debug)]
+pub struct NodeInfo {
+    path: NodePath,
+    node: Option<Node>,
+    metadata: Option<ArrayMetadata>,
+    array: Option<Array>,
+    storage: Option<Storage>,
+    error: Option<Error>,
+}
+
+impl Survey {
+    /// Starts a survey of the node at `location`.
+    pub fn new(location: impl Into<Location>) -> Self {
+        let (location, observer) = (location.into(), Observer::default());
+        Self { location, max_depth: usize::MAX, storage: false, observer }
+    }
+
+    /// Sets how many levels to go down. With 0, only the node itself is looked at.
+    pub fn max_depth(self, max_depth: usize) -> Self {
+        Self { max_depth, ..self }
+    }
+
+    /// Sets whether to find each array's [`Storage`], which takes a listing of its chunks.
+    pub fn storage(self, storage: bool) -> Self {
+        Self { storage, ..self }
+    }
+
+    /// Sets the callback that follows the listing of chunks. See [`Progress`].
+    pub fn on_progress(
+        self,
+        callback: impl Fn(Progress) -> ControlFlow<()> + Send + Sync + 'static,
+    ) -> Self {
+        Self { observer: Observer::new(callback), ..self }
+    }
+
+    /// Gives the node itself and then those below it, each followed by its own descendants.
+    ///
+    /// It fails only if there is no node to start from. Any other fault is a node's
+    /// [`error`](NodeInfo::error).
+    pub fn run(self) -> Result<Vec<NodeInfo>> {
+        let site = self.location.open()?;
+        let start = match site.open() {
+            Err(error) if Broken::of(&error, &site.path).is_none() => return Err(error),
+            start => start,
+        };
+        let (mut found, mut pending) = (Vec::new(), vec![(start, site.path.clone(), 0)]);
+        while let Some((opened, parent, depth)) = pending.pop() {
+            let (mut info, group) = match opened {
+                Ok(node) => (NodeInfo::of(node.clone()), Some(node).filter(|it| !it.is_array())),
+                Err(error) => {
+                    let broken = Broken::of(&error, &parent);
+                    let group = broken.as_ref().and_then(|broken| broken.as_group(&site));
+                    let path = broken.map_or(parent, |broken| broken.path);
+                    (NodeInfo { error: Some(error), ..NodeInfo::at(path) }, group)
+                }
+            };
+            match group.filter(|_| depth < self.max_depth).map(|group| group.children()) {
+                Some(Ok(children)) => pending.extend(
+                    children.into_iter().rev().map(|child| (child, info.path.clone(), depth + 1)),
+                ),
+                Some(Err(error)) => _ = info.error.get_or_insert(error),
+                None => {}
+            }
+            found.push(info);
+        }
+        if self.storage {
+            let meter = self.observer.start(found.len() as u64, ProgressUnit::Nodes)?;
+            for info in &mut found {
+                info.find_storage();
+                meter.advance(1)?;
+            }
+        }
+        Ok(found)
+    }
+}
+
+/// A node whose documents could not be read, as far as the failing key tells.
+struct Broken {
+    path: NodePath,
+    format: Format,
+    kind: Option<NodeKind>,
+}
+
+impl Broken {
+    /// The node must be at or below `base`.
+    fn of(error: &Error, base: &NodePath) -> Option<Self> {
+        let key = error.key().filter(|_| error.kind() != ErrorKind::NotFound)?;
+        let key =
+            key.strip_suffix(".zattrs").map_or(key.into(), |folder| format!("{folder}.zgroup"));
+        [Format::V3, Format::V2, Format::Draft].into_iter().find_map(|format| {
+            let (path, kind) = format.parse_document_key(&key)?;
+            path.relative_to(base).map(|_| Self { path, format, kind })
+        })
+    }
+
+    /// A stand-in through which to list any children.
+    fn as_group(&self, store: &Site) -> Option<Node> {
+        let document = GroupMetadata::new(self.format).document().clone();
+        (self.kind != Some(NodeKind::Array))
+            .then(|| Node::unsaved(store.at(self.path.clone()), document))
+    }
+}
+
+impl NodeInfo {
+    fn at(path: NodePath) -> Self {
+        Self { path, node: None, metadata: None, array: None, storage: None, error: None }
+    }
+
+    fn of(node: Node) -> Self {
+        let mut info = Self::at(node.path().clone());
+        if node.is_array() {
+            let (config, report) = (&node.site.config, &mut Report::default());
+            info.metadata = node.document().array(&config.types, &config.limits, report).ok();
+            match node.clone().into_array() {
+                Ok(array) => info.array = Some(array),
+                Err(error) => info.error = Some(error),
+            }
+        } else {
+            info.error = node.clone().into_group().err();
+        }
+        Self { node: Some(node), ..info }
+    }
+
+    fn find_storage(&mut self) {
+        let (Some(node), Some(metadata)) = (&self.node, &self.metadata) else { return };
+        match Storage::find(&node.site, metadata) {
+            Ok(storage) => self.storage = Some(storage),
+            Err(error) => _ = self.error.get_or_insert(error),
+        }
+    }
+
+    /// Its path in the store.
+    pub fn path(&self) -> &NodePath {
+        &self.path
+    }
+
+    /// The node, if its kind and attributes could be read.
+    pub fn node(&self) -> Option<&Node> {
+        self.node.as_ref()
+    }
+
+    /// An array's metadata, if all of it but the codecs is understood.
+    pub fn metadata(&self) -> Option<&ArrayMetadata> {
+        self.metadata.as_ref()
+    }
+
+    /// The array, if it is one and opens.
+    pub fn array(&self) -> Option<&Array> {
+        self.array.as_ref()
+    }
+
+    /// An array's stored chunks, if the survey was asked for them.
+    pub fn storage(&self) -> Option<&Storage> {
+        self.storage.as_ref()
+    }
+
+    /// Why the node does not open, or its children or chunks cannot be listed.
+    pub fn error(&self) -> Option<&Error> {
+        self.error.as_ref()
+    }
+}
+
+/// Surveys `location`, and gives each node with its path from there.
+pub(crate) fn relative_nodes(location: Location) -> Result<Vec<(NodePath, NodeInfo)>> {
+    let nodes = Survey::new(location).run()?;
+    let base = nodes[0].path.clone();
+    let relative = |info: NodeInfo| (info.path.relative_to(&base).unwrap_or_default(), info);
+    Ok(nodes.into_iter().map(relative).collect())
+}
