@@ -28,7 +28,7 @@ mod strided;
 pub use codec::{ArrayToArray, ArrayToBytes, BytesToBytes, Stage};
 pub use error::{CodecError, CodecErrorKind};
 pub use memory::{Elements, ElementsRef, Job, Output, Scratch, Workers, zeroed_vec};
-pub use pipeline::{Coalescing, Pipeline, Request, V2Chain};
+pub use pipeline::{Coalescing, IndexPlace, Pipeline, Request, V2Chain};
 pub use registry::Registry;
 pub use setup::{Dialect, Setup};
 pub use sharding::Shards;

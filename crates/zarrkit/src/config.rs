@@ -8,6 +8,7 @@ use zarr_dtype::Types;
 use zarr_json::Limits;
 use zarr_meta::Format;
 
+use crate::asynchronous::Pool;
 use crate::threads::Threads;
 
 /// Limits, threads and extensions. Give it to a [`Location`](crate::Location).
@@ -23,13 +24,19 @@ pub struct Config {
     pub(crate) format: Option<Format>,
     pub(crate) consolidated: UseConsolidated,
     threads: Arc<Threads>,
+    pub(crate) calls: Arc<Pool>,
+    requests_in_flight: usize,
+    bytes_in_flight: u64,
+    index_cache_bytes: u64,
+    /// Whether the store that it has been opened with is remote.
+    pub(crate) is_remote: bool,
 }
 
 /// When to take the metadata of nodes from their group's consolidated copy, which may be stale.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum UseConsolidated {
-    /// Where the store cannot list its keys, or lacks a node's own documents.
+    /// Where the store is remote, cannot list its keys, or lacks a node's own documents.
     #[default]
     WhenNeeded,
     /// Wherever there is one.
@@ -47,6 +54,11 @@ impl Default for Config {
             format: None,
             consolidated: UseConsolidated::default(),
             threads: Threads::new(None),
+            calls: Arc::default(),
+            requests_in_flight: 64,
+            bytes_in_flight: 256 << 20,
+            index_cache_bytes: 64 << 20,
+            is_remote: false,
         }
     }
 }
@@ -78,8 +90,41 @@ impl Config {
     }
 
     /// Sets how many threads share a call, counting the caller's. The default, 0, is one per core.
+    /// Threads that only wait for a remote store do not count.
     pub fn with_threads(self, count: usize) -> Self {
         Self { threads: Threads::new(NonZero::new(count)), ..self }
+    }
+
+    /// Sets how many requests may be in flight to one remote store, from all calls together. The
+    /// default is 64, and 0 counts as 1. As many async calls run at once, while others queue.
+    pub fn with_requests_in_flight(self, count: usize) -> Self {
+        Self { requests_in_flight: count.max(1), ..self }
+    }
+
+    /// Sets how many bytes one call may have on their way to or from a remote store, or waiting to
+    /// be decoded. The default is 256 MiB. There is always room for two chunks.
+    pub fn with_bytes_in_flight(self, bytes: u64) -> Self {
+        Self { bytes_in_flight: bytes, ..self }
+    }
+
+    /// Sets how many bytes of shard indexes are kept for one remote store. The default is 64 MiB.
+    pub fn with_index_cache_bytes(self, bytes: u64) -> Self {
+        Self { index_cache_bytes: bytes, ..self }
+    }
+
+    /// How many requests may be in flight to one remote store.
+    pub fn requests_in_flight(&self) -> usize {
+        self.requests_in_flight
+    }
+
+    /// How many bytes one call may have in flight.
+    pub fn bytes_in_flight(&self) -> u64 {
+        self.bytes_in_flight
+    }
+
+    /// How many bytes of shard indexes are kept for one remote store.
+    pub fn index_cache_bytes(&self) -> u64 {
+        self.index_cache_bytes
     }
 
     /// How many threads share a call.
@@ -94,6 +139,21 @@ impl Config {
 
     /// Lends `work` a scratch whose loops run in parallel.
     pub(crate) fn run<R>(&self, work: impl FnOnce(&mut Scratch) -> R) -> R {
-        self.threads.run(work)
+        self.run_with(self, work)
+    }
+
+    /// As [`run`](Self::run), for work that also uses the store of `other`.
+    pub(crate) fn run_with<R>(&self, other: &Self, work: impl FnOnce(&mut Scratch) -> R) -> R {
+        match [self, other].into_iter().find(|config| config.is_remote) {
+            Some(remote) => {
+                self.threads.run_remote(remote.requests_in_flight, remote.bytes_in_flight, work)
+            }
+            None => self.threads.run(work),
+        }
+    }
+
+    /// What it costs to open a key, as the number of bytes that could be decoded in the time.
+    pub(crate) fn key_cost(&self) -> u64 {
+        if self.is_remote { 1 << 20 } else { 32 << 10 }
     }
 }

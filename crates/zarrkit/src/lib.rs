@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod array;
+mod asynchronous;
 mod config;
 mod convert;
 mod copy;
@@ -12,6 +13,7 @@ mod element;
 mod error;
 mod export;
 mod hierarchy;
+mod link;
 mod progress;
 pub mod rules;
 mod selection;
@@ -20,6 +22,7 @@ mod threads;
 mod validate;
 
 pub use array::{Array, Block, Readable, Slabs, Writable};
+pub use asynchronous::{AsyncArray, AsyncGroup, AsyncNode, AsyncSlabs};
 pub use config::{Config, UseConsolidated};
 pub use copy::Copier;
 pub use create::{ArrayBuilder, Compressor, Fill, GroupBuilder, Shuffle};
@@ -43,7 +46,7 @@ pub use zarr_derive::Record;
 pub use zarr_dtype::{ByteOrder, DataType};
 pub use zarr_json::{Diagnostic, Limits};
 pub use zarr_meta::{Format, NodePath};
-pub use zarr_store::{FileStore, MemoryStore, Store};
+pub use zarr_store::{AsyncStore, FileStore, MemoryStore, Store};
 pub use {
     zarr_codecs as codecs, zarr_dtype as dtype, zarr_fill as fill, zarr_json as json,
     zarr_meta as meta, zarr_store as store,

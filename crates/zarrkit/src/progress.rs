@@ -4,6 +4,7 @@ use std::fmt;
 use std::ops::ControlFlow;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use crate::threads::keeping_turn;
 use crate::{Error, ErrorKind, Result};
 
 /// How far a long chore has got.
@@ -88,7 +89,7 @@ impl Meter {
         let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
         *state = state
             .map(|old| Progress { done: old.done.saturating_add(amount).min(old.total), ..old })
-            .filter(|&progress| callback(progress).is_continue());
+            .filter(|&progress| keeping_turn(|| callback(progress)).is_continue());
         state.map(drop).ok_or_else(|| Error::new(ErrorKind::Cancelled, "cancelled"))
     }
 }

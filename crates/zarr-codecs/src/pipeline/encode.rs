@@ -27,6 +27,20 @@ impl Pipeline {
         hand_over(store, |emit| self.encode_to(old, source, !self.0.omits_fill, scratch, emit))
     }
 
+    /// As [`encode`](Self::encode), but a chunk that holds only the fill value is encoded too, for a
+    /// store that cannot safely delete it.
+    pub fn encode_always<R>(
+        &self,
+        old: Option<&[u8]>,
+        source: &Source<'_>,
+        scratch: &mut Scratch,
+        store: impl FnOnce(Option<&[u8]>) -> R,
+    ) -> Result<R, CodecError> {
+        source.check_fits(self.chunk())?;
+        let old = old.filter(|_| !source.is_complete());
+        hand_over(store, |emit| self.encode_to(old, source, true, scratch, emit))
+    }
+
     /// Emits nothing for a chunk that holds only the fill value, unless told to `keep` it.
     pub(crate) fn encode_to(
         &self,

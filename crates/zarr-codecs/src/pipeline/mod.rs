@@ -15,7 +15,7 @@ use std::sync::Arc;
 
 pub(crate) use self::bind::{Binder, check_length};
 pub(crate) use self::encode::{Emit, hand_over};
-pub use self::plan::{Coalescing, Request};
+pub use self::plan::{Coalescing, IndexPlace, Request};
 pub use self::v2::V2Chain;
 pub(crate) use self::verify::Remark;
 use crate::codec::{Rearrangement, Serializer, Spelling};

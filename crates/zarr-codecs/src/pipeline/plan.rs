@@ -10,7 +10,7 @@ use zarr_dtype::StoredType;
 
 use super::{Encoding, Form, Named, Pipeline};
 use crate::codec::{Rearrangement, Serializer};
-use crate::sharding::{InnerChunk, Sharding, in_inner_chunk};
+use crate::sharding::{InnerChunk, Location, Sharding, in_inner_chunk};
 use crate::strided::{Swap, regular};
 use crate::{Cell, CodecError, Dims, Scratch, Target, bytes, transpose};
 
@@ -53,6 +53,16 @@ impl Coalescing {
         }
         requests
     }
+}
+
+/// Where a shard's index lies, and its length. It can be fetched before the shard's size is known.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum IndexPlace {
+    /// It is this many bytes at the start.
+    Start(u64),
+    /// It is this many bytes at the end.
+    End(u64),
 }
 
 /// A range of a stored chunk's bytes, and the work that waits for them.
@@ -113,6 +123,19 @@ impl Pipeline {
         match self.seekable() {
             Seekable::Transposed(_, rest) => rest.is_seekable(),
             seekable => !matches!(seekable, Seekable::No),
+        }
+    }
+
+    /// The first range that every [`plan`](Self::plan) needs, if chunks are shards that can be read
+    /// in part.
+    pub fn index_place(&self) -> Option<IndexPlace> {
+        match self.seekable() {
+            Seekable::Transposed(_, rest) => rest.index_place(),
+            Seekable::Shard(Sharding { index, .. }) => Some(match index.location {
+                Location::Start => IndexPlace::Start(index.size()),
+                Location::End => IndexPlace::End(index.size()),
+            }),
+            _ => None,
         }
     }
 

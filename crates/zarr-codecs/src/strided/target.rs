@@ -29,8 +29,24 @@ struct Memory<'a> {
     slots: *mut [u8],
     width: usize,
     is_zeroed: bool,
-    pages: Option<Arc<Mutex<&'a mut Vec<Page>>>>,
+    pages: Option<Arc<dyn Pages + 'a>>,
     borrow: PhantomData<&'a mut [u8]>,
+}
+
+/// The pages of a buffer. Behind a trait, so that a target can be lent for less than its lifetime.
+trait Pages: std::fmt::Debug + Send + Sync {
+    /// Appends pages, and says how many there were.
+    fn append(&self, more: &mut dyn Iterator<Item = Page>) -> Result<usize, CodecError>;
+}
+
+impl Pages for Mutex<&mut Vec<Page>> {
+    fn append(&self, more: &mut dyn Iterator<Item = Page>) -> Result<usize, CodecError> {
+        let mut pages = self.lock().unwrap_or_else(PoisonError::into_inner);
+        let before = pages.len();
+        pages.extend(more);
+        Slot::check_reach(pages.len(), 0)?;
+        Ok(before)
+    }
 }
 
 // SAFETY: slots are written only through a target, at the positions of its window. A window gives
@@ -60,7 +76,7 @@ impl<'a> Target<'a> {
         pages: Option<&'a mut Vec<Page>>,
     ) -> Result<Self, CodecError> {
         super::source::check_count(&window, ElementsRef::fixed(slots, width))?;
-        let pages = pages.map(|pages| Arc::new(Mutex::new(pages)));
+        let pages = pages.map(|pages| Arc::new(Mutex::new(pages)) as _);
         Ok(Self {
             window,
             memory: Memory { slots, width, is_zeroed: false, pages, borrow: PhantomData },
@@ -77,6 +93,18 @@ impl<'a> Target<'a> {
     /// The elements that are wanted.
     pub fn window(&self) -> &Window {
         &self.window
+    }
+
+    /// Whether every element of the chunk that lies inside the array is wanted.
+    pub fn is_complete(&self) -> bool {
+        self.window.is_complete()
+    }
+
+    /// Lends the target to an attempt that may fail, after which it can be filled again.
+    pub fn reborrow(&mut self) -> Target<'_> {
+        let memory = self.memory.clone();
+        self.memory.is_zeroed = false;
+        Target { window: self.window.clone(), memory }
     }
 
     /// One target for each cell of a grid that holds a wanted element, in C order.
@@ -178,11 +206,7 @@ impl<'a> Target<'a> {
     fn add_pages(&self, more: impl IntoIterator<Item = Page>) -> Result<usize, CodecError> {
         let pages =
             self.memory.pages.as_ref().expect("the type was checked to be of variable length");
-        let mut pages = pages.lock().unwrap_or_else(PoisonError::into_inner);
-        let before = pages.len();
-        pages.extend(more);
-        Slot::check_reach(pages.len(), 0)?;
-        Ok(before)
+        pages.append(&mut more.into_iter())
     }
 
     /// `route` must lead to this target's window.

@@ -33,7 +33,8 @@ impl Array {
     /// Writes the selected elements, given in C order. If one is selected twice, the last value wins.
     ///
     /// Each chunk is replaced atomically, but the write as a whole is not: after an error, some
-    /// chunks are new and the rest are as they were. A chunk left with only the fill value is deleted.
+    /// chunks are new and the rest are as they were. A chunk left with only the fill value is deleted,
+    /// unless that could undo the work of another writer.
     pub fn write(&self, selection: impl Into<Selection>, elements: impl Writable) -> Result<()> {
         elements.write(self, selection.into().resolve(self.shape())?)
     }
@@ -61,6 +62,16 @@ impl Writable for &Data {
         }
         selection.check_shape(&self.shape)?;
         array.write_source(Source::new(selection.window, self.elements())?)
+    }
+}
+
+impl Writable for Data {
+    fn element_count(&self) -> usize {
+        self.len()
+    }
+
+    fn write(self, array: &Array, selection: Resolved) -> Result<()> {
+        Writable::write(&self, array, selection)
     }
 }
 

@@ -6,10 +6,13 @@ use zarr_codecs::{ChunkSpec, ElementsRef, Indices, Scratch, Target, Window};
 
 use super::Array;
 use super::cells::combinations;
+use crate::threads::{holding, keeping_turn};
 use crate::{Error, Result};
 
 /// Small inner chunks are taken together, up to what stays in the cache.
 const BLOCK_BYTES: u64 = 512 << 10;
+/// On a remote store a block is a request, and a whole shard unless that is very large.
+const REMOTE_BLOCK_BYTES: u64 = 8 << 20;
 /// Each block of a shard reads the shard's index, which must not come to dominate.
 const MAX_BLOCKS_PER_CHUNK: u64 = 1024;
 
@@ -34,7 +37,8 @@ impl<'a> Block<'a> {
 
 impl Array {
     /// Lends `visit` every element once, in boxes that are cheap to decode, on all of the threads
-    /// and in no set order. Memory stays at a few chunks per thread, however large the array.
+    /// and in no set order. Memory stays at a few chunks per thread, however large the array, or on
+    /// a remote store at twice the [bytes in flight](crate::Config::with_bytes_in_flight).
     ///
     /// A box is a chunk, or part of a shard or of a large uncompressed chunk.
     pub fn for_each_block<E: From<Error> + Send>(
@@ -46,7 +50,7 @@ impl Array {
         self.config().run(|scratch| {
             scratch.for_each(blocks, cost, |extent, scratch| {
                 self.with_box(&extent, scratch, |elements, _| {
-                    Ok(visit(Block { extent: &extent, elements }))
+                    Ok(keeping_turn(|| visit(Block { extent: &extent, elements })))
                 })?
             })
         })
@@ -61,9 +65,11 @@ impl Array {
     ) -> Result<R> {
         let window = Window::new(self.shape(), extent.iter().cloned().map(Indices::range))?;
         let spec = ChunkSpec::new(&[window.element_count()], self.fill_value().clone());
-        scratch.with_elements(&spec, |elements, scratch| {
-            self.read_with(Target::new(window, elements)?, scratch)?;
-            then(elements.view(), scratch)
+        holding(spec.element_count().saturating_mul(self.element_size()), || {
+            scratch.with_elements(&spec, |elements, scratch| {
+                self.read_with(Target::new(window, elements)?, scratch)?;
+                then(elements.view(), scratch)
+            })
         })
     }
 
@@ -94,8 +100,15 @@ impl Array {
     fn block_shape(&self, mut shape: Vec<u64>, lengths: &[u64]) -> Vec<u64> {
         let count =
             |shape: &[u64]| shape.iter().fold(1_u64, |count, &length| count.saturating_mul(length));
+        let bytes = match self.config().is_remote {
+            true if self.fits_one_request(count(lengths).saturating_mul(self.element_size())) => {
+                u64::MAX
+            }
+            true => REMOTE_BLOCK_BYTES.min(self.config().bytes_in_flight() / 2),
+            false => BLOCK_BYTES,
+        };
         let wanted =
-            (BLOCK_BYTES / self.element_size().max(1)).max(count(lengths) / MAX_BLOCKS_PER_CHUNK);
+            (bytes / self.element_size().max(1)).max(count(lengths) / MAX_BLOCKS_PER_CHUNK);
         for axis in (0..shape.len()).rev() {
             let units = (wanted / count(&shape)).clamp(1, lengths[axis].div_ceil(shape[axis]));
             shape[axis] = shape[axis].saturating_mul(units);

@@ -5,6 +5,7 @@ mod blocks;
 mod cells;
 mod pipelines;
 mod read;
+mod remote;
 mod resize;
 mod slabs;
 mod write;
@@ -23,11 +24,9 @@ pub use self::blocks::Block;
 pub(crate) use self::cells::combinations;
 use self::pipelines::Pipelines;
 pub(crate) use self::pipelines::conforming;
+pub(crate) use self::slabs::SlabCursor;
 pub use self::slabs::Slabs;
 use crate::{ArrayBuilder, Config, Diagnostic, Location, Node, Result};
-
-/// Opening a chunk costs about as much as decoding this many bytes.
-const CHUNK_COST: u64 = 32 << 10;
 
 /// A stored N-dimensional array.
 ///
@@ -168,8 +167,11 @@ impl Array {
 
     /// The work of decoding or encoding this many chunks, in bytes.
     pub(crate) fn cost_of(&self, chunks: u64) -> u64 {
-        let bytes =
-            self.pipelines.first().chunk().element_count().saturating_mul(self.element_size());
-        bytes.saturating_add(CHUNK_COST).saturating_mul(chunks)
+        self.chunk_bytes().saturating_add(self.config().key_cost()).saturating_mul(chunks)
+    }
+
+    /// The bytes that a chunk takes in memory, or the first chunk if they differ.
+    fn chunk_bytes(&self) -> u64 {
+        self.pipelines.first().chunk().element_count().saturating_mul(self.element_size())
     }
 }

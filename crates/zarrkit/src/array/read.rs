@@ -1,9 +1,11 @@
 //! Fetching chunks, and only the parts of them that a read needs.
 
-use zarr_codecs::{Coalescing, Request, Scratch, Target};
-use zarr_store::Blob;
+use zarr_codecs::{Coalescing, Pipeline, Request, Scratch, Target};
+use zarr_store::{Blob, MemoryBlob};
 
 use super::Array;
+use crate::asynchronous::check_wanted;
+use crate::threads::holding;
 use crate::{Error, Result};
 
 /// Skipping a few pages is cheaper than another system call; a request should stay in the cache.
@@ -18,13 +20,33 @@ impl Array {
         let wanted = target.window().element_count().saturating_mul(self.element_size());
         let chunks = target.split(self.grid());
         let cost = match self.pipelines.first().is_seekable() {
-            true => wanted.saturating_add(super::CHUNK_COST.saturating_mul(chunks.len() as u64)),
+            true => {
+                wanted.saturating_add(self.config().key_cost().saturating_mul(chunks.len() as u64))
+            }
             false => self.cost_of(chunks.len() as u64),
         };
-        scratch.for_each(chunks, cost, |(cell, target), scratch| {
+        self.for_each_chunk(chunks, cost, scratch, |(cell, target), scratch| {
             let key = self.chunk_key(&cell);
             self.read_chunk(&cell, &key, target, scratch).map_err(|error| error.in_key(&key))
         })
+    }
+
+    /// A loop with as many threads as this array's store needs, wherever `scratch` came from.
+    pub(super) fn for_each_chunk<T: Send>(
+        &self,
+        chunks: impl Iterator<Item = T> + Send,
+        cost: u64,
+        scratch: &mut Scratch,
+        work: impl Fn(T, &mut Scratch) -> Result<()> + Sync,
+    ) -> Result<()> {
+        let work = |chunk, scratch: &mut Scratch| {
+            check_wanted()?;
+            work(chunk, scratch)
+        };
+        match self.config().is_remote {
+            true => self.config().run(|scratch| scratch.for_each(chunks, cost, work)),
+            false => scratch.for_each(chunks, cost, work),
+        }
     }
 
     fn read_chunk(
@@ -34,10 +56,13 @@ impl Array {
         target: Target<'_>,
         scratch: &mut Scratch,
     ) -> Result<()> {
+        if self.config().is_remote {
+            return self.fetch_chunk(cell, key, target, scratch);
+        }
         let Some(blob) = self.store().open(key)? else {
             return Ok(target.fill(self.fill_value())?);
         };
-        answer(&*blob, self.pipeline(cell)?.plan(blob.size(), target, COALESCING)?, scratch)
+        decode(&*blob, &*self.pipeline(cell)?, target, scratch)
     }
 
     /// Lends `then` all of a stored chunk's bytes. Gives `None` if it is not stored.
@@ -47,22 +72,41 @@ impl Array {
         scratch: &mut Scratch,
         then: impl FnOnce(&[u8], &mut Scratch) -> Result<R>,
     ) -> Result<Option<R>> {
-        let Some(blob) = self.store().open(key)? else { return Ok(None) };
-        let result = match blob.as_bytes() {
-            Some(bytes) => then(bytes, scratch),
-            None => scratch.with_bytes(blob.size(), |bytes, scratch| {
-                blob.read_at(0, bytes)?;
-                then(bytes, scratch)
-            }),
-        };
-        result.map(Some).map_err(|error| error.in_key(key))
+        holding(self.chunk_bytes(), || {
+            let blob = match self.config().is_remote {
+                true => {
+                    self.store().get(key)?.map(|bytes| Box::new(MemoryBlob::new(key, bytes)) as _)
+                }
+                false => self.store().open(key)?,
+            };
+            let Some(blob) = blob else { return Ok(None) };
+            let result = match blob.as_bytes() {
+                Some(bytes) => then(bytes, scratch),
+                None => scratch.with_bytes(blob.size(), |bytes, scratch| {
+                    blob.read_at(0, bytes)?;
+                    then(bytes, scratch)
+                }),
+            };
+            result.map(Some).map_err(|error| error.in_key(key))
+        })
     }
+}
+
+/// Fills `target` from a chunk whose bytes are cheap to get at.
+pub(super) fn decode(
+    blob: &dyn Blob,
+    pipeline: &Pipeline,
+    target: Target<'_>,
+    scratch: &mut Scratch,
+) -> Result<()> {
+    answer(blob, pipeline.plan(blob.size(), target, COALESCING)?, scratch)
 }
 
 /// Answers requests, and those that they lead to, all from one version of a chunk.
 fn answer(blob: &dyn Blob, requests: Vec<Request<'_>>, scratch: &mut Scratch) -> Result<()> {
     let cost = requests.iter().map(Request::decoded_size).fold(0, u64::saturating_add);
     scratch.for_each(requests, cost, |request, scratch| {
+        check_wanted()?;
         let range = request.range();
         let following =
             match blob.as_bytes().and_then(|all| all.get(range.start as usize..range.end as usize))

@@ -19,7 +19,9 @@ impl Array {
             let erase = |cell: Vec<u64>, scratch: &mut Scratch| {
                 current.erase_outside(shape, &cell, scratch)
             };
-            current.config().run(|scratch| scratch.for_each(cells, u64::MAX, erase))?;
+            current
+                .config()
+                .run(|scratch| current.for_each_chunk(cells, u64::MAX, scratch, erase))?;
         }
         resized.save_as(self)
     }

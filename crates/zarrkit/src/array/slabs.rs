@@ -8,6 +8,8 @@ use crate::{Data, Readable, Result, Selection};
 
 /// Enough to keep the threads busy.
 const USUAL_BYTES: u64 = 16 << 20;
+/// Enough that the round trip at the start of each slab counts for little.
+const USUAL_REMOTE_BYTES: u64 = 128 << 20;
 /// A slab grows to hold a whole row of chunks, so that each is decoded once, but not past this.
 const MOST_BYTES: u64 = 256 << 20;
 
@@ -15,10 +17,14 @@ const MOST_BYTES: u64 = 256 << 20;
 #[derive(Debug)]
 pub struct Slabs<'a> {
     array: &'a Array,
-    state: State,
+    cursor: SlabCursor,
 }
 
-#[derive(Debug)]
+/// The slabs that are still to be read.
+#[derive(Clone, Debug)]
+pub(crate) struct SlabCursor(State);
+
+#[derive(Clone, Debug)]
 enum State {
     /// One slab is all that is left.
     Last(Resolved),
@@ -36,17 +42,7 @@ impl Array {
     ///
     /// Each chunk is decoded once if a row of chunks fits in a slab, and more often otherwise.
     pub fn read_slabs(&self, selection: impl Into<Selection>) -> Result<Slabs<'_>> {
-        let selection = selection.into();
-        let state = match selection.axes_in(self.shape())? {
-            Some((axes, shape)) if shape.contains(&0) && !axes.is_empty() => State::Done,
-            Some((axes, _)) if !axes.is_empty() => {
-                let fits = |&axis: &usize| self.layer_bytes(&axes, axis) <= MOST_BYTES;
-                let cut = (0..axes.len()).find(fits).unwrap_or(axes.len() - 1);
-                State::Cutting { next: vec![0; cut + 1], axes, cut }
-            }
-            _ => State::Last(selection.resolve(self.shape())?),
-        };
-        Ok(Slabs { array: self, state })
+        Ok(Slabs { array: self, cursor: SlabCursor::new(self, selection.into())? })
     }
 
     /// The bytes that are selected for each index along `axis`.
@@ -61,7 +57,8 @@ impl Array {
     fn slab_end(&self, axes: &[Indices], cut: usize, start: u64) -> u64 {
         let layers = |bytes: u64| (bytes / self.layer_bytes(axes, cut)).max(1);
         let limit = axes[cut].count().min(start.saturating_add(layers(MOST_BYTES)));
-        let end = limit.min(start.saturating_add(layers(USUAL_BYTES)));
+        let usual = if self.config().is_remote { USUAL_REMOTE_BYTES } else { USUAL_BYTES };
+        let end = limit.min(start.saturating_add(layers(usual)));
         let Indices::Run { first: index, step, .. } = axes[cut].part(end - 1..end) else {
             return limit;
         };
@@ -71,30 +68,60 @@ impl Array {
             Some(_) => self.pipelines.first().unit_shape()[cut],
             None => chunk.end - chunk.start,
         };
-        let behind = (index - chunk.start) % unit;
-        let ahead = if step > 0 { (unit - behind).min(chunk.end - index) - 1 } else { behind };
-        limit.min(end.saturating_add(ahead / step.unsigned_abs()))
+        let edge = |unit: u64| {
+            let behind = (index - chunk.start) % unit;
+            let ahead = if step > 0 { (unit - behind).min(chunk.end - index) - 1 } else { behind };
+            axes[cut].count().min(end.saturating_add(ahead / step.unsigned_abs()))
+        };
+        // A whole shard is one request.
+        match edge(chunk.end - chunk.start) {
+            edge if self.config().is_remote && edge <= limit => edge,
+            _ => limit.min(edge(unit)),
+        }
     }
 }
 
-impl Slabs<'_> {
-    fn next_window(&mut self) -> Option<Result<Window>> {
-        let (axes, cut, mut next) = match std::mem::replace(&mut self.state, State::Done) {
+impl SlabCursor {
+    pub(crate) fn new(array: &Array, selection: Selection) -> Result<Self> {
+        let state = match selection.axes_in(array.shape())? {
+            Some((axes, shape)) if shape.contains(&0) && !axes.is_empty() => State::Done,
+            Some((axes, _)) if !axes.is_empty() => {
+                let fits = |&axis: &usize| array.layer_bytes(&axes, axis) <= MOST_BYTES;
+                let cut = (0..axes.len()).find(fits).unwrap_or(axes.len() - 1);
+                State::Cutting { next: vec![0; cut + 1], axes, cut }
+            }
+            _ => State::Last(selection.resolve(array.shape())?),
+        };
+        Ok(Self(state))
+    }
+
+    pub(crate) fn read_next(&mut self, array: &Array) -> Option<Result<Data>> {
+        let slab = self.next_window(array)?.and_then(|window| {
+            Data::read(array, Resolved { shape: vec![window.element_count()], window })
+        });
+        if slab.is_err() {
+            self.0 = State::Done;
+        }
+        Some(slab)
+    }
+
+    fn next_window(&mut self, array: &Array) -> Option<Result<Window>> {
+        let (axes, cut, mut next) = match std::mem::replace(&mut self.0, State::Done) {
             State::Done => return None,
             State::Last(selection) => return Some(Ok(selection.window)),
             State::Cutting { axes, cut, next } => (axes, cut, next),
         };
-        let end = self.array.slab_end(&axes, cut, next[cut]);
+        let end = array.slab_end(&axes, cut, next[cut]);
         let parts = axes.iter().enumerate().map(|(axis, indices)| match next.get(axis) {
             Some(&start) => indices.part(start..if axis == cut { end } else { start + 1 }),
             None => indices.clone(),
         });
-        let window = Window::new(self.array.shape(), parts);
+        let window = Window::new(array.shape(), parts);
         next[cut] = end - 1;
         if let Some(axis) = (0..=cut).rfind(|&axis| next[axis] + 1 < axes[axis].count()) {
             next[axis] += 1;
             next[axis + 1..].fill(0);
-            self.state = State::Cutting { axes, cut, next };
+            self.0 = State::Cutting { axes, cut, next };
         }
         Some(window.map_err(Into::into))
     }
@@ -104,12 +131,6 @@ impl Iterator for Slabs<'_> {
     type Item = Result<Data>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        let slab = self.next_window()?.and_then(|window| {
-            Data::read(self.array, Resolved { shape: vec![window.element_count()], window })
-        });
-        if slab.is_err() {
-            self.state = State::Done;
-        }
-        Some(slab)
+        self.cursor.read_next(self.array)
     }
 }

@@ -120,7 +120,7 @@ pub(super) fn compare(
 
     let state = Mutex::new((ValueDifferences { total, ..Default::default() }, total));
     let cost = if tiles.fit_every_thread() { arrays[0].bytes_in_all() } else { 0 };
-    arrays[0].config().run(|scratch| {
+    arrays[0].config().run_with(arrays[1].config(), |scratch| {
         scratch.for_each(to_read, cost, |tile, scratch| {
             let extent = tiles.extent(&tile);
             let in_tile = judge.read_tile(&extent, scratch)?;

@@ -1,12 +1,13 @@
 //! Reading a node's documents, in whichever format they are.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use zarr_json::{Diagnostic, Json, Report};
 use zarr_meta::{
     Consolidated, DraftEntryPoint, Format, GroupMetadata, NodeDocument, NodeKind, NodePath,
 };
+use zarr_store::{ByteRange, Bytes, Fetch};
 
 use super::{Catalog, Node, Site};
 use crate::{Error, ErrorKind, Result, UseConsolidated};
@@ -56,14 +57,19 @@ impl Site {
     pub(crate) fn find_in(&self, format: Format) -> Result<Option<Node>> {
         let report = &mut Report::default();
         let mut document = None;
+        let mut fetched = self.fetch_ahead(format);
+        let mut read_json = |key: &str, report: &mut Report| {
+            let bytes = fetched.remove(key).unwrap_or_else(|| self.read_document(key))?;
+            self.parse_document(key, bytes, report)
+        };
         for kind in [NodeKind::Array, NodeKind::Group] {
-            let Some(json) = self.read_json(&format.document_key(&self.path, kind), report)? else {
+            let Some(json) = read_json(&format.document_key(&self.path, kind), report)? else {
                 // One key serves both kinds in version 3.
                 if format == Format::V3 { break } else { continue }
             };
             document = match format {
                 Format::V2 => {
-                    let attributes = self.read_json(&self.path.key(".zattrs"), report)?;
+                    let attributes = read_json(&self.path.key(".zattrs"), report)?;
                     Some(NodeDocument::from_v2(kind, json, attributes, report)?)
                 }
                 Format::Draft => Some(NodeDocument::from_draft(kind, json, report)?),
@@ -78,9 +84,37 @@ impl Site {
         Ok(document.map(|document| Node::new(self.clone(), document, std::mem::take(report), None)))
     }
 
+    /// On a remote store, both documents of a version 2 array from one round trip.
+    fn fetch_ahead(&self, format: Format) -> BTreeMap<String, Result<Option<Bytes>>> {
+        if format != Format::V2 || !self.config.is_remote {
+            return BTreeMap::new();
+        }
+        let keys = [".zarray", ".zattrs"].map(|name| self.path.key(name));
+        let documents = self.look_up(&keys, |key| self.read_document(key));
+        keys.into_iter().zip(documents).collect()
+    }
+
     pub(crate) fn read_json(&self, key: &str, report: &mut Report) -> Result<Option<Json>> {
+        self.parse_document(key, self.read_document(key)?, report)
+    }
+
+    fn parse_document(
+        &self,
+        key: &str,
+        bytes: Option<Bytes>,
+        report: &mut Report,
+    ) -> Result<Option<Json>> {
+        Ok(bytes.map(|bytes| Json::parse(key, &bytes, &self.config.limits, report)).transpose()?)
+    }
+
+    fn read_document(&self, key: &str) -> Result<Option<Bytes>> {
+        let limit = self.config.limits.metadata_bytes();
+        if self.config.is_remote {
+            let whole = self.store.fetch(key, Fetch::new(ByteRange::All).with_size_limit(limit))?;
+            return Ok(whole.map(|whole| whole.slice(key, &ByteRange::All)).transpose()?);
+        }
         let Some(blob) = self.store.open(key)? else { return Ok(None) };
-        let (size, limit) = (blob.size(), self.config.limits.metadata_bytes());
+        let size = blob.size();
         if size > limit {
             let message =
                 format!("{size} bytes are past the limit of {limit} for one metadata document");
@@ -90,7 +124,7 @@ impl Site {
         let mut bytes = zarr_codecs::zeroed_vec(size as usize)
             .map_err(|error| Error::from(error).in_key(key))?;
         blob.read_at(0, &mut bytes)?;
-        Ok(Some(Json::parse(key, &bytes, &self.config.limits, report)?))
+        Ok(Some(bytes.into()))
     }
 
     pub(super) fn is_in_draft_store(&self) -> Result<bool> {

@@ -1,16 +1,10 @@
 //! Groups, and listing what is in them.
 
-use std::sync::Arc;
-
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use zarr_meta::NodePath;
 
-use super::Catalog;
-use crate::{Array, Error, GroupBuilder, Location, Node, Result, UseConsolidated};
-
-/// Opening a node costs about as much as decoding this many bytes.
-const NODE_COST: u64 = 32 << 10;
+use crate::{Array, Error, GroupBuilder, Location, Node, Result};
 
 /// A node that holds other nodes.
 #[derive(Clone, Debug)]
@@ -93,11 +87,14 @@ impl Group {
     /// Every node below this group, each followed by its own descendants.
     pub fn descendants(&self) -> Result<Vec<Node>> {
         let mut found = Vec::new();
-        let mut pending = self.node.children()?;
+        let mut listed = self.node.list_ahead();
+        let mut children =
+            |node: &Node| listed.remove(node.path()).unwrap_or_else(|| node.children());
+        let mut pending = children(&self.node)?;
         pending.reverse();
         while let Some(node) = pending.pop().transpose()? {
             if !node.is_array() {
-                pending.extend(node.children()?.into_iter().rev());
+                pending.extend(children(&node)?.into_iter().rev());
             }
             found.push(node);
         }
@@ -111,39 +108,5 @@ impl Group {
             return Err(Error::usage("a group cannot remove itself"));
         }
         node.site.erase()
-    }
-}
-
-impl Node {
-    /// The children of this group, each with its own outcome.
-    pub(crate) fn children(&self) -> Result<Vec<Result<Node>>> {
-        let site = &self.site;
-        if let Some(catalog) = self.catalog_to_list()? {
-            let own = site.path.relative_to(&catalog.base).unwrap_or_else(NodePath::root);
-            let sites =
-                catalog.nodes.children(&own).map(|(path, _)| site.at(catalog.base.join(path)));
-            return Ok(sites.filter_map(|site| site.find_in_catalog(&catalog)).map(Ok).collect());
-        }
-        let paths = site.child_paths(self.format())?;
-        let mut found = vec![None; paths.len()];
-        let cost = NODE_COST * paths.len() as u64;
-        site.config.run(|scratch| {
-            scratch.for_each(paths.into_iter().zip(&mut found), cost, |(path, found), _| {
-                *found = site.at(path).find_in(self.format()).transpose();
-                Ok::<_, Error>(())
-            })
-        })?;
-        Ok(found.into_iter().flatten().collect())
-    }
-
-    fn catalog_to_list(&self) -> Result<Option<Arc<Catalog>>> {
-        let is_wanted = match self.site.config.consolidated {
-            UseConsolidated::WhenNeeded => !self.site.store.capabilities().can_list(),
-            policy => policy == UseConsolidated::Always,
-        };
-        match &self.catalog {
-            None if is_wanted => self.site.read_catalog(self.format()),
-            catalog => Ok(catalog.clone()),
-        }
     }
 }

@@ -4,9 +4,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use zarr_meta::NodePath;
-use zarr_store::{FileStore, Store};
+use zarr_store::{AsyncStore, FileStore, Store};
 
 use super::Site;
+use crate::asynchronous::Relay;
+use crate::link::Link;
 use crate::{Config, Error, Result};
 
 /// A store, a node's path in it, and the [`Config`] to use.
@@ -26,7 +28,7 @@ use crate::{Config, Error, Result};
 #[must_use]
 pub struct Location {
     root: Root,
-    config: Option<Arc<Config>>,
+    config: Arc<Config>,
     /// A path from the store, and below it one as the caller typed it.
     base: NodePath,
     below: String,
@@ -35,17 +37,25 @@ pub struct Location {
 #[derive(Clone, Debug)]
 enum Root {
     Path(PathBuf),
-    Store(Arc<dyn Store>),
+    Store(Arc<Link>),
 }
 
 impl Location {
     /// The root of `store`. Pass an `Arc` to keep using the store yourself.
     pub fn new(store: impl Store) -> Self {
-        Self::of(Root::Store(Arc::new(store)))
+        Self::of(Root::Store(Arc::new(Link::new(Arc::new(store)))))
+    }
+
+    /// The root of an asynchronous `store`.
+    ///
+    /// Async callers poll its requests in their own tasks, so it may need their runtime. Blocking
+    /// callers poll them as [`BlockingStore`](zarr_store::BlockingStore) does.
+    pub fn from_async(store: impl AsyncStore) -> Self {
+        Self::of(Root::Store(Arc::new(Link::of_async(store))))
     }
 
     fn of(root: Root) -> Self {
-        Self { root, config: None, base: NodePath::root(), below: String::new() }
+        Self { root, config: Arc::default(), base: NodePath::root(), below: String::new() }
     }
 
     /// The node at `path` below this one, such as `"forecast/temperature"`.
@@ -55,7 +65,7 @@ impl Location {
 
     /// Sets the limits, threads and extensions.
     pub fn with_config(self, config: Config) -> Self {
-        Self { config: Some(Arc::new(config)), ..self }
+        Self { config: Arc::new(config), ..self }
     }
 
     /// Opens a store that exists.
@@ -92,11 +102,16 @@ impl Location {
 
     fn site(self, open: impl FnOnce(&Path) -> Result<Arc<dyn Store>>) -> Result<Site> {
         let path = self.base.join(&NodePath::new(&self.below).map_err(Error::usage)?);
-        let store = match self.root {
-            Root::Path(path) => open(&path)?,
-            Root::Store(store) => store,
-        };
-        Ok(Site { store, config: self.config.unwrap_or_default(), path })
+        Ok(match self.root {
+            Root::Path(root) => Site::new(open(&root)?, self.config, path),
+            Root::Store(link) => Site::linked(link, self.config, path),
+        })
+    }
+
+    /// What an async call needs before the store has been opened.
+    pub(crate) fn workers(&self) -> (Arc<Config>, Option<Arc<Relay>>) {
+        let relay = if let Root::Store(link) = &self.root { link.relay.clone() } else { None };
+        (self.config.clone(), relay)
     }
 }
 
@@ -113,8 +128,8 @@ fn open_zip(path: &Path) -> Result<Arc<dyn Store>> {
 }
 
 impl From<Site> for Location {
-    fn from(Site { store, config, path }: Site) -> Self {
-        Self { root: Root::Store(store), config: Some(config), base: path, below: String::new() }
+    fn from(Site { link, config, path, .. }: Site) -> Self {
+        Self { root: Root::Store(link), config, base: path, below: String::new() }
     }
 }
 

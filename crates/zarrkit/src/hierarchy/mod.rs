@@ -4,10 +4,12 @@
 
 mod find;
 mod group;
+mod list;
 mod location;
 mod node;
 mod save;
 
+use std::convert::Infallible;
 use std::sync::Arc;
 
 use zarr_meta::{Consolidated, NodePath};
@@ -17,19 +19,57 @@ pub use self::group::Group;
 pub use self::location::Location;
 pub use self::node::Node;
 pub(crate) use self::node::attributes_json;
+use crate::link::Link;
 use crate::{Config, Result};
 
 /// A path in an open store.
 #[derive(Clone, Debug)]
 pub(crate) struct Site {
     pub(crate) store: Arc<dyn Store>,
+    link: Arc<Link>,
     pub(crate) config: Arc<Config>,
     pub(crate) path: NodePath,
 }
 
 impl Site {
+    /// The way to make a site with another store or configuration, since remote ones need setting up.
+    pub(crate) fn new(store: Arc<dyn Store>, config: Arc<Config>, path: NodePath) -> Self {
+        Self::linked(Arc::new(Link::new(store)), config, path)
+    }
+
+    fn linked(link: Arc<Link>, mut config: Arc<Config>, path: NodePath) -> Self {
+        if config.is_remote != link.is_remote() {
+            Arc::make_mut(&mut config).is_remote = link.is_remote();
+        }
+        Self { store: link.store(&config), link, config, path }
+    }
+
+    pub(crate) fn link(&self) -> &Link {
+        &self.link
+    }
+
     pub(crate) fn at(&self, path: NodePath) -> Self {
-        Self { store: self.store.clone(), config: self.config.clone(), path }
+        let Self { store, link, config, .. } = self;
+        Self { store: store.clone(), link: link.clone(), config: config.clone(), path }
+    }
+
+    /// The outcome of `look` for each item, in order. Each opens a key or a few, so they run side by
+    /// side if there are many or the store is remote.
+    pub(crate) fn look_up<T: Send, R: Send>(
+        &self,
+        items: impl IntoIterator<Item = T, IntoIter: ExactSizeIterator + Send>,
+        look: impl Fn(T) -> R + Sync,
+    ) -> Vec<R> {
+        let items = items.into_iter();
+        let mut found: Vec<_> = (0..items.len()).map(|_| None).collect();
+        let cost = self.config.key_cost() * items.len() as u64;
+        let Ok(()) = self.config.run(|scratch| {
+            scratch.for_each(items.zip(&mut found), cost, |(item, found), _| {
+                *found = Some(look(item));
+                Ok::<_, Infallible>(())
+            })
+        });
+        found.into_iter().flatten().collect()
     }
 }
 

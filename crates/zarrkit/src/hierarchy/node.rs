@@ -21,6 +21,8 @@ pub struct Node {
     pub(crate) report: Report,
     /// The consolidated metadata that this came from.
     pub(super) catalog: Option<Arc<Catalog>>,
+    /// Whether it was found by listing its parent, so that no consolidated metadata above has it.
+    pub(super) was_listed: bool,
 }
 
 impl Node {
@@ -37,7 +39,7 @@ impl Node {
         report: Report,
         catalog: Option<Arc<Catalog>>,
     ) -> Self {
-        Self { site, document, report, catalog }
+        Self { site, document, report, catalog, was_listed: false }
     }
 
     /// A node that is yet to be saved.

@@ -46,8 +46,9 @@ impl Site {
 
     fn missing_ancestors(&self, format: Format) -> Result<Vec<Site>> {
         let mut missing = Vec::new();
-        for site in self.path.ancestors().into_iter().map(|path| self.at(path)) {
-            match site.find()? {
+        let sites = self.path.ancestors().into_iter().map(|path| self.at(path));
+        for (found, site) in self.look_up(sites, |site| (site.find(), site)) {
+            match found? {
                 None => missing.push(site),
                 Some(node) if node.is_array() => {
                     let message = format!("{} is an array, so no node can be below it", site.path);
@@ -71,12 +72,15 @@ impl Site {
     fn holds_node(&self) -> Result<bool> {
         let is_entry_point =
             |key: &str| key == DraftEntryPoint::KEY && self.is_in_draft_store().unwrap_or(false);
-        for format in [Format::V3, Format::V2, Format::Draft] {
-            for kind in [NodeKind::Array, NodeKind::Group] {
-                let key = format.document_key(&self.path, kind);
-                if self.store.size(&key)?.is_some() && !is_entry_point(&key) {
-                    return Ok(true);
-                }
+        let mut keys = [Format::V3, Format::V2, Format::Draft]
+            .map(|format| {
+                [NodeKind::Array, NodeKind::Group].map(|kind| format.document_key(&self.path, kind))
+            })
+            .concat();
+        keys.dedup();
+        for (size, key) in self.look_up(keys, |key| (self.store.size(&key), key)) {
+            if size?.is_some() && !is_entry_point(&key) {
+                return Ok(true);
             }
         }
         Ok(false)

@@ -39,7 +39,7 @@ enum Form {
 }
 
 /// A selection that has been checked against an array.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Resolved {
     pub(crate) window: Window,
     /// The shape of the result, without the axes that a single index drops.

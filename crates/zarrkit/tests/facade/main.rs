@@ -2,7 +2,9 @@
 
 mod elements;
 mod faults;
+mod mock;
 mod model;
 mod nodes;
 #[cfg(feature = "derive")]
 mod records;
+mod requests;

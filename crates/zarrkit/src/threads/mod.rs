@@ -4,13 +4,23 @@
 //! the thread ends with the loop. Loops nest (shards, then inner chunks) and draw on one budget, so
 //! a thread that runs out of shards leaves its place to help with the last one's inner chunks.
 //! Nothing outlives a call, so nothing is left to go wrong after a `fork`.
+//!
+//! A call on a remote store needs many more threads than are awake at once, and has a [`crew`].
+
+mod crew;
+mod gate;
 
 use std::num::NonZero;
 use std::sync::atomic::{AtomicIsize, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::thread::{self, Scope};
 
 use zarr_codecs::{Job, Scratch, Workers};
+
+use self::crew::Crew;
+pub(crate) use self::crew::{Waiting, computing, holding, keeping_turn, waiting};
+pub(crate) use self::gate::Gate;
+use crate::asynchronous::Call;
 
 /// Larger buffers are freed after each call; smaller ones wait for the next.
 const KEPT_BUFFER_BYTES: usize = 128 << 20;
@@ -22,13 +32,15 @@ pub(crate) struct Threads {
     cores: OnceLock<usize>,
     /// How many are at work besides the callers themselves.
     helping: AtomicIsize,
+    /// How many have been started for crews, less any thread that only waits for others to end.
+    in_crews: AtomicIsize,
     idle_scratch: Mutex<Vec<Scratch>>,
 }
 
 impl Threads {
     pub(crate) fn new(chosen: Option<NonZero<usize>>) -> Arc<Self> {
-        let (cores, helping, idle_scratch) = Default::default();
-        Arc::new(Self { chosen, cores, helping, idle_scratch })
+        let (cores, helping, in_crews, idle_scratch) = Default::default();
+        Arc::new(Self { chosen, cores, helping, in_crews, idle_scratch })
     }
 
     pub(crate) fn count(&self) -> usize {
@@ -38,10 +50,28 @@ impl Threads {
 
     /// Lends `work` a scratch whose loops these threads will share.
     pub(crate) fn run<R>(self: &Arc<Self>, work: impl FnOnce(&mut Scratch) -> R) -> R {
+        self.lend_scratch(self.clone(), work)
+    }
+
+    /// As [`run`](Self::run), with enough threads that this many `requests` and `bytes` are in flight.
+    pub(crate) fn run_remote<R>(
+        self: &Arc<Self>,
+        requests: usize,
+        bytes: u64,
+        work: impl FnOnce(&mut Scratch) -> R,
+    ) -> R {
+        Crew::run(self, requests, bytes, work)
+    }
+
+    fn lend_scratch<R>(
+        &self,
+        workers: Arc<dyn Workers>,
+        work: impl FnOnce(&mut Scratch) -> R,
+    ) -> R {
         // Never waiting for the lock costs at worst a fresh scratch, and cannot hang a forked child.
         let idle = self.idle_scratch.try_lock().ok().and_then(|mut idle| idle.pop());
         let mut scratch = idle.unwrap_or_default();
-        scratch.set_workers(Some(self.clone()));
+        scratch.set_workers(Some(workers));
         let result = work(&mut scratch);
         scratch.set_workers(None);
         scratch.release_above(KEPT_BUFFER_BYTES);
@@ -65,11 +95,22 @@ impl Threads {
             self.run(|scratch| job.work(scratch, &|| self.recruit(job, scope)));
             self.helping.fetch_sub(1, Relaxed);
         };
-        // If the system has no thread to give, the others do the work.
-        if thread::Builder::new().name("zarrkit".into()).spawn_scoped(scope, help).is_err() {
+        if !spawn(scope, help) {
             self.helping.fetch_sub(1, Relaxed);
         }
     }
+}
+
+/// Starts a helper for this thread's call. If the system has no thread to give, the others do the work.
+fn spawn<'scope>(scope: &'scope Scope<'scope, '_>, help: impl FnOnce() + Send + 'scope) -> bool {
+    let call = Call::current();
+    let help = move || Call::work_for(call, help);
+    thread::Builder::new().name("zarrkit".into()).spawn_scoped(scope, help).is_ok()
+}
+
+/// Locks state that is whole between any two statements, and so also after a panic.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Workers for Threads {

@@ -1,0 +1,82 @@
+//! Finding a group's children, in its consolidated metadata or by listing the store.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use zarr_json::Report;
+use zarr_meta::{Consolidated, Format, NodePath};
+
+use super::Catalog;
+use crate::{Node, Result, UseConsolidated};
+
+/// The children of a group, each with its own outcome.
+type Children = Result<Vec<Result<Node>>>;
+
+impl Node {
+    /// The children of this group, each with its own outcome.
+    pub(crate) fn children(&self) -> Children {
+        let site = &self.site;
+        if let Some(catalog) = self.catalog_to_list()? {
+            let own = site.path.relative_to(&catalog.base).unwrap_or_else(NodePath::root);
+            let sites =
+                catalog.nodes.children(&own).map(|(path, _)| site.at(catalog.base.join(path)));
+            return Ok(sites.filter_map(|site| site.find_in_catalog(&catalog)).map(Ok).collect());
+        }
+        let find = |path| {
+            let node = site.at(path).find_in(self.format()).transpose()?;
+            Some(node.map(|node| Self { was_listed: true, ..node }))
+        };
+        Ok(site.look_up(site.child_paths(self.format())?, find).into_iter().flatten().collect())
+    }
+
+    /// On a remote store, the children of this group and of those below it, a whole level at a time.
+    /// It ends with the first level that has a failure.
+    pub(crate) fn list_ahead(&self) -> BTreeMap<NodePath, Children> {
+        let mut listed = BTreeMap::new();
+        let mut level = Vec::from_iter(self.site.config.is_remote.then(|| self.clone()));
+        while !level.is_empty() {
+            let found = self.site.look_up(&level, Self::children);
+            let is_sound =
+                found.iter().all(|all| all.as_ref().is_ok_and(|all| all.iter().all(Result::is_ok)));
+            let nodes = found.iter().flatten().flatten().flatten();
+            let needs_requests =
+                |node: &&Self| is_sound && !node.is_array() && node.catalog.is_none();
+            let next = nodes.filter(needs_requests).cloned().collect();
+            listed.extend(level.iter().map(|group| group.path().clone()).zip(found));
+            level = next;
+        }
+        listed
+    }
+
+    fn catalog_to_list(&self) -> Result<Option<Arc<Catalog>>> {
+        let (config, can_list) = (&self.site.config, self.site.store.capabilities().can_list());
+        match config.consolidated {
+            _ if self.catalog.is_some() => Ok(self.catalog.clone()),
+            UseConsolidated::Always => self.site.read_catalog(self.format()),
+            UseConsolidated::WhenNeeded if !can_list => self.nearest_catalog(),
+            // Here it only saves time, so one that cannot be read need not stop the listing.
+            UseConsolidated::WhenNeeded if config.is_remote => {
+                Ok(self.nearest_catalog().unwrap_or(None))
+            }
+            _ => Ok(None),
+        }
+    }
+
+    /// The group's own consolidated metadata, or else the nearest above that describes it.
+    fn nearest_catalog(&self) -> Result<Option<Arc<Catalog>>> {
+        let (site, format) = (&self.site, self.format());
+        // In version 3 the document at hand shows whether there is one, but that may be outdated.
+        let may_have_own = format != Format::V3
+            || (!self.was_listed && !site.store.capabilities().can_list())
+            || Consolidated::from_json(format, self.document.json(), &mut Report::default())?
+                .is_some();
+        if may_have_own && let Some(own) = site.read_catalog(format)? {
+            return Ok(Some(own));
+        }
+        let above = if self.was_listed { Vec::new() } else { site.path.ancestors() };
+        let catalogs = site.look_up(above, |base| site.at(base).read_catalog(format));
+        let describes_it = |catalog: &Arc<Catalog>| site.find_in_catalog(catalog).is_some();
+        let mut found = catalogs.into_iter().rev().filter_map(Result::transpose);
+        found.find(|catalog| catalog.as_ref().map_or(true, describes_it)).transpose()
+    }
+}
