@@ -80,8 +80,12 @@ impl<T> Named<T> {
     }
 
     fn lacks(&self, format: &str) -> Diagnostic {
-        let message =
-            format!("Zarr {format} cannot express the codec {} as it is used here", self.name);
+        let message = match &*self.name {
+            "bytes" => {
+                format!("Zarr {format} cannot express padding or mixed byte orders in a record")
+            }
+            name => format!("Zarr {format} cannot express the codec {name} as it is used here"),
+        };
         Diagnostic::new(&rules::CODEC_INEXPRESSIBLE, message)
     }
 }

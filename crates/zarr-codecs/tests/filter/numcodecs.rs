@@ -37,8 +37,8 @@ fn every_spelling_gives_the_bits_of_numcodecs() {
             assert!(decode(pipeline, &encoded.repeat(2)).is_err(), "{vector}");
         }
     }
-    // v3 lacks categorize (3), quantize to another type (8), and items of another type (1).
-    assert_eq!(vectors.len() - in_v3, 12);
+    // v3 lacks base64 (3), categorize (3), quantize to another type (8) and foreign items (1).
+    assert_eq!(vectors.len() - in_v3, 15);
 }
 
 #[test]

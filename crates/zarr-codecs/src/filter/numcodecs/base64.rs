@@ -7,13 +7,17 @@ use base64::engine::general_purpose::STANDARD;
 use serde_json::json;
 use zarr_json::Result;
 
-use crate::{ByteSpec, BytesToBytes, CodecError, Output, Scratch, Setup, Stage};
+use crate::{ByteSpec, BytesToBytes, CodecError, Dialect, Output, Scratch, Setup, Stage};
 
 pub(crate) fn build(setup: &mut Setup<'_>) -> Result<Stage> {
     let size = setup.bytes()?.size().map(|bytes| bytes.div_ceil(3).saturating_mul(4));
-    Ok(Stage::bytes_to_bytes(Base64, ByteSpec::opaque(size))
-        .spelled_v2(json!({"id": "base64"}))
-        .spelled_v3(json!({"name": "numcodecs.base64", "configuration": {}})))
+    let stage =
+        Stage::bytes_to_bytes(Base64, ByteSpec::opaque(size)).spelled_v2(json!({"id": "base64"}));
+    // No other reader knows a v3 name for it, so only an array that already has one keeps it.
+    Ok(match setup.dialect() {
+        Dialect::V2 => stage,
+        _ => stage.spelled_v3(json!({"name": "numcodecs.base64", "configuration": {}})),
+    })
 }
 
 #[derive(Debug)]
