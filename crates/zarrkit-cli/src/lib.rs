@@ -3,6 +3,7 @@
 mod bench;
 mod cat;
 mod completions;
+mod consolidate;
 mod copy;
 mod diff;
 mod digest;
@@ -10,6 +11,7 @@ mod failure;
 mod hints;
 mod inside;
 mod look;
+mod migrate;
 mod print;
 mod progress;
 mod source;
@@ -47,6 +49,8 @@ enum Command {
     Digest(digest::DigestCommand),
     Diff(diff::Diff),
     Copy(copy::Copy),
+    Migrate(migrate::Migrate),
+    Consolidate(consolidate::Consolidate),
     Bench(bench::Bench),
     Completions(completions::Completions),
 }
@@ -69,6 +73,8 @@ pub fn run(arguments: impl IntoIterator<Item: Into<OsString> + Clone>) -> u8 {
         Command::Digest(digest) => digest.run(config),
         Command::Diff(diff) => diff.run(config),
         Command::Copy(copy) => copy.run(config),
+        Command::Migrate(migrate) => migrate.run(config),
+        Command::Consolidate(consolidate) => consolidate.run(config),
         Command::Bench(bench) => bench.run(config),
         Command::Completions(completions) => completions.run(),
     };

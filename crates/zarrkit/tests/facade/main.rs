@@ -2,6 +2,7 @@
 
 mod elements;
 mod faults;
+mod migrate;
 mod mock;
 mod model;
 mod nodes;

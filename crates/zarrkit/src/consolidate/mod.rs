@@ -1,0 +1,80 @@
+//! Gathering the metadata of a hierarchy under one key.
+
+mod survey;
+
+use std::collections::BTreeMap;
+
+use zarr_meta::{Consolidated, Format, NodeDocument, NodePath};
+
+pub(crate) use self::survey::{Folder, survey};
+use crate::{Error, Group, Location, Result};
+
+/// Documents by their paths from one group.
+pub(crate) type Documents = BTreeMap<NodePath, NodeDocument>;
+
+/// Stores a copy of the metadata of the group at `location` and all below it under one key, and
+/// gives the number of nodes. A reader then needs one request for all of it, and no listing.
+///
+/// The key is `.zmetadata` in version 2, and the group's own `zarr.json` in version 3. Groups
+/// further down that have such a copy get a fresh one too. Nothing is written unless every node's
+/// documents can be read. A path may name a zip file, which is then replaced whole.
+///
+/// ```
+/// use zarrkit::{Group, Location, MemoryStore};
+///
+/// let root = Location::new(MemoryStore::new());
+/// Group::builder().create(root.at("runs/first"))?;
+/// assert_eq!(zarrkit::consolidate(&root)?, 3);
+/// # Ok::<(), zarrkit::Error>(())
+/// ```
+pub fn consolidate(location: impl Into<Location>) -> Result<usize> {
+    let group = location.into().edit()?.open()?.into_group()?;
+    let (top, format) = (&group.node().site, group.node().format());
+    let (documents, holders) =
+        if format == Format::Draft { gather_draft(&group)? } else { gather(&group)? };
+    for holder in holders.iter().rev() {
+        let key = format.consolidated_key(&top.path.join(holder)).ok_or_else(|| {
+            Error::usage("in the draft format, only the root can hold consolidated metadata")
+        })?;
+        top.store.put(&key, &[&consolidated_bytes(format, &documents, holder)?])?;
+    }
+    top.store.flush()?;
+    Ok(documents.len())
+}
+
+/// The documents of the hierarchy, and the groups that are to hold a copy.
+fn gather(group: &Group) -> Result<(Documents, Vec<NodePath>)> {
+    let (mut documents, mut holders) = (Documents::new(), Vec::new());
+    for (path, Folder { v2, v3, .. }) in survey(&group.node().site)? {
+        let found = if group.node().format() == Format::V3 { v3 } else { v2 };
+        let is_member = path.parent().is_none_or(|parent| documents.contains_key(&parent));
+        if let Some(node) = found.node.filter(|_| is_member) {
+            documents.insert(path.clone(), node?.document);
+            holders.extend((found.is_consolidated || path.is_root()).then_some(path));
+        }
+    }
+    if documents.is_empty() {
+        let problem = "has no documents of its own; consolidate the root";
+        return Err(Error::usage(format_args!("the group {} {problem}", group.path())));
+    }
+    Ok((documents, holders))
+}
+
+fn gather_draft(group: &Group) -> Result<(Documents, Vec<NodePath>)> {
+    let nodes = group.descendants()?.into_iter().chain([group.node().clone()]);
+    let documents = nodes.map(|node| (node.path().clone(), node.document));
+    Ok((documents.collect(), vec![NodePath::root()]))
+}
+
+/// The value for the consolidated key of the group at `holder`.
+pub(crate) fn consolidated_bytes(
+    format: Format,
+    documents: &Documents,
+    holder: &NodePath,
+) -> Result<Vec<u8>> {
+    let below = documents
+        .range(holder..)
+        .take_while(|(path, _)| path.as_str().starts_with(holder.as_str()))
+        .filter_map(|(path, document)| Some((path.relative_to(holder)?, document.clone())));
+    Ok(Consolidated::new(format, below)?.to_bytes()?)
+}

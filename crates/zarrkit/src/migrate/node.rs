@@ -1,0 +1,110 @@
+//! The version 3 document that one node is to have.
+
+use serde_json::Value;
+use zarr_json::{Json, quote};
+use zarr_meta::{Format, NodeDocument};
+
+use super::Migrator;
+use super::refusal::Refusal;
+use crate::array::conforming;
+use crate::consolidate::Folder;
+use crate::convert::{self, non_finite_attributes, overruled_mask, quote_non_finite};
+use crate::{ErrorKind, Node, Result};
+
+impl Migrator {
+    /// The stored `zarr.json` if that is to stay, and otherwise a new one.
+    pub(super) fn decide(
+        &self,
+        folder: &Folder,
+        warnings: &mut Vec<String>,
+    ) -> Result<NodeDocument, Refusal> {
+        let (v2, v3) = match (folder.v2.node.clone(), folder.v3.node.clone()) {
+            (Some(v2), Some(v3)) => (v2, v3),
+            (Some(v2), None) => return self.convert(v2?, warnings),
+            (None, v3) => return Ok(v3.expect("the folder holds a node")?.document),
+        };
+        let stored = v3.and_then(|node| Ok((essence(&node)?, node.document)));
+        match (self.prefer, stored) {
+            (Some(Format::V3), stored) => Ok(stored?.1),
+            (_, Err(error)) if error.kind() == ErrorKind::Store => Err(error.into()),
+            (Some(_), stored) => {
+                let mut noted = Vec::new();
+                let wanted = self.convert(v2?, &mut noted)?;
+                match stored {
+                    Ok((_, stored)) if members(&stored) == members(&wanted) => Ok(stored),
+                    _ => {
+                        warnings.extend(noted);
+                        Ok(wanted)
+                    }
+                }
+            }
+            (None, stored) => {
+                let path = &folder.site.path;
+                let (has, stored) = stored.map_err(|error| Refusal::unreadable_twin(&error))?;
+                let wanted = Node::unsaved(folder.site.clone(), self.convert(v2?, &mut vec![])?);
+                let wants = essence(&wanted)?;
+                let differs = |name: &&String| has.get(*name) != wants.get(*name);
+                match has.keys().chain(wants.keys()).find(differs) {
+                    Some(member) => Err(Refusal::disagreement(path, member)),
+                    None => Ok(stored),
+                }
+            }
+        }
+    }
+
+    fn convert(&self, node: Node, warnings: &mut Vec<String>) -> Result<NodeDocument, Refusal> {
+        let path = node.path().clone();
+        Format::V3.check_path(&path).map_err(|fault| Refusal::name(&node.key(), fault))?;
+        let document = if node.is_array() {
+            let array = node.into_array()?;
+            if let Some(mask) = overruled_mask(array.metadata()) {
+                warnings.push(format!(
+                    "{path}: the attribute _FillValue was {}, and becomes the array's fill value, \
+                     which is what xarray masks",
+                    mask.describe()
+                ));
+            }
+            convert::to_v3(&array)
+                .map_err(|error| Refusal::array(&array, error))?
+                .document()
+                .clone()
+        } else {
+            convert::group_in(Format::V3, node.document())?
+        };
+        let names: Vec<_> =
+            non_finite_attributes(document.attributes()).map(|(name, _)| quote(&name)).collect();
+        if names.is_empty() {
+            return Ok(document);
+        }
+        if self.quote_non_finite {
+            let quoted = document.with_attributes(quote_non_finite(document.attributes()));
+            return Ok(quoted.map_err(crate::Error::from)?);
+        }
+        warnings.push(format!(
+            "{path}: NaN or Infinity stays a number in the attribute {}. Python reads that, but \
+             some JSON parsers do not; --quote-non-finite makes it a string",
+            names.join(", ")
+        ));
+        Ok(document)
+    }
+}
+
+/// A document's members, other than its consolidated metadata.
+fn members(document: &NodeDocument) -> Json {
+    document.json().without_member("consolidated_metadata")
+}
+
+/// What a version 3 node says, however its writer spells it.
+fn essence(node: &Node) -> Result<serde_json::Map<String, Value>> {
+    let document = if node.is_array() {
+        let array = node.clone().into_array()?;
+        conforming(array.metadata(), array.config())?.document().clone()
+    } else {
+        convert::group_in(Format::V3, node.document())?
+    };
+    let mut members = members(&document).to_value().as_object().cloned().unwrap_or_default();
+    members.retain(|name, value| name != "dimension_names" || value != &Value::Array(vec![]));
+    let attributes = quote_non_finite(node.document().attributes());
+    members.insert("attributes".to_owned(), attributes.to_value());
+    Ok(members)
+}

@@ -1,0 +1,144 @@
+//! Checking every node, and listing what to write and delete.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use zarr_meta::{Consolidated, Format, GroupMetadata, NodeDocument, NodeKind, NodePath};
+
+use super::refusal::{self, Refusals};
+use super::{Migration, Migrator};
+use crate::consolidate::{Documents, Folder, consolidated_bytes, survey};
+use crate::hierarchy::Site;
+use crate::{Error, Result};
+
+type Folders = BTreeMap<NodePath, Folder>;
+
+impl Migrator {
+    /// Checks every node, and changes nothing.
+    ///
+    /// If any cannot be migrated, the error names each, with the reason and the way round it. Its
+    /// kind is [`Unsupported`](crate::ErrorKind::Unsupported) for what version 3 cannot express,
+    /// and [`AlreadyExists`](crate::ErrorKind::AlreadyExists) for want of [`prefer`](Self::prefer).
+    pub fn plan(self) -> Result<Migration> {
+        let top = self.location.clone().edit()?;
+        let folders = self.folders(&top)?;
+        let (mut documents, mut warnings) = (Documents::new(), Vec::new());
+        let mut refusals = Refusals::default();
+        // The nodes to write, and with them every group above a version 2 node.
+        let (mut changed, mut above_v2) = (BTreeSet::new(), BTreeSet::new());
+        for (path, folder) in folders.iter().filter(|(_, folder)| folder.holds_node()) {
+            if folder.v2.node.is_some() {
+                above_v2.extend(path.ancestors());
+            }
+            match self.decide(folder, &mut warnings) {
+                Ok(document) => {
+                    if folder.v3.document().map(NodeDocument::json) != Some(document.json()) {
+                        changed.insert(path.clone());
+                    }
+                    documents.insert(path.clone(), document);
+                }
+                Err(refusal) => refusals.add(refusal),
+            }
+        }
+        refusals.into_result()?;
+
+        for path in above_v2.iter().filter(|path| !folders[path].holds_node()) {
+            let place = top.path.join(path);
+            warnings.push(format!("{place} becomes a group, since there are nodes below it"));
+            documents.insert(path.clone(), GroupMetadata::new(Format::V3).document().clone());
+            changed.insert(path.clone());
+        }
+        let writes = writes(&folders, documents, &changed, &above_v2)?;
+        if changed.contains(&NodePath::root()) {
+            warnings.extend(stale_copy(&top, &folders));
+        }
+        let deletions = if self.remove_v2 { deletions(&folders)? } else { BTreeMap::new() };
+        Ok(Migration { store: top.store, writes, deletions, warnings, observer: self.observer })
+    }
+
+    /// The hierarchy at `top`, unless it is no job for a migration.
+    fn folders(&self, top: &Site) -> Result<Folders> {
+        if self.prefer == Some(Format::Draft) {
+            return Err(Error::usage("the format to prefer is 2 or 3"));
+        }
+        let opened = top.open();
+        if opened.as_ref().is_ok_and(|node| node.format() == Format::Draft) {
+            return Err(refusal::of_draft());
+        }
+        let folders = survey(top)?;
+        if !folders[&NodePath::root()].holds_node() {
+            let problem = "has no documents of its own; migrate the root";
+            return Err(Error::usage(format_args!("{} {problem}", opened?.path())));
+        }
+        if let Some(parent) = top.path.parent().filter(|_| self.remove_v2)
+            && top.at(parent.clone()).find_in(Format::V2)?.is_some()
+        {
+            return Err(Error::usage(format_args!(
+                "without its version 2 documents, {} would be gone from the version 2 group \
+                 {parent}; migrate that group too",
+                top.path
+            )));
+        }
+        Ok(folders)
+    }
+}
+
+/// Each `zarr.json` that is not yet as it should be, from the bottom up.
+fn writes(
+    folders: &Folders,
+    mut documents: Documents,
+    changed: &BTreeSet<NodePath>,
+    above_v2: &BTreeSet<NodePath>,
+) -> Result<Vec<(String, Vec<u8>)>> {
+    // zarr-python cannot open consolidated metadata that has a node without its parent.
+    let paths: BTreeSet<_> = documents.keys().cloned().collect();
+    documents.retain(|path, _| path.ancestors().iter().all(|group| paths.contains(group)));
+
+    let mut writes = Vec::new();
+    for (path, document) in documents.iter().rev() {
+        let Folder { site, v2, v3 } = &folders[path];
+        if !changed.contains(path) && !above_v2.contains(path) {
+            continue;
+        }
+        let is_consolidated = v3.is_consolidated || (v2.is_consolidated && changed.contains(path));
+        let bytes = if is_consolidated && document.kind() == NodeKind::Group {
+            consolidated_bytes(Format::V3, &documents, path)?
+        } else {
+            document.json().stored_text().into()
+        };
+        if v3.document().is_none_or(|stored| stored.json().stored_text().as_bytes() != bytes) {
+            writes.push((Format::V3.document_key(&site.path, document.kind()), bytes));
+        }
+    }
+    Ok(writes)
+}
+
+/// The version 2 documents, from the top down and with the attributes last. So a version 2 reader
+/// finds a group whole or not at all.
+fn deletions(folders: &Folders) -> Result<BTreeMap<NodePath, Vec<String>>> {
+    let mut deletions = BTreeMap::<_, Vec<_>>::new();
+    for Folder { site, .. } in folders.values().filter(|folder| folder.holds_node()) {
+        let copy = Format::V2.consolidated_key(&site.path);
+        for key in copy.into_iter().chain(Format::V2.node_keys(&site.path)) {
+            if site.store.size(&key)?.is_some() {
+                deletions.entry(site.path.clone()).or_default().push(key);
+            }
+        }
+    }
+    Ok(deletions)
+}
+
+/// A warning if readers of `.zmetadata` have been seeing another hierarchy than is migrated.
+fn stale_copy(top: &Site, folders: &Folders) -> Option<String> {
+    let copy: &Consolidated = folders[&NodePath::root()].v2.copy.as_ref()?;
+    let essence = |node: &NodeDocument| {
+        let array = (node.kind() == NodeKind::Array).then(|| node.json().to_value());
+        (array, node.attributes().to_value())
+    };
+    let own = |path| folders.get(path).and_then(|folder: &Folder| folder.v2.document());
+    let mut paths = folders.keys().chain(copy.iter().map(|(path, _)| path));
+    let stale = paths.find(|path| own(*path).map(essence) != copy.get(path).map(essence))?;
+    Some(format!(
+        "the consolidated metadata is out of date, first at {}; the nodes' own documents are used",
+        top.path.join(stale)
+    ))
+}
