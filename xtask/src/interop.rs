@@ -5,7 +5,7 @@ use std::fs;
 use crate::conformance::{build, run_adapter};
 use crate::environments::ZARR3;
 use crate::peers::{PEERS, Peer};
-use crate::shell::{built, command, remove, source, target};
+use crate::shell::{EVERYTHING, Run, built, cargo, command, remove, source, target};
 use crate::{Result, run_steps};
 
 type Step = fn() -> Result;
@@ -13,7 +13,12 @@ type Step = fn() -> Result;
 const KNOWN_FAILURES: &str = "known-rewrite-failures.txt";
 
 /// Add a step here. An [`Environment`](crate::environments::Environment) gives it an interpreter.
-const STEPS: &[(&str, Step)] = &[("rewrites", rewrites), ("protocol", protocol)];
+const STEPS: &[(&str, Step)] = &[
+    ("rewrites", rewrites),
+    ("protocol", protocol),
+    ("migrate", migrate),
+    ("differential", crate::differential::briefly),
+];
 
 pub(crate) fn run(names: &[String]) -> Result {
     build()?;
@@ -46,4 +51,17 @@ fn protocol() -> Result {
     let script = target("interop/adapter.py")?;
     fs::write(&script, example.ok_or("PROTOCOL.md has no Python example")?)?;
     run_adapter(adapter.arg(script), &["v3/types/zarr3-", "v3/objects/zarr3-", "--minimum", "1"])
+}
+
+/// zarr-python and xarray read migrated and consolidated stores as they read the originals.
+fn migrate() -> Result {
+    cargo("build").args(EVERYTHING).args(["--bin", "zarrkit", "--test", "golden"]).run()?;
+    ZARR3.add("xarray")?;
+    let cases = ["conformance/stores/v2", "conformance/interop/migrate-refusals.txt"];
+    ZARR3
+        .interpreter()?
+        .arg("conformance/interop/migrate.py")
+        .arg(built("zarrkit")?)
+        .args(cases)
+        .run()
 }

@@ -1,6 +1,7 @@
 //! The project's own commands. To add one, write a module with a `run` function and list it here.
 
 mod conformance;
+mod differential;
 mod environments;
 mod generate;
 mod interop;
@@ -32,6 +33,12 @@ const TASKS: &[(&str, &str, &str, Task)] = &[
     ),
     ("conformance", "--page", "Write that page from the kept results", conformance::run),
     ("interop", "[STEP]..", "Have other implementations read what zarrkit writes", interop::run),
+    (
+        "differential",
+        "[--count N] [--seed S]",
+        "Compare random arrays and writes with zarr-python and tensorstore",
+        differential::run,
+    ),
     (
         "generate",
         "[FOLDER]",
