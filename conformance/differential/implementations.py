@@ -2,34 +2,44 @@
 
 import json
 import subprocess
+from abc import ABC, abstractmethod
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 import tensorstore
 import zarr
+import zarr.buffer.cpu
 from goldens.elements import Json, Values, canonical
 from layouts import Layout
 from numpy_adapter import values
 from scenarios import Axis, Selection, filled
 
 
-class Implementation(Protocol):
+class Implementation(ABC):
     name: str
 
+    @abstractmethod
     def create(self, store: Path, layout: Layout) -> None: ...
+    @abstractmethod
     def open(self, store: Path, layout: Layout) -> None: ...
+    @abstractmethod
     def write(self, selection: Selection, elements: Values) -> None: ...
+    @abstractmethod
     def resize(self, shape: tuple[int, ...]) -> None: ...
+    @abstractmethod
     def read(self, selection: Selection | None) -> tuple[tuple[int, ...], str]:
         """The shape, and the canonical bytes in hexadecimal."""
+
+    def close(self, store: Path) -> None:  # noqa: B027
+        """Puts the array that was created in its folder, if it is not there already."""
 
 
 def version(store: Path) -> int:
     return 3 if (store / "zarr.json").exists() else 2
 
 
-class Zarrkit:
+class Zarrkit(Implementation):
     name = "zarrkit"
 
     def __init__(self, program: str) -> None:
@@ -82,7 +92,7 @@ class Zarrkit:
         return tuple(reply["shape"]), reply["hex"]
 
 
-class Peer:
+class Peer(Implementation):
     """What the two have in common: an array with NumPy's `oindex` and `vindex`."""
 
     array: Any
@@ -117,15 +127,25 @@ class Peer:
 
 
 class ZarrPython(Peer):
+    """It works on a copy of the store in memory, since its own access to files would take most of the time."""
+
     name = "zarr-python"
 
     def create(self, store: Path, layout: Layout) -> None:
-        place = zarr.storage.StorePath(zarr.storage.LocalStore(store))
+        self.contents: dict[str, Any] = {}
+        place = zarr.storage.StorePath(zarr.storage.MemoryStore(self.contents))
         self.array, self.layout = zarr.Array.from_dict(place, layout.metadata), layout
         self.array.update_attributes({})
 
     def open(self, store: Path, layout: Layout) -> None:
-        self.array = zarr.open_array(store, mode="r", zarr_format=version(store))
+        files = {path.relative_to(store).as_posix(): path for path in store.rglob("*") if path.is_file()}
+        contents = {key: zarr.buffer.cpu.Buffer.from_bytes(path.read_bytes()) for key, path in files.items()}
+        self.array = zarr.open_array(zarr.storage.MemoryStore(contents), zarr_format=version(store))
+
+    def close(self, store: Path) -> None:
+        for key, value in self.contents.items():
+            (store / key).parent.mkdir(parents=True, exist_ok=True)
+            (store / key).write_bytes(value.to_bytes())
 
     def resize(self, shape: tuple[int, ...]) -> None:
         self.erase_outside(shape)

@@ -11,9 +11,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 import zarr
-from exclusions import exclusion
+from exclusions import known_fault
 from goldens.elements import Values, canonical
-from implementations import Implementation, Tensorstore, ZarrPython, Zarrkit
+from implementations import Implementation, Tensorstore, Zarrkit, ZarrPython
 from scenarios import Resize, Scenario, Selection, scenario
 
 AGREE, UNABLE, EXCLUDED, DISAGREE = "agree", "cannot do it", "known fault", "DISAGREE"
@@ -27,6 +27,7 @@ def play(writer: Implementation, store: Path, case: Scenario) -> None:
     writer.create(store, case.layout)
     for step in case.steps:
         writer.resize(step.shape) if isinstance(step, Resize) else writer.write(step.selection, step.values)
+    writer.close(store)
 
 
 def check(reader: Implementation, store: Path, case: Scenario, model: Values, probe: Selection | None = None) -> None:
@@ -60,12 +61,12 @@ def compare(zarrkit: Zarrkit, peer: Implementation, folder: Path, case: Scenario
     fault = reading or (None if writing else attempt(read_and_continue))
     if not fault and not writing:
         return AGREE, ""
-    if reason := exclusion(peer.name, case, str(fault or writing)):
-        return EXCLUDED, reason
     # Refusing zarrkit's store is the peer's limit only if it refuses to write such a store too.
     if writing and not isinstance(fault, WrongValuesError):
         return UNABLE, ("" if reading else "reads it, but cannot write it: ") + summary(writing)
-    return DISAGREE, f"in {zarrkit.name if reading else peer.name}'s store: {fault!r}"
+    writer = zarrkit.name if reading else peer.name
+    reason = known_fault(peer.name, writer, case.layout.metadata)
+    return (EXCLUDED, reason) if reason else (DISAGREE, f"in {writer}'s store: {fault!r}")
 
 
 def compare_migrated(
@@ -81,8 +82,7 @@ def compare_migrated(
             return AGREE, ""
         if re.search(r'"numcodecs.\w+" is not registered', str(fault)):
             return UNABLE, summary(fault)
-        reason = exclusion(reader.name, case, str(fault))
-        return (EXCLUDED, reason) if reason else (DISAGREE, repr(fault))
+        return DISAGREE, repr(fault)
 
     return {f"{reader.name}, migrated": verdict(reader) for reader in readers}
 
@@ -139,7 +139,9 @@ def main() -> int:
         options.keep.mkdir(parents=True, exist_ok=True)
 
     seeds: dict[tuple[str, str, str], list[int]] = defaultdict(list)
-    for seed in range(options.seed, options.seed + options.count):
+    for done, seed in enumerate(range(options.seed, options.seed + options.count)):
+        if done % 1000 == 0 and done:
+            print(f"{done} of {options.count} done", file=sys.stderr)
         case = scenario(seed)
         if options.count == 1:
             print(json.dumps(case.layout.metadata), *case.steps, f"Last: {case.last_write}", sep="\n")
