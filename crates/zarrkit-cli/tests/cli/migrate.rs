@@ -61,6 +61,14 @@ fn refusals_say_what_to_do_instead() {
 }
 
 #[test]
+fn a_member_given_by_its_folder_is_not_taken_from_its_v2_group() {
+    let (_folder, path) = copy_of("v2/consolidated/zarr2-nested", "store");
+    let message = zarrkit!("migrate", path.join("model"), "--remove-v2").failure(2);
+    assert!(message.contains("migrate that group too"), "{message}");
+    assert!(path.join("model/.zgroup").exists() && !path.join("model/zarr.json").exists());
+}
+
+#[test]
 fn a_missing_store_is_not_created() {
     let folder = tempfile::tempdir().unwrap();
     for (chore, name) in [("migrate", "a.zarr"), ("migrate", "a.zip"), ("consolidate", "a.zip")] {

@@ -88,6 +88,12 @@ impl Location {
         })
     }
 
+    /// The folder that holds the store's own, which is a group if the store is part of a larger one.
+    pub(crate) fn folder_above(&self) -> Option<PathBuf> {
+        let Root::Path(path) = &self.root else { return None };
+        Some(path.canonicalize().ok().filter(|path| path.is_dir())?.parent()?.to_owned())
+    }
+
     /// Opens a store to write to, making its folder if need be.
     pub(crate) fn create(self) -> Result<Site> {
         self.site(|path| {

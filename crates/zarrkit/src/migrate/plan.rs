@@ -69,16 +69,24 @@ impl Migrator {
             let problem = "has no documents of its own; migrate the root";
             return Err(Error::usage(format_args!("{} {problem}", opened?.path())));
         }
-        if let Some(parent) = top.path.parent().filter(|_| self.remove_v2)
-            && top.at(parent.clone()).find_in(Format::V2)?.is_some()
+        if self.remove_v2
+            && let Some(group) = self.v2_group_above(top)?
         {
             return Err(Error::usage(format_args!(
-                "without its version 2 documents, {} would be gone from the version 2 group \
-                 {parent}; migrate that group too",
-                top.path
+                "without its version 2 documents, the node would be gone from the version 2 group \
+                 {group}; migrate that group too"
             )));
         }
         Ok(folders)
+    }
+
+    fn v2_group_above(&self, top: &Site) -> Result<Option<String>> {
+        Ok(match top.path.parent() {
+            Some(parent) => top.at(parent.clone()).find_in(Format::V2)?.map(|_| parent.to_string()),
+            None => (self.location.folder_above())
+                .filter(|folder| folder.join(".zgroup").is_file())
+                .map(|folder| format!("{folder:?}")),
+        })
     }
 }
 
