@@ -9,7 +9,7 @@ use std::task::Poll;
 
 use crate::store::{cannot_list, read_only};
 use crate::{
-    Bytes, Capabilities, Entry, Error, ErrorKind, Fetch, Fetched, Listing, Result, Version,
+    Address, Bytes, Capabilities, Entry, Error, ErrorKind, Fetch, Fetched, Listing, Result, Version,
 };
 
 /// How many keys the default [`AsyncStore::delete_prefix`] deletes at once.
@@ -158,6 +158,11 @@ pub trait AsyncStore: Debug + Send + Sync + 'static {
         Box::pin(async { Ok(()) })
     }
 
+    /// Where the store is, if it knows.
+    fn address(&self) -> Option<Address> {
+        None
+    }
+
     /// What this store can do. It need not set `with_remote` or `with_isolation`:
     /// [`BlockingStore`](crate::BlockingStore) works those out.
     fn capabilities(&self) -> Capabilities {
@@ -254,6 +259,9 @@ macro_rules! forward_through {
             }
             fn flush(&self) -> StoreFuture<'_, ()> {
                 (**self).flush()
+            }
+            fn address(&self) -> Option<Address> {
+                (**self).address()
             }
             fn capabilities(&self) -> Capabilities {
                 (**self).capabilities()

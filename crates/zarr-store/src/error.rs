@@ -23,6 +23,8 @@ struct Details {
 pub enum ErrorKind {
     /// The key or prefix is malformed, or this store cannot hold it.
     InvalidKey,
+    /// The store's URL, or one of its settings, is malformed.
+    InvalidSetting,
     /// The store itself does not exist.
     NotFound,
     /// Access was refused.

@@ -54,12 +54,13 @@ pub struct Fetch {
     range: ByteRange,
     version: Option<Version>,
     size_limit: u64,
+    fresh: bool,
 }
 
 impl Fetch {
     /// Asks for these bytes of whichever version is there.
     pub fn new(range: ByteRange) -> Self {
-        Self { range, version: None, size_limit: u64::MAX }
+        Self { range, version: None, size_limit: u64::MAX, fresh: false }
     }
 
     /// Asks for this version only. It needs [`has_versions`](crate::Capabilities::has_versions).
@@ -71,6 +72,17 @@ impl Fetch {
     /// [`ErrorKind::TooLarge`] instead of receiving it.
     pub fn with_size_limit(self, size_limit: u64) -> Self {
         Self { size_limit, ..self }
+    }
+
+    /// Sets whether the answer must come from the store itself and not from a cache, as when a
+    /// write is to be based on it. The default is no.
+    pub fn with_fresh(self, fresh: bool) -> Self {
+        Self { fresh, ..self }
+    }
+
+    /// Whether no cache may answer.
+    pub fn is_fresh(&self) -> bool {
+        self.fresh
     }
 
     /// The bytes that are wanted.

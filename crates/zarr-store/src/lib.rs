@@ -5,6 +5,7 @@ mod archive;
 mod async_store;
 mod blob;
 mod blocking;
+mod cache;
 mod capabilities;
 mod error;
 mod fetch;
@@ -13,6 +14,8 @@ pub mod key;
 mod listing;
 mod locks;
 mod memory;
+#[cfg(feature = "_remote")]
+mod remote;
 mod store;
 #[cfg(feature = "testing")]
 pub mod testing;
@@ -25,12 +28,15 @@ pub use async_store::{AsyncStore, Page, StoreFuture};
 pub use blob::{Blob, MemoryBlob};
 pub use blocking::BlockingStore;
 pub use bytes::Bytes;
+pub use cache::CacheStore;
 pub use capabilities::{Capabilities, Isolation};
 pub use error::{Error, ErrorKind, Result};
 pub use fetch::{ByteRange, Fetch, Fetched, Version};
 pub use file::FileStore;
 pub use listing::{Entry, Listing, Walk};
 pub use memory::MemoryStore;
+#[cfg(feature = "_remote")]
+pub use remote::{RemoteOptions, RemoteStore};
 pub use store::{Change, Store};
 #[cfg(feature = "zip")]
 pub use zip::ZipStore;

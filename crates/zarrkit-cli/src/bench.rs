@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Instant;
 
-use zarrkit::{Config, Data};
+use zarrkit::{Config, Data, Selection};
 
 use crate::failure::Outcome;
 use crate::source::Source;
@@ -21,6 +21,10 @@ pub(crate) struct Bench {
     /// What to decode into
     #[arg(long, default_value = "all")]
     mode: Mode,
+
+    /// Read only these elements, as in NumPy; if repeated, each selection is read in turn
+    #[arg(long, allow_hyphen_values = true, conflicts_with = "mode")]
+    select: Vec<Selection>,
 }
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
@@ -36,6 +40,10 @@ impl Bench {
         let start = Instant::now();
         let array = self.source.array(config)?;
         let bytes = match self.mode {
+            Mode::All if !self.select.is_empty() => {
+                let read = |selection| Ok(array.read::<Data>(selection)?.elements().byte_count());
+                self.select.into_iter().map(read).sum::<zarrkit::Result<u64>>()?
+            }
             Mode::All => array.read::<Data>(..)?.elements().byte_count(),
             Mode::Chunks => {
                 let bytes = AtomicU64::new(0);

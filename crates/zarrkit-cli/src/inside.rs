@@ -19,6 +19,9 @@ pub(crate) fn parser() -> impl TypedValueParser<Value = PathBuf> {
 ///
 /// `a.zarr/b/.zarray` is the folder `a.zarr/b`, and `a.zip/b` is the node `b` in `a.zip`.
 pub(crate) fn split(path: &Path) -> (PathBuf, String) {
+    if let Some(url) = path.to_str().filter(|text| text.contains("://")) {
+        return split_url(url.trim());
+    }
     let is_document = path.file_name().is_some_and(|name| DOCUMENTS.iter().any(|it| name == *it));
     let path = path.parent().filter(|_| is_document && !path.is_dir()).unwrap_or(path);
     for store in path.ancestors() {
@@ -31,6 +34,17 @@ pub(crate) fn split(path: &Path) -> (PathBuf, String) {
         }
     }
     (here_if_empty(path).into(), String::new())
+}
+
+/// There are no files to look at, so only the names tell. The query stays with the store.
+fn split_url(url: &str) -> (PathBuf, String) {
+    let (url, query) = url.split_at(url.find('?').unwrap_or(url.len()));
+    let folder = url.rsplit_once('/').filter(|(_, name)| DOCUMENTS.contains(name));
+    let url = folder.map_or(url, |(folder, _)| folder);
+    let zip = url.match_indices(".zip/").find(|&(at, _)| url[..at].matches('/').count() > 2);
+    let zip = zip.filter(|_| !url.starts_with("zip::"));
+    let (store, node) = url.split_at(zip.map_or(url.len(), |(at, _)| at + ".zip".len()));
+    (format!("{store}{query}").into(), node.into())
 }
 
 fn here_if_empty(path: &Path) -> &Path {

@@ -39,6 +39,9 @@ struct Arguments {
     /// How many threads to use [default: one per core]
     #[arg(long, global = true, value_name = "N", display_order = 100)]
     threads: Option<usize>,
+
+    #[command(flatten)]
+    access: source::Access,
 }
 
 #[derive(Debug, Subcommand)]
@@ -58,14 +61,14 @@ enum Command {
 /// Runs the command with these arguments, the first of which is the program's name, and gives its
 /// exit status. It prints to the process's standard output and standard error, and never exits.
 pub fn run(arguments: impl IntoIterator<Item: Into<OsString> + Clone>) -> u8 {
-    let Arguments { command, threads } = match Arguments::try_parse_from(arguments) {
+    let Arguments { command, threads, access } = match Arguments::try_parse_from(arguments) {
         Ok(arguments) => arguments,
         Err(message) => {
             _ = message.print();
             return if message.use_stderr() { 2 } else { 0 };
         }
     };
-    let config = Config::default().with_threads(threads.unwrap_or(0));
+    let config = access.apply(Config::default().with_threads(threads.unwrap_or(0)));
     let outcome = match command {
         Command::Tree(tree) => tree.run(config),
         Command::Info(info) => info.run(config),

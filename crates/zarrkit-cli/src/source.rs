@@ -1,15 +1,16 @@
-//! The arguments that name a node.
+//! The arguments that name a node, and say how its store is reached.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
-use zarrkit::{Array, Config, ErrorKind, Location, Node};
+use zarrkit::{Array, Config, ErrorKind, Location, Node, RemoteOptions};
 
 use crate::failure::{Failure, Outcome};
 use crate::{hints, inside};
 
 #[derive(Clone, Debug, clap::Args)]
 pub(crate) struct Source {
-    /// A folder or a zip file
+    /// A folder, a zip file or a URL
     #[arg(value_parser = inside::parser())]
     store: PathBuf,
 
@@ -62,4 +63,45 @@ impl Source {
             None => error.into(),
         }
     }
+}
+
+/// These hold for every store that a command is given.
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "Stores")]
+pub(crate) struct Access {
+    /// Read public buckets, without credentials
+    #[arg(long, global = true)]
+    anonymous: bool,
+
+    /// Take status 403 to mean that a key is absent, for buckets that may not be listed
+    #[arg(long, global = true)]
+    forbidden_is_missing: bool,
+
+    /// How often to repeat a request that fails [default: 8]
+    #[arg(long, global = true, value_name = "N")]
+    retries: Option<u32>,
+
+    /// How long a request may go without progress [default: 30]
+    #[arg(long, global = true, value_name = "SECONDS", value_parser = seconds)]
+    timeout: Option<Duration>,
+
+    /// Sync each file to the disk as it is written
+    #[arg(long, global = true)]
+    durable: bool,
+}
+
+impl Access {
+    pub(crate) fn apply(&self, config: Config) -> Config {
+        let remote = RemoteOptions::default()
+            .with_anonymous(self.anonymous)
+            .with_forbidden_is_missing(self.forbidden_is_missing);
+        let remote = self.retries.into_iter().fold(remote, RemoteOptions::with_retries);
+        let remote = self.timeout.into_iter().fold(remote, RemoteOptions::with_timeout);
+        config.with_remote(remote).with_durable(self.durable)
+    }
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    duration.filter(|duration| !duration.is_zero()).ok_or("it must be a number above zero")
 }

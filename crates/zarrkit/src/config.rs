@@ -23,6 +23,9 @@ pub struct Config {
     pub(crate) types: Types,
     pub(crate) format: Option<Format>,
     pub(crate) consolidated: UseConsolidated,
+    pub(crate) durable: bool,
+    #[cfg(feature = "_remote")]
+    pub(crate) remote: zarr_store::RemoteOptions,
     threads: Arc<Threads>,
     pub(crate) calls: Arc<Pool>,
     requests_in_flight: usize,
@@ -53,6 +56,9 @@ impl Default for Config {
             types: Types::default(),
             format: None,
             consolidated: UseConsolidated::default(),
+            durable: false,
+            #[cfg(feature = "_remote")]
+            remote: zarr_store::RemoteOptions::default(),
             threads: Threads::new(None),
             calls: Arc::default(),
             requests_in_flight: 64,
@@ -87,6 +93,18 @@ impl Config {
     /// Sets when consolidated metadata is used.
     pub fn with_consolidated(self, consolidated: UseConsolidated) -> Self {
         Self { consolidated, ..self }
+    }
+
+    /// Sets whether each write to a folder that is given as a path reaches the disk before it
+    /// returns. The default is no: writes survive the death of the process, but perhaps not a power cut.
+    pub fn with_durable(self, durable: bool) -> Self {
+        Self { durable, ..self }
+    }
+
+    /// Sets how a store that is given as a URL is reached.
+    #[cfg(feature = "_remote")]
+    pub fn with_remote(self, remote: zarr_store::RemoteOptions) -> Self {
+        Self { remote, ..self }
     }
 
     /// Sets how many threads share a call, counting the caller's. The default, 0, is one per core.

@@ -166,6 +166,7 @@ impl From<zarr_store::Error> for Error {
     fn from(error: zarr_store::Error) -> Self {
         let kind = match error.kind() {
             zarr_store::ErrorKind::NotFound => ErrorKind::NotFound,
+            zarr_store::ErrorKind::InvalidSetting => ErrorKind::Usage,
             zarr_store::ErrorKind::Damaged => ErrorKind::Damaged,
             zarr_store::ErrorKind::TooLarge => ErrorKind::TooLarge,
             _ => ErrorKind::Store,

@@ -50,6 +50,8 @@ pub use zarr_derive::Record;
 pub use zarr_dtype::{ByteOrder, DataType};
 pub use zarr_json::{Diagnostic, Limits};
 pub use zarr_meta::{Format, NodePath};
+#[cfg(feature = "_remote")]
+pub use zarr_store::RemoteOptions;
 pub use zarr_store::{AsyncStore, FileStore, MemoryStore, Store};
 pub use {
     zarr_codecs as codecs, zarr_dtype as dtype, zarr_fill as fill, zarr_json as json,

@@ -9,8 +9,8 @@ use std::sync::{Arc, mpsc};
 use self::update::KeysInUse;
 use crate::blob::{allocate, total_size};
 use crate::{
-    AsyncStore, Blob, ByteRange, Bytes, Capabilities, Change, Error, ErrorKind, Fetch, Fetched,
-    Isolation, Listing, MemoryBlob, Result, Store, StoreFuture, Walk,
+    Address, Archive, AsyncStore, Blob, ByteRange, Bytes, Capabilities, Change, Error, ErrorKind,
+    Fetch, Fetched, Isolation, Listing, MemoryBlob, Result, Store, StoreFuture, Walk,
 };
 
 type Executor = dyn Fn(Pin<Box<dyn Future<Output = ()> + Send>>) + Send + Sync;
@@ -49,7 +49,7 @@ impl BlockingStore {
     }
 
     /// Makes a request about `key`, and waits for its answer.
-    fn ask<T: Send + 'static>(
+    pub(crate) fn ask<T: Send + 'static>(
         &self,
         key: &str,
         request: impl for<'a> FnOnce(&'a dyn AsyncStore, &'a str) -> StoreFuture<'a, T> + Send + 'static,
@@ -60,6 +60,12 @@ impl BlockingStore {
             let _ = sender.send(request(&*store, &own_key).await);
         }));
         answer.recv().map_err(|_| Error::new(ErrorKind::Io, key, "the request was cancelled"))?
+    }
+
+    /// The same store, as another process would have it: its updates wait for none of these.
+    #[cfg(feature = "testing")]
+    pub(crate) fn apart(&self) -> Self {
+        Self { updating: Arc::default(), ..self.clone() }
     }
 
     /// The size and version of a value.
@@ -120,7 +126,7 @@ impl Store for BlockingStore {
         let _turn = self.updating.take(key);
         match self.store.capabilities().has_conditional_puts() {
             true => self.update_conditionally(key, change),
-            false => crate::store::read_modify_write(self, key, change),
+            false => self.update_regardless(key, change),
         }
     }
 
@@ -154,6 +160,14 @@ impl Store for BlockingStore {
 
     fn flush(&self) -> Result<()> {
         self.ask("", |store, _| store.flush())
+    }
+
+    fn address(&self) -> Option<Address> {
+        self.store.address()
+    }
+
+    fn archive(&self) -> Option<Archive> {
+        None
     }
 
     fn capabilities(&self) -> Capabilities {

@@ -33,8 +33,21 @@ impl BlockingStore {
         Err(Error::new(ErrorKind::Changed, key, message))
     }
 
+    pub(super) fn update_regardless(
+        &self,
+        key: &str,
+        change: &mut dyn FnMut(Option<&[u8]>) -> Change,
+    ) -> Result<()> {
+        let old = self.fetch(key, Fetch::new(ByteRange::All).with_fresh(true))?;
+        match change(old.map(|old| old.slice(key, &ByteRange::All)).transpose()?.as_deref()) {
+            Change::Put(value) => self.ask(key, |store, key| store.put(key, value.into())),
+            Change::Delete => self.delete(key),
+            Change::Keep => Ok(()),
+        }
+    }
+
     fn try_update(&self, key: &str, change: &mut dyn FnMut(Option<&[u8]>) -> Change) -> Result<()> {
-        let (old, version) = match self.fetch(key, Fetch::new(ByteRange::All))? {
+        let (old, version) = match self.fetch(key, Fetch::new(ByteRange::All).with_fresh(true))? {
             None => (None, None),
             Some(old) => {
                 let message = "the store gave no version, so an update could undo another writer's";

@@ -20,8 +20,8 @@ use crate::file::{absolute, write::directory_of};
 use crate::locks::KeyLocks;
 use crate::store::{read_modify_write, read_only};
 use crate::{
-    Address, Archive, Blob, Bytes, Capabilities, Change, Error, ErrorKind, Isolation, Listing,
-    Result, Store, key,
+    Address, Archive, Blob, Bytes, Capabilities, Change, Error, ErrorKind, Fetch, Fetched,
+    Isolation, Listing, Result, Store, Version, key,
 };
 
 const DEFAULT_INFLATE_LIMIT: u64 = 8 << 30;
@@ -62,6 +62,7 @@ pub struct ZipStore {
     path: Option<PathBuf>,
     /// Where a flush writes. `None` if the store is read-only.
     destination: Option<PathBuf>,
+    is_remote: bool,
     deflate: bool,
     inflate_limit: u64,
     state: RwLock<State>,
@@ -85,6 +86,14 @@ impl ZipStore {
     /// The store in an archive that is a value of another store, or in memory, read-only.
     pub fn from_blob(blob: Box<dyn Blob>) -> Result<Self> {
         Ok(Self::with_index(Index::read(blob.into())?, None, false))
+    }
+
+    /// The store in an archive at a [URL](crate::RemoteStore), read-only. It is read in ranges,
+    /// unless the server ignores them or gives no entity tag: then all of it is kept in memory.
+    #[cfg(feature = "_remote")]
+    pub fn from_url(url: &str, options: &crate::RemoteOptions) -> Result<Self> {
+        let blob = crate::RemoteStore::open_file(url, options)?;
+        Ok(Self { is_remote: blob.as_bytes().is_none(), ..Self::from_blob(blob)? })
     }
 
     /// A writable store in an archive, which is created if it is missing. Anything in it is kept.
@@ -126,6 +135,7 @@ impl ZipStore {
         Self {
             path: destination.clone(),
             destination,
+            is_remote: false,
             deflate: false,
             inflate_limit: DEFAULT_INFLATE_LIMIT,
             state: RwLock::new(State { index, spool: None, changed }),
@@ -186,6 +196,16 @@ impl Store for ZipStore {
         self.value(key)?.map(read).transpose()
     }
 
+    fn fetch(&self, key: &str, request: Fetch) -> Result<Option<Fetched>> {
+        if !self.is_remote {
+            request.check_unconditional(key)?;
+        }
+        let fetch = |value: Value| value.fetch(key, &request, self.inflate_limit);
+        // The archive is pinned to one version, so its entries never change.
+        let version = self.is_remote.then(|| Version::new("archived"));
+        Ok(self.value(key)?.map(fetch).transpose()?.map(|found| found.with_version(version)))
+    }
+
     fn open(&self, key: &str) -> Result<Option<Box<dyn Blob>>> {
         self.value(key)?.map(|value| value.open(key, self.inflate_limit)).transpose()
     }
@@ -242,6 +262,8 @@ impl Store for ZipStore {
             .with_write(self.destination.is_some())
             .with_list(true)
             .with_ranged_reads(true)
+            .with_remote(self.is_remote)
+            .with_versions(self.is_remote)
             .with_isolation(Isolation::Threads)
     }
 

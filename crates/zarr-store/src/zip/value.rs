@@ -13,7 +13,7 @@ use rawzip::{
 
 use super::source::{Source, damaged, parse_failed, read_failed};
 use crate::blob::{allocate, check_range};
-use crate::{Blob, Error, ErrorKind, MemoryBlob, Result};
+use crate::{Blob, Bytes, Error, ErrorKind, Fetch, Fetched, MemoryBlob, Result};
 
 /// Deflate's best case is a match of 258 bytes in two bits.
 const BEST_DEFLATE_RATIO: u64 = 1032;
@@ -73,6 +73,25 @@ impl Value {
             }
             _ => Box::new(MemoryBlob::new(key, self.read(key, limit)?)),
         })
+    }
+
+    /// Reads the part that is asked for, or all of a value that [`open`](Self::open) would.
+    pub(super) fn fetch(&self, key: &str, request: &Fetch, limit: u64) -> Result<Fetched> {
+        if self.size > request.size_limit() {
+            let message = format!("its {} bytes are past the limit", self.size);
+            return Err(Error::new(ErrorKind::TooLarge, key, message));
+        }
+        let span = request.range().within(self.size);
+        if span.is_empty() {
+            return Ok(Fetched::part(Bytes::new(), span.start, self.size));
+        }
+        if self.method != CompressionMethod::STORE || self.size <= ALWAYS_CHECKED {
+            return Ok(Fetched::whole(self.read(key, limit)?.into()));
+        }
+        let mut bytes = allocate(key, span.end - span.start)?;
+        bytes.resize((span.end - span.start) as usize, 0);
+        self.open_stored(key)?.read_at(span.start, &mut bytes)?;
+        Ok(Fetched::part(bytes.into(), span.start, self.size))
     }
 
     pub(super) fn read(&self, key: &str, limit: u64) -> Result<Vec<u8>> {

@@ -5,6 +5,8 @@ mod file;
 mod kit;
 #[cfg(target_os = "linux")]
 mod processes;
+#[cfg(all(feature = "http", feature = "s3"))]
+mod remote;
 #[cfg(feature = "zip")]
 mod zip;
 

@@ -7,6 +7,7 @@ use zarr_meta::NodePath;
 use zarr_store::{AsyncStore, FileStore, Store};
 
 use super::Site;
+use super::url::Url;
 use crate::asynchronous::Relay;
 use crate::link::Link;
 use crate::{Config, Error, Result};
@@ -14,7 +15,9 @@ use crate::{Config, Error, Result};
 /// A store, a node's path in it, and the [`Config`] to use.
 ///
 /// Anything that takes a location also takes a file system path, which names a folder or, for
-/// reading, a zip file.
+/// reading, a zip file. With the Cargo features `http`, `s3`, `gcs` and `azure`, it takes a URL
+/// too, such as `"s3://surveys/depth.zarr"`. A URL names a zip file if its path ends in `.zip` or
+/// `.ozx`, or if `zip::` is put before it.
 ///
 /// ```
 /// use zarrkit::{Config, Group, Location, MemoryStore};
@@ -37,7 +40,17 @@ pub struct Location {
 #[derive(Clone, Debug)]
 enum Root {
     Path(PathBuf),
+    Url(Url),
     Store(Arc<Link>),
+}
+
+impl From<PathBuf> for Root {
+    fn from(path: PathBuf) -> Self {
+        match Url::recognise(&path) {
+            Some(url) => url.to_path().map_or(Self::Url(url), Self::Path),
+            None => Self::Path(path),
+        }
+    }
 }
 
 impl Location {
@@ -70,17 +83,16 @@ impl Location {
 
     /// Opens a store that exists.
     pub(crate) fn open(self) -> Result<Site> {
-        self.site(
-            |path| {
-                if path.is_file() { open_zip(path) } else { Ok(Arc::new(FileStore::new(path)?)) }
-            },
-        )
+        self.site(|path, config| match path.is_file() {
+            true => open_zip(path),
+            false => Ok(Arc::new(FileStore::new(path)?.with_durable(config.durable))),
+        })
     }
 
     /// Opens a store that exists, to change its documents. Each change outlasts a power cut, in a
     /// zip file once the store is flushed.
     pub(crate) fn edit(self) -> Result<Site> {
-        self.site(|path| match path.canonicalize() {
+        self.site(|path, _| match path.canonicalize() {
             // A flush replaces the file, which must not be a link to the archive.
             #[cfg(feature = "zip")]
             Ok(file) if file.is_file() => Ok(Arc::new(zarr_store::ZipStore::create(file)?)),
@@ -96,20 +108,24 @@ impl Location {
 
     /// Opens a store to write to, making its folder if need be.
     pub(crate) fn create(self) -> Result<Site> {
-        self.site(|path| {
+        if matches!(&self.root, Root::Url(url) if url.is_zip()) {
+            return Err(Error::usage("a zip file at a URL can only be read"));
+        }
+        self.site(|path, config| {
             if path.extension().is_some_and(|extension| extension == "zip") && !path.is_dir() {
                 let message =
                     "a zip file is written through a ZipStore, which must then be flushed";
                 return Err(Error::usage(message));
             }
-            Ok(Arc::new(FileStore::create(path)?))
+            Ok(Arc::new(FileStore::create(path)?.with_durable(config.durable)))
         })
     }
 
-    fn site(self, open: impl FnOnce(&Path) -> Result<Arc<dyn Store>>) -> Result<Site> {
+    fn site(self, open: impl FnOnce(&Path, &Config) -> Result<Arc<dyn Store>>) -> Result<Site> {
         let path = self.base.join(&NodePath::new(&self.below).map_err(Error::usage)?);
         Ok(match self.root {
-            Root::Path(root) => Site::new(open(&root)?, self.config, path),
+            Root::Path(root) => Site::new(open(&root, &self.config)?, self.config, path),
+            Root::Url(url) => Site::new(url.open(&self.config)?, self.config, path),
             Root::Store(link) => Site::linked(link, self.config, path),
         })
     }
@@ -149,7 +165,7 @@ macro_rules! from_paths {
     ($($path:ty),*) => {$(
         impl From<$path> for Location {
             fn from(path: $path) -> Self {
-                Self::of(Root::Path(path.into()))
+                Self::of(Root::from(PathBuf::from(path)))
             }
         }
     )*};

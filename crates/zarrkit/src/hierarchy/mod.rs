@@ -8,6 +8,7 @@ mod list;
 mod location;
 mod node;
 mod save;
+mod url;
 
 use std::convert::Infallible;
 use std::sync::Arc;

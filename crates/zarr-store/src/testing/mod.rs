@@ -1,4 +1,4 @@
-//! Checks that any implementation of [`Store`] can run from its own tests.
+//! Checks that any [`Store`] or [`AsyncStore`](crate::AsyncStore) can run from its own tests.
 //!
 //! Each panics at the first broken promise. A store is held to what its
 //! [`capabilities`](Store::capabilities) claim, and must refuse what they do not.
@@ -9,12 +9,18 @@
 //! testing::check_writable(&MemoryStore::new());
 //! ```
 
+mod requests;
+
 use std::sync::Barrier;
 use std::thread;
 
+pub use self::requests::check_async;
 use crate::{Blob, Change, ErrorKind, Isolation, Result, Store};
 
+type Update<'a> = dyn Fn(&mut dyn FnMut(Option<&[u8]>) -> Change) -> Result<()> + Sync + 'a;
+
 const THREADS: usize = 4;
+const COUNTED: &str = "counted/0";
 const MALFORMED_KEYS: [&str; 8] = ["/a", "a//b", "..", "../a", "a/../b", "./a", "a/.", "a\0b"];
 
 /// Keys and values that tend to expose faults. Load them into a read-only store by other means,
@@ -48,6 +54,7 @@ pub fn check_contents(store: &dyn Store, expected: &[(String, Vec<u8>)]) {
         assert!(read(store, key).as_ref() == Some(value), "get of {key:?} gave another value");
         assert_eq!(ok(store.size(key)), Some(value.len() as u64), "size of {key:?}");
         check_ranges(key, &*ok(store.open(key)).expect("open missed a key that get found"), value);
+        requests::check_fetches(store, key, value);
     }
     for key in ["never-written", "never/written"] {
         assert_eq!(read(store, key), None, "get of the absent {key:?}");
@@ -85,7 +92,7 @@ pub fn check_writable(store: &dyn Store) {
     check_atomic_puts(store);
     check_updates(store);
     if store.capabilities().isolation() >= Isolation::Threads {
-        check_concurrent_updates(store);
+        check_concurrent_updates(store, &|change| store.update(COUNTED, change));
     }
     ok(store.flush());
     check_contents(store, &[]);
@@ -232,19 +239,19 @@ fn check_updates(store: &dyn Store) {
 }
 
 /// Each round starts from an absent key, where there is nothing yet to lock or compare with.
-fn check_concurrent_updates(store: &dyn Store) {
+fn check_concurrent_updates(store: &dyn Store, update: &Update<'_>) {
     for _ in 0..10 {
         together(|writer| {
             for _ in 0..5 {
-                ok(store.update("counted/0", &mut |old| {
+                ok(update(&mut |old| {
                     thread::yield_now();
                     Change::Put([old.unwrap_or_default(), &[writer]].concat())
                 }));
             }
         });
-        let kept = read(store, "counted/0").unwrap_or_default().len();
+        let kept = read(store, COUNTED).unwrap_or_default().len();
         assert_eq!(kept, 5 * THREADS, "concurrent updates were lost or repeated");
-        ok(store.delete("counted/0"));
+        ok(store.delete(COUNTED));
     }
 }
 

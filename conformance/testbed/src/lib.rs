@@ -1,0 +1,11 @@
+//! Servers on loopback, for testing remote stores. They share no code with the client under test.
+
+mod bucket;
+mod message;
+mod proxy;
+mod server;
+
+pub use bucket::Bucket;
+pub use message::Message;
+pub use proxy::{Fault, Proxy};
+pub use server::{Reply, Server};

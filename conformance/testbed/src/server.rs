@@ -1,0 +1,117 @@
+//! A server with a thread for each connection.
+
+use std::io::{self, BufReader, Write};
+use std::net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream};
+use std::sync::{Arc, Mutex};
+use std::thread;
+
+use crate::Message;
+
+/// What a [`Server`] does about a request.
+#[derive(Debug)]
+pub enum Reply {
+    /// Sends the response.
+    Whole(Message),
+    /// Sends the response without a length, in chunks.
+    Chunked(Message),
+    /// Sends half of the body, and closes the connection.
+    Cut(Message),
+    /// Sends half of the body, and waits for the client to give up.
+    Stalled(Message),
+    /// Closes the connection.
+    Close,
+    /// Waits for the client to give up.
+    Silence,
+}
+
+impl From<Message> for Reply {
+    fn from(response: Message) -> Self {
+        Self::Whole(response)
+    }
+}
+
+/// An HTTP server on a free port of the loopback interface. It stops listening when dropped.
+#[derive(Debug)]
+pub struct Server {
+    address: SocketAddr,
+    log: Arc<Mutex<Vec<Message>>>,
+}
+
+impl Server {
+    /// Starts a server that does what `answer` says.
+    pub fn start<R: Into<Reply>>(answer: impl Fn(Message) -> R + Send + Sync + 'static) -> Self {
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).expect("a free port");
+        let address = listener.local_addr().expect("a bound socket's address");
+        let server = Self { address, log: Arc::default() };
+        let (log, answer) = (Arc::downgrade(&server.log), Arc::new(answer));
+        thread::spawn(move || {
+            for connection in listener.incoming().flatten().take_while(|_| log.strong_count() > 0) {
+                let (log, answer) = (log.clone(), Arc::clone(&answer));
+                thread::spawn(move || {
+                    serve(&connection, |request| {
+                        let Some(log) = log.upgrade() else { return Reply::Close };
+                        log.lock().unwrap().push(request.without_body());
+                        drop(log);
+                        answer(request).into()
+                    })
+                });
+            }
+        });
+        server
+    }
+
+    /// Where it listens.
+    pub fn address(&self) -> SocketAddr {
+        self.address
+    }
+
+    /// The URL of `path`, which is empty or starts with a slash.
+    pub fn url(&self, path: &str) -> String {
+        format!("http://{}{path}", self.address)
+    }
+
+    /// The requests since the last call, without their bodies.
+    pub fn take_requests(&self) -> Vec<Message> {
+        std::mem::take(&mut self.log.lock().unwrap())
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        self.log = Arc::default();
+        // Wakes the listener, to find that the log is gone.
+        _ = TcpStream::connect(self.address);
+    }
+}
+
+fn serve(mut connection: &TcpStream, answer: impl Fn(Message) -> Reply) -> io::Result<()> {
+    connection.set_nodelay(true)?;
+    let mut requests = BufReader::new(connection);
+    loop {
+        let request = Message::read(&mut requests, true)?;
+        let has_body = request.method() != "HEAD";
+        let mut send = |head: &Message, body: &[u8]| {
+            connection.write_all(head.head().as_bytes())?;
+            connection.write_all(if has_body { body } else { &[] })
+        };
+        match answer(request) {
+            Reply::Whole(response) => send(&response, &response.body)?,
+            Reply::Chunked(response) => {
+                let head = response.without_body().without("content-length");
+                let chunks = response.body.chunks(1000).chain([&[][..]]).map(|chunk| {
+                    [format!("{:x}\r\n", chunk.len()).as_bytes(), chunk, b"\r\n"].concat()
+                });
+                let body = chunks.collect::<Vec<_>>().concat();
+                send(&head.with("transfer-encoding", "chunked"), &body)?;
+            }
+            Reply::Cut(response) => return send(&response, half(&response)),
+            Reply::Stalled(response) => send(&response, half(&response))?,
+            Reply::Close => return Ok(()),
+            Reply::Silence => {}
+        }
+    }
+}
+
+fn half(response: &Message) -> &[u8] {
+    &response.body[..response.body.len() / 2]
+}

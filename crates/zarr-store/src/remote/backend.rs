@@ -1,0 +1,76 @@
+//! The clients of `object_store`, which address and sign requests, and find credentials.
+
+use std::sync::Arc;
+
+use object_store::list::PaginatedListStore;
+use object_store::{ObjectStore, RetryConfig};
+
+use super::place::{Place, Service};
+use super::transport::Transport;
+use super::variables::Variables;
+
+#[derive(Clone)]
+pub(super) struct Backend {
+    pub(super) objects: Arc<dyn ObjectStore>,
+    pub(super) listing: Option<Arc<dyn PaginatedListStore>>,
+}
+
+impl Backend {
+    #[cfg_attr(not(all(feature = "s3", feature = "gcs", feature = "azure")), allow(unused))]
+    pub(super) fn new(
+        place: &Place,
+        variables: &Variables,
+        anonymous: bool,
+        transport: Transport,
+    ) -> object_store::Result<Self> {
+        // It would repeat a conditional write that may have landed, and call that a conflict.
+        let retry = RetryConfig { max_retries: 0, ..RetryConfig::default() };
+        // The three builders have the same methods, but no trait.
+        macro_rules! cloud {
+            ($builder:expr) => {{
+                let mut builder = $builder;
+                for (name, value) in variables.settings() {
+                    builder = builder.with_config(name, value);
+                }
+                let builder = if anonymous { builder.with_skip_signature(true) } else { builder };
+                let builder = builder.with_url(&place.base).with_retry(retry);
+                let store = Arc::new(builder.with_http_connector(transport).build()?);
+                Ok(Self { objects: store.clone(), listing: Some(store) })
+            }};
+        }
+        match place.service {
+            #[cfg(feature = "http")]
+            Service::Web => {
+                let builder = object_store::http::HttpBuilder::new().with_url(&place.base);
+                let store = builder.with_retry(retry).with_http_connector(transport).build()?;
+                Ok(Self { objects: Arc::new(store), listing: None })
+            }
+            // Not every compatible has deletion in bulk.
+            #[cfg(feature = "s3")]
+            Service::S3 => {
+                cloud!(object_store::aws::AmazonS3Builder::new().with_disable_bulk_delete(true))
+            }
+            #[cfg(feature = "gcs")]
+            Service::Google => cloud!(object_store::gcp::GoogleCloudStorageBuilder::new()),
+            #[cfg(feature = "azure")]
+            Service::Azure => cloud!(object_store::azure::MicrosoftAzureBuilder::new()),
+            #[allow(unreachable_patterns)]
+            _ => unreachable!("a URL is refused if its feature is off"),
+        }
+    }
+}
+
+/// Whether `object_store` reads the variable `name`. Without the service's feature, any name will do.
+#[cfg_attr(not(all(feature = "s3", feature = "gcs", feature = "azure")), allow(unused))]
+pub(super) fn knows(service: Service, name: &str) -> bool {
+    let name = name.to_lowercase();
+    match service {
+        #[cfg(feature = "s3")]
+        Service::S3 => name.parse::<object_store::aws::AmazonS3ConfigKey>().is_ok(),
+        #[cfg(feature = "gcs")]
+        Service::Google => name.parse::<object_store::gcp::GoogleConfigKey>().is_ok(),
+        #[cfg(feature = "azure")]
+        Service::Azure => name.parse::<object_store::azure::AzureConfigKey>().is_ok(),
+        _ => true,
+    }
+}

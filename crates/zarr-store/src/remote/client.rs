@@ -1,0 +1,125 @@
+//! Making one attempt at a request, and deciding on another.
+
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, PoisonError, RwLock};
+use std::time::Duration;
+
+use super::RemoteOptions;
+use super::backend::Backend;
+use super::failure::{Failure, root_cause};
+use super::place::{Place, Service};
+use super::transport::{Response, Transport, header, observe};
+use super::variables::{Variables, is_region};
+use crate::ErrorKind;
+
+const FIRST_PAUSE: Duration = Duration::from_millis(50);
+const LONGEST_PAUSE: Duration = Duration::from_secs(5);
+/// A server that has never answered is more likely misspelt than busy.
+const RETRIES_OF_A_STRANGER: u32 = 2;
+
+/// One process's way to a store. Its futures run on the store's own runtime.
+pub(super) struct Client {
+    pub(super) place: Arc<Place>,
+    pub(super) options: RemoteOptions,
+    transport: Transport,
+    backend: RwLock<(Variables, Backend)>,
+    has_answered: AtomicBool,
+}
+
+impl Client {
+    /// `options` has all of the variables, the environment's included.
+    pub(super) fn new(place: Arc<Place>, options: RemoteOptions) -> Result<Self, Failure> {
+        let transport = Transport::new(place.clone(), &options)
+            .map_err(|error| Failure::Final(ErrorKind::Io, root_cause(&error)))?;
+        let backend = connect(&place, &options, options.variables.clone(), &transport)?.into();
+        Ok(Self { place, options, transport, backend, has_answered: false.into() })
+    }
+
+    /// Makes one request. If its status is a success, gives the response and what `object_store`
+    /// made of it.
+    pub(super) async fn attempt<T, F: Future<Output = object_store::Result<T>>>(
+        &self,
+        call: impl Fn(Backend) -> F,
+    ) -> Result<(Response, object_store::Result<T>), Failure> {
+        let mut may_move = self.place.service == Service::S3;
+        loop {
+            let backend = self.backend.read().unwrap_or_else(PoisonError::into_inner).1.clone();
+            let (parsed, exchange) = observe(call(backend)).await;
+            let Some(exchange) = exchange else {
+                let cause = parsed.err().map(|error| root_cause(&error)).unwrap_or_default();
+                return Err(Failure::Credentials(self.options.variables.conceal(&cause)));
+            };
+            let response = exchange?;
+            self.has_answered.store(true, Relaxed);
+            match (response.status().as_u16(), header(&response, "x-amz-bucket-region")) {
+                (200..=299, _) => return Ok((response, parsed)),
+                (301 | 307 | 400, Some(region)) if may_move && is_region(region) => {
+                    self.move_to(region)?;
+                    may_move = false;
+                }
+                _ => return Err(Failure::of_response(&response)),
+            }
+        }
+    }
+
+    /// Makes attempts until one succeeds. Only for requests that are safe to repeat.
+    pub(super) async fn persist<T, F: Future<Output = Result<T, Failure>>>(
+        &self,
+        attempt: impl Fn() -> F,
+    ) -> Result<T, Failure> {
+        let mut retries = 0;
+        loop {
+            match attempt().await {
+                Err(failure) => self.pause(&mut retries, failure).await?,
+                success => return success,
+            }
+        }
+    }
+
+    /// Waits before another attempt, or gives `failure` back if there is to be none.
+    pub(super) async fn pause(&self, retries: &mut u32, failure: Failure) -> Result<(), Failure> {
+        if !failure.may_pass() {
+            return Err(failure);
+        }
+        let is_stranger = !self.has_answered.load(Relaxed)
+            && matches!(failure, Failure::Unreachable(_) | Failure::Credentials(_));
+        if *retries >= self.options.retries || (is_stranger && *retries >= RETRIES_OF_A_STRANGER) {
+            let message = match *retries {
+                0 => failure.to_string(),
+                _ => format!("after {} attempts, {failure}", *retries + 1),
+            };
+            return Err(Failure::Final(failure.kind(), message));
+        }
+        let longest = (FIRST_PAUSE * (1 << (*retries).min(16))).min(LONGEST_PAUSE);
+        *retries += 1;
+        tokio::time::sleep(longest.mul_f64(0.5 + fastrand::f64() / 2.0)).await;
+        Ok(())
+    }
+
+    /// S3 serves a bucket only in its own region, and says which that is.
+    fn move_to(&self, region: &str) -> Result<(), Failure> {
+        let mut backend = self.backend.write().unwrap_or_else(PoisonError::into_inner);
+        if backend.0.get("AWS_REGION") != Some(region) {
+            let mut variables = backend.0.clone();
+            variables.set("AWS_REGION", region);
+            *backend = connect(&self.place, &self.options, variables, &self.transport)?;
+        }
+        Ok(())
+    }
+}
+
+fn connect(
+    place: &Place,
+    options: &RemoteOptions,
+    variables: Variables,
+    transport: &Transport,
+) -> Result<(Variables, Backend), Failure> {
+    match Backend::new(place, &variables, options.anonymous, transport.clone()) {
+        Ok(backend) => Ok((variables, backend)),
+        Err(error) => {
+            let cause = variables.conceal(&root_cause(&error));
+            let message = format!("the credentials or the endpoint are unusable: {cause}");
+            Err(Failure::Final(ErrorKind::InvalidSetting, message))
+        }
+    }
+}

@@ -1,0 +1,103 @@
+//! Why a request failed, and whether to make it again.
+
+use std::fmt;
+
+use http::StatusCode;
+
+use super::transport::Response;
+use crate::ErrorKind;
+
+/// Its text has no URL, and nothing of a response's body but an error code: both can hold secrets.
+#[derive(Clone, Debug)]
+pub(super) enum Failure {
+    /// No request was sent.
+    Unreachable(String),
+    /// No request was sent, for want of credentials.
+    Credentials(String),
+    /// No sound response came, so the request may or may not have been carried out.
+    Broken(String),
+    /// The server said no, perhaps with a code such as `NoSuchKey`.
+    Status(StatusCode, Option<String>),
+    /// Another attempt would end in the same way.
+    Final(ErrorKind, String),
+}
+
+impl Failure {
+    pub(super) fn of_response(response: &Response) -> Self {
+        let body = String::from_utf8_lossy(response.body());
+        let in_body = || Some(body.split_once("<Code>")?.1.split_once("</Code>")?.0);
+        let code = super::transport::header(response, "x-ms-error-code").or_else(in_body);
+        let is_word =
+            |code: &&str| code.len() < 64 && code.bytes().all(|c| c.is_ascii_alphabetic());
+        Self::Status(response.status(), code.filter(is_word).map(String::from))
+    }
+
+    /// The status and the error code, which are 0 and empty if there are none.
+    pub(super) fn status(&self) -> (u16, &str) {
+        match self {
+            Self::Status(status, code) => (status.as_u16(), code.as_deref().unwrap_or_default()),
+            _ => (0, ""),
+        }
+    }
+
+    /// Whether the server says that the key is absent, as opposed to its whole bucket.
+    pub(super) fn is_absence(&self) -> bool {
+        matches!(self.status(), (404, code) if !matches!(code, "NoSuchBucket" | "ContainerNotFound"))
+    }
+
+    /// Whether access is denied, as opposed to the credentials being wrong or old.
+    pub(super) fn is_denial(&self) -> bool {
+        matches!(self.status(), (403, "" | "AccessDenied"))
+    }
+
+    pub(super) fn may_pass(&self) -> bool {
+        match self {
+            Self::Unreachable(_) | Self::Credentials(_) | Self::Broken(_) => true,
+            Self::Status(..) => matches!(
+                self.status(),
+                (408 | 409 | 429 | 500 | 502..=504 | 520..=530, _) | (400, "RequestTimeout")
+            ),
+            Self::Final(..) => false,
+        }
+    }
+
+    /// Whether a write that failed in this way may have taken effect all the same.
+    pub(super) fn leaves_doubt(&self) -> bool {
+        matches!(self, Self::Broken(_)) || matches!(self.status().0, 408 | 500..)
+    }
+
+    pub(super) fn kind(&self) -> ErrorKind {
+        match (self, self.status().0) {
+            (Self::Final(kind, _), _) => *kind,
+            (Self::Credentials(_), _) | (_, 401 | 403) => ErrorKind::PermissionDenied,
+            (_, 404) => ErrorKind::NotFound,
+            (_, 405 | 501) => ErrorKind::Unsupported,
+            _ => ErrorKind::Io,
+        }
+    }
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Unreachable(cause) | Self::Broken(cause) | Self::Final(_, cause) => {
+                f.write_str(cause)
+            }
+            Self::Credentials(cause) => write!(
+                f,
+                "no credentials were found ({cause}); put them in the environment, or use \
+                 anonymous mode for a public bucket"
+            ),
+            Self::Status(status, None) => write!(f, "the server answered {status}"),
+            Self::Status(status, Some(code)) => write!(f, "the server answered {status} ({code})"),
+        }
+    }
+}
+
+/// The first line of the innermost cause, escaped. The outer ones add URLs.
+pub(super) fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
+    let innermost = std::iter::successors(Some(error), |error| error.source()).last();
+    let text = innermost.unwrap_or(error).to_string();
+    let line = text.lines().next().unwrap_or_default().trim_end_matches([':', ' ']);
+    line.replace(char::is_control, "?")
+}

@@ -1,0 +1,84 @@
+//! How to reach a remote store.
+
+use std::time::Duration;
+
+use super::variables::Variables;
+
+/// Credentials, endpoints and patience, for a [`RemoteStore`](crate::RemoteStore).
+///
+/// ```
+/// use zarr_store::RemoteOptions;
+///
+/// let options = RemoteOptions::default()
+///     .with_environment(false)
+///     .with_variable("AWS_ENDPOINT_URL", "http://127.0.0.1:9000")
+///     .with_variable("AWS_ACCESS_KEY_ID", "surveyor")
+///     .with_variable("AWS_SECRET_ACCESS_KEY", "open sesame");
+/// assert!(!format!("{options:?}").contains("sesame"));
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct RemoteOptions {
+    pub(super) variables: Variables,
+    pub(super) environment: bool,
+    pub(super) anonymous: bool,
+    pub(super) forbidden_is_missing: bool,
+    pub(super) retries: u32,
+    pub(super) timeout: Duration,
+    pub(super) response_limit: u64,
+}
+
+impl Default for RemoteOptions {
+    fn default() -> Self {
+        Self {
+            variables: Variables::default(),
+            environment: true,
+            anonymous: false,
+            forbidden_is_missing: false,
+            retries: 8,
+            timeout: Duration::from_secs(30),
+            response_limit: 8 << 30,
+        }
+    }
+}
+
+impl RemoteOptions {
+    /// Acts as if the environment variable `name`, such as `AWS_REGION`, had this value.
+    pub fn with_variable(mut self, name: &str, value: impl AsRef<str>) -> Self {
+        self.variables.set(&name.to_ascii_uppercase(), value.as_ref());
+        self
+    }
+
+    /// Sets whether credentials and endpoints are read from the environment. The default is yes.
+    pub fn with_environment(self, environment: bool) -> Self {
+        Self { environment, ..self }
+    }
+
+    /// Sets whether to look for no credentials and sign no request, as suits a public bucket.
+    pub fn with_anonymous(self, anonymous: bool) -> Self {
+        Self { anonymous, ..self }
+    }
+
+    /// Sets whether a read that is denied with status 403 means that the key is absent.
+    ///
+    /// A bucket that may be read but not listed answers so for missing keys. With this, a chunk
+    /// that is truly forbidden reads as the fill value too, so the default is no.
+    pub fn with_forbidden_is_missing(self, forbidden_is_missing: bool) -> Self {
+        Self { forbidden_is_missing, ..self }
+    }
+
+    /// Sets how often a request is repeated after a failure that may pass. The default is 8.
+    pub fn with_retries(self, retries: u32) -> Self {
+        Self { retries, ..self }
+    }
+
+    /// Sets how long a request may go without progress. The default is 30 seconds.
+    pub fn with_timeout(self, timeout: Duration) -> Self {
+        Self { timeout, ..self }
+    }
+
+    /// Sets the most bytes that one response may have. The default is 8 GiB.
+    pub fn with_response_limit(self, response_limit: u64) -> Self {
+        Self { response_limit, ..self }
+    }
+}

@@ -1,0 +1,134 @@
+//! Reading all or part of a value, from servers that may ignore what is asked.
+//!
+//! <https://www.rfc-editor.org/rfc/rfc9110#name-range-requests>
+
+use object_store::path::Path;
+use object_store::{GetOptions, GetRange};
+
+use super::client::Client;
+use super::failure::Failure;
+use super::place::Service;
+use super::stamp::Stamp;
+use super::transport::{Response, header, mark};
+use crate::{ByteRange, ErrorKind, Fetch, Fetched};
+
+/// What is asked for in place of no bytes. A signed URL may not allow `HEAD`, and its errors have
+/// no code. Most metadata documents fit, and so take no second request.
+const GLIMPSE: GetRange = GetRange::Bounded(0..16 << 10);
+const RANGE_NOT_SATISFIABLE: u16 = 416;
+
+impl Client {
+    /// The version is compared here, which works whether or not the server heeds `If-Match`.
+    pub(super) async fn fetch(
+        &self,
+        path: &Path,
+        fetch: &Fetch,
+    ) -> Result<Option<Fetched>, Failure> {
+        let found = self.read(path, fetch.range(), fetch.size_limit()).await?;
+        match fetch.version() {
+            Some(wanted) if found.as_ref().and_then(Fetched::version) != Some(wanted) => {
+                Err(Failure::Final(ErrorKind::Changed, "it was replaced meanwhile".into()))
+            }
+            _ => Ok(found),
+        }
+    }
+
+    pub(super) async fn read(
+        &self,
+        path: &Path,
+        range: &ByteRange,
+        size_limit: u64,
+    ) -> Result<Option<Fetched>, Failure> {
+        let first = match range {
+            ByteRange::All => None,
+            _ if range.within(u64::MAX).is_empty() => Some(GLIMPSE),
+            // Servers keep offsets in signed integers.
+            ByteRange::Span(span) if span.start >> 62 > 0 => Some(GLIMPSE),
+            ByteRange::Span(span) if span.end >> 62 > 0 => Some(GetRange::Offset(span.start)),
+            ByteRange::Span(span) => Some(GetRange::Bounded(span.clone())),
+            ByteRange::Suffix(length) if length >> 62 > 0 => None,
+            // Azure has no suffixes, so the size must come first.
+            ByteRange::Suffix(_) if self.place.service == Service::Azure => Some(GLIMPSE),
+            ByteRange::Suffix(length) => Some(GetRange::Suffix(*length)),
+        };
+        // Each answer that lacks the bytes shows what to ask for next. All of the value never fails.
+        let (mut next, mut has_size) = (first, false);
+        loop {
+            let asked = next.take();
+            match self.persist(|| self.get(path, asked.clone(), size_limit)).await {
+                Ok(found) if found.slice("", range).is_ok() => return Ok(Some(found)),
+                Ok(found) if !has_size && asked == Some(GLIMPSE) => {
+                    (next, has_size) = (Some(GetRange::Bounded(range.within(found.size()))), true);
+                }
+                Ok(_) => {}
+                Err(failure) if failure.status().0 == RANGE_NOT_SATISFIABLE && asked.is_some() => {
+                    next = (!has_size && asked != Some(GLIMPSE)).then_some(GLIMPSE);
+                }
+                Err(failure) if failure.is_absence() => return Ok(None),
+                Err(failure) if failure.is_denial() && self.options.forbidden_is_missing => {
+                    return Ok(None);
+                }
+                Err(failure) => return Err(failure),
+            }
+        }
+    }
+
+    async fn get(
+        &self,
+        path: &Path,
+        range: Option<GetRange>,
+        limit: u64,
+    ) -> Result<Fetched, Failure> {
+        let is_ranged = range.is_some();
+        let options = GetOptions { range, extensions: mark(limit), ..GetOptions::default() };
+        let call = |backend: super::backend::Backend| {
+            let options = options.clone();
+            async move { backend.objects.get_opts(path, options).await.map(drop) }
+        };
+        let (response, _) = self.attempt(call).await?;
+        self.check_is_value(&response)?;
+        let found = match response.status().as_u16() {
+            200 | 203 => Fetched::whole(response.body().clone()),
+            206 => {
+                part(&response).filter(|part| is_ranged || part.is_whole()).ok_or_else(|| {
+                    Failure::Broken(
+                        "the server sent a part that does not fit its Content-Range".into(),
+                    )
+                })?
+            }
+            _ => return Err(Failure::of_response(&response)),
+        };
+        Ok(found.with_version(Stamp::of(&response).map(Stamp::into_version)))
+    }
+
+    fn check_is_value(&self, response: &Response) -> Result<(), Failure> {
+        if header(response, "x-ms-resource-type") == Some("directory") {
+            return Err(Failure::Final(ErrorKind::NotAValue, "it is a folder".into()));
+        }
+        // A bucket sends what was stored, whatever its label. A web server may have encoded it.
+        match header(response, "content-encoding").filter(|_| self.place.service == Service::Web) {
+            Some(encoding @ ("gzip" | "x-gzip" | "deflate" | "br" | "zstd" | "compress")) => {
+                let message = format!(
+                    "the server sent it with Content-Encoding {encoding}, though asked not to"
+                );
+                Err(Failure::Final(ErrorKind::Unsupported, message))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+/// The part that a response with a header such as `Content-Range: bytes 0-9/100` holds.
+fn part(response: &Response) -> Option<Fetched> {
+    let range = header(response, "content-range")?.strip_prefix("bytes ")?;
+    let (span, size) = range.split_once('/')?;
+    let (body, size) = (response.body().clone(), size.parse().ok()?);
+    // Some servers send a suffix of an empty value as "0--1/0".
+    if size == 0 {
+        return body.is_empty().then(|| Fetched::whole(body));
+    }
+    let (first, last) = span.split_once('-')?;
+    let (first, last): (u64, u64) = (first.parse().ok()?, last.parse().ok()?);
+    (last < size && last.checked_sub(first)? + 1 == body.len() as u64)
+        .then(|| Fetched::part(body, first, size))
+}

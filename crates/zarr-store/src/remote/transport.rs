@@ -1,0 +1,237 @@
+//! Sending the requests that `object_store` makes, and seeing the responses before it does.
+//!
+//! Its own results leave out the status, take 405 for "not found", and refuse a response that has no
+//! length or ignores `Range`. So each exchange is recorded for [`observe`], and judged from that.
+
+use std::cell::Cell;
+use std::convert::Infallible;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::time::Duration;
+use std::{fmt, io};
+
+use http::header::{ACCEPT_ENCODING, CONTENT_LENGTH};
+use http::{Extensions, Method};
+use http_body::Frame;
+use http_body_util::{BodyExt, StreamBody};
+use object_store::ClientOptions;
+use object_store::client::{
+    HttpClient, HttpConnector, HttpError, HttpErrorKind, HttpRequest, HttpRequestBody,
+    HttpResponse, HttpService,
+};
+use reqwest::redirect::Policy;
+use tokio::time::timeout;
+use url::Url;
+
+use super::RemoteOptions;
+use super::failure::{Failure, root_cause};
+use super::place::{Place, Service};
+use crate::{Bytes, ErrorKind};
+
+/// Credentials are sought first at an address that is silent outside the cloud.
+const CREDENTIALS_TIMEOUT: Duration = Duration::from_secs(2);
+/// An upload's progress is seen in steps of this size.
+const PIECE: usize = 256 << 10;
+/// Of an error's body, only the code at its start is of use.
+const ERROR_BODY: usize = 16 << 10;
+
+pub(super) type Response = http::Response<Bytes>;
+type Exchange = Result<Response, Failure>;
+
+tokio::task_local! {
+    static OBSERVED: Cell<Option<Exchange>>;
+}
+
+/// Marks a request as being for the store, and not for credentials.
+#[derive(Clone)]
+struct ForStore {
+    size_limit: u64,
+}
+
+/// What to put in the options of a request that is to be observed.
+pub(super) fn mark(size_limit: u64) -> Extensions {
+    let mut extensions = Extensions::new();
+    extensions.insert(ForStore { size_limit });
+    extensions
+}
+
+/// The outcome of `call`, and its exchange with the store unless it failed before that.
+pub(super) async fn observe<T>(call: impl Future<Output = T>) -> (T, Option<Exchange>) {
+    OBSERVED.scope(Cell::new(None), async { (call.await, OBSERVED.with(Cell::take)) }).await
+}
+
+pub(super) fn header<'a>(response: &'a Response, name: &str) -> Option<&'a str> {
+    response.headers().get(name)?.to_str().ok()
+}
+
+#[derive(Clone)]
+pub(super) struct Transport {
+    client: reqwest::Client,
+    place: Arc<Place>,
+    timeout: Duration,
+    response_limit: u64,
+}
+
+impl Transport {
+    pub(super) fn new(place: Arc<Place>, options: &RemoteOptions) -> io::Result<Self> {
+        // A signed request cannot be redirected, and a write must not turn into a read.
+        let redirects =
+            if place.service == Service::Web { Policy::default() } else { Policy::none() };
+        let client = reqwest::Client::builder()
+            .tls_backend_preconfigured(super::tls::config().map_err(io::Error::other)?)
+            .user_agent(concat!("zarrkit/", env!("CARGO_PKG_VERSION")))
+            .redirect(redirects)
+            .referer(false)
+            // S3 closes a connection that has been idle for 20 seconds.
+            .pool_idle_timeout(Duration::from_secs(15));
+        let client = client.build().map_err(io::Error::other)?;
+        Ok(Self { client, place, timeout: options.timeout, response_limit: options.response_limit })
+    }
+
+    async fn exchange(
+        &self,
+        request: HttpRequest,
+        patience: Duration,
+        size_limit: u64,
+    ) -> Exchange {
+        let (head, body) = request.into_parts();
+        let url = Url::parse(&head.uri.to_string()).map_err(|fault| {
+            Failure::Final(ErrorKind::InvalidSetting, format!("in the URL: {fault}"))
+        })?;
+        let host = url.authority().to_owned();
+        let progress = Arc::new(AtomicUsize::new(0));
+        let request = match self.place.service {
+            Service::Web => self.to_web(head.method, url),
+            _ => self.client.request(head.method, url),
+        };
+        let mut request = request.headers(head.headers);
+        if body.content_length() > 0 {
+            request = upload(request, body, progress.clone()).await;
+        }
+
+        let stalled =
+            || Failure::Broken(format!("{host} timed out, after {patience:?} of silence"));
+        let mut sending = std::pin::pin!(request.send());
+        let mut response = loop {
+            match timeout(patience, &mut sending).await {
+                Ok(response) => break response.map_err(|error| failed(&host, error))?,
+                Err(_) if progress.swap(0, Relaxed) > 0 => {}
+                Err(_) => return Err(stalled()),
+            }
+        };
+        let is_success = response.status().is_success();
+        if self.place.service == Service::Web && is_success && response.url().path().ends_with('/')
+        {
+            let message = "the server leads to a folder";
+            return Err(Failure::Final(ErrorKind::NotAValue, message.into()));
+        }
+
+        let limit = size_limit.min(self.response_limit);
+        let mut body = Vec::new();
+        if is_success {
+            make_room(&mut body, response.content_length().unwrap_or(0), limit)?;
+        }
+        while is_success || body.len() < ERROR_BODY {
+            let piece = timeout(patience, response.chunk()).await.map_err(|_| stalled())?;
+            let Some(piece) = piece.map_err(|error| failed(&host, error))? else { break };
+            if is_success {
+                make_room(&mut body, piece.len() as u64, limit)?;
+            }
+            body.extend_from_slice(&piece);
+        }
+        body.shrink_to_fit();
+        Ok(http::Response::from(response).map(|_| body.into()))
+    }
+
+    /// Adds the URL's secrets, which `object_store` is never given.
+    fn to_web(&self, method: Method, mut url: Url) -> reqwest::RequestBuilder {
+        let base = self.place.base.len() - url.origin().ascii_serialization().len();
+        if let Some((base, key)) = url.path().split_at_checked(base) {
+            // S3 takes a plus for a space, and some servers end a name at a semicolon.
+            url.set_path(&format!("{base}{}", key.replace('+', "%2B").replace(';', "%3B")));
+        }
+        url.set_query(self.place.query.as_deref());
+        let request = self.client.request(method, url).header(ACCEPT_ENCODING, "identity");
+        match &self.place.login {
+            Some((user, password)) => request.basic_auth(user, Some(password)),
+            None => request,
+        }
+    }
+}
+
+/// Sends `body` in pieces, and counts them.
+async fn upload(
+    request: reqwest::RequestBuilder,
+    body: HttpRequestBody,
+    progress: Arc<AtomicUsize>,
+) -> reqwest::RequestBuilder {
+    // The body is one buffer in memory, so this neither waits, copies nor fails.
+    let bytes = body.collect().await.map(|all| all.to_bytes()).unwrap_or_default();
+    let length = http::HeaderMap::from_iter([(CONTENT_LENGTH, bytes.len().into())]);
+    let pieces = (0..bytes.len()).step_by(PIECE).map(move |start| {
+        progress.fetch_add(usize::from(start > 0), Relaxed);
+        Ok::<_, Infallible>(Frame::data(bytes.slice(start..bytes.len().min(start + PIECE))))
+    });
+    let body = StreamBody::new(futures_util::stream::iter(pieces));
+    request.headers(length).body(reqwest::Body::wrap(body))
+}
+
+fn make_room(body: &mut Vec<u8>, more: u64, limit: u64) -> Result<(), Failure> {
+    let message = if more.saturating_add(body.len() as u64) > limit {
+        format!("the response is past the limit of {limit} bytes")
+    } else if usize::try_from(more).is_ok_and(|more| body.try_reserve(more).is_ok()) {
+        return Ok(());
+    } else {
+        "the response does not fit in memory".into()
+    };
+    Err(Failure::Final(ErrorKind::TooLarge, message))
+}
+
+fn failed(host: &str, error: reqwest::Error) -> Failure {
+    let error = error.without_url();
+    let cause = root_cause(&error);
+    if error.is_connect() {
+        Failure::Unreachable(format!("no connection to {host}: {cause}"))
+    } else if error.is_redirect() || error.is_builder() {
+        Failure::Final(ErrorKind::Io, format!("{host}: {cause}"))
+    } else {
+        Failure::Broken(format!("the response from {host} was cut short: {cause}"))
+    }
+}
+
+#[async_trait::async_trait]
+impl HttpService for Transport {
+    async fn call(&self, request: HttpRequest) -> Result<HttpResponse, HttpError> {
+        // Deletions cannot be marked, but no request for credentials looks like one.
+        let is_deletion = request.method() == Method::DELETE
+            || request.uri().query().is_some_and(|query| query.contains("comp=batch"));
+        let marked = request.extensions().get::<ForStore>().map(|mark| mark.size_limit);
+        let is_for_store = marked.is_some() || is_deletion;
+        let is_link_local = request.uri().scheme_str() == Some("http") && !is_for_store;
+        let patience = if is_link_local { CREDENTIALS_TIMEOUT } else { self.timeout };
+        let exchange = self.exchange(request, patience, marked.unwrap_or(u64::MAX)).await;
+        if is_for_store {
+            _ = OBSERVED.try_with(|observed| observed.set(Some(exchange.clone())));
+        }
+        match exchange {
+            Ok(response) if response.status().is_success() => Ok(response.map(Into::into)),
+            // `object_store` quotes the body of an error, and that may quote the request.
+            Ok(response) => Ok(response.map(|_| Bytes::new().into())),
+            Err(failure) => {
+                Err(HttpError::new(HttpErrorKind::Unknown, io::Error::other(failure.to_string())))
+            }
+        }
+    }
+}
+
+impl HttpConnector for Transport {
+    fn connect(&self, _: &ClientOptions) -> object_store::Result<HttpClient> {
+        Ok(HttpClient::new(self.clone()))
+    }
+}
+
+impl fmt::Debug for Transport {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Transport").finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,152 @@
+//! The environment variables that hold credentials and endpoints.
+
+use std::collections::BTreeMap;
+use std::{env, fmt};
+
+use url::Url;
+
+use super::RemoteOptions;
+use super::place::{Place, Service};
+use crate::{Error, ErrorKind, Result};
+
+/// Names that the clouds' own tools use, and what `object_store` calls them.
+const ALIASES: [(&str, &str); 3] = [
+    ("AZURE_STORAGE_ACCOUNT", "AZURE_STORAGE_ACCOUNT_NAME"),
+    ("AZURE_STORAGE_KEY", "AZURE_STORAGE_ACCOUNT_KEY"),
+    ("STORAGE_EMULATOR_HOST", "GOOGLE_BASE_URL"),
+];
+/// The fields of an Azure connection string, and the variables that they stand for.
+const CONNECTION_FIELDS: [(&str, &str); 5] = [
+    ("AccountName", "AZURE_STORAGE_ACCOUNT_NAME"),
+    ("AccountKey", "AZURE_STORAGE_ACCOUNT_KEY"),
+    ("BlobEndpoint", "AZURE_STORAGE_ENDPOINT"),
+    ("SharedAccessSignature", "AZURE_STORAGE_SAS_TOKEN"),
+    ("UseDevelopmentStorage", "AZURE_STORAGE_USE_EMULATOR"),
+];
+const ENDPOINTS: [&str; 5] = [
+    "AWS_ENDPOINT_URL_S3",
+    "AWS_ENDPOINT_URL",
+    "AWS_ENDPOINT",
+    "GOOGLE_BASE_URL",
+    "AZURE_STORAGE_ENDPOINT",
+];
+/// The one variable that is a document, and so may have several lines.
+const KEY_DOCUMENT: &str = "GOOGLE_SERVICE_ACCOUNT_KEY";
+
+/// Variables by name. Any value may be a secret.
+#[derive(Clone, Default)]
+pub(super) struct Variables(BTreeMap<String, String>);
+
+impl Variables {
+    /// Those that concern `place`: from the environment, then the options, then the URL.
+    pub(super) fn gather(place: &Place, options: &RemoteOptions) -> Result<Self> {
+        let mut all = Self::default();
+        let environment = env::vars_os().filter(|_| options.environment);
+        all.extend(environment.filter_map(|(name, value)| {
+            Some((name.into_string().ok()?, value.into_string().ok()?))
+        }));
+        // A misspelt endpoint would send the requests somewhere else.
+        for name in options.variables.0.keys() {
+            if service_of(name).is_none_or(|service| !super::backend::knows(service, name)) {
+                return Err(invalid(name, "is not a variable that a remote store reads"));
+            }
+        }
+        all.extend(options.variables.0.clone());
+        if let Some(signature) = &place.query {
+            all.0.retain(|name, _| name.contains("ENDPOINT") || name.ends_with("ACCOUNT_NAME"));
+            all.set("AZURE_STORAGE_SAS_TOKEN", signature);
+        }
+        all.0.retain(|name, value| {
+            service_of(name) == Some(place.service)
+                && super::backend::knows(place.service, name)
+                && !value.is_empty()
+        });
+        all.0.iter_mut().try_for_each(|(name, value)| check(name, value))?;
+        Ok(all)
+    }
+
+    /// Sets a variable, under the name that `object_store` has for it.
+    pub(super) fn set(&mut self, name: &str, value: &str) {
+        if name == "AZURE_STORAGE_CONNECTION_STRING" {
+            for (field, value) in value.split(';').filter_map(|pair| pair.trim().split_once('=')) {
+                let found =
+                    CONNECTION_FIELDS.iter().find(|(known, _)| known.eq_ignore_ascii_case(field));
+                found.into_iter().for_each(|(_, name)| self.set(name, value));
+            }
+        } else {
+            let alias = ALIASES.iter().find(|(alias, _)| *alias == name);
+            let name = alias.map_or(name, |(_, name)| name);
+            self.0.insert(name.into(), value.trim().into());
+        }
+    }
+
+    pub(super) fn get(&self, name: &str) -> Option<&str> {
+        self.0.get(name).map(String::as_str)
+    }
+
+    /// The service's URL, if it is not the usual one.
+    pub(super) fn endpoint(&self) -> Option<&str> {
+        ENDPOINTS.iter().find_map(|name| self.get(name))
+    }
+
+    /// Those that parse as one of `object_store`'s settings.
+    #[cfg(any(feature = "s3", feature = "gcs", feature = "azure"))]
+    pub(super) fn settings<K: std::str::FromStr>(&self) -> impl Iterator<Item = (K, &String)> {
+        self.0.iter().filter_map(|(name, value)| Some((name.to_lowercase().parse().ok()?, value)))
+    }
+
+    /// `text` with the name of each variable in place of its value.
+    pub(super) fn conceal(&self, text: &str) -> String {
+        // Shorter values are switches, and would match by chance.
+        let values = self.0.iter().filter(|(_, value)| value.len() > "false".len());
+        values.fold(text.into(), |text, (name, value)| text.replace(value, &format!("${name}")))
+    }
+
+    fn extend(&mut self, variables: impl IntoIterator<Item = (String, String)>) {
+        variables.into_iter().for_each(|(name, value)| self.set(&name, &value));
+    }
+}
+
+impl fmt::Debug for Variables {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_set().entries(self.0.keys()).finish()
+    }
+}
+
+fn service_of(name: &str) -> Option<Service> {
+    match name.split_once('_')?.0 {
+        "AWS" => Some(Service::S3),
+        "GOOGLE" => Some(Service::Google),
+        "AZURE" => Some(Service::Azure),
+        _ => None,
+    }
+}
+
+/// `object_store` panics on a value that cannot be part of a request.
+fn check(name: &str, value: &mut String) -> Result<()> {
+    if name != KEY_DOCUMENT && value.contains(char::is_control) {
+        return Err(invalid(name, "has a control character"));
+    }
+    if name.ends_with("REGION") && !is_region(value) {
+        return Err(invalid(name, "is not the name of a region"));
+    }
+    if (name.contains("ENDPOINT") && !name.contains("_USE_")) || name.ends_with("BASE_URL") {
+        let is_plain = |url: &Url| {
+            matches!(url.scheme(), "http" | "https")
+                && !url.authority().contains('@')
+                && url.query().or(url.fragment()).is_none()
+        };
+        let fault = "must be a URL that starts with http:// or https://, with no login or query";
+        let url = Url::parse(value).ok().filter(is_plain).ok_or_else(|| invalid(name, fault))?;
+        *value = url.as_str().trim_end_matches('/').into();
+    }
+    Ok(())
+}
+
+pub(super) fn is_region(text: &str) -> bool {
+    text.bytes().all(|c| c.is_ascii_alphanumeric() || b"-_".contains(&c))
+}
+
+fn invalid(name: &str, fault: &str) -> Error {
+    Error::new(ErrorKind::InvalidSetting, "", format!("{} {fault}", name.escape_debug()))
+}

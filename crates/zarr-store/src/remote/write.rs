@@ -1,0 +1,97 @@
+//! Writing and deleting, and conditional writes that take effect once or not at all.
+
+use object_store::path::Path;
+use object_store::{Attribute, ObjectStoreExt, PutMode, PutOptions};
+
+use super::backend::Backend;
+use super::client::Client;
+use super::failure::{Failure, root_cause};
+use super::stamp::{METADATA, Stamp, TOKENS_KEPT};
+use super::transport::mark;
+use crate::{ByteRange, Bytes, ErrorKind, Fetched, Version};
+
+impl Client {
+    pub(super) async fn put(&self, path: &Path, value: &Bytes) -> Result<(), Failure> {
+        self.persist(|| self.send(path, value, PutOptions::default())).await
+    }
+
+    pub(super) async fn put_if(
+        &self,
+        path: &Path,
+        value: &Bytes,
+        expected: Option<&Version>,
+    ) -> Result<(), Failure> {
+        let base = Stamp::from_version(expected);
+        let (before, after) = (base.history(), base.history().extended());
+        let mode = expected.map_or(PutMode::Create, |_| PutMode::Update(base.condition()));
+        let mut options = PutOptions::from(mode);
+        options
+            .attributes
+            .insert(Attribute::Metadata(METADATA.into()), after.as_str().to_owned().into());
+
+        let changed = || Failure::Final(ErrorKind::Changed, "another writer came first".into());
+        let (mut retries, mut in_doubt) = (0, false);
+        loop {
+            let Err(mut failure) = self.send(path, value, options.clone()).await else {
+                return Ok(());
+            };
+            // Services differ in how they say that the condition failed.
+            let is_refusal = matches!(failure.status().0, 304 | 409 | 412)
+                || (failure.is_absence() && expected.is_some());
+            in_doubt |= failure.leaves_doubt();
+            if is_refusal && !in_doubt {
+                return Err(changed());
+            }
+            if in_doubt {
+                let now =
+                    self.read(path, &ByteRange::Span(0..0), u64::MAX).await.map_err(doubtful)?;
+                let version = now.as_ref().and_then(Fetched::version);
+                let history = Stamp::from_version(version).history();
+                if history.includes(&after) {
+                    return Ok(());
+                }
+                // While the key is as it was, the lost request may yet land, so only sending the
+                // same again is safe. At most one of the two can take effect.
+                if version != expected {
+                    let cause = format!(
+                        "it has since been deleted, replaced, or updated {TOKENS_KEPT} times"
+                    );
+                    let unknown = doubtful(Failure::Broken(cause));
+                    return Err(if history.includes(&before) { changed() } else { unknown });
+                }
+                if is_refusal {
+                    failure = Failure::Broken(failure.to_string());
+                }
+            }
+            let paused = self.pause(&mut retries, failure).await;
+            paused.map_err(|failure| if in_doubt { doubtful(failure) } else { failure })?;
+        }
+    }
+
+    pub(super) async fn delete(&self, path: &Path) -> Result<(), Failure> {
+        let call = |backend: Backend| async move { backend.objects.delete(path).await };
+        let attempt = || async {
+            match self.attempt(call).await {
+                Err(failure) if failure.is_absence() => Ok(()),
+                Err(failure) => Err(failure),
+                // Azure's answer is inside the body.
+                Ok((_, Ok(()) | Err(object_store::Error::NotFound { .. }))) => Ok(()),
+                Ok((_, Err(error))) => Err(Failure::Broken(root_cause(&error))),
+            }
+        };
+        self.persist(attempt).await
+    }
+
+    async fn send(&self, path: &Path, value: &Bytes, options: PutOptions) -> Result<(), Failure> {
+        let call = |backend: Backend| {
+            let options = PutOptions { extensions: mark(u64::MAX), ..options.clone() };
+            async move { backend.objects.put_opts(path, value.clone().into(), options).await }
+        };
+        self.attempt(call).await.map(drop)
+    }
+}
+
+fn doubtful(failure: Failure) -> Failure {
+    let message = format!("the write may or may not have taken effect: {failure}");
+    Failure::Final(ErrorKind::Io, message)
+}

@@ -1,0 +1,88 @@
+//! Telling a URL from a path, and opening the store there.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use zarr_store::Store;
+
+use crate::{Config, Error, ErrorKind, Result};
+
+/// Before a URL, this says that it names a zip file, whatever its extension.
+const ZIP_MARK: &str = "zip::";
+
+/// Text that starts like a URL. It displays without its login and query, which may be secrets.
+#[derive(Clone)]
+pub(super) struct Url {
+    text: String,
+    is_zip: bool,
+}
+
+impl Url {
+    pub(super) fn recognise(path: &Path) -> Option<Self> {
+        let given = path.to_str()?.trim();
+        let text = given.strip_prefix(ZIP_MARK).unwrap_or(given);
+        // One letter is a drive on Windows.
+        let scheme = text.split_once("://").filter(|(scheme, _)| scheme.len() > 1)?.0;
+        let name = text.split('?').next()?.to_ascii_lowercase();
+        let is_zip = text != given || name.ends_with(".zip") || name.ends_with(".ozx");
+        let is_scheme = scheme.bytes().all(|c| c.is_ascii_alphanumeric() || b"+-:".contains(&c));
+        is_scheme.then(|| Self { text: text.into(), is_zip })
+    }
+
+    pub(super) fn is_zip(&self) -> bool {
+        self.is_zip
+    }
+
+    /// The path that a `file:` URL names on this machine.
+    pub(super) fn to_path(&self) -> Option<PathBuf> {
+        let rest = self.text.strip_prefix("file://")?;
+        let path = rest.strip_prefix("localhost").unwrap_or(rest);
+        let path = if cfg!(windows) { path.strip_prefix('/')? } else { path };
+        let path = PathBuf::from(&*percent_encoding::percent_decode_str(path).decode_utf8().ok()?);
+        path.is_absolute().then_some(path)
+    }
+
+    #[cfg_attr(not(feature = "_remote"), allow(unused_variables))]
+    pub(super) fn open(&self, config: &Config) -> Result<Arc<dyn Store>> {
+        match self.is_zip {
+            _ if self.text.starts_with("file:") => {
+                Err(Error::usage("a file URL has three slashes, as in file:///data/survey.zarr"))
+            }
+            #[cfg(feature = "_remote")]
+            false => {
+                let store = zarr_store::RemoteStore::with_options(&self.text, &config.remote)?;
+                Ok(Arc::new(zarr_store::BlockingStore::new(store)))
+            }
+            #[cfg(all(feature = "_remote", feature = "zip"))]
+            true => Ok(Arc::new(zarr_store::ZipStore::from_url(&self.text, &config.remote)?)),
+            #[allow(unreachable_patterns)]
+            is_zip => {
+                let also = if is_zip { ", and `zip`" } else { "" };
+                let message =
+                    format!("{self} needs the Cargo feature `http`, `s3`, `gcs` or `azure`{also}");
+                Err(Error::new(ErrorKind::Unsupported, message))
+            }
+        }
+    }
+}
+
+impl fmt::Display for Url {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (scheme, rest) = self.text.split_once("://").unwrap_or_default();
+        let rest = rest.split('?').next().unwrap_or_default();
+        // A password that was pasted unescaped may hold slashes, but Azure's "container@" is none.
+        let has_login = |(login, _): &(&str, &str)| {
+            login.split('/').next().is_some_and(|first| first.contains(':'))
+                || (scheme.to_ascii_lowercase().starts_with("http") && !login.contains('/'))
+        };
+        let rest = rest.rsplit_once('@').filter(has_login).map_or(rest, |(_, rest)| rest);
+        f.write_str(&zarr_json::escape(&format!("{scheme}://{rest}")))
+    }
+}
+
+impl fmt::Debug for Url {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
