@@ -2,7 +2,10 @@
 
 use std::sync::Arc;
 
-use zarr_store::{Blob, Bytes, Capabilities, Change, Fetch, Fetched, Listing, Result, Store, Walk};
+use zarr_store::{
+    Address, Archive, Blob, Bytes, Capabilities, Change, Fetch, Fetched, Listing, Result, Store,
+    Walk,
+};
 
 use super::Link;
 use crate::asynchronous::check_wanted;
@@ -103,6 +106,14 @@ impl Store for Metered {
 
     fn flush(&self) -> Result<()> {
         self.request(|store, _| store.flush())
+    }
+
+    fn address(&self) -> Option<Address> {
+        self.link.store.address()
+    }
+
+    fn archive(&self) -> Option<Archive> {
+        self.link.store.archive()
     }
 
     fn capabilities(&self) -> Capabilities {
