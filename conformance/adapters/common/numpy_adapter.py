@@ -1,6 +1,7 @@
 """What the Python adapters share: the loop over JSON lines, and NumPy arrays as answers."""
 
 import json
+import re
 import resource
 import sys
 import warnings
@@ -11,7 +12,7 @@ import numpy as np
 from goldens.elements import Json, canonical
 
 # Some stores claim sizes that a reader would try to allocate. That should fail it, not the machine.
-MEMORY_LIMIT = 2 << 30
+MEMORY_LIMIT = 8 << 30
 
 
 class UnsupportedError(Exception):
@@ -29,10 +30,16 @@ def serve(name: str, version: str, *, read: Callable[[Json], Json], describe: Ca
         try:
             reply = {"status": "ok", **operations[request["op"]](request)}
         except (UnsupportedError, NotImplementedError) as error:
-            reply = {"status": "unsupported", "message": repr(error)}
+            reply = {"status": "unsupported", "message": message(error)}
         except Exception as error:
-            reply = {"status": "rejected", "message": repr(error)}
+            reply = {"status": "rejected", "message": message(error)}
         print(json.dumps(reply), flush=True)
+
+
+def message(error: Exception) -> str:
+    """The error without tensorstore's trailing context, or addresses that differ on every run."""
+    text = re.sub(r" \[(tensorstore_spec|source locations).*| at 0x[0-9a-f]+", "", str(error), flags=re.DOTALL)
+    return f"{type(error).__name__}: {text}".encode(errors="replace").decode()
 
 
 def select(array: Any, selection: Json) -> Any:

@@ -1,5 +1,6 @@
 // The adapter for zarr.js, which knows only v2 and has no store for files.
 
+import "../common/float16.mjs";
 import fs from "node:fs";
 import path from "node:path";
 import * as zarr from "zarr";

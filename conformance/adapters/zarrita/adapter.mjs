@@ -1,5 +1,6 @@
 // The adapter for zarrita.
 
+import "../common/float16.mjs";
 import fs from "node:fs";
 import FileSystemStore from "@zarrita/storage/fs";
 import ZipFileStore from "@zarrita/storage/zip";
@@ -14,12 +15,15 @@ async function open({ store, format, node }) {
   const zipped = store.endsWith(".zip");
   const keys = zipped ? ZipFileStore.fromBlob(new Blob([fs.readFileSync(store)])) : new FileSystemStore(store);
   const location = zarr.root(keys).resolve(node);
-  return format === "v2" ? zarr.open.v2(location) : zarr.open.v3(location);
+  if (format === "v3") return zarr.open.v3(location);
+  // Left to guess, zarrita reports a fault in an array's metadata as a missing group.
+  const isArray = await keys.get(location.resolve(".zarray").path);
+  return isArray ? zarr.open.v2(location, { kind: "array" }) : zarr.open.v2(location, { kind: "group" });
 }
 
 /** @type {(item: unknown) => Buffer} */
 function withLength(item) {
-  const text = typeof item === "string" ? item : JSON.stringify(item ?? "");
+  const text = typeof item === "string" ? item : item === null || item === undefined ? "" : JSON.stringify(item);
   const payload = item instanceof Uint8Array ? item : Buffer.from(text);
   return Buffer.concat([bytesOf(Uint32Array.of(payload.length)), payload]);
 }

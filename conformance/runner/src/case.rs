@@ -2,13 +2,18 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 use std::{fs, io};
 
 use serde::Deserialize;
 use serde_json::Value;
 
+use crate::KnownFailures;
 use crate::files::about;
 use crate::protocol::Selection;
+
+static LEFT_OPEN: LazyLock<KnownFailures> =
+    LazyLock::new(|| KnownFailures::parse(include_str!("../left-open.txt")));
 
 #[derive(Clone, Debug, Deserialize)]
 pub(crate) struct Case {
@@ -107,8 +112,28 @@ impl Case {
         self.format() == "v2" && types.any(|name| TYPES.iter().any(|start| name.starts_with(start)))
     }
 
-    /// Whether the specifications leave a reader free to accept this store or to refuse it.
-    pub(crate) fn rests_on_a_choice(&self) -> bool {
-        self.limit.is_some() || matches!(self.fault.as_deref(), Some("limit" | "unsafe"))
+    /// Why the specifications allow another answer than this case's, if they do.
+    pub(crate) fn left_open(&self) -> Option<&str> {
+        match self.fault.as_deref() {
+            Some("unsafe") => Some("A reader may run code from a store."),
+            fault if fault == Some("limit") || self.limit.is_some() => {
+                Some("A reader sets its own limits.")
+            }
+            _ => LEFT_OPEN.0.get(&self.id).map(String::as_str),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_case_that_is_left_open_exists_and_has_a_reason() {
+        let stores = Path::new(env!("CARGO_MANIFEST_DIR")).join("stores");
+        for (id, reason) in &LEFT_OPEN.0 {
+            let case = Case::load(id.clone(), &stores.join(id)).unwrap();
+            assert!(!reason.is_empty() && case.left_open() == Some(reason), "{id}");
+        }
     }
 }

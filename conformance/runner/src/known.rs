@@ -13,13 +13,16 @@ pub struct KnownFailures(pub(crate) BTreeMap<String, String>);
 impl KnownFailures {
     /// Reads a file that has one case's name on each line, and optionally `# the reason` after it.
     pub fn load(path: impl AsRef<Path>) -> io::Result<Self> {
-        let text = fs::read_to_string(&path).map_err(about(path.as_ref()))?;
+        Ok(Self::parse(&fs::read_to_string(&path).map_err(about(path.as_ref()))?))
+    }
+
+    pub(crate) fn parse(text: &str) -> Self {
         let lines = text
             .trim_start_matches('\u{feff}')
             .lines()
             .map(|line| line.split_once('#').unwrap_or((line, "")));
         let entries =
             lines.map(|(case, reason)| (case.trim().to_owned(), reason.trim().to_owned()));
-        Ok(Self(entries.filter(|(case, _)| !case.is_empty()).collect()))
+        Self(entries.filter(|(case, _)| !case.is_empty()).collect())
     }
 }

@@ -102,13 +102,8 @@ impl Runner {
     }
 
     fn judge(&self, adapter: &mut Adapter<'_>, case: &Case) -> Outcome {
-        if case.rests_on_a_choice() && !self.strict {
-            return Outcome::new(
-                case,
-                Status::Skipped,
-                None,
-                "a reader may accept this store or refuse it".into(),
-            );
+        if let Some(reason) = case.left_open().filter(|_| !self.strict) {
+            return Outcome::new(case, Status::Skipped, None, reason.into());
         }
         let (status, failure) = match &self.rewrites {
             Some(folder) => self.try_rewrite(adapter, case, &folder.join(&case.id)),

@@ -19,7 +19,7 @@ use zarrs::storage::{ReadableListableStorage, ReadableListableStorageTraits, Sto
 use zarrs_zip::ZipStorageAdapter;
 
 /// Some stores claim sizes that a reader would try to allocate. That should fail it, not the machine.
-const MEMORY_LIMIT: u64 = 2 << 30;
+const MEMORY_LIMIT: u64 = 8 << 30;
 
 enum Node {
     Array(Box<Array<dyn ReadableListableStorageTraits>>),
