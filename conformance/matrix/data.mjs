@@ -42,9 +42,22 @@ export function load(suite) {
     // The specifications ask nothing of a reader here, so the runner does not either.
     .filter(({ id }) => !columns.some((column) => column.cases[id]?.outcome === "skipped"))
     .map((found) => ({ ...found, results: columns.map((column) => result(found.kind, column.cases[found.id])) }));
-  const cited = new Set(cases.flatMap((found) => found.clauses));
+  const implementations = columns.map(({ id, name, version }, column) => ({ id, name, version, lacks: lacks(cases, column) }));
+  for (const found of cases.filter(({ kind }) => kind === "invalid" || kind === "damaged")) {
+    found.results = found.results.map((earned, column) => {
+      // To refuse every store that has a feature is not to notice the fault in one of them.
+      const cause = found.features.find((feature) => implementations[column].lacks[found.format]?.includes(feature));
+      const detail = `It reads no ${found.format} store that has ${cause}.`;
+      return earned.mark === "passed" && cause ? { mark: "uncounted", detail } : earned;
+    });
+  }
+  // Most cases cite the same few clauses. A case's rarest is the one that it is about, so that comes first.
+  /** @type {Map<string, number>} */
+  const cited = new Map();
+  for (const id of cases.flatMap(({ clauses }) => clauses)) cited.set(id, (cited.get(id) ?? 0) + 1);
+  for (const { clauses } of cases) clauses.sort((a, b) => Number(cited.get(a)) - Number(cited.get(b)));
   return {
-    implementations: columns.map(({ id, name, version }, column) => ({ id, name, version, lacks: lacks(cases, column) })),
+    implementations,
     cases,
     clauses: Object.fromEntries(readClauses(path.join(suite, "clauses")).filter(([id]) => cited.has(id))),
   };

@@ -6,7 +6,7 @@ use crate::conformance::{build, run_adapter};
 use crate::environments::ZARR3;
 use crate::peers::{PEERS, Peer};
 use crate::shell::{EVERYTHING, Run, built, cargo, command, remove, source, target};
-use crate::{Result, run_steps};
+use crate::{Result, matrix, run_steps};
 
 type Step = fn() -> Result;
 
@@ -16,6 +16,7 @@ const KNOWN_FAILURES: &str = "known-rewrite-failures.txt";
 const STEPS: &[(&str, Step)] = &[
     ("rewrites", rewrites),
     ("protocol", protocol),
+    ("matrix", matrix::test),
     ("migrate", migrate),
     ("differential", crate::differential::briefly),
 ];

@@ -26,7 +26,7 @@ const KINDS = {
   },
   deviating: {
     labels: READING,
-    explanation: "Real writers produce these, against the specification but with one obvious meaning. No reader has to accept them.",
+    explanation: "Real writers produce these, against the rules but with a clear intent. The specifications do not say how to read them, so nothing here counts against a reader.",
   },
   invalid: {
     labels: REFUSING,
@@ -74,6 +74,9 @@ function element(tag, properties, ...children) {
   return made;
 }
 
+/** @type {(text: string) => (Node | string)[]} */
+const withCode = (text) => text.split(/`([^`]+)`/).map((part, index) => (index % 2 ? element("code", {}, part) : part));
+
 /** A cell's cases. A refusal that another feature explains says nothing about this row's. */
 function entries(/** @type {Row} */ { feature, cases }, /** @type {number} */ column) {
   return cases.map((found) => {
@@ -81,8 +84,7 @@ function entries(/** @type {Row} */ { feature, cases }, /** @type {number} */ co
     const lacks = data.implementations[column].lacks[found.format] ?? [];
     const lacking = found.features.filter((other) => lacks.includes(other));
     const cause = lacking.find((other) => other.startsWith("format:")) ?? (lacking.includes(feature) ? undefined : lacking[0]);
-    const isRefusal = result.mark === (KINDS[found.kind].labels === READING ? "refused" : "passed");
-    if (!isRefusal || !cause || !feature || feature.startsWith("format:")) return { ...result, found };
+    if (result.mark !== "refused" || !cause || !feature || feature.startsWith("format:")) return { ...result, found };
     return /** @type {Entry} */ ({ mark: "uncounted", detail: `It reads no ${found.format} store that has ${cause}.`, found });
   });
 }
@@ -121,8 +123,8 @@ function cell(row, column) {
     "button",
     { tabIndex: -1, className: passed ? "" : "none", ariaLabel: `${title(row, column)}: ${score}. ${inWords(all)}` },
     element("span", { className: "score" }, score),
-    ...badges,
     element("span", { className: "bar" }, ...bar),
+    ...badges,
   );
   button.onclick = () => openCell(row, column, all);
   return element("td", {}, button);
@@ -144,7 +146,7 @@ function openCell(row, column, all) {
 
 /** @type {(entry: Entry, implementation: string) => HTMLElement} */
 function caseDetails({ found, detail }, implementation) {
-  const summary = element("summary", {}, element("code", {}, found.id), element("span", {}, found.about));
+  const summary = element("summary", {}, element("code", {}, found.id), element("span", {}, ...withCode(found.about)));
   const body = element("div", {});
   /** @type {(heading: string, content: Node) => void} */
   const section = (heading, content) => body.append(element("h4", {}, heading), content);
@@ -165,7 +167,7 @@ function caseDetails({ found, detail }, implementation) {
 function clause(id) {
   const { url, level, text } = data.clauses[id];
   const name = url.startsWith("https://") ? element("a", { href: url, target: "_blank" }, id) : id;
-  return element("li", {}, name, ` (${level}) ${text}`);
+  return element("li", {}, name, ` (${level}) `, ...withCode(text));
 }
 
 /** @type {(cases: Case[], columns: number[]) => Row[]} */
