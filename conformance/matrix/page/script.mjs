@@ -252,7 +252,7 @@ byId("columns").append(
     element("label", {}, element("input", { type: "checkbox", name: "show", value: id, checked: true }), id),
   ),
 );
-filters.onsubmit = (event) => event.preventDefault();
+filters.addEventListener("submit", (event) => event.preventDefault());
 filters.oninput = () => {
   history.replaceState(null, "", `#${new URLSearchParams(/** @type {any} */ (new FormData(filters)))}`);
   draw();
@@ -262,7 +262,7 @@ table.addEventListener("focusin", ({ target }) => {
   table.querySelector('[tabindex="0"]')?.setAttribute("tabindex", "-1");
   /** @type {HTMLElement} */ (target).tabIndex = 0;
 });
-dialog.onclick = (event) => {
+dialog.onclick = (/** @type {MouseEvent} */ event) => {
   if (event.target === dialog && event.offsetX < 0) dialog.close();
 };
 window.onhashchange = () => {
