@@ -4,6 +4,7 @@
 mod tables;
 
 #[doc = include_str!("../../../README.md")]
+#[doc = include_str!("../../async.md")]
 #[doc = include_str!("../../library.md")]
 #[doc = include_str!("../../limits.md")]
 #[cfg(doctest)]

@@ -1,10 +1,13 @@
 //! One async call: a future on the caller's side, and a job on a worker's.
 
 use std::cell::RefCell;
+use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::pin::Pin;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::task::{Poll, Waker};
+use std::thread::{self, ThreadId};
 
 use super::Relay;
 use crate::threads::lock;
@@ -15,10 +18,15 @@ thread_local! {
     static CURRENT: RefCell<Option<Arc<Call>>> = const { RefCell::new(None) };
 }
 
+/// A request to a store, which delivers its own answer.
+pub(super) type Request = Pin<Box<dyn Future<Output = ()> + Send>>;
+
 /// What the two sides of a call share.
 pub(crate) struct Call {
     is_cancelled: AtomicBool,
     caller: Mutex<Waker>,
+    /// The threads in [`block_on`](Self::block_on), to be woken if the call is cancelled.
+    blocked: Mutex<HashMap<ThreadId, Waker>>,
     pub(super) relay: Option<Arc<Relay>>,
 }
 
@@ -32,7 +40,8 @@ impl Call {
         // Calls that wait on their caller's task must not hold up those to other stores.
         let pool = relay.as_ref().map_or(&config.calls, |relay| &relay.calls).clone();
         let caller = Mutex::new(Waker::noop().clone());
-        let call = Arc::new(Self { is_cancelled: AtomicBool::new(false), caller, relay });
+        let (is_cancelled, blocked) = Default::default();
+        let call = Arc::new(Self { is_cancelled, caller, blocked, relay });
         let _cancel = CancelOnDrop(&call);
         let outcome = Arc::new(Mutex::new(None));
         let (own, delivery) = (call.clone(), outcome.clone());
@@ -53,6 +62,17 @@ impl Call {
             lock(&outcome).take().map_or(Poll::Pending, Poll::Ready)
         });
         outcome.await.unwrap_or_else(|panic| resume_unwind(panic))
+    }
+
+    /// Polls `request` on this thread until it ends, or any call that the thread works for is cancelled.
+    pub(crate) fn block_on(mut request: Request) {
+        let Some(call) = Self::current() else { return pollster::block_on(request) };
+        let thread = thread::current().id();
+        pollster::block_on(std::future::poll_fn(|context| {
+            lock(&call.blocked).insert(thread, context.waker().clone());
+            if call.is_cancelled() { Poll::Ready(()) } else { request.as_mut().poll(context) }
+        }));
+        lock(&call.blocked).remove(&thread);
     }
 
     /// The call that this thread works for.
@@ -84,6 +104,7 @@ struct CancelOnDrop<'a>(&'a Arc<Call>);
 impl Drop for CancelOnDrop<'_> {
     fn drop(&mut self) {
         self.0.is_cancelled.store(true, Relaxed);
+        lock(&self.0.blocked).values().for_each(Waker::wake_by_ref);
         if let Some(relay) = &self.0.relay {
             relay.leave(self.0);
         }

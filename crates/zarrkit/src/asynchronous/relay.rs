@@ -7,20 +7,18 @@
 
 use std::collections::{HashMap, VecDeque};
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::pin::Pin;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, Mutex, Weak};
 use std::task::{Context, Poll, Wake, Waker};
 use std::thread::{self, Thread};
 use std::time::Duration;
 
+use super::call::Request;
 use super::{Call, Pool};
 use crate::threads::lock;
 
 /// How often a waiting worker looks whether its request is being ignored, or is no longer wanted.
 const PATIENCE: Duration = Duration::from_millis(20);
-
-type Request = Pin<Box<dyn Future<Output = ()> + Send>>;
 
 /// The calls to one store, and their requests.
 #[derive(Debug, Default)]
@@ -48,8 +46,7 @@ impl Relay {
         let Some((relay, call)) =
             Call::current().and_then(|call| Some((call.relay.clone()?, call)))
         else {
-            // The caller is a blocking one.
-            return pollster::block_on(request);
+            return Call::block_on(request);
         };
         let errand = Arc::new(Errand {
             request: Mutex::new(Some(request)),

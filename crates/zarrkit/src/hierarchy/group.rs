@@ -87,7 +87,7 @@ impl Group {
     /// Every node below this group, each followed by its own descendants.
     pub fn descendants(&self) -> Result<Vec<Node>> {
         let mut found = Vec::new();
-        let mut listed = self.node.list_ahead();
+        let mut listed = self.node.list_ahead(usize::MAX);
         let mut children =
             |node: &Node| listed.remove(node.path()).unwrap_or_else(|| node.children());
         let mut pending = children(&self.node)?;

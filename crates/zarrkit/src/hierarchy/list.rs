@@ -30,11 +30,14 @@ impl Node {
     }
 
     /// On a remote store, the children of this group and of those below it, a whole level at a time.
-    /// It ends with the first level that has a failure.
-    pub(crate) fn list_ahead(&self) -> BTreeMap<NodePath, Children> {
+    /// It ends after this many `levels`, or with the first that has a failure.
+    pub(crate) fn list_ahead(&self, levels: usize) -> BTreeMap<NodePath, Children> {
         let mut listed = BTreeMap::new();
         let mut level = Vec::from_iter(self.site.config.is_remote.then(|| self.clone()));
-        while !level.is_empty() {
+        for _ in 0..levels {
+            if level.is_empty() {
+                break;
+            }
             let found = self.site.look_up(&level, Self::children);
             let is_sound =
                 found.iter().all(|all| all.as_ref().is_ok_and(|all| all.iter().all(Result::is_ok)));

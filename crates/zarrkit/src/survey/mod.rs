@@ -81,6 +81,10 @@ impl Survey {
             Err(error) if Broken::of(&error, &site.path).is_none() => return Err(error),
             start => start,
         };
+        let top = start.as_ref().ok().filter(|node| !node.is_array());
+        let mut listed = top.map(|group| group.list_ahead(self.max_depth)).unwrap_or_default();
+        let mut children =
+            |group: Node| listed.remove(group.path()).unwrap_or_else(|| group.children());
         let (mut found, mut pending) = (Vec::new(), vec![(start, site.path.clone(), 0)]);
         while let Some((opened, parent, depth)) = pending.pop() {
             let (mut info, group) = match opened {
@@ -92,7 +96,7 @@ impl Survey {
                     (NodeInfo { error: Some(error), ..NodeInfo::at(path) }, group)
                 }
             };
-            match group.filter(|_| depth < self.max_depth).map(|group| group.children()) {
+            match group.filter(|_| depth < self.max_depth).map(&mut children) {
                 Some(Ok(children)) => pending.extend(
                     children.into_iter().rev().map(|child| (child, info.path.clone(), depth + 1)),
                 ),
@@ -103,10 +107,13 @@ impl Survey {
         }
         if self.storage {
             let meter = self.observer.start(found.len() as u64, ProgressUnit::Nodes)?;
-            for info in &mut found {
-                info.find_storage();
-                meter.advance(1)?;
-            }
+            let cost = site.config.key_cost() * found.len() as u64;
+            site.config.run(|scratch| {
+                scratch.for_each(&mut found, cost, |info, _| {
+                    info.find_storage();
+                    meter.advance(1)
+                })
+            })?;
         }
         Ok(found)
     }

@@ -1,5 +1,6 @@
 //! The facade, as a user meets it.
 
+mod asynchronous;
 mod elements;
 mod faults;
 mod migrate;
