@@ -41,6 +41,7 @@ export const TYPED_ARRAYS = {
  * @property {Record<string, Record<string, unknown>>} [groups]
  * @property {string} [practice]
  * @property {string} [deviates]
+ * @property {string} [rule]
  *
  * @typedef {{start: number, stop: number, step: number}} Slice
  */
@@ -212,6 +213,7 @@ export async function generate({ prefix, name, format, write, features }, cases)
       clauses,
       practice: item.practice,
       deviates: item.deviates,
+      rule: item.rule,
       groups: mapValues(item.groups ?? {}, (attributes) => ({ attributes })),
       arrays: mapValues(item.arrays, expectation),
     };

@@ -37,6 +37,7 @@ const CASES = [
     }),
     practice: "zarr.js gives one-byte types a byte order.",
     deviates: "A one-byte type has a byte order.",
+    rule: "dtype-byte-order-irrelevant",
   },
   single("fill/null", "A null fill value reads as zero.", { ...LINE, fill: null }),
   single("fill/nan", "The fill value is NaN.", { ...LINE, type: "float32", fill: NaN }),

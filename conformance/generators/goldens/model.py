@@ -126,6 +126,8 @@ class Case:
     limit: str | None = None
     deviates: str | None = None
     refuse: str | None = None
+    # The code of the rule that a deviating or a faulty store breaks.
+    rule: str | None = None
     node: str = ""
     fault: Literal["metadata", "chunk", "limit", "unsafe"] = "metadata"
 

@@ -86,6 +86,7 @@ def describe(case: Case, writer: str, tags: list[str]) -> Json:
         "practice": case.practice,
         "limit": case.limit,
         "deviates": case.deviates,
+        "rule": case.rule,
     }
     if case.refuse:
         members |= {"refuse": case.refuse, "node": case.node, "fault": case.fault}

@@ -184,14 +184,21 @@ impl Reader<'_> {
 
     fn shape(&mut self, json: &Json) -> Result<Vec<usize>> {
         if json.as_number().is_some() {
-            let length = json.integer()?;
+            let length = length(json)?;
             self.report.note(json.diagnose(&rules::FIELD_FORM, "the shape should be a list"));
             return Ok(vec![length]);
         }
         let lengths = json.items()?;
         check_rank(lengths.len(), self.limits).map_err(|fault| fault.at(json))?;
-        collect_all(lengths.iter().map(Json::integer))
+        collect_all(lengths.iter().map(length))
     }
+}
+
+fn length(json: &Json) -> Result<usize> {
+    json.integer().map_err(|_| {
+        let message = format!("expected the length of a sub-array, found {}", json.describe());
+        json.diagnose(&rules::STRUCTURED, message).into()
+    })
 }
 
 fn is_time(data_type: &DataType) -> bool {

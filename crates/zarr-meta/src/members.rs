@@ -62,7 +62,10 @@ pub(crate) fn length(
 
 pub(crate) fn shape(document: &Json, limits: &Limits, report: &mut Report) -> Result<Vec<u64>> {
     let json = document.required("shape")?;
-    let lengths = json.items()?;
+    let lengths = json.as_items().ok_or_else(|| {
+        let message = format!("expected a list of lengths, found {}", json.describe());
+        json.diagnose(&rules::SHAPE, message)
+    })?;
     let (rank, limit) = (lengths.len(), limits.rank());
     if rank > limit {
         let message = format!("{rank} dimensions are past the rank limit of {limit}");

@@ -113,11 +113,15 @@ pub(crate) fn from_v3(
 }
 
 fn axis(json: &Json, length: u64, report: &mut Report) -> Result<Axis> {
-    let mut positive = |json: &Json| members::length(json, 1, &rules::CHUNK_LENGTH, report);
-    let Some(entries) = json.as_items() else { return positive(json).map(Axis::Uniform) };
+    let mut positive = |json: &Json, rule| members::length(json, 1, rule, report);
+    let Some(entries) = json.as_items() else {
+        return positive(json, &rules::CHUNK_LENGTH).map(Axis::Uniform);
+    };
     let entries = collect_all(entries.iter().map(|entry| match entry.as_items().as_deref() {
-        None => Ok((positive(entry)?, 1)),
-        Some([edge, count]) => all((positive(edge), positive(count))),
+        None => Ok((positive(entry, &rules::CHUNK_LENGTH)?, 1)),
+        Some([edge, count]) => {
+            all((positive(edge, &rules::CHUNK_LENGTH), positive(count, &rules::RECTILINEAR_RUN)))
+        }
         Some(_) => {
             let message = format!("expected [length, count], found {}", entry.describe());
             Err(entry.diagnose(&rules::RECTILINEAR_RUN, message).into())

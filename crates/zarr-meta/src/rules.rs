@@ -45,9 +45,9 @@ rules! {
     /// The `kind` of a rectilinear grid is not `inline`.
     RECTILINEAR_KIND = "rectilinear-kind", Invalid, Clause("rectilinear.kind"),
         "Set kind to \"inline\".";
-    /// A run of edges is not a pair.
+    /// A run of edges is not a pair, or has no positive count.
     RECTILINEAR_RUN = "rectilinear-run", Invalid, Clause("rectilinear.run-length"),
-        "Write a run as [length, count].";
+        "Write a run as [length, count], with a count of at least 1.";
     /// The edges of a rectilinear axis end before the array does.
     RECTILINEAR_SHORT = "rectilinear-too-short", Invalid, Clause("rectilinear.covers"),
         "Add edge lengths until they cover the axis.";

@@ -75,6 +75,11 @@ impl Error {
         Self::new(ErrorKind::Usage, message)
     }
 
+    /// A usage error that keeps the rules which the argument breaks.
+    pub(crate) fn bad_argument(faults: zarr_json::Error) -> Self {
+        Self::with_cause(ErrorKind::Usage, None, Cause::Metadata(faults))
+    }
+
     pub(crate) fn wrong_type(message: impl fmt::Display) -> Self {
         Self::new(ErrorKind::WrongType, message)
     }
@@ -98,13 +103,17 @@ impl Error {
         self.0.key.as_deref()
     }
 
-    /// Each rule that the metadata or chunk breaks. Other kinds of failure have none.
+    /// Each rule that the metadata, chunk, container or path breaks. Other kinds of failure have none.
     pub fn diagnostics(&self) -> Vec<Diagnostic> {
         match &self.0.cause {
             Cause::Metadata(faults) => faults.diagnostics().to_vec(),
             Cause::Chunk(fault) => {
                 let diagnostic = Diagnostic::new(fault.rule(), fault.to_string());
                 vec![self.key().into_iter().fold(diagnostic, Diagnostic::in_key)]
+            }
+            Cause::Store(error) if self.kind() == ErrorKind::Damaged => {
+                let rule = &crate::rules::STORE_DAMAGED;
+                vec![Diagnostic::new(rule, error.message()).in_key(error.key())]
             }
             Cause::Store(_) | Cause::Output(_) | Cause::Message(_) => Vec::new(),
         }

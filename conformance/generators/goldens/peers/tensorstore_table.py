@@ -61,6 +61,7 @@ def v2_cases() -> Iterator[Case]:
             cites="v2.dtype.typestr",
             practice="tensorstore writes ml_dtypes names in v2.",
             deviates="The type's name is not a NumPy type string.",
+            rule="dtype-name-in-v2",
         )
     for name in ("zlib", "gzip", "bz2", "zstd"):
         yield Case(
@@ -75,6 +76,7 @@ def v2_cases() -> Iterator[Case]:
         common.compressible(compressor=default),
         practice=common.AUTOMATIC_PRACTICE,
         deviates=common.AUTOMATIC_SHUFFLE,
+        rule="codec-setting-spelling",
     )
     yield from common.v2_layouts("v2")
     yield Case("v2", "fill/null", "A null fill value reads as zero.", Array(fill=None))

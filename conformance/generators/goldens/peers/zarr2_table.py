@@ -119,6 +119,7 @@ def v2_cases() -> Iterator[Case]:
             array,
             practice=common.AUTOMATIC_PRACTICE,
             deviates=common.AUTOMATIC_SHUFFLE,
+            rule="codec-setting-spelling",
         )
     yield from numcodecs_table.v2_cases()
 
@@ -132,6 +133,7 @@ def v2_cases() -> Iterator[Case]:
         practice=OBJECT_CODECS,
         refuse="pickle",
         fault="unsafe",
+        rule="chunk-unsupported",
     )
 
     yield from common.hierarchies("v2")
@@ -187,26 +189,54 @@ def faulty_cases() -> Iterator[Case]:
     node = "meta/root/x.array.json"
     unknown = [{"extension": "https://example.org/remap", "must_understand": True}]
     packer = {"codec": "https://example.org/codec/pack/1.0", "configuration": {}}
-    for name, about, word, edit in [
-        ("entry-extension", "The entry point has an unknown extension.", "extension", members(extensions=unknown)),
+    for name, about, rule, word, edit in [
+        (
+            "entry-extension",
+            "The entry point has an unknown extension.",
+            "must-understand",
+            "extension",
+            members(extensions=unknown),
+        ),
         (
             "entry-encoding",
             "The metadata encoding is unknown.",
+            "draft-feature",
             "metadata_encoding",
             members(metadata_encoding="https://example.org/cbor"),
         ),
-        ("array-extension", "An array has an unknown extension.", "extension", members(node, extensions=unknown)),
+        (
+            "array-extension",
+            "An array has an unknown extension.",
+            "must-understand",
+            "extension",
+            members(node, extensions=unknown),
+        ),
         (
             "codec-unknown",
             "The compressor's URI is unknown.",
+            "codec-unknown",
             "example.org/codec/pack",
             members(node, compressor=packer),
         ),
-        ("type-unknown", "The data type is unknown.", "data_type", members(node, data_type="<x4")),
-        ("layout-unknown", 'The memory layout is "K".', "chunk_memory_layout", members(node, chunk_memory_layout="K")),
+        ("type-unknown", "The data type is unknown.", "dtype-type-string", "data_type", members(node, data_type="<x4")),
+        (
+            "layout-unknown",
+            'The memory layout is "K".',
+            "v2-order",
+            "chunk_memory_layout",
+            members(node, chunk_memory_layout="K"),
+        ),
     ]:
         yield Case(
-            "draft", f"invalid/{name}", about, {"x": line()}, edits=[edit], practice=DRAFT, refuse=word, node="x"
+            "draft",
+            f"invalid/{name}",
+            about,
+            {"x": line()},
+            edits=[edit],
+            practice=DRAFT,
+            refuse=word,
+            rule=rule,
+            node="x",
         )
     key = "data/root/x/c0/0"
     for name, array in (("chunk", Array()), ("shard", common.sharded(codecs=None))):
@@ -222,6 +252,7 @@ def faulty_cases() -> Iterator[Case]:
             refuse=key,
             node="x",
             fault="chunk",
+            rule="chunk-damaged",
         )
     for name, _, array in OBJECTS:
         if name in ("json2-strings", "msgpack2-strings", "vlen-array-int32"):
@@ -239,6 +270,7 @@ def faulty_cases() -> Iterator[Case]:
                 refuse=f"x/{key}",
                 node="x",
                 fault="chunk",
+                rule="chunk-damaged",
             )
 
 

@@ -63,6 +63,7 @@ def strings() -> Iterator[Case]:
         Array("bytes"),
         practice=UNREGISTERED,
         deviates='The type is called "variable_length_bytes", and is registered as "bytes".',
+        rule="dtype-legacy-name",
     )
 
 

@@ -387,7 +387,14 @@ def undecodable() -> Iterator[Case]:
     ]:
         array = converted(dtype, chain, [1, 1], [2, stored])
         yield Case(
-            "v3", f"damaged/{name}", about, array, cites=cite(chain[0]["name"], clauses), refuse="c/0", fault="chunk"
+            "v3",
+            f"damaged/{name}",
+            about,
+            array,
+            cites=cite(chain[0]["name"], clauses),
+            refuse="c/0",
+            fault="chunk",
+            rule="value-unrepresentable",
         )
 
 

@@ -258,9 +258,17 @@ def cases() -> Iterator[Case]:
     for name, about, cites, array, damage in v3_rows():
         key = "1/0" if array.key_encoding == "v2" else "c/1/0"
         yield Case(
-            "v3", f"damaged/{name}", about, array, edits=[rewrite(damage, key)], cites=cites, refuse=key, fault="chunk"
+            "v3",
+            f"damaged/{name}",
+            about,
+            array,
+            edits=[rewrite(damage, key)],
+            cites=cites,
+            refuse=key,
+            fault="chunk",
+            rule="chunk-damaged",
         )
-    v2 = partial(Case, "v2", cites="v2.chunk.encoding", fault="chunk")
+    v2 = partial(Case, "v2", cites="v2.chunk.encoding", fault="chunk", rule="chunk-damaged")
     for name, about, array, damage in v2_rows():
         yield v2(f"damaged/{name}", about, array, edits=[rewrite(damage, "1.0")], refuse="1.0")
     about = "A Git LFS pointer stands in for an uncompressed chunk."

@@ -177,6 +177,7 @@ def v2_cases() -> Iterator[Case]:
         cites="v2.dtype.time-units",
         practice="NumPy's generic unit has no brackets.",
         deviates="The type string gives no unit.",
+        rule="dtype-time-unit-missing",
     )
     yield Case(
         "v2",
@@ -199,6 +200,7 @@ def v2_cases() -> Iterator[Case]:
         practice="zarr-python 2 stores such a struct, and its fill value, through its object codec.",
         refuse="pickle",
         fault="unsafe",
+        rule="chunk-unsupported",
     )
 
 
@@ -239,6 +241,7 @@ def structured() -> Iterator[Case]:
             edits=[legacy, *edits],
             cites=f"dtype.structured.read {cites}",
             deviates='The type is called "structured", which must be read and no longer be written.',
+            rule="dtype-legacy-name",
         )
     yield Case(
         "v3",
@@ -249,6 +252,7 @@ def structured() -> Iterator[Case]:
         cites="dtype.struct.endian",
         practice='zarr-python takes it as little-endian, as the type\'s older name "structured" requires.',
         deviates="The bytes codec gives no byte order.",
+        rule="codec-setting-omitted",
     )
 
 

@@ -7,8 +7,8 @@ from ..edits import codecs, members
 from ..elements import Json
 from ..model import LITTLE, Array, Case, Edit, Format, codec
 
-# A name, the fault, the clauses broken, a word that the refusal must contain, a sound array, and the edit.
-type Row = tuple[str, str, str, str, Array, Edit]
+# A name, the fault, the clauses and the rule broken, a word that the refusal must contain, a sound array, and the edit.
+type Row = tuple[str, str, str, str, str, Array, Edit]
 
 LFS_POINTER = b"version https://git-lfs.github.com/spec/v1\noid sha256:" + b"5f" * 32 + b"\nsize 241\n"
 HTML_PAGE = b"<!DOCTYPE html>\n<html><body><h1>403 Forbidden</h1></body></html>\n"
@@ -49,7 +49,9 @@ def fields(*pairs: tuple[str, Json]) -> Edit:
 
 
 def refusals(version: Format, rows: Iterable[Row]) -> Iterator[Case]:
-    for name, about, cites, word, array, edit in rows:
+    for name, about, cites, rule, word, array, edit in rows:
         # An edit that brings in an extension codec is about that codec.
         tags = [f"codec:{extension}" for extension in EXTENSIONS if name.startswith(f"{extension}-")]
-        yield Case(version, f"invalid/{name}", about, array, edits=[edit], features=tags, cites=cites, refuse=word)
+        yield Case(
+            version, f"invalid/{name}", about, array, edits=[edit], features=tags, cites=cites, refuse=word, rule=rule
+        )

@@ -38,7 +38,7 @@ def padded_past_one_gib(files: Files) -> bytes:
 
 
 def cases() -> Iterator[Case]:
-    past = partial(Case, fault="limit")
+    past = partial(Case, fault="limit", rule="limit-exceeded")
     pair = partial(Array, shape=(2,), chunks=(2,))
 
     # As attributes, this would be too deep for many parsers of case.json and of an adapter's replies.
@@ -108,12 +108,19 @@ def cases() -> Iterator[Case]:
 
     huge = members(chunk_grid=codec("regular", chunk_shape=[MIB, MIB]))
     small = partial(Array, shape=(4, 4), chunks=(4, 4))
-    for name, about, array in [
-        (
-            "chunk-bytes-exceeded",
-            "The chunk shape declares 4 TiB, and the stored chunk has 64 bytes.",
-            small(codecs=[LITTLE, ZSTD]),
-        ),
-        ("shard-index-exceeded", "The shard shape implies an index of 16 TiB.", small(codecs=[sharding((1, 1))])),
-    ]:
-        yield past("v3", f"limits/{name}", about, array, edits=[huge], limit="chunk-bytes", refuse="c/0/0")
+    about = "The chunk shape declares 4 TiB, and the stored chunk has 64 bytes."
+    array = small(codecs=[LITTLE, ZSTD])
+    yield past("v3", "limits/chunk-bytes-exceeded", about, array, edits=[huge], limit="chunk-bytes", refuse="c/0/0")
+    # The shard is found to be shorter than its index before anything is allocated.
+    about = "The shard shape implies an index of 16 TiB."
+    array = small(codecs=[sharding((1, 1))])
+    yield past(
+        "v3",
+        "limits/shard-index-exceeded",
+        about,
+        array,
+        edits=[huge],
+        limit="chunk-bytes",
+        refuse="c/0/0",
+        rule="chunk-damaged",
+    )

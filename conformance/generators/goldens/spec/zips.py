@@ -106,6 +106,7 @@ def deviating() -> Iterator[Case]:
             pack=lambda files, extra=extra: deflated(under_top_folder(files) | extra),
             practice=PRACTICE,
             deviates="Every key lies under one top folder.",
+            rule="zip-top-folder",
         )
 
 
@@ -122,7 +123,15 @@ def damaged() -> Iterator[Case]:
         ("bit-flip", "An entry no longer matches its CRC.", bit_flip, "c/2/0"),
     ]:
         yield Case(
-            "v3", f"damaged/zip-{name}", about, Array(), pack=pack, practice=PRACTICE, refuse=word, fault="chunk"
+            "v3",
+            f"damaged/zip-{name}",
+            about,
+            Array(),
+            pack=pack,
+            practice=PRACTICE,
+            refuse=word,
+            fault="chunk",
+            rule="store-damaged",
         )
 
 

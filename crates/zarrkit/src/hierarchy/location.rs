@@ -122,7 +122,7 @@ impl Location {
     }
 
     fn site(self, open: impl FnOnce(&Path, &Config) -> Result<Arc<dyn Store>>) -> Result<Site> {
-        let path = self.base.join(&NodePath::new(&self.below).map_err(Error::usage)?);
+        let path = self.base.join(&NodePath::new(&self.below).map_err(Error::bad_argument)?);
         Ok(match self.root {
             Root::Path(root) => Site::new(open(&root, &self.config)?, self.config, path),
             Root::Url(url) => Site::new(url.open(&self.config)?, self.config, path),

@@ -109,6 +109,6 @@ fn finite(setup: &mut Setup<'_>, name: &str) -> Result<Option<f64>> {
 
 fn present<T>(setup: &Setup<'_>, name: &str, value: Result<Option<T>>) -> Result<T> {
     value?.ok_or_else(|| {
-        setup.refuse(&rules::SETTING_INVALID, format_args!("lacks its setting {name}"))
+        setup.refuse(&zarr_json::rules::MISSING_MEMBER, format_args!("lacks its setting {name}"))
     })
 }
