@@ -5,7 +5,7 @@ use std::process::Command;
 
 use crate::peers::PEERS;
 use crate::shell::{EVERYTHING, Run, built, cargo, command};
-use crate::{Result, matrix, run_steps};
+use crate::{Result, all, matrix, run_steps};
 
 pub(crate) fn run(arguments: &[String]) -> Result {
     match arguments {
@@ -15,15 +15,21 @@ pub(crate) fn run(arguments: &[String]) -> Result {
             build()?;
             run_steps(PEERS, std::slice::from_ref(name), |peer| run_adapter(&peer.adapter()?, rest))
         }
+        [flag] if flag == "--coverage" => build().and_then(|()| coverage()),
+        [] => build().and_then(|()| all([run_zarrkit(arguments), coverage()])),
         _ => build().and_then(|()| run_zarrkit(arguments)),
     }
 }
 
-/// Builds the runner and zarrkit's adapter.
+/// Builds the runner, zarrkit's adapter and the count of coverage.
 pub(crate) fn build() -> Result {
     // Asking for a test too gives dependencies the features that they have under `cargo test`.
-    let targets = ["--bin", "zarr-conformance", "--bin", "zarrkit-adapter", "--test", "golden"];
-    cargo("build").args(EVERYTHING).args(targets).run()
+    let targets = ["--bin=zarr-conformance", "--bin=zarrkit-adapter", "--bin=coverage"];
+    cargo("build").args(EVERYTHING).args(targets).arg("--test=golden").run()
+}
+
+fn coverage() -> Result {
+    command(built("coverage")?).run()
 }
 
 fn run_zarrkit(arguments: &[impl AsRef<OsStr>]) -> Result {

@@ -1,4 +1,4 @@
-//! `cargo xtask generate`: writes the suite's stores, in `conformance/stores` or the given folder.
+//! `cargo xtask generate`: writes the suite's stores and vectors, or only stores to a given folder.
 
 use crate::Result;
 use crate::environments::{Environment, ZARR2, ZARR3};
@@ -25,5 +25,9 @@ pub(crate) fn run(arguments: &[String]) -> Result {
             .arg(source("conformance/generators").join(script))
             .arg(&folder)
             .run()
-    })
+    })?;
+    if arguments.is_empty() {
+        ZARR3.interpreter()?.arg(source("conformance/generators/write_vectors.py")).run()?;
+    }
+    Ok(())
 }

@@ -17,6 +17,7 @@ const STEPS: &[(&str, Step)] = &[
     ("rewrites", rewrites),
     ("protocol", protocol),
     ("matrix", matrix::test),
+    ("schemas", schemas),
     ("migrate", migrate),
     ("differential", crate::differential::briefly),
 ];
@@ -41,6 +42,11 @@ fn rewrites() -> Result {
         run_adapter(&peer.adapter()?, &arguments)
     });
     written.and(read)
+}
+
+/// Every case, vector and clause fits its JSON schema.
+fn schemas() -> Result {
+    ZARR3.interpreter()?.arg(source("conformance/generators/check_schemas.py")).run()
 }
 
 /// The adapter that is printed in PROTOCOL.md works.

@@ -32,6 +32,7 @@ const TASKS: &[(&str, &str, &str, Task)] = &[
         conformance::run,
     ),
     ("conformance", "--page", "Write that page from the kept results", conformance::run),
+    ("conformance", "--coverage", "Count the clauses that the cases cite", conformance::run),
     ("interop", "[STEP]..", "Have other implementations read what zarrkit writes", interop::run),
     (
         "differential",
@@ -42,7 +43,7 @@ const TASKS: &[(&str, &str, &str, Task)] = &[
     (
         "generate",
         "[FOLDER]",
-        "Write the suite's stores again, with the pinned writers",
+        "Write the suite's stores and vectors again, with the pinned writers",
         generate::run,
     ),
     ("lint", "[rust|python|javascript]..", "Check formatting, lints and types", lint::run),

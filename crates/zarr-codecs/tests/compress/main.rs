@@ -2,8 +2,8 @@
 
 #[cfg(feature = "blosc")]
 mod blosc;
+mod checksums;
 mod harness;
-mod numcodecs;
 mod settings;
 #[cfg(any(
     feature = "bz2",

@@ -1,45 +1,8 @@
-//! numcodecs' filters. `make_vectors.py` writes the vectors.
+//! numcodecs' filters, where they differ from numcodecs or have a choice.
 
-use serde_json::{Value, json};
-use zarr_dtype::StoredType;
-use zarr_fill::FillValue;
+use serde_json::json;
 
 use crate::harness::*;
-
-fn hex(text: &Value) -> Vec<u8> {
-    let pairs = text.as_str().unwrap().as_bytes().chunks(2);
-    pairs.map(|pair| u8::from_str_radix(str::from_utf8(pair).unwrap(), 16).unwrap()).collect()
-}
-
-#[test]
-fn every_spelling_gives_the_bits_of_numcodecs() {
-    let vectors: Vec<Value> = serde_json::from_str(include_str!("vectors.json")).unwrap();
-    let mut in_v3 = 0;
-    for vector in &vectors {
-        let stored: StoredType = vector["dtype"].as_str().unwrap().parse().unwrap();
-        let [source, decoded] = ["source", "decoded"].map(|name| {
-            let mut memory = hex(&vector[name]);
-            stored.to_memory(&hex(&vector[name]), &mut memory);
-            memory
-        });
-        let (count, encoded) = (source.len() / stored.size().unwrap(), hex(&vector["encoded"]));
-        let as_read = v2(&stored, count, &[vector["filter"].clone()]).unwrap();
-        let mut pipelines = vec![v2(&stored, count, &as_read.to_v2().unwrap()).unwrap()];
-        if let Ok(codecs) = as_read.to_v3() {
-            let fill = FillValue::zero(stored.data_type());
-            pipelines.push(v3(fill, &[count as u64], codecs.into()).unwrap());
-            in_v3 += 1;
-        }
-        for pipeline in pipelines.iter().chain([&as_read]) {
-            assert_eq!(encode(pipeline, &source).as_ref(), Ok(&encoded), "{vector}");
-            assert_eq!(decode(pipeline, &encoded).as_ref(), Ok(&decoded), "{vector}");
-            assert!(decode(pipeline, &encoded[1..]).is_err(), "{vector}");
-            assert!(decode(pipeline, &encoded.repeat(2)).is_err(), "{vector}");
-        }
-    }
-    // v3 lacks base64 (3), categorize (3), quantize to another type (8) and foreign items (1).
-    assert_eq!(vectors.len() - in_v3, 15);
-}
 
 #[test]
 fn what_numpy_would_garble_is_an_error() {

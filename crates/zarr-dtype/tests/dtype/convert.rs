@@ -3,11 +3,10 @@
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
-use zarr_dtype::{ByteOrder, Conversion, DataType, StoredType};
+use zarr_dtype::StoredType;
 use zarr_json::Limits;
 
 use crate::accepted;
-use crate::v2::clean;
 
 /// A type, its size, and the size of the units that its byte order applies to.
 const LEAVES: [(&str, usize, usize); 12] = [
@@ -100,39 +99,4 @@ proptest! {
         stored.to_stored(&memory, &mut found);
         prop_assert_eq!(found, rewritten);
     }
-}
-
-#[test]
-fn a_record_of_like_fields_needs_only_a_simple_kernel() {
-    let (own, other) = if ByteOrder::NATIVE == ByteOrder::Little { ('<', '>') } else { ('>', '<') };
-    let pair = |a: String, b: String| json!([["a", a], ["b", b, [3]]]);
-    for (dtype, conversion) in [
-        (json!(format!("{other}c16")), Conversion::Swap(8)),
-        (json!("|b1"), Conversion::Other),
-        (pair(format!("{own}i2"), "|S5".into()), Conversion::None),
-        (pair(format!("{other}f4"), format!("{other}U2")), Conversion::Swap(4)),
-        (pair(format!("{other}f4"), format!("{other}f8")), Conversion::Other),
-        (json!([["a", "|u1"], ["", "|V1"]]), Conversion::Other),
-    ] {
-        assert_eq!(clean(&dtype).conversion(), conversion, "{dtype}");
-    }
-}
-
-#[test]
-fn unused_bits_are_cleared_in_each_part() {
-    for (name, expected) in
-        [("uint2", 0x03), ("float6_e2m3fn", 0x3f), ("complex_float4_e2m1fn", 0x0f)]
-    {
-        let mut memory = [0; 2];
-        name.parse::<StoredType>().unwrap().to_memory(&[0xff; 2], &mut memory);
-        assert_eq!(memory, [expected; 2], "{name}");
-    }
-}
-
-#[test]
-fn a_list_converts_its_items() {
-    let stored = StoredType::new(DataType::list(DataType::UINT16).unwrap(), ByteOrder::Big);
-    let mut memory = [0; 4];
-    stored.to_memory(&[0, 1, 0, 2], &mut memory);
-    assert_eq!(memory, [1_u16, 2].map(u16::to_ne_bytes).as_flattened());
 }

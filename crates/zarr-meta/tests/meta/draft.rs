@@ -1,7 +1,6 @@
 use serde_json::json;
-use zarr_dtype::DataType;
 use zarr_json::{Json, Report};
-use zarr_meta::{ArrayBuilder, Codecs, DraftEntryPoint, Format::Draft};
+use zarr_meta::{Codecs, DraftEntryPoint, Format::Draft};
 
 use crate::*;
 
@@ -57,41 +56,4 @@ fn codecs_lower_to_version_2_and_back() {
     let stored = cleared.document().json().get("attributes").unwrap().to_value();
     assert_eq!(stored, json!({"filters": [{"id": "delta", "dtype": "<i2"}]}));
     assert!(array.with_attributes(json!({"filters": []})).is_err());
-}
-
-#[test]
-fn types_are_core_names_or_extensions() {
-    for (data_type, name) in
-        [(DataType::BOOL, "bool"), (DataType::UINT8, "u1"), (DataType::FLOAT32, "<f4")]
-    {
-        let array = ArrayBuilder::new(Draft, &[], data_type).build().unwrap();
-        assert_eq!(array.document().json().get("data_type").unwrap().as_str(), Some(name));
-    }
-    for (numpy, expected) in
-        [(json!(">c8"), DataType::COMPLEX64), (json!([["", "|V4"]]), DataType::raw(4).unwrap())]
-    {
-        let data_type = json!({"extension": "any", "type": numpy, "fallback": null});
-        let (array, _) = array(Draft, json!({"data_type": data_type, "fill_value": null})).unwrap();
-        assert_eq!(array.data_type(), &expected);
-    }
-}
-
-#[test]
-fn what_is_unknown_is_refused() {
-    for (changes, code) in [
-        (
-            json!({"storage_transformers": [{"extension": "other", "type": "indexed"}]}),
-            "unknown-storage-transformer",
-        ),
-        (json!({"storage_transformers": sharding(json!([2, 2, 2]))}), "chunk-rank"),
-        (json!({"storage_transformers": sharding(json!([0, 2]))}), "chunk-length"),
-        (json!({"storage_transformers": sharding(json!([u64::MAX, 2]))}), "grid-overflow"),
-        (
-            json!({"extensions": [{"extension": "other", "must_understand": true}]}),
-            "must-understand",
-        ),
-        (json!({"chunk_grid": {"type": "other"}}), "unknown-chunk-grid"),
-    ] {
-        assert_eq!(refusal(Draft, changes), [code]);
-    }
 }

@@ -76,10 +76,6 @@ fn array(format: Format, changes: Value) -> Result<(ArrayMetadata, Codes)> {
     open(format, [(key, array_json(format, changes).to_string())]).map(as_array)
 }
 
-fn refusal(format: Format, changes: Value) -> Codes {
-    codes(array(format, changes).unwrap_err().diagnostics())
-}
-
 /// Stores an array and opens it again.
 fn reopen(array: &ArrayMetadata) -> (ArrayMetadata, Codes) {
     as_array(open(array.format(), array.documents(&ROOT)).unwrap())

@@ -22,23 +22,6 @@ fn an_array_decodes() {
 }
 
 #[test]
-fn every_problem_is_reported() {
-    let changes = json!({
-        "chunks": [0, 3], "order": "K", "dimension_separator": "_", "fill_value": 70000,
-        "filters": [{}], "compressor": "zlib",
-    });
-    let expected = [
-        "chunk-length",
-        "fill-out-of-range",
-        "missing-member",
-        "separator",
-        "v2-order",
-        "wrong-type",
-    ];
-    assert_eq!(refusal(V2, changes), expected);
-}
-
-#[test]
 fn deviations_are_read_and_not_rewritten() {
     let text = r#"{"zarr_format": 2, "shape": [0], "chunks": [0], "dtype": "<i2", "fill_value": 9.0,
         "order": "C", "filters": [], "dimension_separator": null, "_NCZARR_ARRAY": {}}"#;
@@ -88,16 +71,4 @@ fn groups_pass_over_extra_members() {
         error.diagnostics().iter().map(|found| found.key().unwrap()).collect::<Vec<_>>(),
         [".zgroup", ".zattrs"]
     );
-}
-
-#[test]
-fn pickled_arrays_open_and_round_trip() {
-    let filters = json!([{"id": "pickle", "protocol": 5}]);
-    for (dtype, fill_value) in
-        [(json!("|O"), json!(0)), (json!([["a", "<i4"], ["b", "|O"]]), json!("gAVOLg=="))]
-    {
-        let changes = json!({"dtype": dtype, "fill_value": fill_value, "filters": filters, "dimension_separator": "."});
-        let rebuilt = array(V2, changes.clone()).unwrap().0.to_builder().build().unwrap();
-        assert_eq!(rebuilt.document().json().to_value(), array_json(V2, changes));
-    }
 }

@@ -1,45 +1,19 @@
-"""Record how ml_dtypes decodes and rounds the floats of up to 16 bits.
-
-Run without arguments, with numpy and ml_dtypes installed. The table is read by the tests of
-zarr-dtype. For each type it holds:
-
-- `values`: the float64 bits of every bit pattern in turn, as runs of [count, first, step].
-  Every NaN is recorded as the quiet NaN.
-- `beyond`: the value that would follow the greatest, or null where ml_dtypes saturates.
-- `rounding`: runs of [count, outcomes]. Each gap between neighbouring non-negative values is
-  probed at its midpoint and one float32 to either side, and then, if the type has a sign, at the
-  negatives of these. A probe gives `l` for the neighbour of lesser magnitude, `g` for the
-  greater and `x` for an overflow. One `outcomes` covers two gaps, so that ties to even repeat.
-"""
+"""How ml_dtypes decodes and rounds the floats of up to 16 bits. The README of the vectors explains the runs."""
 
 import itertools
-import json
 import math
-import sys
-from pathlib import Path
+from collections.abc import Iterator
 from typing import Any
 
 import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
 
-TABLE = Path(__file__).parents[2] / "crates/zarr-dtype/tests/dtype/small_floats.json"
+from ..elements import Json, numpy_type
+from .model import Table, gives
+from .numbers import FLOATS, defined_by
+
 QUIET_NAN = 0x7FF8 << 48
-NAMES = (
-    "float4_e2m1fn",
-    "float6_e2m3fn",
-    "float6_e3m2fn",
-    "float8_e3m4",
-    "float8_e4m3",
-    "float8_e4m3b11fnuz",
-    "float8_e4m3fn",
-    "float8_e4m3fnuz",
-    "float8_e5m2",
-    "float8_e5m2fnuz",
-    "float8_e8m0fnu",
-    "bfloat16",
-    "float16",
-)
 
 
 def decode_all(dtype: np.dtype[Any]) -> NDArray[np.float64]:
@@ -48,7 +22,7 @@ def decode_all(dtype: np.dtype[Any]) -> NDArray[np.float64]:
     return patterns.view(dtype).astype(np.float64)
 
 
-def value_runs(values: NDArray[np.float64]) -> list[list[int]]:
+def value_runs(values: NDArray[np.float64]) -> list[Json]:
     """Return the values' bits as arithmetic progressions."""
     runs: list[list[int]] = []
     for bits in np.where(np.isnan(values), QUIET_NAN, values.view(np.uint64)).tolist():
@@ -59,7 +33,7 @@ def value_runs(values: NDArray[np.float64]) -> list[list[int]]:
             runs[-1][0] += 1
         else:
             runs.append([1, bits, 0])
-    return runs
+    return [[count, hex(first), hex(step)] for count, first, step in runs]
 
 
 def outcomes(dtype: np.dtype[Any], lesser: float, greater: float) -> str:
@@ -72,9 +46,9 @@ def outcomes(dtype: np.dtype[Any], lesser: float, greater: float) -> str:
     return "".join(letters[value] if math.isfinite(value) else "x" for value in rounded)
 
 
-def describe(name: str) -> dict[str, object]:
-    """Return the table's entry for one type."""
-    dtype = np.dtype(name)
+def describe(name: str) -> Json:
+    """Return the vector for one type."""
+    dtype = numpy_type(name)
     values = decode_all(dtype)
     steps = sorted({abs(value) for value in values.tolist() if math.isfinite(value)})
     beyond = None
@@ -89,17 +63,9 @@ def describe(name: str) -> dict[str, object]:
     ]
     pairs = ["".join(gaps[start : start + 2]) for start in range(0, len(gaps), 2)]
     rounding = [[len(list(run)), pair] for pair, run in itertools.groupby(pairs)]
-    return {"name": name, "values": value_runs(values), "beyond": beyond, "rounding": rounding}
+    return gives(defined_by(name), {"data_type": name}, values=value_runs(values), beyond=beyond, rounding=rounding)
 
 
-def main() -> None:
-    """Write the table, one type to a line."""
-    with np.errstate(over="ignore", invalid="ignore"):
-        entries = ",\n".join(json.dumps(describe(name)) for name in NAMES)
-    source = json.dumps(f"ml_dtypes {ml_dtypes.__version__}, numpy {np.__version__}")
-    TABLE.write_text(f'{{"source": {source}, "types": [\n{entries}\n]}}\n', encoding="utf-8")
-    sys.stdout.write(f"{len(NAMES)} types written to {TABLE.name}\n")
-
-
-if __name__ == "__main__":
-    main()
+def tables() -> Iterator[Table]:
+    vectors = (describe(name) for name in FLOATS if numpy_type(name).itemsize <= 2)
+    yield Table("data-types/float-tables", "Every value and midpoint of the small floats.", "numpy ml_dtypes", vectors)

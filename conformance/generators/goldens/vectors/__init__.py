@@ -1,0 +1,1 @@
+"""The tables of the vectors, one module for each few files."""
