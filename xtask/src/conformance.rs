@@ -44,7 +44,12 @@ fn run_zarrkit(arguments: &[impl AsRef<OsStr>]) -> Result {
 
 pub(crate) fn run_adapter(adapter: &Command, arguments: &[impl AsRef<OsStr>]) -> Result {
     let mut runner = command(built("zarr-conformance")?);
-    runner.envs(adapter.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    for (name, value) in adapter.get_envs() {
+        match value {
+            Some(value) => runner.env(name, value),
+            None => runner.env_remove(name),
+        };
+    }
     runner.args(arguments);
     runner.arg("--").arg(adapter.get_program()).args(adapter.get_args()).run()
 }

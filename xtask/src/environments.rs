@@ -67,7 +67,11 @@ fn pip_install(python: &Path, list: &str) -> Result {
 }
 
 /// Installs, unless `record` shows that these very pins were installed before.
-fn unless_installed(pins: &Path, record: &Path, install: impl FnOnce() -> Result) -> Result {
+pub(crate) fn unless_installed(
+    pins: &Path,
+    record: &Path,
+    install: impl FnOnce() -> Result,
+) -> Result {
     let wanted = fs::read(pins).map_err(|error| format!("{}: {error}", pins.display()))?;
     if !fs::read(record).is_ok_and(|installed| installed == wanted) {
         install()?;
@@ -114,22 +118,21 @@ fn base_python() -> Result<PathBuf> {
     Ok(own.join("bin/python"))
 }
 
+/// Installs into `folder` the packages that are pinned in the folder `pins`.
+pub(crate) fn npm_install(pins: &Path, folder: &Path) -> Result {
+    unless_installed(&pins.join("package-lock.json"), &folder.join("lock.installed"), || {
+        fs::create_dir_all(folder)?;
+        for name in ["package.json", "package-lock.json"] {
+            fs::copy(pins.join(name), folder.join(name))?;
+        }
+        let options = ["ci", "--no-audit", "--no-fund", "--ignore-scripts"];
+        command("npm").args(options).current_dir(folder).run()
+    })
+}
+
 fn node_modules() -> Result {
     let folder = target("peers/node")?;
-    unless_installed(
-        &source("conformance/peers/package-lock.json"),
-        &folder.join("lock.installed"),
-        || {
-            fs::create_dir_all(&folder)?;
-            for name in ["package.json", "package-lock.json"] {
-                fs::copy(source("conformance/peers").join(name), folder.join(name))?;
-            }
-            command("npm")
-                .args(["ci", "--no-audit", "--no-fund", "--ignore-scripts"])
-                .current_dir(&folder)
-                .run()
-        },
-    )?;
+    npm_install(&source("conformance/peers"), &folder)?;
     // Node, tsc and eslint look for packages only in the folders above a script.
     let (link, packages) = (source("conformance/node_modules"), folder.join("node_modules"));
     if !fs::read_link(&link).is_ok_and(|old| old == packages) {

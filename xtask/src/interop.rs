@@ -20,6 +20,10 @@ const STEPS: &[(&str, Step)] = &[
     ("schemas", schemas),
     ("migrate", migrate),
     ("differential", crate::differential::briefly),
+    ("http", crate::remote::http),
+    ("s3", crate::remote::s3),
+    ("contention", crate::remote::contention),
+    ("azure", crate::remote::azure),
 ];
 
 pub(crate) fn run(names: &[String]) -> Result {

@@ -1,5 +1,6 @@
 //! The project's own commands. To add one, write a module with a `run` function and list it here.
 
+mod bench;
 mod conformance;
 mod differential;
 mod environments;
@@ -8,6 +9,7 @@ mod interop;
 mod lint;
 mod matrix;
 mod peers;
+mod remote;
 mod shell;
 mod test;
 
@@ -46,6 +48,7 @@ const TASKS: &[(&str, &str, &str, Task)] = &[
         "Write the suite's stores and vectors again, with the pinned writers",
         generate::run,
     ),
+    ("bench", "[NAME]..", "Time a release build against other implementations", bench::run),
     ("lint", "[rust|python|javascript]..", "Check formatting, lints and types", lint::run),
 ];
 

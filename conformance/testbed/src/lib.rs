@@ -7,5 +7,5 @@ mod server;
 
 pub use bucket::Bucket;
 pub use message::Message;
-pub use proxy::{Fault, Proxy};
+pub use proxy::{Fault, Proxy, send};
 pub use server::{Reply, Server};

@@ -112,6 +112,13 @@ impl Proxy {
     }
 }
 
+/// Makes a request that has no body, such as `GET /a`.
+pub fn send(server: SocketAddr, request: &str) -> io::Result<Message> {
+    let mut connection = TcpStream::connect(server)?;
+    write!(connection, "{request} HTTP/1.1\r\nhost: {server}\r\ncontent-length: 0\r\n\r\n")?;
+    Message::read(&mut BufReader::new(connection), true)
+}
+
 fn forward(upstream: SocketAddr, request: &Message) -> io::Result<Message> {
     thread_local! {
         /// Each client's connection has a thread, and so a connection upstream, to itself.

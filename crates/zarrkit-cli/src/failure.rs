@@ -4,6 +4,8 @@ use std::io::{self, Write};
 
 use zarrkit::ErrorKind;
 
+use crate::hints;
+
 pub(crate) type Outcome<T = ()> = Result<T, Failure>;
 
 #[derive(Debug)]
@@ -34,7 +36,8 @@ impl Failure {
             Self::Usage(message) => (message, 2),
             Self::Output(error) => (zarrkit::Error::from(error).to_string(), 1),
             Self::Library(error) => {
-                (error.to_string(), if error.kind() == ErrorKind::Usage { 2 } else { 1 })
+                let hint = error.store_error().and_then(hints::access).unwrap_or_default();
+                (format!("{error}{hint}"), if error.kind() == ErrorKind::Usage { 2 } else { 1 })
             }
         };
         _ = writeln!(io::stderr(), "error: {message}");

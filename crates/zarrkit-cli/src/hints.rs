@@ -1,4 +1,4 @@
-//! What to try instead, when a command is pointed at the wrong node.
+//! What to try instead, when a command is pointed at the wrong node or is refused access.
 
 use std::path::Path;
 
@@ -37,6 +37,19 @@ pub(crate) fn stores_in(folder: &Path) -> Option<String> {
     let stores = paths.iter().filter(|path| path.is_dir() && Node::open(*path).is_ok());
     let lines: Vec<_> = stores.take(MOST_LISTED).map(|path| format!("  {path:?}")).collect();
     (!lines.is_empty()).then(|| format!("these folders in it are stores:\n{}", lines.join("\n")))
+}
+
+/// The option that may get past a remote store's refusal, on a line of its own.
+pub(crate) fn access(error: &zarrkit::store::Error) -> Option<&'static str> {
+    let is_refusal = error.kind() == zarrkit::store::ErrorKind::PermissionDenied;
+    match Some(error.message()).filter(|_| is_refusal)? {
+        message if message.contains("anonymous") => Some("\nfor that, add --anonymous"),
+        message if message.starts_with("cannot read") && message.contains("403") => Some(
+            "\nsome buckets answer so for keys that do not exist; for those, add \
+             --forbidden-is-missing",
+        ),
+        _ => None,
+    }
 }
 
 fn listed(nodes: &[NodeInfo]) -> String {

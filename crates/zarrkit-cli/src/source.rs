@@ -84,10 +84,6 @@ pub(crate) struct Access {
     /// How long a request may go without progress [default: 30]
     #[arg(long, global = true, value_name = "SECONDS", value_parser = seconds)]
     timeout: Option<Duration>,
-
-    /// Sync each file to the disk as it is written
-    #[arg(long, global = true)]
-    durable: bool,
 }
 
 impl Access {
@@ -97,7 +93,7 @@ impl Access {
             .with_forbidden_is_missing(self.forbidden_is_missing);
         let remote = self.retries.into_iter().fold(remote, RemoteOptions::with_retries);
         let remote = self.timeout.into_iter().fold(remote, RemoteOptions::with_timeout);
-        config.with_remote(remote).with_durable(self.durable)
+        config.with_remote(remote)
     }
 }
 

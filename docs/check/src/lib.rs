@@ -7,5 +7,6 @@ mod tables;
 #[doc = include_str!("../../async.md")]
 #[doc = include_str!("../../library.md")]
 #[doc = include_str!("../../limits.md")]
+#[doc = include_str!("../../stores.md")]
 #[cfg(doctest)]
 struct Pages;

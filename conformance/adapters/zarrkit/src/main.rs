@@ -1,7 +1,11 @@
 //! The adapter for zarrkit. It never answers `unsupported`: every error is a rejection.
+//!
+//! Given a URL, it reaches every store through that. With `--read-only` after it, it writes none.
 
-use std::io;
+mod mirror;
+
 use std::path::Path;
+use std::{env, io};
 
 use serde_json::{Value, json};
 use zarr_conformance::protocol::{
@@ -9,8 +13,12 @@ use zarr_conformance::protocol::{
 };
 use zarrkit::{Data, Diagnostic, Group, Index, Location, Node, Result, Selection};
 
+use crate::mirror::Mirror;
+
 fn main() -> io::Result<()> {
-    protocol::serve(|request| match answer(request) {
+    let mut mirror = env::args().nth(1).map(Mirror::new);
+    let writes = !env::args().any(|argument| argument == "--read-only");
+    protocol::serve(|request| match answer(request, mirror.as_mut(), writes) {
         Ok(answer) => Reply::Ok(answer),
         Err(error) => Reply::Rejected(Rejection {
             message: error.to_string(),
@@ -19,17 +27,27 @@ fn main() -> io::Result<()> {
     })
 }
 
-fn answer(request: Request) -> Result<Value> {
+fn answer(request: Request, mut mirror: Option<&mut Mirror>, writes: bool) -> Result<Value> {
+    let mut node_at = |place: &Place| match &mut mirror {
+        Some(mirror) => mirror.open(&place.store, &place.node),
+        None => open(&place.store, &place.node),
+    };
     Ok(match request {
         Request::Hello { .. } => json!(Hello {
             name: "zarrkit".into(),
             version: env!("CARGO_PKG_VERSION").into(),
-            supports: ["selections", "describe", "write"].map(String::from).into(),
+            supports: ["selections", "describe"]
+                .into_iter()
+                .chain(writes.then_some("write"))
+                .map(String::from)
+                .collect(),
         }),
-        Request::Read { place, selection } => json!(read(&place, selection)?),
-        Request::Describe(place) => json!(describe(&place)?),
+        Request::Read { place, selection } => json!(read(node_at(&place)?, selection)?),
+        Request::Describe(place) => json!(describe(node_at(&place)?)?),
         Request::Write { store, like, nodes, .. } => {
-            nodes.iter().try_for_each(|new| write(&store, &like, new))?;
+            let write_all =
+                |store: &Path| nodes.iter().try_for_each(|new| write(store, &like, new));
+            mirror.map_or_else(|| write_all(&store), |mirror| mirror.write(&store, write_all))?;
             json!({})
         }
     })
@@ -40,8 +58,7 @@ fn open(store: &Path, node: &str) -> Result<Node> {
     Node::open(Location::from(store).at(node))
 }
 
-fn read(place: &Place, selection: Option<protocol::Selection>) -> Result<Values> {
-    let node = open(&place.store, &place.node)?;
+fn read(node: Node, selection: Option<protocol::Selection>) -> Result<Values> {
     if !node.is_array() {
         return node.into_group().map(|_| Values::default());
     }
@@ -64,8 +81,7 @@ fn index(axis: Axis) -> Index {
     }
 }
 
-fn describe(place: &Place) -> Result<Description> {
-    let node = open(&place.store, &place.node)?;
+fn describe(node: Node) -> Result<Description> {
     let common = Description { attributes: node.attributes().ok(), ..Description::default() };
     if node.is_array() {
         let array = node.into_array()?;
@@ -78,11 +94,16 @@ fn describe(place: &Place) -> Result<Description> {
     }
     let group = node.into_group()?;
     let name = |child: &Node| child.path().as_str().rsplit('/').next().map(String::from);
-    Ok(Description {
-        children: Some(group.children()?.iter().filter_map(name).collect()),
-        deviations: Some(codes(group.node().deviations())),
-        ..common
-    })
+    let children = match group.children() {
+        // A web server has no listing, and not every group has consolidated metadata.
+        Err(error) if cannot_list(&error) => None,
+        children => Some(children?.iter().filter_map(name).collect()),
+    };
+    Ok(Description { children, deviations: Some(codes(group.node().deviations())), ..common })
+}
+
+fn cannot_list(error: &zarrkit::Error) -> bool {
+    error.store_error().is_some_and(|error| error.kind() == zarrkit::store::ErrorKind::Unsupported)
 }
 
 /// The cases give raw bytes under one name, whichever the store uses.

@@ -25,7 +25,7 @@ pub use self::options::RemoteOptions;
 use self::place::{Place, Service};
 use self::runtime::{PerProcess, Runtime};
 use self::variables::Variables;
-use crate::store::{cannot_list, read_only};
+use crate::store::read_only;
 use crate::{
     Address, AsyncStore, ByteRange, Bytes, Capabilities, Error, ErrorKind, Fetch, Fetched, Listing,
     Page, Result, StoreFuture, Version,
@@ -136,7 +136,11 @@ impl RemoteStore {
     fn folder_to_list(&self, prefix: &str) -> Result<String> {
         match self.capabilities().can_list() {
             true => self.place.folder(prefix),
-            false => Err(cannot_list(prefix)),
+            false => {
+                let message = "a web server cannot list its keys; a group's children are then \
+                               known only from consolidated metadata";
+                Err(Error::new(ErrorKind::Unsupported, prefix, message))
+            }
         }
     }
 

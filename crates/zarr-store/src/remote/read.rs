@@ -123,9 +123,9 @@ fn part(response: &Response) -> Option<Fetched> {
     let range = header(response, "content-range")?.strip_prefix("bytes ")?;
     let (span, size) = range.split_once('/')?;
     let (body, size) = (response.body().clone(), size.parse().ok()?);
-    // Some servers send a suffix of an empty value as "0--1/0".
-    if size == 0 {
-        return body.is_empty().then(|| Fetched::whole(body));
+    // Some servers answer a range past the end with one that is empty, as in "9-8/9" or "0--1/0".
+    if body.is_empty() {
+        return Some(Fetched::part(body, size, size));
     }
     let (first, last) = span.split_once('-')?;
     let (first, last): (u64, u64) = (first.parse().ok()?, last.parse().ok()?);

@@ -28,6 +28,7 @@ use super::failure::{Failure, root_cause};
 use super::place::{Place, Service};
 use crate::{Bytes, ErrorKind};
 
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// Credentials are sought first at an address that is silent outside the cloud.
 const CREDENTIALS_TIMEOUT: Duration = Duration::from_secs(2);
 /// An upload's progress is seen in steps of this size.
@@ -82,6 +83,7 @@ impl Transport {
             .user_agent(concat!("zarrkit/", env!("CARGO_PKG_VERSION")))
             .redirect(redirects)
             .referer(false)
+            .connect_timeout(CONNECT_TIMEOUT)
             // S3 closes a connection that has been idle for 20 seconds.
             .pool_idle_timeout(Duration::from_secs(15));
         let client = client.build().map_err(io::Error::other)?;

@@ -10,7 +10,8 @@ use super::place::{Place, Service};
 use crate::{Error, ErrorKind, Result};
 
 /// Names that the clouds' own tools use, and what `object_store` calls them.
-const ALIASES: [(&str, &str); 3] = [
+const ALIASES: [(&str, &str); 4] = [
+    ("IDENTITY_ENDPOINT", "AZURE_IDENTITY_ENDPOINT"),
     ("AZURE_STORAGE_ACCOUNT", "AZURE_STORAGE_ACCOUNT_NAME"),
     ("AZURE_STORAGE_KEY", "AZURE_STORAGE_ACCOUNT_KEY"),
     ("STORAGE_EMULATOR_HOST", "GOOGLE_BASE_URL"),
@@ -53,7 +54,9 @@ impl Variables {
         }
         all.extend(options.variables.0.clone());
         if let Some(signature) = &place.query {
-            all.0.retain(|name, _| name.contains("ENDPOINT") || name.ends_with("ACCOUNT_NAME"));
+            // Any other credential would be preferred to the signature.
+            let places = ["ENDPOINT", "ACCOUNT_NAME", "EMULATOR"];
+            all.0.retain(|name, _| places.iter().any(|place| name.ends_with(place)));
             all.set("AZURE_STORAGE_SAS_TOKEN", signature);
         }
         all.0.retain(|name, value| {
@@ -67,16 +70,28 @@ impl Variables {
 
     /// Sets a variable, under the name that `object_store` has for it.
     pub(super) fn set(&mut self, name: &str, value: &str) {
-        if name == "AZURE_STORAGE_CONNECTION_STRING" {
-            for (field, value) in value.split(';').filter_map(|pair| pair.trim().split_once('=')) {
-                let found =
-                    CONNECTION_FIELDS.iter().find(|(known, _)| known.eq_ignore_ascii_case(field));
-                found.into_iter().for_each(|(_, name)| self.set(name, value));
+        match (name, value.trim()) {
+            ("AZURE_STORAGE_CONNECTION_STRING", text) => self.set_connection(text),
+            ("STORAGE_EMULATOR_HOST", host) if !host.is_empty() && !host.contains("://") => {
+                self.set(name, &format!("http://{host}"));
             }
-        } else {
-            let alias = ALIASES.iter().find(|(alias, _)| *alias == name);
-            let name = alias.map_or(name, |(_, name)| name);
-            self.0.insert(name.into(), value.trim().into());
+            (_, value) => {
+                let alias = ALIASES.iter().find(|(alias, _)| *alias == name);
+                self.0.insert(alias.map_or(name, |(_, name)| name).into(), value.into());
+            }
+        }
+    }
+
+    fn set_connection(&mut self, text: &str) {
+        let field = |wanted: &str| {
+            let mut fields = text.split(';').filter_map(|pair| pair.trim().split_once('='));
+            fields.find(|(name, _)| name.eq_ignore_ascii_case(wanted)).map(|(_, value)| value)
+        };
+        if let (Some(account), Some(suffix)) = (field("AccountName"), field("EndpointSuffix")) {
+            self.set("AZURE_STORAGE_ENDPOINT", &format!("https://{account}.blob.{suffix}"));
+        }
+        for (wanted, name) in CONNECTION_FIELDS {
+            field(wanted).into_iter().for_each(|value| self.set(name, value));
         }
     }
 

@@ -208,7 +208,7 @@ fn check_one_version(store: &dyn Store) {
 fn check_atomic_puts(store: &dyn Store) {
     let half = |writer: u8| vec![writer; 10_000 + usize::from(writer)];
     together(|writer| {
-        for _ in 0..25 {
+        for _ in 0..rounds(store, 25) {
             ok(store.put("raced/0", &[&half(writer), &half(writer)]));
             let found = read(store, "raced/0").expect("a key vanished while being replaced");
             let whole = found.first().is_some_and(|&writer| found == half(writer).repeat(2));
@@ -240,7 +240,7 @@ fn check_updates(store: &dyn Store) {
 
 /// Each round starts from an absent key, where there is nothing yet to lock or compare with.
 fn check_concurrent_updates(store: &dyn Store, update: &Update<'_>) {
-    for _ in 0..10 {
+    for _ in 0..rounds(store, 10) {
         together(|writer| {
             for _ in 0..5 {
                 ok(update(&mut |old| {
@@ -253,6 +253,11 @@ fn check_concurrent_updates(store: &dyn Store, update: &Update<'_>) {
         assert_eq!(kept, 5 * THREADS, "concurrent updates were lost or repeated");
         ok(store.delete(COUNTED));
     }
+}
+
+/// Requests take so long that they overlap without many tries.
+fn rounds(store: &dyn Store, local: usize) -> usize {
+    if store.capabilities().is_remote() { local / 5 } else { local }
 }
 
 fn together(work: impl Fn(u8) + Sync) {

@@ -2,4 +2,5 @@
 
 mod habits;
 mod migrate;
+mod remote;
 mod support;

@@ -4,6 +4,7 @@ mod bucket;
 mod cache;
 mod conditions;
 mod faults;
+mod real;
 mod secrets;
 mod threads;
 mod web;

@@ -9,12 +9,20 @@ use crate::assert_fails;
 
 #[test]
 fn every_kind_of_server_passes_the_kit() {
-    let kinds: [fn(&Bucket, Message) -> Reply; 6] = [
+    let kinds: [fn(&Bucket, Message) -> Reply; 7] = [
         |bucket, request| bucket.answer(request).into(),
         |bucket, request| bucket.answer(request.without("range")).into(),
         |bucket, request| bucket.answer(request).without("etag").into(),
         |bucket, request| bucket.answer(request).with("etag", "W/\"1\"").into(),
         |bucket, request| bucket.answer(request).with("last-modified", "yesterday").into(),
+        |bucket, request| match bucket.answer(request.clone()) {
+            refusal if refusal.status() == 416 => {
+                let size = bucket.get(&request.path()["/bucket/".len()..]).unwrap().len() as i64;
+                let range = format!("bytes {size}-{}/{size}", size - 1);
+                Message::new(206, "").with("content-range", range).into()
+            }
+            response => response.into(),
+        },
         |bucket, request| Reply::Chunked(bucket.answer(request)),
     ];
     for kind in kinds {

@@ -1,0 +1,123 @@
+"""Times zarrkit and tensorstore on arrays behind a slow network. `cargo xtask bench remote` runs it.
+
+Arguments: the zarrkit command, a web server's folder, and that folder's URL. The bucket named `bucket`
+is at AWS_ENDPOINT_URL. The exit status is 1 if zarrkit's median is the slower in any row.
+"""
+
+import os
+import re
+import statistics
+import subprocess
+import sys
+import time
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+import tensorstore as ts
+
+SHAPE = (256, 512, 512)
+CHUNKS = (64, 64, 64)
+SHARDS = (128, 256, 256)
+WINDOW = 64
+WINDOWS = 30
+ROUNDS = 7
+# zarrkit's default. tensorstore's own is 32.
+REQUESTS_IN_FLIGHT = 64
+
+type Json = dict[str, Any]
+type Box = tuple[slice, ...]
+
+
+def volume() -> npt.NDArray[np.uint16]:
+    """A smooth field with noise."""
+    z, y, x = np.ogrid[: SHAPE[0], : SHAPE[1], : SHAPE[2]]
+    noise = np.random.default_rng(1).integers(0, 16, SHAPE, dtype=np.uint16)
+    return np.asarray(noise + ((z + y + x) // 4).astype(np.uint16), np.uint16)
+
+
+def windows() -> list[Box]:
+    corners = np.random.default_rng(2).integers(0, np.array(SHAPE) - WINDOW, (WINDOWS, len(SHAPE)))
+    return [tuple(slice(int(start), int(start) + WINDOW) for start in corner) for corner in corners]
+
+
+def metadata(sharded: bool) -> Json:
+    codecs: list[Json] = [
+        {"name": "bytes", "configuration": {"endian": "little"}},
+        {"name": "zstd", "configuration": {"level": 1}},
+    ]
+    if sharded:
+        codecs = [{"name": "sharding_indexed", "configuration": {"chunk_shape": CHUNKS, "codecs": codecs}}]
+    grid = {"name": "regular", "configuration": {"chunk_shape": SHARDS if sharded else CHUNKS}}
+    return {"shape": SHAPE, "data_type": "uint16", "chunk_grid": grid, "codecs": codecs}
+
+
+def in_bucket(name: str) -> Json:
+    return {
+        "driver": "s3",
+        "bucket": "bucket",
+        "path": f"{name}/",
+        "endpoint": os.environ["AWS_ENDPOINT_URL"],
+        "aws_region": "us-east-1",
+        "aws_credentials": {"type": "environment"},
+    }
+
+
+def open_array(store: Json, **more: Any) -> Any:
+    limits = {f"{driver}_request_concurrency": {"limit": REQUESTS_IN_FLIGHT} for driver in ("http", "s3")}
+    return ts.open({"driver": "zarr3", "kvstore": store, **more}, context=ts.Context(limits)).result()
+
+
+def time_tensorstore(store: Json, boxes: list[Box]) -> float:
+    start = time.perf_counter()
+    array = open_array(store)
+    for box in boxes:
+        array[box].read().result()
+    return (time.perf_counter() - start) * 1e3
+
+
+def select(box: Box) -> str:
+    return "--select=" + ",".join(f"{part.start}:{part.stop}" for part in box)
+
+
+def time_zarrkit(tool: str, url: str, boxes: list[Box]) -> float:
+    report = subprocess.check_output([tool, "bench", url, *map(select, boxes)], text=True)
+    return float(re.findall(r"in ([\d.]+) ms", report)[0])
+
+
+def check(tool: str, url: str, store: Json, box: Box, source: npt.NDArray[np.uint16]) -> None:
+    ours = subprocess.check_output([tool, "cat", url, "--format=raw", select(box)])
+    theirs = open_array(store)[box].read().result().tobytes()
+    if not ours == theirs == source[box].tobytes():
+        sys.exit(f"{url}: {select(box)} is not what was written")
+
+
+def summary(times: list[float]) -> str:
+    return f"{statistics.median(times):.0f} ({min(times):.0f} to {max(times):.0f})"
+
+
+def main(tool: str, folder: str, web: str) -> None:
+    source = volume()
+    reads = {"whole": [tuple(slice(0, length) for length in SHAPE)], "windows": windows()}
+    ratios = []
+    print("| Server | Array | Read | zarrkit, ms | tensorstore, ms | Ratio |", "| --- " * 6 + "|", sep="\n")
+    for name in ("unsharded", "sharded"):
+        for store in ({"driver": "file", "path": f"{folder}/{name}/"}, in_bucket(name)):
+            open_array(store, create=True, metadata=metadata(name == "sharded")).write(source).result()
+        for server, url, store in (
+            ("nginx", f"{web}/{name}", {"driver": "http", "base_url": f"{web}/{name}/"}),
+            ("MinIO", f"s3://bucket/{name}", in_bucket(name)),
+        ):
+            for read, boxes in reads.items():
+                check(tool, url, store, boxes[0], source)
+                rounds = [(time_zarrkit(tool, url, boxes), time_tensorstore(store, boxes)) for _ in range(ROUNDS)]
+                ours, theirs = map(list, zip(*rounds, strict=True))
+                ratios.append(statistics.median(ours) / statistics.median(theirs))
+                row = [server, name, read, summary(ours), summary(theirs), f"{ratios[-1]:.2f}"]
+                print("|", " | ".join(row), "|", flush=True)
+    if max(ratios) > 1:
+        sys.exit("zarrkit was slower than tensorstore")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
