@@ -19,6 +19,7 @@ const STEPS: &[(&str, Step)] = &[
     ("matrix", matrix::test),
     ("schemas", schemas),
     ("migrate", migrate),
+    ("tool", tool),
     ("differential", crate::differential::briefly),
     ("http", crate::remote::http),
     ("s3", crate::remote::s3),
@@ -75,4 +76,10 @@ fn migrate() -> Result {
         .arg(built("zarrkit")?)
         .args(cases)
         .run()
+}
+
+/// NumPy agrees with what `cat` writes, and the manual's definition with what `digest` prints.
+fn tool() -> Result {
+    cargo("build").args(EVERYTHING).args(["--bin", "zarrkit", "--test", "golden"]).run()?;
+    ZARR3.interpreter()?.arg("conformance/interop/tool.py").arg(built("zarrkit")?).run()
 }

@@ -68,7 +68,7 @@ impl Cat {
             .escape_controls(is_terminal);
         // On a terminal the values themselves show the progress, and a bar would break them up.
         if !is_terminal {
-            exporter = exporter.on_progress(progress::bar("reading"));
+            exporter = exporter.on_progress(progress::late_bar("reading"));
         }
         Ok(exporter.write_to(io::stdout().lock())?)
     }

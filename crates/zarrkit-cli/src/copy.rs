@@ -9,6 +9,8 @@ use crate::source::Source;
 
 /// Copy a node and everything below it
 #[derive(Debug, clap::Args)]
+#[command(after_help = "Examples:
+  zarrkit copy climate.zarr.zip climate.zarr")]
 pub(crate) struct Copy {
     #[command(flatten)]
     source: Source,

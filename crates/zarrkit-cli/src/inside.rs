@@ -24,13 +24,16 @@ pub(crate) fn split(path: &Path) -> (PathBuf, String) {
     }
     let is_document = path.file_name().is_some_and(|name| DOCUMENTS.iter().any(|it| name == *it));
     let path = path.parent().filter(|_| is_document && !path.is_dir()).unwrap_or(path);
-    for store in path.ancestors() {
+    let is_url = path.to_string_lossy().contains("://");
+    for store in path.ancestors().filter(|_| !is_url) {
         let below = path.strip_prefix(store).unwrap_or(path).to_string_lossy().replace('\\', "/");
         if store.is_file() && !below.is_empty() {
             return (store.into(), below);
         }
-        if !below.is_empty() && is_draft(here_if_empty(store)) {
-            return (here_if_empty(store).into(), draft_node(&below));
+        if let Some(node) = draft_node(&below, path.exists())
+            && is_draft(here_if_empty(store))
+        {
+            return (here_if_empty(store).into(), node);
         }
     }
     (here_if_empty(path).into(), String::new())
@@ -58,11 +61,13 @@ fn is_draft(folder: &Path) -> bool {
         && Node::open(Location::from(folder).with_config(drafts)).is_ok()
 }
 
-fn draft_node(key: &str) -> String {
+/// The node that `key` stands for. Any other file or folder in a draft store stands for itself.
+fn draft_node(key: &str, exists: bool) -> Option<String> {
     let in_tree = key.strip_prefix("meta/root").or_else(|| key.strip_prefix("data/root"));
     match Format::Draft.parse_document_key(key) {
-        Some((node, _)) => node.as_str().into(),
-        None => in_tree.unwrap_or(key).into(),
+        Some((node, _)) => Some(node.as_str().into()),
+        None if key.is_empty() || key.split('/').any(|name| name == "..") => None,
+        None => in_tree.or((!exists).then_some(key)).map(str::to_owned),
     }
 }
 

@@ -1,4 +1,4 @@
-//! The `zarrkit` command. It parses arguments and prints; the work is the library's.
+#![doc = include_str!("../README.md")]
 
 mod bench;
 mod cat;

@@ -31,6 +31,11 @@ impl Source {
         (Location::from(store).with_config(config), format!("{base}/{}", self.node))
     }
 
+    /// The node that `--node` starts from.
+    fn base(&self) -> String {
+        inside::split(&self.store).1
+    }
+
     pub(crate) fn location(&self, config: Config) -> Location {
         let (root, path) = self.root_and_path(config);
         root.at(path)
@@ -45,7 +50,7 @@ impl Source {
         let location = node.location();
         node.into_array().map_err(|error| match error.kind() {
             ErrorKind::WrongKind => {
-                Failure::Usage(format!("{error}; {}", hints::arrays_in(location)))
+                Failure::Usage(format!("{error}; {}", hints::arrays_in(location, &self.base())))
             }
             _ => error.into(),
         })
@@ -57,7 +62,8 @@ impl Source {
             return error.into();
         }
         let (root, path) = self.root_and_path(config);
-        let hint = hints::nodes_near(root, &path).or_else(|| hints::stores_in(&self.store));
+        let hint =
+            hints::nodes_near(root, &path, &self.base()).or_else(|| hints::stores_in(&self.store));
         match hint {
             Some(hint) => Failure::Hinted(Box::new(error.into()), hint),
             None => error.into(),

@@ -54,10 +54,7 @@ fn array_rows(
     let order = word("order").map(|it| format!(", in {it} order")).unwrap_or_default();
     let size = metadata.element_count().zip(metadata.data_type().size());
     let size = size.and_then(|(count, size)| count.checked_mul(size as u64)).map(BinaryBytes);
-    let fill = match metadata.fill_value() {
-        Some(_) => description.get("fill_value").as_ref().map(json_line).unwrap_or_default(),
-        None => "none".into(),
-    };
+    let fill = info.fill_value().map_or("none".into(), |value| value.to_string());
     let codecs = words::codecs(description.get("codecs")).into_iter().map(words::codec);
     vec![
         ("shape", words::shape(metadata)),

@@ -1,6 +1,10 @@
 //! The command as its users run it.
 
+mod cat;
+mod diff;
+mod digest;
 mod habits;
+mod look;
 mod migrate;
 mod remote;
 mod support;

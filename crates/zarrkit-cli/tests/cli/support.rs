@@ -70,3 +70,24 @@ impl fmt::Display for Run {
         Ok(())
     }
 }
+
+/// A store in a new folder, of these keys and values.
+pub(crate) fn folder_of(files: &[(&str, &str)]) -> tempfile::TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    for (key, value) in files {
+        let path = folder.path().join(key);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, value).unwrap();
+    }
+    folder
+}
+
+/// An array in a new folder, made by `builder`, that holds `values`.
+pub(crate) fn folder_holding(
+    builder: zarrkit::ArrayBuilder,
+    values: impl zarrkit::Writable,
+) -> tempfile::TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    builder.create(folder.path()).unwrap().write(.., values).unwrap();
+    folder
+}

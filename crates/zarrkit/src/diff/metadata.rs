@@ -71,10 +71,15 @@ pub(super) fn compare(
     let mut found = Vec::new();
     for name in names {
         let sides = described.each_ref().map(|side| side.get(name));
-        let descends = matches!(name, "attributes" | "codecs");
+        let [left, right] = sides.each_ref().map(|side| side.as_ref().map(codec_names));
+        let descends = name == "attributes" || name == "codecs" && left == right;
         find(format!("/{name}"), sides, descends, &mut found);
     }
     found
+}
+
+fn codec_names(list: &Json) -> Vec<Option<Json>> {
+    list.as_items().iter().flatten().map(|codec| codec.get("name")).collect()
 }
 
 /// Whether a member needs no report, even if the two descriptions spell it differently.

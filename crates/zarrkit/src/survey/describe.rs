@@ -40,7 +40,7 @@ impl NodeInfo {
             ("shape", member(&|it| json!(it.shape()))),
             ("dimension_names", member(&|it| json!(it.dimension_names()))),
             ("data_type", member(&|it| json!(it.data_type().to_string()))),
-            ("fill_value", metadata.and_then(fill_value)),
+            ("fill_value", self.fill_value().and_then(to_json)),
             ("chunk_shape", member(&|it| json!(inner.as_deref().or(it.grid().regular_shape())))),
             ("shard_shape", member(&|it| json!(inner.as_ref().and(it.grid().regular_shape())))),
             ("chunk_grid", member(&|it| it.grid().to_v3())),
@@ -51,8 +51,7 @@ impl NodeInfo {
     }
 }
 
-fn fill_value(metadata: &ArrayMetadata) -> Option<Json> {
-    let value = Value::from_bytes(metadata.data_type(), metadata.fill_value()?.bytes()).ok()?;
+fn to_json(value: Value) -> Option<Json> {
     let text = value.json().to_string();
     Json::parse("", text.as_bytes(), &Limits::default(), &mut Report::default()).ok()
 }

@@ -11,7 +11,7 @@ use zarr_meta::{ArrayMetadata, Format, GroupMetadata, NodeKind, NodePath};
 pub use self::storage::{Storage, StoredChunk};
 use crate::hierarchy::Site;
 use crate::progress::Observer;
-use crate::{Array, Error, ErrorKind, Location, Node, Progress, ProgressUnit, Result};
+use crate::{Array, Error, ErrorKind, Location, Node, Progress, ProgressUnit, Result, Value};
 
 /// Finds a node and all below it, and tells as much about each as its metadata allows.
 ///
@@ -90,10 +90,17 @@ impl Survey {
             let (mut info, group) = match opened {
                 Ok(node) => (NodeInfo::of(node.clone()), Some(node).filter(|it| !it.is_array())),
                 Err(error) => {
-                    let broken = Broken::of(&error, &parent);
-                    let group = broken.as_ref().and_then(|broken| broken.as_group(&site));
-                    let path = broken.map_or(parent, |broken| broken.path);
-                    (NodeInfo { error: Some(error), ..NodeInfo::at(path) }, group)
+                    let Some(broken) = Broken::of(&error, &parent) else {
+                        // Nothing tells which child failed, so the fault is the group's.
+                        let group = found.iter_mut().rfind(|it: &&mut NodeInfo| it.path == parent);
+                        group
+                            .expect("a group comes before its children")
+                            .error
+                            .get_or_insert(error);
+                        continue;
+                    };
+                    let group = broken.as_group(&site);
+                    (NodeInfo { error: Some(error), ..NodeInfo::at(broken.path) }, group)
                 }
             };
             match group.filter(|_| depth < self.max_depth).map(&mut children) {
@@ -187,6 +194,12 @@ impl NodeInfo {
     /// An array's metadata, if all of it but the codecs is understood.
     pub fn metadata(&self) -> Option<&ArrayMetadata> {
         self.metadata.as_ref()
+    }
+
+    /// An array's fill value, if it states one.
+    pub fn fill_value(&self) -> Option<Value> {
+        let metadata = self.metadata()?;
+        Value::from_bytes(metadata.data_type(), metadata.fill_value()?.bytes()).ok()
     }
 
     /// The array, if it is one and opens.

@@ -3,7 +3,10 @@
 mod asynchronous;
 #[cfg(feature = "s3")]
 mod contention;
+mod diff;
+mod digest;
 mod elements;
+mod export;
 mod faults;
 mod migrate;
 mod mock;
