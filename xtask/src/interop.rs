@@ -62,7 +62,7 @@ fn protocol() -> Result {
     fs::create_dir_all(target("interop")?)?;
     let script = target("interop/adapter.py")?;
     fs::write(&script, example.ok_or("PROTOCOL.md has no Python example")?)?;
-    run_adapter(adapter.arg(script), &["v3/types/zarr3-", "v3/objects/zarr3-", "--minimum", "1"])
+    run_adapter(adapter.arg(script), &["v3/types/zarr3-", "v3/objects/zarr3-", "--minimum=45"])
 }
 
 /// zarr-python and xarray read migrated and consolidated stores as they read the originals.

@@ -26,12 +26,12 @@ const fn script(environment: Environment, path: &'static str, minimum: usize) ->
 
 /// Each name is also a folder in `conformance/adapters` and a file in `conformance/results`.
 pub(crate) const PEERS: &[(&str, Peer)] = &[
-    ("zarr-python-3", script(ZARR3, "zarr-python-3/zarr3_adapter.py", 625)),
-    ("zarr-python-2", script(ZARR2, "zarr-python-2/zarr2_adapter.py", 315)),
-    ("tensorstore", script(ZARR3, "tensorstore/tensorstore_adapter.py", 455)),
+    ("zarr-python-3", script(ZARR3, "zarr-python-3/zarr3_adapter.py", 630)),
+    ("zarr-python-2", script(ZARR2, "zarr-python-2/zarr2_adapter.py", 320)),
+    ("tensorstore", script(ZARR3, "tensorstore/tensorstore_adapter.py", 495)),
     ("zarrs", Peer::Zarrs),
-    ("zarrita", script(Environment::Node, "zarrita/adapter.mjs", 435)),
-    ("zarr-js", script(Environment::Node, "zarr-js/adapter.mjs", 128)),
+    ("zarrita", script(Environment::Node, "zarrita/adapter.mjs", 455)),
+    ("zarr-js", script(Environment::Node, "zarr-js/adapter.mjs", 135)),
 ];
 
 pub(crate) const ZARRS_MANIFEST: &str = "--manifest-path=conformance/adapters/zarrs/Cargo.toml";
