@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::io::{BufReader, Read};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use crc32fast::Hasher;
 use flate2::bufread::DeflateDecoder;
@@ -65,11 +65,16 @@ impl Value {
         matches!(self.place, Place::Link)
     }
 
-    /// Opens the value for ranged reads. A deflated one is inflated first, up to `limit` bytes.
+    /// Opens the value for ranged reads. A deflated one is inflated whole, up to `limit` bytes.
     pub(super) fn open(&self, key: &str, limit: u64) -> Result<Box<dyn Blob>> {
         Ok(match self.method {
             CompressionMethod::STORE if self.size > ALWAYS_CHECKED => {
                 Box::new(self.open_stored(key)?)
+            }
+            CompressionMethod::DEFLATE if self.size > ALWAYS_CHECKED => {
+                self.check_inflated_size(key, limit)?;
+                let (value, key) = (self.clone(), key.to_owned());
+                Box::new(DeflatedBlob { value, key, inflated: OnceLock::new() })
             }
             _ => Box::new(MemoryBlob::new(key, self.read(key, limit)?)),
         })
@@ -159,7 +164,7 @@ impl Value {
         Ok(StoredBlob { key: key.to_owned(), source, start, size, crc, runs: Mutex::default() })
     }
 
-    fn inflate(&self, key: &str, raw: impl std::io::BufRead, limit: u64) -> Result<Vec<u8>> {
+    fn check_inflated_size(&self, key: &str, limit: u64) -> Result<()> {
         let Self { size, stored_size, .. } = *self;
         if size > stored_size.saturating_mul(BEST_DEFLATE_RATIO) {
             return Err(damaged(key, format!("{stored_size} bytes cannot inflate to {size}")));
@@ -168,6 +173,12 @@ impl Value {
             let message = format!("it inflates to {size} bytes, past the limit of {limit}");
             return Err(Error::new(ErrorKind::TooLarge, key, message));
         }
+        Ok(())
+    }
+
+    fn inflate(&self, key: &str, raw: impl std::io::BufRead, limit: u64) -> Result<Vec<u8>> {
+        self.check_inflated_size(key, limit)?;
+        let Self { size, stored_size, .. } = *self;
         let failed = |error| read_failed(key, error);
         let mut bytes = allocate(key, size)?;
         // Some archivers mark an empty file as deflated, and give it no stream.
@@ -236,5 +247,34 @@ impl Blob for StoredBlob {
         let read = self.source.read_exact_at(into, self.start + offset);
         read.map_err(|error| read_failed(&self.key, error))?;
         self.verify(offset, into)
+    }
+}
+
+/// A large deflated entry. It is inflated at the first read, so a caller can first refuse its size.
+struct DeflatedBlob {
+    value: Value,
+    key: String,
+    inflated: OnceLock<Result<MemoryBlob>>,
+}
+
+impl DeflatedBlob {
+    fn inflated(&self) -> Result<&MemoryBlob> {
+        let Self { value, key, inflated } = self;
+        let inflate = || value.read(key, value.size).map(|bytes| MemoryBlob::new(key, bytes));
+        inflated.get_or_init(inflate).as_ref().map_err(Error::clone)
+    }
+}
+
+impl Blob for DeflatedBlob {
+    fn size(&self) -> u64 {
+        self.value.size
+    }
+
+    fn read_at(&self, offset: u64, into: &mut [u8]) -> Result<()> {
+        self.inflated()?.read_at(offset, into)
+    }
+
+    fn as_bytes(&self) -> Option<&[u8]> {
+        self.inflated().ok()?.as_bytes()
     }
 }
