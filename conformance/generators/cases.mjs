@@ -152,7 +152,7 @@ function arrayFeatures(array) {
     "shape:scalar": array.shape.length === 0,
     "shape:empty": array.shape.includes(0),
     "chunks:missing": chunkBoxes(array).length > 1,
-    "chunks:overhanging": array.shape.some((length, axis) => length % array.chunks[axis] !== 0),
+    "chunks:overhanging": !array.shape.includes(0) && array.shape.some((length, axis) => length % array.chunks[axis] !== 0),
     "fill:null": array.fill === null,
     "fill:nan": Number.isNaN(array.fill),
     "fill:infinity": Math.abs(array.fill ?? 0) === Infinity,
