@@ -7,7 +7,7 @@ use std::{env, iter};
 use crate::conformance::{build, run_adapter};
 use crate::environments::Environment;
 use crate::peers::PEERS;
-use crate::shell::{Run, built, command, target};
+use crate::shell::{EVERYTHING, Run, built, cargo, command, target};
 use crate::{Result, run_steps};
 
 /// Measures the named implementations, or all of them, by the same rules. Then writes the page.
@@ -23,7 +23,14 @@ pub(crate) fn measure(names: &[String]) -> Result {
         let results = format!("--results=conformance/results/{name}.json");
         run_adapter(&adapter, &["--allow-failures", &results])
     })?;
+    derive_readers_table()?;
     page().map(drop)
+}
+
+/// Writes the table behind `zarrkit validate --for`, through the test that holds it to the results.
+fn derive_readers_table() -> Result {
+    let test = ["--test", "facade", "validate::readers::the_table"];
+    cargo("test").env("UPDATE_EXPECT", "1").args(EVERYTHING).args(test).run()
 }
 
 /// Writes the page from the kept results.

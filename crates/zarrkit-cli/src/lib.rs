@@ -15,6 +15,7 @@ mod migrate;
 mod print;
 mod progress;
 mod source;
+mod validate;
 
 use std::ffi::OsString;
 
@@ -54,6 +55,7 @@ enum Command {
     Copy(copy::Copy),
     Migrate(migrate::Migrate),
     Consolidate(consolidate::Consolidate),
+    Validate(validate::Validate),
     Bench(bench::Bench),
     Completions(completions::Completions),
 }
@@ -78,6 +80,7 @@ pub fn run(arguments: impl IntoIterator<Item: Into<OsString> + Clone>) -> u8 {
         Command::Copy(copy) => copy.run(config),
         Command::Migrate(migrate) => migrate.run(config),
         Command::Consolidate(consolidate) => consolidate.run(config),
+        Command::Validate(validate) => validate.run(config),
         Command::Bench(bench) => bench.run(config),
         Command::Completions(completions) => completions.run(),
     };

@@ -45,6 +45,7 @@ pub use migrate::{Migration, Migrator};
 pub use progress::{Progress, ProgressUnit};
 pub use selection::{Index, Selection};
 pub use survey::{NodeInfo, Storage, StoredChunk, Survey};
+pub use validate::{ChunkCounts, Finding, Validation, ValidationSummary, Validator};
 #[cfg(feature = "derive")]
 pub use zarr_derive::Record;
 pub use zarr_dtype::{ByteOrder, DataType};

@@ -8,3 +8,4 @@ mod look;
 mod migrate;
 mod remote;
 mod support;
+mod validate;

@@ -15,3 +15,5 @@ mod nodes;
 #[cfg(feature = "derive")]
 mod records;
 mod requests;
+#[cfg(all(feature = "all-codecs", feature = "zip"))]
+mod validate;

@@ -1,0 +1,132 @@
+//! What is said about other readers, against what they were measured to do.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use expect_test::expect_file;
+use serde_json::Value;
+use zarrkit::{ErrorKind, Validator};
+
+use super::blame::{self, Outcome};
+use super::cases::{CASES, Case};
+use super::{V3_ARRAY, V3_GROUP, conformance, contents, read_json, store};
+
+/// Each other reader's name and results.
+fn results() -> Vec<(String, Value)> {
+    let files = contents(&conformance().join("results"));
+    let files = files.iter().filter(|file| file.extension().is_some_and(|it| it == "json"));
+    let named =
+        files.map(|file| (file.file_stem().unwrap().to_str().unwrap().to_owned(), read_json(file)));
+    named.filter(|(name, _)| name != "zarrkit").collect()
+}
+
+/// What became of reading a store that can be read, if that was measured.
+fn outcome(results: &Value, case: &Case) -> Option<Outcome> {
+    let result = results["cases"].get(&case.name).filter(|_| !case.is_refused())?;
+    let failed_to_write =
+        result["detail"].as_str().is_some_and(|detail| detail.starts_with("writ"));
+    match result["outcome"].as_str()? {
+        "skipped" => None,
+        "passed" | "accepted" => Some(Outcome::Read),
+        _ if failed_to_write => Some(Outcome::Read),
+        "wrong-value" | "wrong-metadata" => Some(Outcome::Misread),
+        _ => Some(Outcome::Refused),
+    }
+}
+
+/// A case's tags, and the rules that it breaks: a reader may fail on either.
+fn features(case: &Case) -> BTreeSet<String> {
+    let rules = case.codes().into_iter().map(|code| format!("rule:{code}"));
+    case.validation.summary().features().map(str::to_owned).chain(rules).collect()
+}
+
+#[test]
+fn the_table_follows_from_the_results() {
+    let results = results();
+    let mut table = String::from(
+        "# Derived from conformance/results by `cargo xtask conformance --matrix`, or without measuring again by\n\
+         # UPDATE_EXPECT=1 cargo test --workspace --all-features --test facade validate::readers::the_table\n",
+    );
+    let names: Vec<_> = results.iter().map(|(name, _)| name.as_str()).collect();
+    let versions: Vec<_> = results.iter().map(|(_, it)| it["version"].as_str().unwrap()).collect();
+    table += &format!("format\tfeature\t{}\n-\t-\t{}\n", names.join("\t"), versions.join("\t"));
+    for format in ["draft", "v2", "v3"] {
+        let cases = CASES.iter().filter(|case| case.name.starts_with(format));
+        let cases: Vec<_> = cases.map(|case| (case, features(case))).collect();
+        let mut rows = BTreeMap::new();
+        for (column, (_, results)) in results.iter().enumerate() {
+            let trials = cases.iter().filter_map(|(case, features)| {
+                Some((features.iter().map(String::as_str).collect(), outcome(results, case)?))
+            });
+            for (feature, cell) in blame::cells(&trials.collect::<Vec<_>>()) {
+                rows.entry(feature).or_insert_with(|| vec!["?".to_owned(); names.len()])[column] =
+                    cell;
+            }
+        }
+        table.extend(
+            rows.iter().map(|(feature, row)| format!("{format}\t{feature}\t{}\n", row.join("\t"))),
+        );
+    }
+    expect_file!["../../../src/validate/readers.tsv"].assert_eq(&table);
+}
+
+#[test]
+fn no_case_that_a_reader_read_fails_and_most_of_its_failures_are_foretold() {
+    let results = results();
+    let validator = Validator::new().data(true).readers(results.iter().map(|(name, _)| name));
+    let mut tallies = vec![[0; 5]; results.len()];
+    for case in CASES.iter().filter(|case| !case.is_refused()) {
+        let validation = validator.run(&case.store).unwrap();
+        for ((name, results), tally) in results.iter().zip(&mut tallies) {
+            let about_it =
+                validation.findings().iter().filter(|found| found.reader() == Some(name));
+            let codes: Vec<_> = about_it.map(|found| found.diagnostic().rule().code()).collect();
+            let is_certain =
+                codes.contains(&"reader-refuses") || codes.contains(&"reader-misreads");
+            let index = match outcome(results, case) {
+                None => continue,
+                Some(Outcome::Read) => {
+                    assert!(!is_certain, "{name} reads {}", case.name);
+                    usize::from(!codes.is_empty())
+                }
+                Some(_) if is_certain => 2,
+                Some(_) => 3 + usize::from(codes.is_empty()),
+            };
+            tally[index] += 1;
+        }
+    }
+    for ((name, _), [quiet, doubted, foretold, warned, missed]) in results.iter().zip(tallies) {
+        println!(
+            "{name}: read {quiet} + {doubted} doubted; failed {foretold} + {warned} warned + {missed} missed"
+        );
+        assert!(
+            missed * 4 <= foretold + warned + missed,
+            "{name}: {missed} failures are not foretold"
+        );
+    }
+}
+
+#[test]
+fn a_feature_is_reported_once_where_it_is_first_used() {
+    let packed = V3_ARRAY
+        .replace("uint8", "bool")
+        .replace("\"bytes\"", "\"packbits\"")
+        .replace(": 0", ": false");
+    let root =
+        store(&[("zarr.json", V3_GROUP), ("a/zarr.json", &packed), ("b/zarr.json", &packed)]);
+    assert!(Validator::new().run(&root).unwrap().summary().passed());
+
+    let validation = Validator::new().readers([" Zarrita", "zarrita"]).run(&root).unwrap();
+    assert!(!validation.summary().passed());
+    let [finding] = validation.findings() else { panic!("{validation:?}") };
+    assert_eq!((finding.reader(), finding.feature()), (Some("zarrita"), Some("codec:packbits")));
+    let found = finding.diagnostic();
+    assert_eq!((found.key(), found.pointer()), (Some("a/zarr.json"), Some("/codecs/0/name")));
+    assert!(found.message().contains("refuses codec:packbits, in /a and 1 other node"), "{found}");
+}
+
+#[test]
+fn an_unknown_reader_is_an_error_that_lists_the_known_ones() {
+    let error = Validator::new().readers(["zarr-python"]).run(store(&[])).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Usage);
+    assert!(error.to_string().contains("zarr-python-2, zarr-python-3"), "{error}");
+}
