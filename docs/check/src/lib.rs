@@ -8,5 +8,6 @@ mod tables;
 #[doc = include_str!("../../library.md")]
 #[doc = include_str!("../../limits.md")]
 #[doc = include_str!("../../stores.md")]
+#[doc = include_str!("../../validate.md")]
 #[cfg(doctest)]
 struct Pages;

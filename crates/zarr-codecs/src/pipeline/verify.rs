@@ -57,9 +57,9 @@ impl Pipeline {
                 let cost = sharding.inner.chunk().memory_size().saturating_mul(chunks.len() as u64);
                 scratch.for_each(pieces(&chunks), cost, |(range, chunks), scratch| {
                     let start = range.start;
-                    sharding
-                        .inner
-                        .check_stored_size((range.end - start).saturating_sub(PIECE_BYTES))?;
+                    if let [_] = chunks {
+                        sharding.inner.check_stored_size(range.end - start)?;
+                    }
                     with_range(range, scratch, &mut |bytes, scratch| {
                         verify_inner(sharding, chunks, bytes, start, &remarks, scratch)
                     })

@@ -11,6 +11,7 @@ use super::finding::{Place, diagnostics_of};
 use super::recorder::Recorder;
 use super::strays::{self, Key};
 use crate::progress::{Meter, Observer};
+use crate::threads::holding;
 use crate::{Array, ChunkCounts, Error, ProgressUnit, Result, rules};
 
 /// How many chunks are decoded before their findings are reported, in order.
@@ -113,7 +114,7 @@ impl Check<'_, '_> {
                 cells.iter().zip(&mut outcomes),
                 cost,
                 |(cell, (key, outcome)), scratch| {
-                    *outcome = verify(array, cell, key, scratch);
+                    *outcome = holding(array.cost_of(1), || verify(array, cell, key, scratch));
                     meter.advance(array.cost_of(1))
                 },
             )

@@ -2,9 +2,10 @@
 
 use std::fs;
 use std::ops::ControlFlow;
+use std::sync::Arc;
 
 use zarrkit::json::Class;
-use zarrkit::{FileStore, Location, Store, Validation, Validator};
+use zarrkit::{Array, FileStore, Location, Store, Validation, Validator};
 
 use super::{Unlistable, V2_ARRAY, V3_ARRAY, codes, memory, store};
 
@@ -91,6 +92,32 @@ fn a_shard_costs_only_its_stored_inner_chunks() {
         damaged.findings()[0].diagnostic().message().contains("inner chunk [1, 0]"),
         "{damaged:?}"
     );
+}
+
+#[test]
+fn damage_is_found_anywhere_in_a_shard_that_is_read_in_pieces() {
+    const INNER: usize = 1 << 20;
+    let sharded =
+        V3_ARRAY.replace("[4, 4]", "[10, 1048576]").replace("[2, 2]", "[10, 1048576]").replace(
+            r#"{"name": "bytes"}"#,
+            r#"{"name": "sharding_indexed", "configuration": {"chunk_shape": [1, 1048576],
+            "codecs": [{"name": "bytes"}, {"name": "crc32c"}],
+            "index_codecs": [{"name": "bytes", "configuration": {"endian": "little"}}]}}"#,
+        );
+    let store = Arc::new(memory(&[("zarr.json", &sharded)]));
+    let root = Location::new(store.clone());
+    Array::open(&root).unwrap().write(.., &vec![1_u8; 10 * INNER][..]).unwrap();
+    assert_eq!(counts(&with_data(&root)), [1, 0, 0, 0]);
+
+    let sound = store.get("c/0/0").unwrap().unwrap();
+    for inner in [0, 3, 9] {
+        let mut damaged = sound.to_vec();
+        damaged[inner * INNER + 100] ^= 1;
+        store.put("c/0/0", &[&damaged]).unwrap();
+        let validation = with_data(&root);
+        let message = validation.findings()[0].diagnostic().message();
+        assert!(message.contains(&format!("inner chunk [{inner}, 0]")), "{message}");
+    }
 }
 
 /// More files than a walk holds at once, and more findings than a run keeps.
