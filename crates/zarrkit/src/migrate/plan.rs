@@ -2,11 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use zarr_json::Report;
 use zarr_meta::{Consolidated, Format, GroupMetadata, NodeDocument, NodeKind, NodePath};
 
 use super::refusal::{self, Refusals};
 use super::{Migration, Migrator};
 use crate::consolidate::{Documents, Folder, consolidated_bytes, survey};
+use crate::convert::group_in;
 use crate::hierarchy::Site;
 use crate::{Error, Result};
 
@@ -42,16 +44,17 @@ impl Migrator {
         refusals.into_result()?;
 
         for path in above_v2.iter().filter(|path| !folders[path].holds_node()) {
-            let place = top.path.join(path);
-            warnings.push(format!("{place} becomes a group, since there are nodes below it"));
-            documents.insert(path.clone(), GroupMetadata::new(Format::V3).document().clone());
+            let site = &folders[path].site;
+            warnings.push(format!("{} becomes a group, since there are nodes below it", site.path));
+            documents.insert(path.clone(), missing_group(site)?);
             changed.insert(path.clone());
         }
+        let nodes = documents.keys().filter(|_| self.remove_v2).map(|path| &folders[path].site);
+        let deletions = deletions(nodes)?;
         let writes = writes(&folders, documents, &changed, &above_v2)?;
         if changed.contains(&NodePath::root()) {
             warnings.extend(stale_copy(&top, &folders));
         }
-        let deletions = if self.remove_v2 { deletions(&folders)? } else { BTreeMap::new() };
         Ok(Migration { store: top.store, writes, deletions, warnings, observer: self.observer })
     }
 
@@ -90,6 +93,14 @@ impl Migrator {
     }
 }
 
+/// The group for a folder that lacks `.zgroup`. It may have attributes all the same.
+fn missing_group(site: &Site) -> Result<NodeDocument> {
+    let report = &mut Report::default();
+    let attributes = site.read_json(&site.path.key(".zattrs"), report)?;
+    let json = GroupMetadata::new(Format::V2).document().json().clone();
+    group_in(Format::V3, &NodeDocument::from_v2(NodeKind::Group, json, attributes, report)?)
+}
+
 /// Each `zarr.json` that is not yet as it should be, from the bottom up.
 fn writes(
     folders: &Folders,
@@ -122,9 +133,9 @@ fn writes(
 
 /// The version 2 documents, from the top down and with the attributes last. So a version 2 reader
 /// finds a group whole or not at all.
-fn deletions(folders: &Folders) -> Result<BTreeMap<NodePath, Vec<String>>> {
+fn deletions<'a>(nodes: impl Iterator<Item = &'a Site>) -> Result<BTreeMap<NodePath, Vec<String>>> {
     let mut deletions = BTreeMap::<_, Vec<_>>::new();
-    for Folder { site, .. } in folders.values().filter(|folder| folder.holds_node()) {
+    for site in nodes {
         let copy = Format::V2.consolidated_key(&site.path);
         for key in copy.into_iter().chain(Format::V2.node_keys(&site.path)) {
             if site.store.size(&key)?.is_some() {

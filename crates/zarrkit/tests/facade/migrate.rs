@@ -301,8 +301,10 @@ fn stale_consolidated_metadata_and_missing_groups_are_told_of() {
     let disk = hierarchy(Format::V2);
     consolidate(disk.root()).unwrap();
     disk.set("gap/x/.zarray", zarray(json!("<i2"), json!(0)));
+    disk.set("gap/.zattrs", json!({"kept": true}));
     disk.set(".snapshot/x/.zarray", zarray(json!("<i2"), json!(0)));
     let warnings = migrate(Migrator::new(disk.root())).unwrap().join("\n");
+    assert_eq!(disk.json("gap/zarr.json")["attributes"], json!({"kept": true}));
     assert!(warnings.contains("/gap becomes a group"), "{warnings}");
     assert!(warnings.contains("out of date, first at /gap/x"), "{warnings}");
     assert_eq!(Group::open(disk.root()).unwrap().descendants().unwrap().len(), 8);
