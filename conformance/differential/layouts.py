@@ -14,13 +14,13 @@ NUMBERS = ("i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8")
 RECORD = [("id", "i2"), ("t", "f8"), ("ok", "?")]
 OTHERS = ("?", "?", "c8", "c16", "M8[s]", "m8[ms]", "U3", "S4", "string", "string", "bytes", RECORD)
 NARROW = ("bfloat16", "float8_e5m2", "int4")
-MOST_CHUNKS = 16
+MOST_CHUNKS = 12
 
 
 @dataclass(frozen=True)
 class Layout:
     metadata: Json
-    dtype: Any
+    innermost_chunk: list[int]
     # What may be written. The first is the fill value.
     pool: Values
 
@@ -30,18 +30,15 @@ def layout(rng: Random) -> Layout:
     rank = rng.choice([0, 1, 1, 1, 2, 2, 2, 2, 2, 3, 3, 3, 4])
     is_v3 = rng.random() < 0.65
     grids = chunk_shapes(rng, rank, rng.choice([0, 0, 1, 1, 1, 2, 2, 3]) if is_v3 and rank else 0)
-    shape = [length(rng, chunk) for chunk in grids[0]]
-    while chunk_count(shape, grids[-1]) > MOST_CHUNKS:
-        axis = rng.randrange(rank)
-        shape[axis] = max(1, shape[axis] * 2 // 3)
+    shape = trimmed(rng, [length(rng, chunk) for chunk in grids[0]], grids[-1])
 
     # Filters that do arithmetic keep only small whole numbers exactly.
     has_filter = dtype in NUMBERS and rng.random() < 0.25
     pool = listed(*range(5, 21))(dtype, 16) if has_filter else sample(dtype, 16)
     pool = np.concatenate([fill(rng, dtype, pool, may_be_zero=not has_filter), pool])
     if is_v3:
-        return Layout(v3_metadata(rng, dtype, shape, grids, pool[:1], has_filter), dtype, pool)
-    return Layout(v2_metadata(rng, dtype, shape, grids[0], pool[:1], has_filter), dtype, pool)
+        return Layout(v3_metadata(rng, dtype, shape, grids, pool[:1], has_filter), grids[-1], pool)
+    return Layout(v2_metadata(rng, dtype, shape, grids[0], pool[:1], has_filter), grids[-1], pool)
 
 
 def chunk_shapes(rng: Random, rank: int, depth: int) -> list[list[int]]:
@@ -57,6 +54,14 @@ def chunk_shapes(rng: Random, rank: int, depth: int) -> list[list[int]]:
 
 def length(rng: Random, chunk: int) -> int:
     return 0 if rng.random() < 0.02 else rng.choice([chunk * rng.randint(1, 2), rng.randint(1, 3 * chunk)])
+
+
+def trimmed(rng: Random, shape: list[int], chunk: list[int]) -> list[int]:
+    """The shape, cut down to few chunks, since zarr-python's time goes by their number."""
+    while chunk_count(shape, chunk) > MOST_CHUNKS:
+        axis = rng.randrange(len(shape))
+        shape[axis] = max(1, shape[axis] * 2 // 3)
+    return shape
 
 
 def chunk_count(shape: list[int], chunk: list[int]) -> int:

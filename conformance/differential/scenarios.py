@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from goldens.elements import Values
-from layouts import Layout, layout
+from layouts import Layout, layout, trimmed
 
 type Axis = int | range | list[int]
 
@@ -97,7 +97,8 @@ def scenario(seed: int) -> Scenario:
     steps: list[Write | Resize] = []
     for _ in range(rng.randint(1, 5)):
         if model.ndim and steps and rng.random() < 0.25:
-            shape = tuple(max(0, n + rng.choice([-3, -2, -1, 0, 0, 1, 2, 3])) for n in model.shape)
+            lengths = [max(0, n + rng.choice([-3, -2, -1, 0, 0, 1, 2, 3])) for n in model.shape]
+            shape = tuple(trimmed(rng, lengths, array.innermost_chunk))
             kept = tuple(slice(min(old, new)) for old, new in zip(model.shape, shape, strict=True))
             old, model = model, filled(array.pool, shape)
             model[kept] = old[kept]
