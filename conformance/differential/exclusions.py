@@ -9,11 +9,34 @@ def has_fortran_bitround(metadata: Json) -> bool:
     return metadata.get("order") == "F" and any(codec["id"] == "bitround" for codec in metadata["filters"] or [])
 
 
-# The peer, whose store it fails in, which arrays are affected, and the fault.
-FAULTS: list[tuple[str, str, Callable[[Json], bool], str]] = [
-    ("zarr-python", "zarr-python", has_fortran_bitround, "bitround stores an F-order chunk in C order"),
+def has_transpose_after_delta(metadata: Json) -> bool:
+    names = [codec["name"] for codec in metadata.get("codecs", [])]
+    if "sharding_indexed" in names:
+        return has_transpose_after_delta(metadata["codecs"][names.index("sharding_indexed")]["configuration"])
+    return "numcodecs.delta" in names and "transpose" in names[names.index("numcodecs.delta") :]
+
+
+def is_scaled_big_endian_scalar(metadata: Json) -> bool:
+    settings = {codec["name"]: codec.get("configuration") for codec in metadata.get("codecs", [])}
+    return not metadata["shape"] and "scale_offset" in settings and settings.get("bytes") == {"endian": "big"}
+
+
+def has_complex_nan_fill(metadata: Json) -> bool:
+    return isinstance(metadata["fill_value"], list) and "NaN" in metadata["fill_value"]
+
+
+# The peer, which arrays are affected, and the fault.
+FAULTS: list[tuple[str, Callable[[Json], bool], str]] = [
+    ("zarr-python", has_transpose_after_delta, "delta sums a transposed chunk in memory order"),
+]
+# These spoil only what the peer itself has written.
+WRITING_FAULTS: list[tuple[str, Callable[[Json], bool], str]] = [
+    ("zarr-python", has_fortran_bitround, "bitround stores an F-order chunk in C order"),
+    ("zarr-python", has_complex_nan_fill, "any complex number with a NaN part is dropped as the fill value"),
+    ("zarr-python", is_scaled_big_endian_scalar, "after scale_offset, a big-endian scalar is stored little-endian"),
 ]
 
 
 def known_fault(peer: str, writer: str, metadata: Json) -> str | None:
-    return next((fault for *names, applies, fault in FAULTS if names == [peer, writer] and applies(metadata)), None)
+    faults = FAULTS + WRITING_FAULTS if writer == peer else FAULTS
+    return next((fault for name, applies, fault in faults if name == peer and applies(metadata)), None)

@@ -39,10 +39,13 @@ def check(reader: Implementation, store: Path, case: Scenario, model: Values, pr
             raise WrongValuesError(f"{reader.name} reads {selection or 'all'} as {found}, not {wanted}")
 
 
-def attempt(action: Callable[[], None]) -> Exception | None:
+def attempt(action: Callable[[], None]) -> BaseException | None:
     try:
         action()
-    except Exception as error:
+    except KeyboardInterrupt:
+        raise
+    # A panic in one of a peer's Rust extensions is no `Exception`.
+    except BaseException as error:
         return error
     return None
 
@@ -87,7 +90,7 @@ def compare_migrated(
     return {f"{reader.name}, migrated": verdict(reader) for reader in readers}
 
 
-def summary(error: Exception) -> str:
+def summary(error: BaseException) -> str:
     """A message without what is particular to one configuration."""
     text = re.sub(r" \[(source locations|tensorstore_spec).*", "", str(error), flags=re.DOTALL)
     text = re.sub(r"\{\S*\}|\{.*\}|\[.*\]|\(.*\)|\b\d+\b", "_", text)
