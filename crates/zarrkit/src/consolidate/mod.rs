@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use zarr_meta::{Consolidated, Format, NodeDocument, NodePath};
 
 pub(crate) use self::survey::{Folder, survey};
-use crate::{Error, Group, Location, Result};
+use crate::{Config, Error, Group, Location, Result, UseConsolidated};
 
 /// Documents by their paths from one group.
 pub(crate) type Documents = BTreeMap<NodePath, NodeDocument>;
@@ -61,6 +61,9 @@ fn gather(group: &Group) -> Result<(Documents, Vec<NodePath>)> {
 }
 
 fn gather_draft(group: &Group) -> Result<(Documents, Vec<NodePath>)> {
+    // A remote store would be listed from the very copy that is to be replaced.
+    let config = Config::clone(&group.node().site.config).with_consolidated(UseConsolidated::Never);
+    let group = Group::open(group.node().location().with_config(config))?;
     let nodes = group.descendants()?.into_iter().chain([group.node().clone()]);
     let documents = nodes.map(|node| (node.path().clone(), node.document));
     Ok((documents.collect(), vec![NodePath::root()]))

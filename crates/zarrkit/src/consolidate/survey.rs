@@ -97,7 +97,7 @@ pub(crate) fn survey(top: &Site) -> Result<BTreeMap<NodePath, Folder>> {
                     listed.chain(copied.map(|(child, _)| child.clone())).collect();
                 children.sort();
                 children.dedup();
-                pending.extend(children.into_iter().map(|child| {
+                pending.extend(top.look_up(children, |child| {
                     let site = top.at(top.path.join(&child));
                     (child, Folder::at(site))
                 }));

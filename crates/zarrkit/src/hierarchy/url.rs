@@ -52,7 +52,8 @@ impl Url {
             #[cfg(feature = "_remote")]
             false => {
                 let store = zarr_store::RemoteStore::with_options(&self.text, &config.remote)?;
-                Ok(Arc::new(zarr_store::BlockingStore::new(store)))
+                let store = zarr_store::BlockingStore::new(store);
+                Ok(Arc::new(store.with_executor(crate::asynchronous::Call::block_on)))
             }
             #[cfg(all(feature = "_remote", feature = "zip"))]
             true => Ok(Arc::new(zarr_store::ZipStore::from_url(&self.text, &config.remote)?)),

@@ -6,7 +6,8 @@
 //! a turn that falls free, and so widens until the turns, the requests or the bytes run out.
 //!
 //! A thread must therefore not wait for another of its crew except through [`waiting`], nor call the
-//! store while it holds a lock that the others take. Within [`keeping_turn`], it may.
+//! store while it holds a lock that the others take, as it does inside a loop's iterator. Within
+//! [`keeping_turn`], it may.
 
 use std::cell::RefCell;
 use std::sync::Arc;

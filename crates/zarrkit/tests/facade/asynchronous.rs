@@ -246,6 +246,15 @@ fn neither_codecs_nor_blocking_stores_run_on_the_executor() {
 }
 
 #[test]
+fn a_small_blocking_read_of_a_local_store_starts_no_thread() {
+    let (spy, _) = Spy::new();
+    let array = spy.open_array([100, 20, 10], Config::default());
+    spy.threads.lock().unwrap().clear();
+    assert_eq!(array.as_blocking().read::<Vec<u8>>(5..95).unwrap(), pattern(5..95));
+    assert_eq!(*spy.threads.lock().unwrap(), HashSet::from([thread::current().id()]));
+}
+
+#[test]
 fn a_thousand_reads_share_a_few_threads_that_then_end() {
     let (spy, visits) = Spy::new();
     let array =
@@ -340,6 +349,22 @@ fn a_dropped_call_to_an_async_store_drops_its_requests() {
     assert_eq!(mock.requests().len(), 4);
     assert_eq!(block_on(array.read::<Vec<u8>>(..)).unwrap(), pattern(0..1000));
     assert_eq!(mock.requests().len(), 100);
+}
+
+#[cfg(feature = "http")]
+#[test]
+fn a_dropped_call_to_a_url_hangs_up() {
+    use std::io::Read;
+
+    let server = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let mut open = Box::pin(AsyncArray::open(format!("http://{}/a", server.local_addr().unwrap())));
+    start(open.as_mut());
+    let (mut connection, _) = server.accept().unwrap();
+    // Shorter than the store's own time-out, which would hang up too.
+    connection.set_read_timeout(Some(Duration::from_secs(20))).unwrap();
+    connection.read_exact(&mut [0; 3]).unwrap();
+    drop(open);
+    connection.read_to_end(&mut Vec::new()).unwrap();
 }
 
 #[test]

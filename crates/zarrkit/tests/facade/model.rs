@@ -11,6 +11,8 @@ use serde_json::{Value, json};
 use zarrkit::{Array, ArrayBuilder, ByteOrder, Compressor, DataType, Element, Error, Format};
 use zarrkit::{Index, Location, MemoryStore, Selection, Shuffle};
 
+use crate::mock::Mock;
+
 const FILL: u32 = 7;
 const LAYOUTS: usize = 11;
 
@@ -158,13 +160,14 @@ fn text(number: u32) -> String {
 }
 
 proptest! {
-    #![proptest_config(Runs { cases: 400, rng_seed: RngSeed::Fixed(2), failure_persistence: None, ..Runs::default() })]
+    #![proptest_config(Runs { cases: 600, rng_seed: RngSeed::Fixed(2), failure_persistence: None, ..Runs::default() })]
 
     #[test]
     fn an_array_behaves_like_memory(
         axes in vec((0..10_u64, 1..5_u64, 1..4_u64), 0..4),
         number in 0..=LAYOUTS,
         is_text: bool,
+        is_remote: bool,
         supply in vec(any::<u32>(), 400),
     ) {
         let (shape, (chunks, counts)): (Vec<_>, (Vec<_>, Vec<_>)) =
@@ -183,7 +186,8 @@ proptest! {
             }
             _ => layout(number, builder, &chunks, &counts),
         };
-        let array = builder.create(Location::new(MemoryStore::new())).unwrap();
+        let root = if is_remote { Mock::default().client() } else { Location::new(MemoryStore::new()) };
+        let array = builder.create(root).unwrap();
         let dice = Dice(supply.into_iter());
         if is_text { follow(array, text, dice) } else { follow(array, |number| number, dice) }
     }

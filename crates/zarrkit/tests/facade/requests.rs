@@ -6,7 +6,7 @@ use std::sync::{Mutex, mpsc};
 
 use serde_json::json;
 use zarrkit::meta::Consolidated;
-use zarrkit::store::ErrorKind;
+use zarrkit::store::{self, Blob, BlockingStore, Bytes, Capabilities, ErrorKind, Store};
 use zarrkit::{
     Array, Compressor, Config, DataType, Error, Format, Group, Location, NodePath, Selection,
     UseConsolidated,
@@ -215,15 +215,53 @@ fn a_store_that_cannot_pin_a_version_gives_whole_shards() {
     }
 }
 
+/// A remote store without versions, whose blobs keep to one state by their own means.
+#[derive(Debug)]
+struct OnlyBlobs(BlockingStore);
+
+impl Store for OnlyBlobs {
+    fn get(&self, key: &str) -> store::Result<Option<Bytes>> {
+        self.0.get(key)
+    }
+
+    fn open(&self, key: &str) -> store::Result<Option<Box<dyn Blob>>> {
+        self.0.open(key)
+    }
+
+    fn capabilities(&self) -> Capabilities {
+        Capabilities::default().with_remote(true).with_ranged_reads(true)
+    }
+}
+
+#[test]
+fn a_blob_serves_ranges_and_is_opened_again_if_it_is_replaced() {
+    let mock = Mock::default();
+    let writer = written(mock.client(), [40, 40, 10]);
+    let old = mock.state().values.get("c/0");
+    writer.write(0..10, [0_u8; 10]).unwrap();
+    let array = Array::open(Location::new(OnlyBlobs(BlockingStore::new(mock.clone())))).unwrap();
+    mock.requests();
+    assert_reads(&array, 15..25);
+    assert_eq!(mock.requests(), ["index c/0", "range c/0", "range c/0"]);
+
+    let mut count = 0;
+    mock.before_each(move |_, values| {
+        count += 1;
+        if count == 3 {
+            values.set("c/0", old.clone());
+        }
+        Ok(())
+    });
+    assert_reads(&array, 5..25);
+}
+
 #[test]
 fn a_failed_request_is_an_error_that_names_the_key() {
     for verb in ["index", "range", "get"] {
         let mock = Mock::default();
         let array = written(mock.client(), [80, 40, 10]);
         mock.before_each(move |request, _| match request.split_once(' ') {
-            Some((own, key)) if own == verb => {
-                Err(zarrkit::store::Error::new(ErrorKind::Io, key, "503"))
-            }
+            Some((own, key)) if own == verb => Err(store::Error::new(ErrorKind::Io, key, "503")),
             _ => Ok(()),
         });
         for _ in 0..2 {
@@ -408,6 +446,24 @@ fn a_consolidated_hierarchy_needs_no_request_per_node() {
         let never = Config::default().with_consolidated(UseConsolidated::Never);
         Group::open(mock.client_with(never)).unwrap().children().unwrap();
         assert!(mock.requests().contains(&"list /".to_owned()));
+    }
+}
+
+#[test]
+fn consolidating_again_lists_the_store_and_not_the_old_copy() {
+    for (format, gone) in [
+        (Format::V3, "a/0/zarr.json"),
+        (Format::V2, "a/0/.zarray"),
+        (Format::Draft, "meta/root/a/0.array.json"),
+    ] {
+        let mock = Mock::default();
+        let mut paths = hierarchy(&mock, format);
+        zarrkit::consolidate(mock.client()).unwrap();
+        mock.state().values.set(gone, None);
+        mock.state().values.set("a/0/.zattrs", None);
+        zarrkit::consolidate(mock.client()).unwrap();
+        paths.remove(1);
+        assert_eq!(paths_below(&Group::open(mock.client()).unwrap()), paths, "{format}");
     }
 }
 
