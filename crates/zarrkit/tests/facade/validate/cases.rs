@@ -117,7 +117,13 @@ fn the_features_are_the_tags_that_the_case_carries() {
         if found.contains("codec:sharding_indexed") && !found.contains("chunks:missing") {
             tags.remove("chunks:missing");
         }
-        let differing: Vec<_> = tags.symmetric_difference(&found).collect();
+        // Stores that were not generated here are tagged only from the names in their metadata.
+        let is_collected = case.name.contains("/wild/") || case.name.contains("/reports/");
+        let is_compared = |tag: &&&str| {
+            let kinds = ["chunks:", "endian:", "store:dimension-names"];
+            !(is_collected && kinds.iter().any(|kind| tag.starts_with(kind)))
+        };
+        let differing: Vec<_> = tags.symmetric_difference(&found).filter(is_compared).collect();
         (is_as_written(case) && !differing.is_empty()).then(|| format!("{differing:?}"))
     });
 }
