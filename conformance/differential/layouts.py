@@ -100,7 +100,7 @@ def numcodecs_filter(rng: Random, dtype: str, order: str) -> tuple[Json, str]:
     """A filter's v2 form, and the type that it gives."""
     stored = np.dtype(order + dtype).str
     other = np.dtype(order + rng.choice(["i1", "i2", "i4", "i8"])).str
-    choices = [
+    choices: list[tuple[Json, str]] = [
         ({"id": "delta", "dtype": stored, "astype": stored}, dtype),
         ({"id": "astype", "decode_dtype": stored, "encode_dtype": other}, other[1:]),
     ]

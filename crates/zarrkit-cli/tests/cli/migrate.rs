@@ -53,6 +53,7 @@ fn a_folder_and_a_zip_go_through_each_stage() {
 fn refusals_say_what_to_do_instead() {
     let cases = [
         "v2/numcodecs/zarr2-base64",
+        "v2/objects/zarr2-json2-strings",
         "v2/types/zarr2-struct-sub-array",
         "draft/hierarchy/zarr2-nested",
     ];

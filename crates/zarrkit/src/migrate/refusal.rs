@@ -2,12 +2,15 @@
 
 use std::fmt::Write;
 
+use zarr_dtype::Kind;
 use zarr_meta::NodePath;
 
 use crate::{Array, Error, ErrorKind, Result};
 
-const RECODE: &str = "`zarrkit copy STORE DEST --zarr-format 3 --compressor zstd` writes the same \
-                      values in version 3, with other codecs";
+const RECODE: &str = "`zarrkit copy STORE DEST --zarr-format 3` writes the same values in version \
+                      3, with other codecs";
+const AS_STRINGS: &str = "if each JSON value is a string, `zarrkit copy STORE DEST --zarr-format 3` \
+                          writes them as version 3's strings";
 const STAY: &str = "no other codec helps where the data type is missing. `zarrkit copy STORE DEST` \
                     copies such an array in version 2, and with `--node PATH --zarr-format 3` any other node in \
                     version 3";
@@ -26,7 +29,11 @@ pub(super) struct Refusal {
 impl Refusal {
     /// Version 3 lacks the array's data type, or one of its codecs.
     pub(super) fn array(array: &Array, error: Error) -> Self {
-        let remedy = if array.data_type().to_v3().is_ok() { RECODE } else { STAY };
+        let remedy = match array.data_type().kind() {
+            Kind::Json => AS_STRINGS,
+            _ if array.data_type().to_v3().is_ok() => RECODE,
+            _ => STAY,
+        };
         Self { error: Error::new(ErrorKind::Unsupported, error), remedy: Some(remedy) }
     }
 

@@ -225,7 +225,7 @@ fn every_obstacle_is_named_and_nothing_is_written() {
     disk.set("__values__/.zarray", zarray(json!("<i2"), json!(0)));
     disk.set("torn/.zarray", "{");
     let message = refusal(&disk, Migrator::new(disk.root()), ErrorKind::Unsupported);
-    for part in ["4 nodes", "filtered/", "record/", "__values__/", "torn/", "--compressor"] {
+    for part in ["4 nodes", "filtered/", "record/", "__values__/", "torn/", "other codecs"] {
         assert!(message.contains(part), "{part} is not in {message}");
     }
 
