@@ -15,6 +15,10 @@ use crate::source::Source;
 
 /// Check a hierarchy against the specifications, and report every problem
 #[derive(Debug, clap::Args)]
+#[command(after_help = "Examples:
+  zarrkit validate climate.zarr                    the metadata
+  zarrkit validate climate.zarr --data             and every stored chunk
+  zarrkit validate climate.zarr --strict --json    for a script, failing on deviations too")]
 pub(crate) struct Validate {
     #[command(flatten)]
     source: Source,
