@@ -20,6 +20,7 @@ const STEPS: &[(&str, Step)] = &[
     ("schemas", schemas),
     ("migrate", migrate),
     ("tool", tool),
+    ("copy", copy),
     ("differential", crate::differential::briefly),
     ("http", crate::remote::http),
     ("s3", crate::remote::s3),
@@ -67,15 +68,20 @@ fn protocol() -> Result {
 
 /// zarr-python and xarray read migrated and consolidated stores as they read the originals.
 fn migrate() -> Result {
+    let cases = ["conformance/stores/v2", "conformance/interop/migrate-refusals.txt"];
+    with_xarray("conformance/interop/migrate.py", &cases)
+}
+
+/// xarray opens copies of its stores as identical trees, and NumPy's files copy to the same values.
+fn copy() -> Result {
+    with_xarray("conformance/interop/copying.py", &[])
+}
+
+/// Runs a script whose first argument is the `zarrkit` command.
+fn with_xarray(script: &str, arguments: &[&str]) -> Result {
     cargo("build").args(EVERYTHING).args(["--bin", "zarrkit", "--test", "golden"]).run()?;
     ZARR3.add("xarray")?;
-    let cases = ["conformance/stores/v2", "conformance/interop/migrate-refusals.txt"];
-    ZARR3
-        .interpreter()?
-        .arg("conformance/interop/migrate.py")
-        .arg(built("zarrkit")?)
-        .args(cases)
-        .run()
+    ZARR3.interpreter()?.arg(script).arg(built("zarrkit")?).args(arguments).run()
 }
 
 /// NumPy agrees with what `cat` writes, and the manual's definition with what `digest` prints.

@@ -25,6 +25,12 @@ impl Source {
         Self { store, node: node.unwrap_or_else(|| self.node.clone()) }
     }
 
+    /// The path, if this names a NumPy file and no node.
+    pub(crate) fn npy_file(&self) -> Option<&std::path::Path> {
+        let is_npy = self.store.extension().is_some_and(|it| it.eq_ignore_ascii_case("npy"));
+        (is_npy && !self.store.is_dir() && self.node.is_empty()).then_some(&self.store)
+    }
+
     /// The root of the store, and the node's path in it.
     fn root_and_path(&self, config: Config) -> (Location, String) {
         let (store, base) = inside::split(&self.store);

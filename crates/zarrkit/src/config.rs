@@ -130,6 +130,12 @@ impl Config {
         Self { index_cache_bytes: bytes, ..self }
     }
 
+    /// How a store that is given as a URL is reached.
+    #[cfg(feature = "_remote")]
+    pub fn remote(&self) -> &zarr_store::RemoteOptions {
+        &self.remote
+    }
+
     /// How many requests may be in flight to one remote store.
     pub fn requests_in_flight(&self) -> usize {
         self.requests_in_flight

@@ -27,7 +27,7 @@ pub use array::{Array, Block, Readable, Slabs, Writable};
 pub use asynchronous::{AsyncArray, AsyncGroup, AsyncNode, AsyncSlabs};
 pub use config::{Config, UseConsolidated};
 pub use consolidate::consolidate;
-pub use copy::Copier;
+pub use copy::{ChunkShape, Copier, CopyPlan, CopyStage};
 pub use create::{ArrayBuilder, Compressor, Fill, GroupBuilder, Shuffle};
 pub use data::Data;
 pub use diff::{

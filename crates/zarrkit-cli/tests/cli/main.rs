@@ -1,6 +1,7 @@
 //! The command as its users run it.
 
 mod cat;
+mod copy;
 mod diff;
 mod digest;
 mod habits;

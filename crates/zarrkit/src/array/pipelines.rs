@@ -51,6 +51,11 @@ impl Pipelines {
 }
 
 impl Array {
+    /// The pipeline of one of the chunks, and so of all if the grid is regular.
+    pub(crate) fn first_pipeline(&self) -> &Pipeline {
+        self.pipelines.first()
+    }
+
     /// The pipeline of the chunk at `cell`.
     pub(crate) fn pipeline(&self, cell: &[u64]) -> Result<Cow<'_, Pipeline>> {
         let grid = self.metadata.grid();

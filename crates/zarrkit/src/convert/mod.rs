@@ -4,6 +4,7 @@
 //! [`v3_builder`], [`v3_codecs`] and, for what the builder makes, [`keep_non_finite`].
 
 mod non_finite;
+pub(crate) mod to_v2;
 pub(crate) mod xarray;
 
 use serde_json::Value;
@@ -11,7 +12,7 @@ use zarr_json::Report;
 use zarr_meta::{ArrayBuilder, ArrayMetadata, Format, NodeDocument};
 
 pub(crate) use self::non_finite::{keep_non_finite, non_finite_attributes, quote_non_finite};
-pub(crate) use self::xarray::overruled_mask;
+pub(crate) use self::xarray::{MASK_ATTRIBUTE, overruled_mask};
 use crate::{Array, Node, Result};
 
 /// The array in version 3, such that its stored chunks decode to the same values.

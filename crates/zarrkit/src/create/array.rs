@@ -242,7 +242,7 @@ impl ArrayBuilder {
     }
 
     /// Halves the longest side until a chunk is small enough. In a shard, sides must stay divisors.
-    fn usual_chunks(&self) -> Vec<u64> {
+    pub(crate) fn usual_chunks(&self) -> Vec<u64> {
         // An empty axis is there to be appended to.
         const ROOM_TO_GROW: u64 = 1024;
         let whole = self.shards.as_ref().unwrap_or(&self.shape);
@@ -269,7 +269,7 @@ impl ArrayBuilder {
     }
 }
 
-fn sharding(chunks: &[u64], codecs: Vec<Value>) -> Value {
+pub(crate) fn sharding(chunks: &[u64], codecs: Vec<Value>) -> Value {
     json!({"name": "sharding_indexed", "configuration": {
         "chunk_shape": chunks,
         "codecs": codecs,

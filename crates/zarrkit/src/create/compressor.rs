@@ -1,6 +1,10 @@
 //! Compressors, described once for every format.
 
+use std::str::FromStr;
+
 use serde_json::{Value, json};
+
+use crate::{Error, Result};
 
 /// A compressor for [`ArrayBuilder::compressor`](crate::ArrayBuilder::compressor), which spells it as
 /// the array's format asks.
@@ -46,7 +50,7 @@ impl Compressor {
     }
 
     /// The best that is built in and that the format's usual readers have.
-    pub(super) fn usual(format: crate::Format) -> Self {
+    pub(crate) fn usual(format: crate::Format) -> Self {
         match format {
             crate::Format::Draft if cfg!(feature = "gzip") => Self::gzip(1),
             crate::Format::V2 | crate::Format::V3 if cfg!(feature = "zstd") => Self::zstd(0),
@@ -54,7 +58,65 @@ impl Compressor {
         }
     }
 
-    pub(super) fn into_v2(self) -> Option<Value> {
+    pub(crate) fn into_v2(self) -> Option<Value> {
         self.0
     }
+}
+
+/// Reads `none`; a name with or without a level, as in `zstd` or `gzip:9`; blosc with any of its
+/// settings, as in `blosc:zstd:5:bitshuffle`; or a codec's JSON, in either format.
+impl FromStr for Compressor {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let unknown = || {
+            Error::usage(
+                "expected none, zstd, gzip, zlib, bz2, lz4 or lzma, with a level as in zstd:5; \
+                 blosc, with settings as in blosc:lz4:5:shuffle; or a codec's JSON",
+            )
+        };
+        if text.trim_start().starts_with('{') {
+            let codec: Value = serde_json::from_str(text).map_err(Error::usage)?;
+            return match (&codec["id"], &codec["name"], &codec["configuration"]) {
+                (Value::String(_), ..) => Ok(Self::numcodecs(codec)),
+                (_, Value::String(_), Value::Object(_) | Value::Null) => {
+                    Ok(Self::numcodecs(crate::convert::to_v2::v2_codec(&codec)))
+                }
+                _ => Err(Error::usage(
+                    "a codec's JSON has an \"id\", or a \"name\" and a \"configuration\"",
+                )),
+            };
+        }
+        let text = text.to_ascii_lowercase();
+        let words: Vec<&str> = text.split(':').map(str::trim).collect();
+        let (name, setting, usual) = match words[0] {
+            "none" if words.len() == 1 => return Ok(Self::NONE),
+            "blosc" => return blosc(&words[1..]).ok_or_else(unknown),
+            name @ "zstd" => (name, "level", 0),
+            name @ ("gzip" | "zlib" | "bz2") => (name, "level", 5),
+            name @ "lz4" => (name, "acceleration", 1),
+            name @ "lzma" => (name, "preset", 6),
+            _ => return Err(unknown()),
+        };
+        let level: i32 = match words[1..] {
+            [] => usual,
+            [level] => level.parse().map_err(|_| unknown())?,
+            _ => return Err(unknown()),
+        };
+        Ok(Self::numcodecs(json!({"id": name, setting: level})))
+    }
+}
+
+fn blosc(settings: &[&str]) -> Option<Compressor> {
+    let (mut inner, mut level, mut shuffle) = ("lz4", 5, Shuffle::Byte);
+    for &setting in settings {
+        match setting {
+            "lz4" | "lz4hc" | "blosclz" | "zstd" | "zlib" | "snappy" => inner = setting,
+            "noshuffle" => shuffle = Shuffle::None,
+            "shuffle" => shuffle = Shuffle::Byte,
+            "bitshuffle" => shuffle = Shuffle::Bit,
+            _ => level = setting.parse().ok()?,
+        }
+    }
+    Some(Compressor::blosc(inner, level, shuffle))
 }

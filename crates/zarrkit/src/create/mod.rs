@@ -6,6 +6,7 @@ mod fill;
 mod group;
 
 pub use self::array::ArrayBuilder;
+pub(crate) use self::array::sharding;
 pub use self::compressor::{Compressor, Shuffle};
 pub use self::fill::Fill;
 pub use self::group::GroupBuilder;

@@ -121,6 +121,16 @@ impl Location {
         })
     }
 
+    /// The file system path and the node's path, if this was made from a file system path.
+    pub(crate) fn as_path(&self) -> Result<Option<(PathBuf, NodePath)>> {
+        let Root::Path(path) = &self.root else { return Ok(None) };
+        Ok(Some((path.clone(), NodePath::new(&self.below).map_err(Error::bad_argument)?)))
+    }
+
+    pub(crate) fn is_durable(&self) -> bool {
+        self.config.durable
+    }
+
     fn site(self, open: impl FnOnce(&Path, &Config) -> Result<Arc<dyn Store>>) -> Result<Site> {
         let path = self.base.join(&NodePath::new(&self.below).map_err(Error::bad_argument)?);
         Ok(match self.root {

@@ -45,6 +45,10 @@ impl Site {
         Self { store: link.store(&config), link, config, path }
     }
 
+    pub(crate) fn with_config(self, config: Arc<Config>) -> Self {
+        Self::linked(self.link, config, self.path)
+    }
+
     pub(crate) fn link(&self) -> &Link {
         &self.link
     }

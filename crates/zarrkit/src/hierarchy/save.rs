@@ -44,7 +44,8 @@ impl Site {
             .try_for_each(|group| group.save(GroupMetadata::new(format).document()))
     }
 
-    fn missing_ancestors(&self, format: Format) -> Result<Vec<Site>> {
+    /// The groups above this path that are yet to be made.
+    pub(crate) fn missing_ancestors(&self, format: Format) -> Result<Vec<Site>> {
         let mut missing = Vec::new();
         let sites = self.path.ancestors().into_iter().map(|path| self.at(path));
         for (found, site) in self.look_up(sites, |site| (site.find(), site)) {
@@ -116,7 +117,7 @@ impl Site {
     }
 
     /// Edits the consolidated metadata that covers this path, which `edit` gets as that group sees it.
-    fn edit_catalogs(
+    pub(crate) fn edit_catalogs(
         &self,
         format: Format,
         edit: impl Fn(&mut Consolidated, &NodePath) -> zarr_json::Result<()>,

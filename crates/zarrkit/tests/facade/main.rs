@@ -3,6 +3,7 @@
 mod asynchronous;
 #[cfg(feature = "s3")]
 mod contention;
+mod copy;
 mod diff;
 mod digest;
 mod elements;

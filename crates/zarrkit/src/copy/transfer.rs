@@ -1,0 +1,103 @@
+//! Moving the cells of one task from one array to another.
+
+use std::ops::Range;
+
+use zarr_codecs::{Elements, ElementsRef, Indices, Scratch, Source, Window};
+
+use super::boxes::{overlap, span, whole};
+use crate::{Array, DataType, Error, ErrorKind, Result};
+
+/// How an array's chunks get to its copy.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Method {
+    /// Each keeps its bytes.
+    Bytes,
+    /// Each keeps its bytes, once they are known to decode.
+    CheckedBytes,
+    /// Each is decoded and encoded by the same codecs.
+    Reencode,
+    /// Each keeps its bytes, but moves into or out of a shard.
+    Repack,
+    /// Their elements are read, and written to other chunks or through other codecs.
+    Values,
+}
+
+#[derive(Debug)]
+pub(super) struct Transfer {
+    pub(super) from: Array,
+    pub(super) to: Array,
+    pub(super) method: Method,
+    /// Whether a chunk that `from` lacks must be stored in `to`, whose fill value is another.
+    pub(super) fills_gaps: bool,
+    /// If `from` is an intermediate array, the key in `to`'s store that is written before it is deleted.
+    pub(super) expires_with: Option<String>,
+}
+
+impl Transfer {
+    /// Copies a cell that the two arrays have in common.
+    pub(super) fn chunk(&self, cell: &[u64], scratch: &mut Scratch) -> Result<()> {
+        let key = self.from.chunk_key(cell);
+        let copied =
+            self.from.with_stored_chunk(&key, scratch, |stored, scratch| match self.method {
+                Method::Reencode => {
+                    self.to.pipeline(cell)?.reencode(stored, scratch, |new| self.put(cell, new))?
+                }
+                Method::CheckedBytes => {
+                    self.to
+                        .pipeline(cell)?
+                        .reencode(stored, scratch, |_| self.put(cell, Some(stored)))?
+                }
+                _ => self.put(cell, Some(stored)),
+            })?;
+        copied.map_or_else(|| self.fill_gap(cell, scratch), Ok)
+    }
+
+    /// The destination starts empty, so a chunk that is not to be stored needs no deleting.
+    pub(super) fn put(&self, cell: &[u64], bytes: Option<&[u8]>) -> Result<()> {
+        bytes.map_or(Ok(()), |bytes| Ok(self.to.store().put(&self.to.chunk_key(cell), &[bytes])?))
+    }
+
+    pub(super) fn fill_gap(&self, cell: &[u64], scratch: &mut Scratch) -> Result<()> {
+        if !self.fills_gaps {
+            return Ok(());
+        }
+        let mut fill = Elements::new(self.to.data_type());
+        fill.push(self.from.fill_value().bytes())?;
+        let source = Source::repeating(self.window(&self.to.extent(cell))?, fill.view())?;
+        self.to.write_with(&source, scratch)
+    }
+
+    /// Writes these cells of `to`, from the elements of `from`.
+    pub(super) fn values(&self, cells: &[Range<u64>], scratch: &mut Scratch) -> Result<()> {
+        let extent = overlap(&span(cells, self.to.metadata().grid()), &whole(self.to.shape()));
+        self.from.with_box(&extent, scratch, |elements, scratch| {
+            // A task that runs late, as a scheduler's second try may, has read a deleted array.
+            if let Some(key) = &self.expires_with
+                && self.to.store().size(key)?.is_some()
+            {
+                return Ok(());
+            }
+            let is_json = self.from.data_type() != self.to.data_type();
+            let strings = is_json.then(|| json_strings(elements)).transpose()?;
+            let elements = strings.as_ref().map_or(elements, Elements::view);
+            self.to.write_with(&Source::new(self.window(&extent)?, elements)?, scratch)
+        })
+    }
+
+    fn window(&self, extent: &[Range<u64>]) -> Result<Window> {
+        Ok(Window::new(self.to.shape(), extent.iter().cloned().map(Indices::range))?)
+    }
+}
+
+/// The text of JSON values that are all strings.
+pub(super) fn json_strings(values: ElementsRef<'_>) -> Result<Elements> {
+    let mut strings = Elements::new(&DataType::STRING);
+    for value in values.iter() {
+        let text: String = serde_json::from_slice(value).map_err(|_| {
+            let message = "Zarr v3 has no data_type for JSON values, and these are not all strings";
+            Error::new(ErrorKind::Unsupported, message)
+        })?;
+        strings.push(text.as_bytes())?;
+    }
+    Ok(strings)
+}

@@ -1,0 +1,115 @@
+//! Copying.
+
+mod cases;
+mod codecs;
+mod layouts;
+mod npy;
+mod paths;
+mod safety;
+
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
+
+use zarrkit::store::{self, Bytes, Capabilities, Listing};
+use zarrkit::{Array, ArrayBuilder, ChunkShape, Config, Copier, DataType, Location, MemoryStore};
+use zarrkit::{Node, Store};
+
+/// A store with no renaming and no address, which counts reads and can run out of writes.
+#[derive(Clone, Debug)]
+struct Watched {
+    inner: MemoryStore,
+    reads: Arc<Mutex<BTreeMap<String, u32>>>,
+    writes_left: Arc<AtomicI64>,
+}
+
+impl Watched {
+    fn new() -> Self {
+        let writes_left = Arc::new(i64::MAX.into());
+        Self { inner: MemoryStore::new(), reads: Arc::default(), writes_left }
+    }
+
+    fn root(&self) -> Location {
+        Location::new(self.clone()).with_config(Config::default().with_threads(2))
+    }
+
+    fn contents(&self) -> BTreeMap<String, Bytes> {
+        let keys = self.inner.walk("").map(|entry| entry.unwrap().key().to_owned());
+        keys.map(|key| (key.clone(), self.inner.get(&key).unwrap().unwrap())).collect()
+    }
+
+    fn duplicate(&self) -> Self {
+        let copy = Self::new();
+        self.contents()
+            .into_iter()
+            .for_each(|(key, value)| copy.inner.insert(&key, value).unwrap());
+        copy
+    }
+
+    fn allow_writes(&self, count: i64) {
+        self.writes_left.store(count, Relaxed);
+    }
+
+    fn write(&self, key: &str) -> store::Result<()> {
+        match self.writes_left.fetch_sub(1, Relaxed) {
+            1.. => Ok(()),
+            _ => Err(store::Error::new(store::ErrorKind::Io, key, "the disk is full")),
+        }
+    }
+}
+
+impl Store for Watched {
+    fn get(&self, key: &str) -> store::Result<Option<Bytes>> {
+        *self.reads.lock().unwrap().entry(key.into()).or_default() += 1;
+        self.inner.get(key)
+    }
+
+    fn put(&self, key: &str, parts: &[&[u8]]) -> store::Result<()> {
+        self.write(key).and_then(|()| self.inner.put(key, parts))
+    }
+
+    fn delete(&self, key: &str) -> store::Result<()> {
+        self.write(key).and_then(|()| self.inner.delete(key))
+    }
+
+    fn list(&self, prefix: &str) -> store::Result<Listing> {
+        self.inner.list(prefix)
+    }
+
+    fn capabilities(&self) -> Capabilities {
+        self.inner.capabilities()
+    }
+}
+
+fn numbers(shape: &[u64]) -> ArrayBuilder {
+    Array::builder(shape, DataType::UINT32)
+}
+
+/// The values of an array of this shape, which count up from `first`.
+fn counting(shape: &[u64], first: u32) -> Vec<u32> {
+    (first..).take(shape.iter().product::<u64>() as usize).collect()
+}
+
+fn filled(builder: ArrayBuilder, location: impl Into<Location>, first: u32) -> Array {
+    let array = builder.create(location).unwrap();
+    array.write(.., &counting(array.shape(), first)[..]).unwrap();
+    array
+}
+
+fn copier(location: impl Into<Location>) -> Copier {
+    Copier::new(Node::open(location).unwrap())
+}
+
+fn shape(text: &str) -> ChunkShape {
+    text.parse().unwrap()
+}
+
+fn values(location: impl Into<Location>) -> Vec<u32> {
+    Array::open(location).unwrap().read(..).unwrap()
+}
+
+/// The cells and, if they are shards, the chunks within.
+fn layout(location: impl Into<Location>) -> (Vec<u64>, Option<Vec<u64>>) {
+    let array = Array::open(location).unwrap();
+    (array.metadata().grid().regular_shape().unwrap().into(), array.inner_chunk_shape())
+}
