@@ -86,7 +86,7 @@ impl Mul for Residue {
     fn mul(self, other: Self) -> Self {
         let (low, high) = self.0.carrying_mul(other.0, 0);
         let (_, carried) = low.wrapping_mul(NEGATED_INVERSE).carrying_mul(PRIME, low);
-        Self::reduced(high + carried)
+        Self::reduced(high.wrapping_add(carried))
     }
 }
 
