@@ -38,7 +38,8 @@ pub(super) fn compare(case: &Case, rewrite: &Path) -> Checked {
         return wrong(format!("the key {key} is stored, but the original lacks it"));
     }
     // A deviating document is rewritten in its conforming form, which is another text.
-    if case.deviates.is_some() {
+    // One at the limit of depth is past that of the parser here.
+    if case.deviates.is_some() || case.limit.as_deref() == Some("json-depth") {
         return Ok(());
     }
     for key in expected.intersection(&found).filter(|key| document_kind(key) == Some(true)) {
