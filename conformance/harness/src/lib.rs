@@ -15,7 +15,7 @@ use zarr_json::{Class, Diagnostic, Report, Result};
 
 pub use self::files::{cases, clauses};
 use self::files::{read, suite};
-pub use self::types::{canonical, memory, stored_type};
+pub use self::types::{canonical, memory, stored_type, types};
 
 /// One question and its answer.
 #[derive(Clone, Copy, Debug)]

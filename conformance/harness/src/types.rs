@@ -12,10 +12,14 @@ pub fn stored_type(given: &Value, report: &mut Report) -> Result<StoredType> {
         let Some(codec) = given.get("object_codec") else { return Ok(stored) };
         return stored.with_object_codec(&Extension::from_v2(&codec.into())?, &limits, report);
     }
-    let types = Types::default().with(Words::NAME, Words::parse);
-    let data_type = DataType::from_v3(&(&given["data_type"]).into(), &types, &limits, report)?;
+    let data_type = DataType::from_v3(&(&given["data_type"]).into(), &types(), &limits, report)?;
     let order = if given["endian"] == "big" { ByteOrder::Big } else { ByteOrder::Little };
     Ok(StoredType::new(data_type, order))
+}
+
+/// The extension types that the vectors use.
+pub fn types() -> Types {
+    Types::default().with(Words::NAME, Words::parse)
 }
 
 /// The memory form of elements that a vector gives as canonical bytes.

@@ -25,9 +25,9 @@ NAN, INFINITY = math.nan, math.inf
 
 MIXED = np.dtype({"names": ["a", "b"], "formats": [(">u2", 2), "<u2"], "offsets": [0, 5]})
 NESTED = [("p", [("x", ">i2"), ("ok", "b1")]), ("t", ">f2")]
-JSON = {"dtype": "|O", "object_codec": numcodec("json2")}
-LIST = {"dtype": "|O", "object_codec": numcodec("vlen-array", dtype=">i2")}
-PICKLED = {"dtype": [["id", "<i4"], ["what", "|O"]]}
+JSON: Json = {"dtype": "|O", "object_codec": numcodec("json2")}
+LIST: Json = {"dtype": "|O", "object_codec": numcodec("vlen-array", dtype=">i2")}
+PICKLED: Json = {"dtype": [["id", "<i4"], ["what", "|O"]]}
 
 # A basis, a type, JSON text, the value, and at times the notes.
 type Read = tuple[str, Any, str, Any] | tuple[str, Any, str, Any, str]

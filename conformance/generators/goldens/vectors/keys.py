@@ -68,8 +68,8 @@ def grids() -> Iterator[Json]:
     yield grid("v3.grid.regular.layout", [10, 200, 3000], [5, 20, 400], [7, 150, 900])
     yield grid("v3.grid.regular.edge", [7, 1], [3, 5], [6, 0])
     yield grid("v3.grid.regular.layout", [], [], [])
+    axes: Json = [4, [1, 2, 3], [[4, 2]], [[1, 3], 3], [4, 4, 4]]
     for index in range(6):
-        axes = [4, [1, 2, 3], [[4, 2]], [[1, 3], 3], [4, 4, 4]]
         yield grid("rectilinear.indexing rectilinear.uniform-axis rectilinear.listed-axis", [6] * 5, axes, [index] * 5)
     for index in (0, 9, 10, 22, 23):
         yield grid("rectilinear.run-length rectilinear.overflow", [24], [[5, 5, [3, 4], 3, [2, 2], 7]], [index])

@@ -9,7 +9,12 @@ FORMATS: tuple[Format, ...] = ("v2", "v3", "draft")
 DRAFT = "zarr-python 2.18 reads and writes the 2022 draft of version 3 in this form."
 SPECIFICATIONS = "https://purl.org/zarr/spec"
 PROTOCOL = f"{SPECIFICATIONS}/protocol/core/3.0"
-ENTRY_POINT = {"zarr_format": PROTOCOL, "metadata_encoding": PROTOCOL, "metadata_key_suffix": ".json", "extensions": []}
+ENTRY_POINT: Json = {
+    "zarr_format": PROTOCOL,
+    "metadata_encoding": PROTOCOL,
+    "metadata_key_suffix": ".json",
+    "extensions": [],
+}
 ARRAY_KEYS = {"v2": ".zarray", "v3": "zarr.json", "draft": "meta/root.array.json"}
 DIMENSIONS = "_ARRAY_DIMENSIONS"
 

@@ -160,9 +160,9 @@ def draft_forms() -> Iterator[Json]:
     for dtype in ("|b1", "|i1", "|u1", ">f4", "<c8", "<M8[s]", "|S3", "<U2", "|V4"):
         documents = array("draft", dtype=dtype, fill_value=None)
         yield gives(DRAFT, stored("draft", documents), dtype=dtype, conforming=documents)
-    for described, dtype in (([["", "|V4"]], "|V4"), ([["a", "|V4"]], [["a", "|V4"]])):
+    for described, meant in (([["", "|V4"]], "|V4"), ([["a", "|V4"]], [["a", "|V4"]])):
         documents = array("draft", {"data_type": {"extension": "any", "type": described}}, fill_value=None)
-        yield gives(DRAFT, stored("draft", documents), dtype=dtype)
+        yield gives(DRAFT, stored("draft", documents), dtype=meant)
 
 
 DEVIATIONS: dict[Format, list[Row]] = {

@@ -10,6 +10,7 @@ import zarr
 
 from ..elements import Json
 from ..model import BIG, GZIP, Format, codec, numcodec
+from .data_types import words
 from .model import Table, gives, refused
 from .nodes import DIMENSIONS, DRAFT, ENTRY_POINT, FORMATS, USUAL, about, array, group, stored
 from .reading import DELTA, IGNORABLE, XARRAY, ZLIB
@@ -29,7 +30,11 @@ def asked(version: Format, **settings: Json) -> Json:
 
 
 def creation() -> Iterator[Json]:
-    earlier = [{"filters": [DELTA], "compressor": ZLIB}, {"order": "F", "dtype": ">i2"}, {"fill_value": None}]
+    earlier: list[Json] = [
+        {"filters": [DELTA], "compressor": ZLIB},
+        {"order": "F", "dtype": ">i2"},
+        {"fill_value": None},
+    ]
     own: dict[Format, list[Json]] = {
         "v2": [*earlier, {"separator": "/"}],
         "v3": [
@@ -42,13 +47,13 @@ def creation() -> Iterator[Json]:
     }
     for version in FORMATS:
         basis = about(version, *REQUIRED)
-        for settings in [
+        common: list[Json] = [
             {},
             {"attributes": {"units": "K"}},
             {"dimension_names": ["y", "x"]},
             {"dimension_names": [None, None]},
-            *own[version],
-        ]:
+        ]
+        for settings in common + own[version]:
             yield gives(basis, asked(version, **settings), documents=array(version, **settings))
         whole = array(version, shape=[10, 0], chunk_shape=[10, 1], fill_value=0)
         yield gives(basis, asked(version, shape=[10, 0], chunk_shape=..., fill_value=...), documents=whole)
@@ -73,6 +78,8 @@ def creation() -> Iterator[Json]:
         text = {"data_type": name, "fill_value": ""}
         chain = [{"name": serializer, "configuration": {}}]
         yield gives(f"dtype.{name}.values", asked("v3", **text), documents=array("v3", codecs=chain, **text))
+    example: Json = {"data_type": words(2, 2), "fill_value": [1, 2]}
+    yield gives("v3.dtype.extension", asked("v3", **example), documents=array("v3", **example))
     misfits: list[tuple[Format, Json]] = [
         ("v2", {"codecs": [BIG]}),
         ("v2", {"chunks_per_shard": [1, 1]}),
@@ -128,6 +135,8 @@ def edits() -> Iterator[Json]:
             stored(old, hinted, to_format=version),
             documents=group(version, n=1),
         )
+    sharded = array("draft", chunks_per_shard=[2, 1])
+    yield gives(DRAFT, stored("draft", sharded, to_format="v2"), documents=array("v2"))
     uneven, grown = (array("v3", shape=[n], chunk_shapes=[[2, [4, count]]]) for n, count in ((10, 2), (15, 4)))
     yield gives("rectilinear.covers", stored("v3", uneven, shape=[15]), documents=grown)
     marked = group("v3", {"consolidated_metadata": inline({})})

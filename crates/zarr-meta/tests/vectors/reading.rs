@@ -4,7 +4,9 @@ use serde_json::{Value, json};
 use vector_harness::{Vector, attempt, canonical};
 use zarr_dtype::Types;
 use zarr_json::{Json, Limits, Report, Result};
-use zarr_meta::{ArrayMetadata, Codecs, DraftEntryPoint, Format, NodeDocument, NodeMetadata};
+use zarr_meta::{
+    ArrayMetadata, Codecs, DraftEntryPoint, Format, NodeDocument, NodeKind, NodeMetadata, rules,
+};
 
 use crate::{ROOT, by_key, format};
 
@@ -27,7 +29,13 @@ pub(crate) fn open(given: &Value, report: &mut Report) -> Result<Option<NodeMeta
     for (key, bytes) in node.documents(&ROOT) {
         assert_eq!(get(&key), Some(bytes), "{key} is not written back as it was");
     }
-    node.metadata(&Types::default(), &limits, report).map(Some)
+    let (types, unheard) = (Types::default(), &mut Report::default());
+    let as_other_kind = match node.kind() {
+        NodeKind::Array => node.group(unheard).map(drop),
+        NodeKind::Group => node.array(&types, &limits, unheard).map(drop),
+    };
+    assert_eq!(as_other_kind.unwrap_err().diagnostics()[0].rule(), &rules::NODE_TYPE);
+    node.metadata(&types, &limits, report).map(Some)
 }
 
 pub(crate) fn node(Vector { given, .. }: Vector<'_>, report: &mut Report) -> Result<Value> {

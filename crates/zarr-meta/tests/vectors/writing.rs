@@ -1,9 +1,9 @@
 //! The documents of new arrays, of edited nodes and of consolidated hierarchies.
 
 use serde_json::{Value, json};
-use vector_harness::{Vector, items, lengths, stored_type, text};
+use vector_harness::{Vector, items, lengths, stored_type, text, types};
 use zarr_fill::FillValue;
-use zarr_json::{Report, Result};
+use zarr_json::{Limits, Report, Result};
 use zarr_meta::{ArrayBuilder, Consolidated, NodeDocument, NodeMetadata, NodePath};
 
 use crate::keys::{encoding, separator};
@@ -35,7 +35,7 @@ pub(crate) fn creation(Vector { given, .. }: Vector<'_>, report: &mut Report) ->
             _ => panic!("{name} is not a setting"),
         };
     }
-    Ok(json!({"documents": by_key(array.build()?.documents(&ROOT))}))
+    Ok(json!({"documents": by_key(array.types(types()).build()?.documents(&ROOT))}))
 }
 
 fn runs(axis: &Value) -> impl Iterator<Item = (u64, u64)> {
@@ -44,13 +44,16 @@ fn runs(axis: &Value) -> impl Iterator<Item = (u64, u64)> {
 
 pub(crate) fn edit(Vector { given, .. }: Vector<'_>, _: &mut Report) -> Result<Value> {
     let (attributes, to_format) = (given.get("attributes"), given.get("to_format").map(format));
-    Ok(match open(given, &mut Report::default())?.unwrap() {
+    let unheard = &mut Report::default();
+    Ok(match open(given, unheard)?.unwrap() {
         NodeMetadata::Array(array) => {
             let array = match (attributes, to_format) {
                 (Some(attributes), _) => array.with_attributes(attributes),
                 (_, Some(format)) => array.to_builder().format(format).build(),
                 _ => array.with_shape(&lengths(&given["shape"])),
             }?;
+            let reread = array.document().array(&types(), &Limits::default(), unheard)?;
+            assert_eq!((array.shape(), array.grid()), (reread.shape(), reread.grid()));
             let documents = by_key(array.documents(&ROOT));
             json!({"documents": documents, "dimension_names": array.dimension_names()})
         }
