@@ -46,8 +46,11 @@ fn readers_help() -> String {
 
 impl Validate {
     pub(crate) fn run(self, config: Config) -> Outcome {
-        let mut style =
-            if self.json { Style::Json { has_begun: false } } else { Style::Text(Text::new()) };
+        let mut style = if self.json {
+            Style::Json { has_begun: false }
+        } else {
+            Style::Text(Text::new().into())
+        };
         let validator = (Validator::new().data(self.data).strict(self.strict))
             .readers(self.readers.iter().filter(|name| !name.trim().is_empty()))
             .on_progress(progress::bar("decoding"));
@@ -79,7 +82,7 @@ fn print(text: &str) -> io::Result<()> {
 
 /// Either form is printed a finding at a time, since there may be millions.
 enum Style {
-    Text(Text),
+    Text(Box<Text>),
     Json { has_begun: bool },
 }
 
