@@ -94,7 +94,7 @@ def summary(error: BaseException) -> str:
     """A message without what is particular to one configuration."""
     text = re.sub(r" \[(source locations|tensorstore_spec).*", "", str(error), flags=re.DOTALL)
     text = re.sub(r"\{\S*\}|\{.*\}|\[.*\]|\(.*\)|\b\d+\b", "_", text)
-    text = re.sub(r"(Error (opening|parsing|resolving|writing)|Cannot create)[^:]*: |: bool, .*", "", text)
+    text = re.sub(r"(Error (opening|parsing|reading|resolving|writing)|Cannot create)[^:]*: |: bool, .*", "", text)
     return f"{type(error).__name__}: {text[:100]}"
 
 
