@@ -6,6 +6,7 @@ is at AWS_ENDPOINT_URL. The exit status is 1 if zarrkit's median is the slower i
 
 import os
 import re
+import resource
 import statistics
 import subprocess
 import sys
@@ -27,6 +28,8 @@ REQUESTS_IN_FLIGHT = 64
 
 type Json = dict[str, Any]
 type Box = tuple[slice, ...]
+# Elapsed and processor milliseconds. The second changes far less on a busy machine.
+type Timing = tuple[float, float]
 
 
 def volume() -> npt.NDArray[np.uint16]:
@@ -68,21 +71,27 @@ def open_array(store: Json, **more: Any) -> Any:
     return ts.open({"driver": "zarr3", "kvstore": store, **more}, context=ts.Context(limits)).result()
 
 
-def time_tensorstore(store: Json, boxes: list[Box]) -> float:
-    start = time.perf_counter()
+def processor_time(who: int) -> float:
+    usage = resource.getrusage(who)
+    return (usage.ru_utime + usage.ru_stime) * 1e3
+
+
+def time_tensorstore(store: Json, boxes: list[Box]) -> Timing:
+    start, used = time.perf_counter(), processor_time(resource.RUSAGE_SELF)
     array = open_array(store)
     for box in boxes:
         array[box].read().result()
-    return (time.perf_counter() - start) * 1e3
+    return (time.perf_counter() - start) * 1e3, processor_time(resource.RUSAGE_SELF) - used
 
 
 def select(box: Box) -> str:
     return "--select=" + ",".join(f"{part.start}:{part.stop}" for part in box)
 
 
-def time_zarrkit(tool: str, url: str, boxes: list[Box]) -> float:
+def time_zarrkit(tool: str, url: str, boxes: list[Box]) -> Timing:
+    used = processor_time(resource.RUSAGE_CHILDREN)
     report = subprocess.check_output([tool, "bench", url, *map(select, boxes)], text=True)
-    return float(re.findall(r"in ([\d.]+) ms", report)[0])
+    return float(re.findall(r"in ([\d.]+) ms", report)[0]), processor_time(resource.RUSAGE_CHILDREN) - used
 
 
 def check(tool: str, url: str, store: Json, box: Box, source: npt.NDArray[np.uint16]) -> None:
@@ -100,7 +109,8 @@ def main(tool: str, folder: str, web: str) -> None:
     source = volume()
     reads = {"whole": [tuple(slice(0, length) for length in SHAPE)], "windows": windows()}
     ratios = []
-    print("| Server | Array | Read | zarrkit, ms | tensorstore, ms | Ratio |", "| --- " * 6 + "|", sep="\n")
+    print("| Server | Array | Read | zarrkit, ms | tensorstore, ms | Ratio | Processor ms of each |")
+    print("| --- " * 7 + "|")
     for name in ("unsharded", "sharded"):
         for store in ({"driver": "file", "path": f"{folder}/{name}/"}, in_bucket(name)):
             open_array(store, create=True, metadata=metadata(name == "sharded")).write(source).result()
@@ -111,9 +121,10 @@ def main(tool: str, folder: str, web: str) -> None:
             for read, boxes in reads.items():
                 check(tool, url, store, boxes[0], source)
                 rounds = [(time_zarrkit(tool, url, boxes), time_tensorstore(store, boxes)) for _ in range(ROUNDS)]
-                ours, theirs = map(list, zip(*rounds, strict=True))
+                ours, theirs = ([pair[side][0] for pair in rounds] for side in (0, 1))
+                used = " and ".join(f"{statistics.median(pair[side][1] for pair in rounds):.0f}" for side in (0, 1))
                 ratios.append(statistics.median(ours) / statistics.median(theirs))
-                row = [server, name, read, summary(ours), summary(theirs), f"{ratios[-1]:.2f}"]
+                row = [server, name, read, summary(ours), summary(theirs), f"{ratios[-1]:.2f}", used]
                 print("|", " | ".join(row), "|", flush=True)
     if max(ratios) > 1:
         sys.exit("zarrkit was slower than tensorstore")

@@ -28,7 +28,8 @@ impl Source {
     /// The path, if this names a NumPy file and no node.
     pub(crate) fn npy_file(&self) -> Option<&std::path::Path> {
         let is_npy = self.store.extension().is_some_and(|it| it.eq_ignore_ascii_case("npy"));
-        (is_npy && !self.store.is_dir() && self.node.is_empty()).then_some(&self.store)
+        let is_url = self.store.to_string_lossy().contains("://");
+        (is_npy && !is_url && !self.store.is_dir() && self.node.is_empty()).then_some(&self.store)
     }
 
     /// The root of the store, and the node's path in it.

@@ -38,8 +38,8 @@ fn a_store_is_copied_to_a_bucket_and_worked_on_there() {
     for command in ["tree", "info", "digest"] {
         assert_eq!(run(&server, &[command, url]).success(), zarrkit!(command, path).success());
     }
-    for arguments in [["consolidate", url], ["migrate", url]] {
-        run(&server, &arguments).success();
+    for arguments in [&["validate", url, "--data"][..], &["consolidate", url], &["migrate", url]] {
+        run(&server, arguments).success();
     }
     run(&server, &["diff", url, path]).success();
     assert!(run(&server, &["copy", url, &format!("{url}/inside")]).status > 0);
@@ -113,6 +113,8 @@ fn no_command_shows_a_secret() {
             assert!(!shown.contains("sesame"), "{arguments:?}: {shown}");
         }
     }
+    let npy = format!("http://me:sesame@{}/bucket/a.npy", server.address());
+    assert!(!run(&server, &["copy", &npy, "s3://bucket/new"]).failure(1).contains("sesame"));
     let location = zarrkit::Location::from("https://me:ses/ame@host/a?sig=sesame");
     assert!(format!("{location:?}").contains("(https://host/a)"));
 }
