@@ -89,9 +89,9 @@ pub(crate) struct Contexts {
 
 impl Contexts {
     /// The length of the frame, if it fits in `room`.
-    pub(crate) fn compress(
+    pub(super) fn compress_with(
         &mut self,
-        settings: Zstd,
+        parameters: impl IntoIterator<Item = CParameter>,
         input: &[u8],
         room: &mut [u8],
     ) -> Result<Option<usize>, Fault> {
@@ -100,9 +100,10 @@ impl Contexts {
             slot => slot.insert(CCtx::try_create().ok_or(Fault::NoMemory)?),
         };
         // A frame that did not fit leaves its session open.
-        context.reset(zstd_safe::ResetDirective::SessionOnly).map_err(fault_of)?;
-        context.set_parameter(CParameter::CompressionLevel(settings.level)).map_err(fault_of)?;
-        context.set_parameter(CParameter::ChecksumFlag(settings.checksum)).map_err(fault_of)?;
+        context.reset(zstd_safe::ResetDirective::SessionAndParameters).map_err(fault_of)?;
+        for parameter in parameters {
+            context.set_parameter(parameter).map_err(fault_of)?;
+        }
         match context.compress2(room, input).map_err(fault_of) {
             Err(Fault::TooLong) => Ok(None),
             result => result.map(Some),

@@ -3,6 +3,8 @@
 //! <https://github.com/zarr-developers/zarr-extensions/tree/main/codecs/zstd>
 
 #[cfg(feature = "zstd")]
+mod effort;
+#[cfg(feature = "zstd")]
 pub(super) mod frames;
 
 use std::ops::RangeInclusive;
