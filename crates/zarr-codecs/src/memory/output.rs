@@ -1,6 +1,7 @@
 //! Where a codec puts the bytes that it makes.
 
 use std::io::{self, Read};
+use std::ops::Range;
 
 use super::Buffer;
 use crate::{CodecError, Size};
@@ -13,6 +14,8 @@ pub struct Output<'a> {
     place: Place<'a>,
     size: Size,
     written: usize,
+    /// The bytes that will be looked at. A codec may leave the others unspecified.
+    pub(crate) wanted: Range<usize>,
 }
 
 #[derive(Debug)]
@@ -25,7 +28,7 @@ enum Place<'a> {
 impl<'a> Output<'a> {
     pub(crate) fn growing(buffer: &'a mut Buffer, size: Size) -> Self {
         buffer.clear();
-        Self { place: Place::Growing(buffer), size, written: 0 }
+        Self { place: Place::Growing(buffer), size, written: 0, wanted: 0..usize::MAX }
     }
 
     /// For an encoder, whose input is trusted.
@@ -34,7 +37,8 @@ impl<'a> Output<'a> {
     }
 
     pub(crate) fn fixed(memory: &'a mut [u8]) -> Self {
-        Self { size: Size::Exact(memory.len() as u64), place: Place::Fixed(memory), written: 0 }
+        let size = Size::Exact(memory.len() as u64);
+        Self { place: Place::Fixed(memory), size, written: 0, wanted: 0..usize::MAX }
     }
 
     /// How long the metadata says the result is.

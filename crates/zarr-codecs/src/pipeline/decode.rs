@@ -88,13 +88,23 @@ impl Pipeline {
         if !matches!(serializer.codec.step, Serializer::Sharding(_)) {
             self.check_limit()?;
         }
-        // Where the buffer is laid out as the chunk is, the last decompressor can write into it.
         if let (Serializer::Bytes(item), [first, others @ ..]) = (&serializer.codec.step, wrappers)
-            && bytes::plain_swap(item) == Some(Swap::None)
-            && let Some(memory) = target.memory_for(shape, self.all_elements())
         {
             return unwrap(others, first.produces.size(), stored, scratch, |encoded, scratch| {
-                first.decode(encoded, Output::fixed(memory), scratch).map(drop)
+                // Where the buffer is laid out as the chunk is, the last decompressor can write into it.
+                if bytes::plain_swap(item) == Some(Swap::None)
+                    && let Some(memory) = target.memory_for(shape, self.all_elements())
+                {
+                    return first.decode(encoded, Output::fixed(memory), scratch).map(drop);
+                }
+                scratch.with_buffer(|buffer, scratch| {
+                    let (span, width) = (target.span_in(shape), item.size().unwrap_or(0));
+                    let mut output = Output::growing(buffer, size);
+                    output.wanted = span.start * width..span.end * width;
+                    let wanted = output.wanted.clone();
+                    let items = &first.decode(encoded, output, scratch)?[wanted];
+                    bytes::decode(item, items, shape, span, target, scratch)
+                })
             });
         }
         unwrap(wrappers, size, stored, scratch, |encoded, scratch| {

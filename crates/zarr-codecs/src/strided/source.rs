@@ -49,7 +49,7 @@ impl<'a> Source<'a> {
     ) -> impl ExactSizeIterator<Item = (Cell, Self)> + Send + use<'a, G> {
         let Self { elements, is_repeated, .. } = *self;
         self.window
-            .split(grid)
+            .split(grid, 1)
             .map(move |(cell, window)| (cell, Self { window, elements, is_repeated }))
     }
 

@@ -34,27 +34,51 @@ struct Piece {
     axis: Axis,
 }
 
-/// The windows of the cells that a window touches, in C order. No two share a position.
+/// The windows of the cells that a window touches. No two share a position.
 pub(super) struct Split {
-    remaining: usize,
+    order: Dealt,
     cells: Cells,
 }
 
+/// The numbers below a count, cut into piles and dealt from each pile in turn.
+struct Dealt {
+    turns: Range<usize>,
+    piles: usize,
+}
+
+impl Dealt {
+    fn new(count: usize, piles: usize) -> Self {
+        Self { turns: 0..count, piles: piles.max(1) }
+    }
+
+    fn next(&mut self) -> Option<usize> {
+        let turn = self.turns.next()?;
+        let (pile, height, taller) =
+            (turn % self.piles, self.turns.end / self.piles, self.turns.end % self.piles);
+        Some(pile * height + pile.min(taller) + turn / self.piles)
+    }
+}
+
 enum Cells {
-    Product { origin: isize, axes: Vec<Vec<Piece>>, next: Dims<usize> },
+    Product { origin: isize, axes: Vec<Vec<Piece>> },
     Listed(std::collections::btree_map::IntoIter<Cell, Window>),
 }
 
 impl Window {
     /// `grid` gives the cell that holds an index along an axis, and the indices that the cell spans.
-    pub(super) fn split(&self, grid: impl Fn(usize, u64) -> (u64, Range<u64>)) -> Split {
+    /// The cells of a box are [dealt](Dealt) from this many `piles`; those of points are in C order.
+    pub(super) fn split(
+        &self,
+        grid: impl Fn(usize, u64) -> (u64, Range<u64>),
+        piles: usize,
+    ) -> Split {
         let locate = |axis: usize, index: u64| {
             let (cell, span) = grid(axis, index);
             assert!(span.contains(&index), "the grid put index {index} in the cell of {span:?}");
             (cell, span.start..span.end.min(self.bounds[axis]))
         };
         let listed = |cells: BTreeMap<_, _>| Split {
-            remaining: cells.len(),
+            order: Dealt::new(cells.len(), 1),
             cells: Cells::Listed(cells.into_iter()),
         };
         match &self.picks {
@@ -65,9 +89,8 @@ impl Window {
             Picks::Axes(axes) => {
                 let cut = |(n, axis)| split_axis(axis, |index| locate(n, index));
                 let axes: Vec<_> = axes.iter().enumerate().map(cut).collect();
-                let next = Dims::from_elem(0, axes.len());
-                let remaining = axes.iter().map(Vec::len).product();
-                Split { remaining, cells: Cells::Product { origin: self.origin, axes, next } }
+                let order = Dealt::new(axes.iter().map(Vec::len).product(), piles);
+                Split { order, cells: Cells::Product { origin: self.origin, axes } }
             }
         }
     }
@@ -134,11 +157,15 @@ impl Iterator for Split {
     type Item = (Cell, Window);
 
     fn next(&mut self) -> Option<Self::Item> {
-        self.remaining = self.remaining.checked_sub(1)?;
-        let (origin, axes, next) = match &mut self.cells {
+        let mut position = self.order.next()?;
+        let (origin, axes) = match &mut self.cells {
             Cells::Listed(cells) => return cells.next(),
-            Cells::Product { origin, axes, next } => (*origin, &*axes, next),
+            Cells::Product { origin, axes } => (*origin, &*axes),
         };
+        let mut next: Dims<usize> = Dims::from_elem(0, axes.len());
+        for (n, pieces) in next.iter_mut().zip(axes).rev() {
+            (position, *n) = (position / pieces.len(), position % pieces.len());
+        }
         let pieces = axes.iter().zip(next.iter()).map(|(pieces, &n)| &pieces[n]);
         let cell = Cell(pieces.clone().map(|piece| piece.cell).collect());
         let window = Window {
@@ -146,17 +173,11 @@ impl Iterator for Split {
             origin: origin + pieces.clone().map(|piece| piece.origin).sum::<isize>(),
             picks: Picks::Axes(pieces.map(|piece| piece.axis.clone()).collect()),
         };
-        for (n, pieces) in next.iter_mut().zip(axes).rev() {
-            *n = (*n + 1) % pieces.len();
-            if *n != 0 {
-                break;
-            }
-        }
         Some((cell, window))
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
-        (self.remaining, Some(self.remaining))
+        self.order.turns.size_hint()
     }
 }
 

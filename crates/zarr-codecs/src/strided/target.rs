@@ -115,9 +115,20 @@ impl<'a> Target<'a> {
         self,
         grid: G,
     ) -> impl ExactSizeIterator<Item = (Cell, Self)> + Send + use<'a, G> {
+        self.split_among(grid, 1)
+    }
+
+    /// As [`split`](Self::split), in an order that keeps this many threads far apart in the buffer.
+    ///
+    /// Threads that first touch a page together each clear one, and all but one then throw theirs away.
+    pub fn split_among<G: Fn(usize, u64) -> (u64, Range<u64>)>(
+        self,
+        grid: G,
+        threads: usize,
+    ) -> impl ExactSizeIterator<Item = (Cell, Self)> + Send + use<'a, G> {
         let Self { window, memory } = self;
         window
-            .split(grid)
+            .split(grid, threads)
             .map(move |(cell, window)| (cell, Self { window, memory: memory.clone() }))
     }
 

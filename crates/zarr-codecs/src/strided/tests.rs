@@ -76,10 +76,10 @@ proptest! {
 
     /// Writing from many threads is sound only because of this.
     #[test]
-    fn the_parts_of_a_window_have_each_position_once((window, _) in windows(), side in 1..40_u64) {
+    fn the_parts_of_a_window_have_each_position_once((window, _) in windows(), side in 1..40_u64, piles in 1..9_usize) {
         let cell = vec![side; window.bounds.len()];
         let mut uses = vec![0; window.element_count() as usize];
-        for (_, part) in window.split(super::regular(&cell)) {
+        for (_, part) in window.split(super::regular(&cell), piles) {
             part.route(&c_strides(&cell)).for_each(|_, to| uses[to] += 1);
         }
         prop_assert!(uses.iter().all(|&count| count == 1));

@@ -18,7 +18,7 @@ impl Array {
 
     pub(crate) fn read_with(&self, target: Target<'_>, scratch: &mut Scratch) -> Result<()> {
         let wanted = target.window().element_count().saturating_mul(self.element_size());
-        let chunks = target.split(self.grid());
+        let chunks = target.split_among(self.grid(), self.config().threads());
         let cost = match self.pipelines.first().is_seekable() {
             true => {
                 wanted.saturating_add(self.config().key_cost().saturating_mul(chunks.len() as u64))

@@ -141,3 +141,22 @@ fn threads_that_share_a_shard_lose_no_write() {
         assert_eq!(values, Vec::from_iter(1..=64));
     }
 }
+
+#[test]
+fn part_of_a_blosc_chunk_needs_only_its_own_blocks() {
+    let (store, root) = empty_store();
+    let blosc =
+        json!({"id": "blosc", "cname": "zstd", "clevel": 1, "shuffle": 1, "blocksize": 512});
+    let builder =
+        Array::builder(&[4, 256], DataType::UINT16).compressor(Compressor::numcodecs(blosc));
+    let array = builder.create(root).unwrap();
+    array.write(.., Vec::from_iter((0..1024_u16).map(|n| n / 8))).unwrap();
+
+    // After the header comes each block's offset. Each row is a block, and the second is spoiled.
+    let mut stored = store.get("c/0/0").unwrap().unwrap().to_vec();
+    stored[20..24].fill(0xff);
+    store.insert("c/0/0", stored).unwrap();
+    assert_eq!(array.read::<Vec<u16>>((2..4, 255)).unwrap(), [95, 127]);
+    assert_eq!(array.read::<Vec<u16>>((0, 255)).unwrap(), [31]);
+    assert_refused(array.read::<Vec<u16>>((1, 0)), &["c/0/0", "block 1"]);
+}

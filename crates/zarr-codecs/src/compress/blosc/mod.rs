@@ -175,8 +175,9 @@ impl crate::BytesToBytes for Blosc {
         if let Some(bytes) = chunk.verbatim() {
             return output.lend(bytes);
         }
+        let wanted = output.wanted.start..output.wanted.end.min(len);
         let (decoded, workspace) = (output.spare(len)?, scratch.context::<Workspace>());
-        for index in chunk.blocks(0..len) {
+        for index in chunk.blocks(wanted) {
             chunk.decode_block(index, &mut decoded[chunk.block_range(index)], workspace)?;
         }
         output.advance(len);
