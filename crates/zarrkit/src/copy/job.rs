@@ -196,9 +196,8 @@ fn check_name(name: &str, old: Format, new: Format) -> Result<()> {
         let message = format!("the name {} is kept for a copy's own use", zarr_json::quote(name));
         return Err(Error::new(ErrorKind::Unsupported, message));
     }
-    // xarray gives an unnamed array a name with the reserved prefix, in every format.
-    if old != new && !name.is_empty() && !name.starts_with("__xarray_") {
-        new.check_name(name)?;
+    if old != new && !name.is_empty() {
+        crate::hierarchy::names::check_kept(new, name)?;
     }
     Ok(())
 }

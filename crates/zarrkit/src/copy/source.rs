@@ -69,7 +69,7 @@ fn children(group: &Node, strays: &mut Vec<String>) -> Result<Vec<Node>> {
         if known.contains(name) || name.starts_with('.') || name == "zarr.json" {
             continue;
         }
-        // Listings skip version 3's reserved names, but xarray keeps arrays under one.
+        // Listings skip version 3's reserved names, but a copy leaves no node behind.
         let reserved = site.path.child(name).ok().filter(|_| name.starts_with("__"));
         match reserved.map(|path| site.at(path).find_in(format)).transpose()?.flatten() {
             Some(node) => nodes.push(node),

@@ -147,9 +147,7 @@ impl Site {
     /// The paths below this one that may hold a node, in order.
     pub(super) fn child_paths(&self, format: Format) -> Result<BTreeSet<NodePath>> {
         let listing = self.store.list(&format.children_prefix(&self.path))?;
-        // Version 3 keeps names that start with two underscores for things other than nodes.
-        let names =
-            listing.folders().filter(|name| format != Format::V3 || !name.starts_with("__"));
+        let names = listing.folders().filter(|name| !super::names::is_unlisted(format, name));
         let mut paths: BTreeSet<_> = names.filter_map(|name| self.path.child(name).ok()).collect();
         if format == Format::Draft {
             paths.extend(listing.keys().filter_map(|key| Some(format.parse_document_key(key)?.0)));

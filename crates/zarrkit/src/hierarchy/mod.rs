@@ -6,6 +6,7 @@ mod find;
 mod group;
 mod list;
 mod location;
+pub(crate) mod names;
 mod node;
 mod save;
 mod url;

@@ -54,7 +54,9 @@ impl Migrator {
 
     fn convert(&self, node: Node, warnings: &mut Vec<String>) -> Result<NodeDocument, Refusal> {
         let path = node.path().clone();
-        Format::V3.check_path(&path).map_err(|fault| Refusal::name(&node.key(), fault))?;
+        let kept =
+            path.names().try_for_each(|name| crate::hierarchy::names::check_kept(Format::V3, name));
+        kept.map_err(|fault| Refusal::name(&node.key(), fault))?;
         let document = if node.is_array() {
             let array = node.into_array()?;
             if let Some(mask) = overruled_mask(array.metadata()) {

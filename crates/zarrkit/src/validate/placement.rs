@@ -6,6 +6,7 @@ use zarr_json::{Diagnostic, quote};
 use zarr_meta::{Format, NodeKind, NodePath};
 
 use super::metadata::Stored;
+use crate::hierarchy::names;
 use crate::rules;
 
 /// The nearest node above a path.
@@ -87,7 +88,7 @@ pub(super) fn missing_parents(
 
 /// The diagnostic for a version 3 document that is no node's, since its folder's name is reserved.
 pub(super) fn reserved(path: &NodePath, node: &Stored) -> Option<Diagnostic> {
-    (node.format == Format::V3 && path.name().starts_with("__")).then(|| {
+    names::is_unlisted(node.format, path.name()).then(|| {
         let message = format!("{path} is not listed as a node, since its name starts with \"__\"");
         about(path, node, &rules::RESERVED_NAME, message)
     })
@@ -96,6 +97,11 @@ pub(super) fn reserved(path: &NodePath, node: &Stored) -> Option<Diagnostic> {
 /// What is wrong with a node's name. `twin` is a sibling's that differs from it only in letter case.
 pub(super) fn name(path: &NodePath, node: &Stored, twin: Option<&str>) -> Option<Diagnostic> {
     let name = Some(path.name()).filter(|_| !path.is_root())?;
+    if names::is_reserved(node.format, name) {
+        let message =
+            format!("other readers may not list {path}, since its name starts with \"__\"");
+        return Some(about(path, node, &rules::RESERVED_NAME, message));
+    }
     if let Err(faults) = node.format.check_name(name) {
         let fault = &faults.diagnostics()[0];
         return Some(about(path, node, fault.rule(), fault.message().to_owned()));

@@ -168,3 +168,15 @@ fn a_huge_sparse_array_costs_what_is_touched() {
     array.resize(&[1_000_000, 1_000_000, 5]).unwrap();
     assert_eq!(keys(&store), ["zarr.json"]);
 }
+
+#[test]
+fn xarrays_unnamed_array_is_listed_despite_its_reserved_name() {
+    const NAME: &str = "__xarray_dataarray_variable__";
+    let (_, root) = empty_store();
+    Array::builder(&[1], DataType::UINT8).format(Format::V2).create(root.at(NAME)).unwrap();
+    zarrkit::Migrator::new(&root).plan().unwrap().apply().unwrap();
+
+    let group = Group::open(&root).unwrap();
+    assert_eq!(group.node().format(), Format::V3);
+    assert_eq!(paths(group.children().unwrap()), [format!("/{NAME}")]);
+}
