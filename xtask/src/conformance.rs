@@ -33,12 +33,8 @@ fn coverage() -> Result {
 }
 
 fn run_zarrkit(arguments: &[impl AsRef<OsStr>]) -> Result {
-    let known = "--known-failures=conformance/adapters/zarrkit/known-failures.txt";
-    let strictly: Vec<&OsStr> = ["--strict", known]
-        .map(OsStr::new)
-        .into_iter()
-        .chain(arguments.iter().map(AsRef::as_ref))
-        .collect();
+    let strictly: Vec<&OsStr> =
+        ["--strict".as_ref()].into_iter().chain(arguments.iter().map(AsRef::as_ref)).collect();
     run_adapter(&command(built("zarrkit-adapter")?), &strictly)
 }
 
