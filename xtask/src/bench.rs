@@ -1,32 +1,48 @@
 //! `cargo xtask bench`: the benchmarks of `bench/`, on a release build.
 
-use std::env;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Duration;
 
 use zarr_testbed::Proxy;
 
+use crate::Result;
 use crate::environments::ZARR3;
+use crate::peers::cargo_for_zarrs;
 use crate::remote::servers::{aim, minio, nginx};
 use crate::shell::{Run, cargo, source, target};
-use crate::{Result, run_steps};
 
-/// It is given the `zarrkit` command to time.
-type Benchmark = fn(&Path) -> Result;
+const ZARRS_TOOLS: &str = "zarrs_tools@0.8.1";
 
-const BENCHMARKS: &[(&str, Benchmark)] = &[("remote", remote)];
-
-pub(crate) fn run(names: &[String]) -> Result {
-    run_steps(BENCHMARKS, names, |benchmark| benchmark(&tool()?))
+pub(crate) fn run(arguments: &[String]) -> Result {
+    cargo("build").args(["--release", "--package=zarrkit-cli", "--package=zarrkit-jobs"]).run()?;
+    let tool = target("release/zarrkit")?;
+    match arguments {
+        [name] if name == "remote" => remote(&tool),
+        [name] if name == "rechunk" => rechunk(&tool),
+        _ => local(arguments),
+    }
 }
 
-/// The command that the variable `ZARRKIT` names, or else a release build of this checkout.
-fn tool() -> Result<PathBuf> {
-    if let Some(given) = env::var_os("ZARRKIT") {
-        return Ok(given.into());
-    }
-    cargo("build").args(["--release", "--package", "zarrkit-cli"]).run()?;
-    target("release/zarrkit")
+/// The race against zarrs, tensorstore and zarr-python on the file system.
+fn local(arguments: &[String]) -> Result {
+    let tools = target("peers/zarrs")?;
+    let programs = ["--bin=zarrs_benchmark_read_sync", "--bin=zarrs_reencode"];
+    cargo("install")
+        .args([ZARRS_TOOLS, "--features=benchmark"])
+        .args(programs)
+        .arg("--root")
+        .arg(&tools)
+        .run()?;
+    let jobs = ["--release", "--bin=zarrs-jobs", "--no-default-features", "--features=benchmark"];
+    cargo_for_zarrs("build")?.args(jobs).run()?;
+    ZARR3.add("parquet")?;
+
+    let mut race = ZARR3.interpreter()?;
+    race.arg("bench/local/race.py").args(arguments);
+    race.arg("--data").arg(target("peers/data")?);
+    race.arg("--programs").arg(target("release")?);
+    race.arg("--zarrs-tools").arg(tools.join("bin"));
+    race.arg("--zarrs-jobs").arg(target("zarrs/release/zarrs-jobs")?).run()
 }
 
 /// zarrkit and tensorstore read from MinIO and from nginx, with 30 ms added to each request.
@@ -37,4 +53,11 @@ fn remote(tool: &Path) -> Result {
     let mut script = ZARR3.interpreter()?;
     script.arg(source("bench/remote.py")).arg(tool).arg(nginx.folder.join("www")).arg(web.url(""));
     aim(&mut script, bucket.address()).run()
+}
+
+/// The worst rechunk of 4 GiB, beside xarray on Dask.
+fn rechunk(tool: &Path) -> Result {
+    ZARR3.add("xarray")?;
+    ZARR3.add("dask")?;
+    ZARR3.interpreter()?.arg("bench/rechunk.py").arg(tool).run()
 }

@@ -48,7 +48,12 @@ const TASKS: &[(&str, &str, &str, Task)] = &[
         "Write the suite's stores and vectors again, with the pinned writers",
         generate::run,
     ),
-    ("bench", "[NAME]..", "Time a release build against other implementations", bench::run),
+    (
+        "bench",
+        "[PART].. | remote | rechunk",
+        "Time a release build against other implementations",
+        bench::run,
+    ),
     ("lint", "[rust|python|javascript]..", "Check formatting, lints and types", lint::run),
 ];
 

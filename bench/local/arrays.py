@@ -1,0 +1,118 @@
+"""The stores of the benchmarks, written by zarr-python when they are first needed."""
+
+import shutil
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numcodecs
+import numpy as np
+import numpy.typing as npt
+import zarr
+from zarr.codecs import BloscCodec, GzipCodec, ZstdCodec
+
+type Values = npt.NDArray[Any]
+type Writer = Callable[[Path], object]
+
+
+def photon_counts(depth: int = 512) -> Values:
+    """Shot noise over a smooth signal, which compresses two or three times."""
+    z, y, x = np.ogrid[:depth, :512, :512]
+    signal = np.sin(x / 23) * np.cos(y / 31) * np.sin(z / 17)
+    return np.random.default_rng(1).poisson(40 + 30 * signal).astype("u2")
+
+
+def segments(depth: int = 512) -> Values:
+    """Slanted blocks of equal labels, which compress hundreds of times."""
+    z, y, x = np.ogrid[:depth, :512, :512]
+    return ((z // 29) * 256 + ((y + z // 2) // 41) * 16 + (x + y // 3) // 37).astype("u2")
+
+
+def temperatures(shape: tuple[int, int, int] = (64, 721, 1440), dtype: str = "f4") -> Values:
+    """A weather model's output, in steps of 1/64 kelvin."""
+    time, row, column = np.ogrid[: shape[0], : shape[1], : shape[2]]
+    kelvin = 260 + 35 * np.sin(row / 229) + 4 * np.cos(column / 50 + time / 5)
+    return (np.round(64 * (kelvin + np.random.default_rng(2).normal(0, 0.3, shape))) / 64).astype(dtype)
+
+
+def cell_names() -> Values:
+    numbers = np.random.default_rng(3).integers(10**9, size=4_000_000).tolist()
+    return np.array([f"cell-{number}-" + "é" * (number % 3) for number in numbers], "T")
+
+
+def particles() -> Values:
+    records = np.zeros(8_000_000, [("id", "<u8"), ("x", "<f4"), ("y", "<f4"), ("z", "<f4"), ("mass", "<f4")])
+    records["id"] = np.arange(len(records))
+    for seed, name in enumerate(["x", "y", "z", "mass"]):
+        records[name] = np.random.default_rng(seed).integers(4096, size=len(records)) / 16
+    return records
+
+
+def array(values: Callable[[], Values], chunks: tuple[int, ...], compressor: Any, **layout: Any) -> Writer:
+    return lambda path: zarr.create_array(path, data=values(), chunks=chunks, compressors=compressor, **layout)
+
+
+def hierarchy(groups: int, path: Path) -> None:
+    """Groups of 99 arrays each, without chunks. zarr-python would take minutes to create them one by one."""
+    zarr.create_group(path).create_array("model", shape=(100, 100), dtype="f4", attributes={"units": "K"})
+    model = path / "model/zarr.json"
+    documents = {"group": (path / "zarr.json").read_bytes(), "array": model.read_bytes()}
+    model.unlink()
+    model.parent.rmdir()
+    for group in range(groups):
+        for name, kind in [("", "group")] + [(f"a{number}", "array") for number in range(99)]:
+            (path / f"g{group}" / name).mkdir()
+            (path / f"g{group}" / name / "zarr.json").write_bytes(documents[kind])
+
+
+def vast(path: Path) -> None:
+    """10^12 chunks, of which one is stored."""
+    zarr.create_array(path, shape=(640_000,) * 3, chunks=(64,) * 3, dtype="u1")[-64:, -64:, -64:] = 7
+
+
+ZSTD, LZ4 = ZstdCodec(), numcodecs.Blosc(cname="lz4", clevel=5, shuffle=1)
+PACKING = [
+    {"name": "scale_offset", "configuration": {"offset": 280, "scale": 64}},
+    {"name": "cast_value", "configuration": {"data_type": "int16"}},
+]
+SMALL = partial(array, chunks=(16, 16, 32), compressor=BloscCodec(cname="lz4"))
+
+# These are read and copied whole.
+MAIN: dict[str, Writer] = {
+    "raw": array(photon_counts, (256, 256, 256), None),
+    "zstd": array(photon_counts, (128, 128, 128), ZSTD),
+    "gzip": array(photon_counts, (128, 128, 128), GzipCodec(level=5)),
+    "labels": array(segments, (256, 256, 256), ZSTD),
+    "sharded": array(segments, (32, 32, 32), ZSTD, shards=(256, 256, 256)),
+    "small-chunks": SMALL(segments),
+    "v2-blosc": array(temperatures, (8, 256, 256), LZ4, zarr_format=2),
+    "v2-fortran-big-endian": array(partial(temperatures, dtype=">f4"), (32, 128, 128), LZ4, zarr_format=2, order="F"),
+    "strings": array(cell_names, (100_000,), ZSTD),
+}
+STORES: dict[str, Writer] = MAIN | {
+    "maps": array(partial(temperatures, (4000, 90, 180)), (1, 90, 180), LZ4, zarr_format=2),
+    "packed": array(temperatures, (8, 256, 256), None, filters=PACKING, fill_value=280),
+    "records": array(particles, (100_000,), LZ4, zarr_format=2),
+    "nodes": partial(hierarchy, 100),
+    "nodes-tenth": partial(hierarchy, 10),
+    "zstd-64": array(partial(photon_counts, 64), (64, 128, 128), ZSTD),
+    "zstd-640": array(partial(photon_counts, 640), (64, 128, 128), ZSTD),
+    "small-chunks-48": SMALL(partial(segments, 48)),
+    "small-chunks-480": SMALL(partial(segments, 480)),
+    "vast": vast,
+}
+
+
+def store(folder: Path, name: str) -> Path:
+    path = folder / f"{name}.zarr"
+    if not path.exists():
+        unfinished = path.with_suffix(".unfinished")
+        shutil.rmtree(unfinished, ignore_errors=True)
+        STORES[name](unfinished)
+        unfinished.rename(path)
+    return path
+
+
+def stored_bytes(path: Path) -> int:
+    return sum(file.stat().st_size for file in path.rglob("*") if file.is_file())
