@@ -49,6 +49,10 @@ struct ForStore {
     size_limit: u64,
 }
 
+/// Marks a `GET` that is to be sent as a `DELETE`.
+#[derive(Clone)]
+pub(super) struct AsDeletion;
+
 /// What to put in the options of a request that is to be observed.
 pub(super) fn mark(size_limit: u64) -> Extensions {
     let mut extensions = Extensions::new();
@@ -203,7 +207,10 @@ fn failed(host: &str, error: reqwest::Error) -> Failure {
 
 #[async_trait::async_trait]
 impl HttpService for Transport {
-    async fn call(&self, request: HttpRequest) -> Result<HttpResponse, HttpError> {
+    async fn call(&self, mut request: HttpRequest) -> Result<HttpResponse, HttpError> {
+        if request.extensions().get::<AsDeletion>().is_some() {
+            *request.method_mut() = Method::DELETE;
+        }
         // Deletions cannot be marked, but no request for credentials looks like one.
         let is_deletion = request.method() == Method::DELETE
             || request.uri().query().is_some_and(|query| query.contains("comp=batch"));

@@ -99,6 +99,12 @@ impl Variables {
         self.0.get(name).map(String::as_str)
     }
 
+    /// Whether Azure is reached with a shared access signature, which holds for any method.
+    pub(super) fn has_signature_only(&self) -> bool {
+        self.get("AZURE_STORAGE_SAS_TOKEN").is_some()
+            && !self.0.keys().any(|name| name.ends_with("_KEY"))
+    }
+
     /// The service's URL, if it is not the usual one.
     pub(super) fn endpoint(&self) -> Option<&str> {
         ENDPOINTS.iter().find_map(|name| self.get(name))

@@ -1,13 +1,13 @@
 //! Writing and deleting, and conditional writes that take effect once or not at all.
 
 use object_store::path::Path;
-use object_store::{Attribute, ObjectStoreExt, PutMode, PutOptions};
+use object_store::{Attribute, GetOptions, ObjectStoreExt, PutMode, PutOptions};
 
 use super::backend::Backend;
 use super::client::Client;
 use super::failure::{Failure, root_cause};
 use super::stamp::{METADATA, Stamp, TOKENS_KEPT};
-use super::transport::mark;
+use super::transport::{AsDeletion, mark};
 use crate::{ByteRange, Bytes, ErrorKind, Fetched, Version};
 
 impl Client {
@@ -69,7 +69,17 @@ impl Client {
     }
 
     pub(super) async fn delete(&self, path: &Path) -> Result<(), Failure> {
-        let call = |backend: Backend| async move { backend.objects.delete(path).await };
+        let call = |backend: Backend| async move {
+            if !self.options.variables.has_signature_only() {
+                return backend.objects.delete(path).await;
+            }
+            // `object_store` deletes from Azure only in batches, which Azurite fails with a
+            // signature. The outcome is in the status, so what it makes of the response is no matter.
+            let mut options = GetOptions::default();
+            options.extensions.insert(AsDeletion);
+            _ = backend.objects.get_opts(path, options).await;
+            Ok(())
+        };
         let attempt = || async {
             match self.attempt(call).await {
                 Err(failure) if failure.is_absence() => Ok(()),
