@@ -1,7 +1,7 @@
 """How each implementation does each job.
 
-A job takes a store and one argument: `all` and `chunks` none, `copy` and `write` the destination, `boxes` a JSON file of
-boxes, `column` a field's name, and `list` none.
+A job takes a store and one argument: `all` and `chunks` none, `copy` and `write` the destination, `boxes` a JSON
+file of boxes, `column` a field's name, and `list` none.
 """
 
 import json
