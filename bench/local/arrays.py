@@ -20,20 +20,20 @@ def photon_counts(depth: int = 512) -> Values:
     """Shot noise over a smooth signal, which compresses two or three times."""
     z, y, x = np.ogrid[:depth, :512, :512]
     signal = np.sin(x / 23) * np.cos(y / 31) * np.sin(z / 17)
-    return np.random.default_rng(1).poisson(40 + 30 * signal).astype("u2")
+    return np.asarray(np.random.default_rng(1).poisson(40 + 30 * signal), "u2")
 
 
 def segments(depth: int = 512) -> Values:
     """Slanted blocks of equal labels, which compress hundreds of times."""
     z, y, x = np.ogrid[:depth, :512, :512]
-    return ((z // 29) * 256 + ((y + z // 2) // 41) * 16 + (x + y // 3) // 37).astype("u2")
+    return np.asarray((z // 29) * 256 + ((y + z // 2) // 41) * 16 + (x + y // 3) // 37, "u2")
 
 
 def temperatures(shape: tuple[int, int, int] = (64, 721, 1440), dtype: str = "f4") -> Values:
     """A weather model's output, in steps of 1/64 kelvin."""
     time, row, column = np.ogrid[: shape[0], : shape[1], : shape[2]]
     kelvin = 260 + 35 * np.sin(row / 229) + 4 * np.cos(column / 50 + time / 5)
-    return (np.round(64 * (kelvin + np.random.default_rng(2).normal(0, 0.3, shape))) / 64).astype(dtype)
+    return np.asarray(np.round(64 * (kelvin + np.random.default_rng(2).normal(0, 0.3, shape))) / 64, dtype)
 
 
 def cell_names() -> Values:
