@@ -58,18 +58,26 @@ pub fn unpack_utf8_dropping_invalid(
     })
 }
 
-fn prefix_of(item: &[u8]) -> Result<[u8; PREFIX], CodecError> {
-    let length = u32::try_from(item.len());
+/// Checks that the first `count` items are UTF-8.
+pub(crate) fn check_utf8(packed: &[u8], count: usize) -> Result<(), CodecError> {
+    let mut reader = Reader::new(packed, count)?;
+    (0..count).try_for_each(|_| reader.next().map(drop))?;
+    reader.check_utf8()
+}
+
+#[inline]
+fn prefix_of(length: usize) -> Result<[u8; PREFIX], CodecError> {
+    let length = u32::try_from(length);
     length.map(u32::to_le_bytes).map_err(|_| CodecError::too_large("an element is 4 GiB or longer"))
 }
 
-pub(crate) fn packed_size(
-    mut items: impl Iterator<Item: AsRef<[u8]>>,
-) -> Result<usize, CodecError> {
-    items.try_fold(0_usize, |size, item| {
-        prefix_of(item.as_ref())?;
-        Ok(size.saturating_add(PREFIX + item.as_ref().len()))
-    })
+pub(crate) fn packed_size(items: impl Iterator<Item: AsRef<[u8]>>) -> Result<usize, CodecError> {
+    let lengths = items.map(|item| item.as_ref().len());
+    let (size, bits) = lengths.fold((0_u128, 0), |(size, bits), length| {
+        (size + (PREFIX + length) as u128, bits | length)
+    });
+    prefix_of(bits)?;
+    usize::try_from(size).map_err(|_| CodecError::out_of_memory(size))
 }
 
 /// `packed` has the length that [`packed_size`] gave.
@@ -78,14 +86,34 @@ pub(crate) fn pack_into(items: impl Iterator<Item: AsRef<[u8]>>, mut packed: &mu
         let item = item.as_ref();
         let record;
         (record, packed) = packed.split_at_mut(PREFIX + item.len());
-        record[..PREFIX].copy_from_slice(&(item.len() as u32).to_le_bytes());
-        record[PREFIX..].copy_from_slice(item);
+        let (prefix, place) = record.split_at_mut(PREFIX);
+        prefix.copy_from_slice(&(item.len() as u32).to_le_bytes());
+        match item.len() {
+            8..=24 => copy_words(item, place),
+            _ => copy_any(item, place),
+        }
     }
+}
+
+/// Most items are short, and three overlapping words cost less than a call to `memcpy`.
+#[inline(always)]
+fn copy_words(item: &[u8], place: &mut [u8]) {
+    const WORD: usize = 8;
+    let last = item.len() - WORD;
+    for start in [0, last / 2, last] {
+        place[start..start + WORD].copy_from_slice(&item[start..start + WORD]);
+    }
+}
+
+/// Out of line, or the compiler makes one of those words share this call.
+#[inline(never)]
+fn copy_any(item: &[u8], place: &mut [u8]) {
+    place.copy_from_slice(item);
 }
 
 #[inline]
 pub(crate) fn append(packed: &mut Vec<u8>, item: &[u8]) -> Result<(), CodecError> {
-    let prefix = prefix_of(item)?;
+    let prefix = prefix_of(item.len())?;
     packed.try_reserve(PREFIX + item.len()).map_err(|_| CodecError::out_of_memory(packed.len()))?;
     packed.extend_from_slice(&prefix);
     packed.extend_from_slice(item);
@@ -194,7 +222,7 @@ struct TextRun<'a> {
 
 impl<'a> TextRun<'a> {
     /// The reader's next item as text, or as bytes if it is not UTF-8.
-    #[inline]
+    #[inline(always)]
     fn next(&mut self, reader: &mut Reader<'a>) -> Result<Result<&'a str, &'a [u8]>, CodecError> {
         let item = reader.next()?;
         let start = reader.offset - item.len();
@@ -205,6 +233,7 @@ impl<'a> TextRun<'a> {
         Ok(text.or(item.is_empty().then_some("")).ok_or(item))
     }
 
+    #[cold]
     fn starting_at(packed: &'a [u8], start: usize, at_least: usize) -> Self {
         const STAYS_IN_CACHE: usize = 16 << 10;
         let ahead = &packed[start..packed.len().min(start + at_least.max(STAYS_IN_CACHE))];

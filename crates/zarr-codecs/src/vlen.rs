@@ -52,7 +52,7 @@ impl Vlen {
         let size = byte_array::packed_size(chunk.iter())?;
         let packed = output.spare(size)?;
         byte_array::pack_into(chunk.iter(), packed);
-        if self.is_text && byte_array::unpack_utf8(packed, chunk.len()).is_err() {
+        if self.is_text && byte_array::check_utf8(packed, chunk.len()).is_err() {
             return Err(CodecError::unrepresentable("an element is not valid UTF-8"));
         }
         output.advance(size);

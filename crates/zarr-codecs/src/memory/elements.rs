@@ -218,7 +218,7 @@ impl<'a> ElementsRef<'a> {
         (0..self.len()).map(move |index| self.at(index))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn at(self, index: usize) -> &'a [u8] {
         match self.pages {
             Some(pages) => Slot::read(self.slots, index).payload(pages),

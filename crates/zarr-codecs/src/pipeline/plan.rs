@@ -207,8 +207,9 @@ impl Pipeline {
         Ok(())
     }
 
-    /// A compressor may pad its stream, so only the limit says that one is too long.
-    pub(super) fn check_stored_size(&self, size: u64) -> Result<(), CodecError> {
+    /// Refuses a stored chunk that is too long to be worth fetching for [`decode`](Self::decode).
+    pub fn check_stored_size(&self, size: u64) -> Result<(), CodecError> {
+        // A compressor may pad its stream, so only the limit says that one is too long.
         let limit = self.0.limit;
         if size > self.encoded_size().max().max(limit) {
             return Err(CodecError::too_large(format_args!(

@@ -9,7 +9,7 @@ from numcodecs import VLenBytes, VLenUTF8
 
 random = np.random.default_rng(5)
 TEXTS = [[], [""], ["a", "", "bé", "温度", "🙂\0"], ["é" * n for n in (63, 64, 127, 128, 200)]]
-BINARY = [[random.bytes(n) for n in range(20)], [b"a\xffb", b"\xe2\x82", b"\xac", b"\xed\xa0\x80ok", b"\xc0\xaf"]]
+BINARY = [[random.bytes(n) for n in range(36)], [b"a\xffb", b"\xe2\x82", b"\xac", b"\xed\xa0\x80ok", b"\xc0\xaf"]]
 
 
 def row(items, codec):

@@ -6,6 +6,7 @@ use zarr_codecs::{ChunkSpec, ElementsRef, Indices, Scratch, Target, Window};
 
 use super::Array;
 use super::cells::combinations;
+use crate::asynchronous::check_wanted;
 use crate::threads::{holding, keeping_turn};
 use crate::{Error, Result};
 
@@ -46,12 +47,26 @@ impl Array {
         visit: impl Fn(Block<'_>) -> Result<(), E> + Sync,
     ) -> Result<(), E> {
         let cost = self.cost_of(self.metadata.grid().chunk_count().unwrap_or(u64::MAX));
-        let blocks = self.cells().flat_map(|cell| self.blocks_of(&cell));
+        let lend = |extent: &[Range<u64>], elements: ElementsRef<'_>| {
+            Ok(keeping_turn(|| visit(Block { extent, elements })))
+        };
         self.config().run(|scratch| {
-            scratch.for_each(blocks, cost, |extent, scratch| {
-                self.with_box(&extent, scratch, |elements, _| {
-                    Ok(keeping_turn(|| visit(Block { extent: &extent, elements })))
-                })?
+            if self.pipelines.first().is_seekable() {
+                let blocks = self.cells().flat_map(|cell| self.blocks_of(&cell));
+                return scratch.for_each(blocks, cost, |extent, scratch| {
+                    self.with_box(&extent, scratch, |elements, _| lend(&extent, elements))?
+                });
+            }
+            // Each block is a chunk. For a small one, finding that out would cost as much as decoding it.
+            scratch.for_each(self.cells(), cost, |cell, scratch| {
+                check_wanted().map_err(Error::from)?;
+                let extent = self.extent(&cell);
+                let lengths: Vec<u64> =
+                    extent.iter().map(|range| range.end - range.start).collect();
+                let window = Window::all(&lengths).map_err(Error::from)?;
+                let read =
+                    |target: Target<'_>, scratch: &mut _| self.read_cell(&cell, target, scratch);
+                self.with_window(window, scratch, read, |elements, _| lend(&extent, elements))?
             })
         })
     }
@@ -64,10 +79,20 @@ impl Array {
         then: impl FnOnce(ElementsRef<'_>, &mut Scratch) -> Result<R>,
     ) -> Result<R> {
         let window = Window::new(self.shape(), extent.iter().cloned().map(Indices::range))?;
+        self.with_window(window, scratch, |target, scratch| self.read_with(target, scratch), then)
+    }
+
+    fn with_window<R>(
+        &self,
+        window: Window,
+        scratch: &mut Scratch,
+        read: impl FnOnce(Target<'_>, &mut Scratch) -> Result<()>,
+        then: impl FnOnce(ElementsRef<'_>, &mut Scratch) -> Result<R>,
+    ) -> Result<R> {
         let spec = ChunkSpec::new(&[window.element_count()], self.fill_value().clone());
         holding(spec.element_count().saturating_mul(self.element_size()), || {
             scratch.with_elements(&spec, |elements, scratch| {
-                self.read_with(Target::new(window, elements)?, scratch)?;
+                read(Target::new(window, elements)?, scratch)?;
                 then(elements.view(), scratch)
             })
         })

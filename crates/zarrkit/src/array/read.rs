@@ -26,8 +26,7 @@ impl Array {
             false => self.cost_of(chunks.len() as u64),
         };
         self.for_each_chunk(chunks, cost, scratch, |(cell, target), scratch| {
-            let key = self.chunk_key(&cell);
-            self.read_chunk(&cell, &key, target, scratch).map_err(|error| error.in_key(&key))
+            self.read_cell(&cell, target, scratch)
         })
     }
 
@@ -47,6 +46,17 @@ impl Array {
             true => self.config().run(|scratch| scratch.for_each(chunks, cost, work)),
             false => scratch.for_each(chunks, cost, work),
         }
+    }
+
+    /// Fills `target`, whose window is onto the chunk at `cell`.
+    pub(super) fn read_cell(
+        &self,
+        cell: &[u64],
+        target: Target<'_>,
+        scratch: &mut Scratch,
+    ) -> Result<()> {
+        let key = self.chunk_key(cell);
+        self.read_chunk(cell, &key, target, scratch).map_err(|error| error.in_key(&key))
     }
 
     fn read_chunk(
@@ -80,14 +90,7 @@ impl Array {
                 false => self.store().open(key)?,
             };
             let Some(blob) = blob else { return Ok(None) };
-            let result = match blob.as_bytes() {
-                Some(bytes) => then(bytes, scratch),
-                None => scratch.with_bytes(blob.size(), |bytes, scratch| {
-                    blob.read_at(0, bytes)?;
-                    then(bytes, scratch)
-                }),
-            };
-            result.map(Some).map_err(|error| error.in_key(key))
+            with_all(&*blob, scratch, then).map(Some).map_err(|error| error.in_key(key))
         })
     }
 }
@@ -99,7 +102,25 @@ pub(super) fn decode(
     target: Target<'_>,
     scratch: &mut Scratch,
 ) -> Result<()> {
-    answer(blob, pipeline.plan(blob.size(), target, COALESCING)?, scratch)
+    if pipeline.is_seekable() {
+        return answer(blob, pipeline.plan(blob.size(), target, COALESCING)?, scratch);
+    }
+    pipeline.check_stored_size(blob.size())?;
+    with_all(blob, scratch, |stored, scratch| Ok(pipeline.decode(stored, target, scratch)?))
+}
+
+fn with_all<R>(
+    blob: &dyn Blob,
+    scratch: &mut Scratch,
+    then: impl FnOnce(&[u8], &mut Scratch) -> Result<R>,
+) -> Result<R> {
+    match blob.as_bytes() {
+        Some(bytes) => then(bytes, scratch),
+        None => scratch.with_bytes(blob.size(), |bytes, scratch| {
+            blob.read_at(0, bytes)?;
+            then(bytes, scratch)
+        }),
+    }
 }
 
 /// Answers requests, and those that they lead to, all from one version of a chunk.
