@@ -10,7 +10,8 @@ from contestants import output
 from fastparquet import speedups
 from numcodecs import VLenBytes, VLenUTF8
 
-COUNT = 1_000_000
+# As many as one chunk of the `strings` array has.
+COUNT = 100_000
 
 
 def byte_arrays(jobs: Path, scratch: Path) -> Iterator[tuple[str, float, float, float]]:
@@ -22,8 +23,8 @@ def byte_arrays(jobs: Path, scratch: Path) -> Iterator[tuple[str, float, float, 
     (scratch / "packed").write_bytes(packed.tobytes())
 
     peers: dict[str, list[Callable[[], object]]] = {
-        "Pack a million byte strings": [lambda: speedups.pack_byte_array(listed), lambda: VLenBytes().encode(items)],
-        "Pack a million strings": [
+        "Pack 100,000 byte strings": [lambda: speedups.pack_byte_array(listed), lambda: VLenBytes().encode(items)],
+        "Pack 100,000 strings": [
             lambda: speedups.pack_byte_array(list(speedups.array_encode_utf8(strings))),
             lambda: VLenUTF8().encode(strings),
         ],
@@ -35,5 +36,5 @@ def byte_arrays(jobs: Path, scratch: Path) -> Iterator[tuple[str, float, float, 
     }
     ours = output(jobs, "byte-arrays", scratch / "packed", COUNT).split()
     for (title, works), seconds in zip(peers.items(), ours, strict=True):
-        fastparquet, numcodecs = (min(timeit.repeat(work, number=1, repeat=9)) for work in works)
+        fastparquet, numcodecs = (min(timeit.repeat(work, number=1, repeat=50)) for work in works)
         yield title, float(seconds), fastparquet, numcodecs

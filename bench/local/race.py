@@ -65,7 +65,7 @@ def print_heading(title: str, *columns: str) -> None:
 
 
 def milliseconds(seconds: float | None) -> str:
-    return "" if seconds is None else f"{seconds * 1e3:.{1 if seconds < 0.02 else 0}f}"
+    return "" if seconds is None else f"{seconds * 1e3:.{(seconds < 0.02) + (seconds < 0.002)}f}"
 
 
 @dataclass

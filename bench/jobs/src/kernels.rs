@@ -62,10 +62,10 @@ pub(crate) fn byte_arrays(packed: &[u8], count: usize) -> Result {
         return Err("the strings are packed differently".into());
     }
     for seconds in [
-        best_of(9, || Ok(byte_array::pack(&items)?)),
-        best_of(9, || Ok(byte_array::pack(&strings)?)),
-        best_of(9, || Ok(byte_array::unpack(packed, count)?)),
-        best_of(9, || Ok(byte_array::unpack_utf8(packed, count)?)),
+        best_of(50, || Ok(byte_array::pack(&items)?)),
+        best_of(50, || Ok(byte_array::pack(&strings)?)),
+        best_of(50, || Ok(byte_array::unpack(packed, count)?)),
+        best_of(50, || Ok(byte_array::unpack_utf8(packed, count)?)),
     ] {
         println!("{}", seconds?);
     }
