@@ -9,4 +9,5 @@ mod look;
 mod migrate;
 mod remote;
 mod support;
+mod unlisted;
 mod validate;

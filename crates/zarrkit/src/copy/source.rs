@@ -1,7 +1,5 @@
 //! The nodes that a copy takes in.
 
-use std::collections::BTreeSet;
-
 use zarr_json::{Json, Report, quote};
 use zarr_meta::NodePath;
 
@@ -32,7 +30,20 @@ impl Hierarchy {
                 hierarchy.arrays.push((path, node.into_array()?));
                 continue;
             }
-            pending.extend(children(&node, &mut strays)?.into_iter().rev());
+            let members = node.clone().into_group()?.node().members()?;
+            strays.extend(members.strays);
+            for child in members.nodes.into_iter().rev() {
+                let child = child?;
+                let (name, format) = (child.path(), child.format());
+                if members.implied.contains(child.path()) {
+                    let note = format!("{name} becomes a group, since there are nodes below it");
+                    hierarchy.notes.push(note);
+                } else if format != node.format() {
+                    let note = format!("{name} is in format {format}, unlike its group");
+                    hierarchy.notes.push(note + ", and all of the copy is in one format");
+                }
+                pending.push(child);
+            }
             let is_consolidated = has_catalog(&node)? || path.is_root() && is_in_catalog(&node)?;
             hierarchy.groups.push(SourceGroup { path, node, is_consolidated });
         }
@@ -53,30 +64,6 @@ impl Hierarchy {
         let arrays = self.arrays.iter().map(|(path, _)| path);
         arrays.chain(self.groups.iter().map(|group| &group.path))
     }
-}
-
-/// The nodes in a group. Whatever else is there goes in `strays`, unless it is hidden.
-fn children(group: &Node, strays: &mut Vec<String>) -> Result<Vec<Node>> {
-    let (site, format) = (&group.site, group.format());
-    let mut nodes = group.clone().into_group()?.children()?;
-    if format == Format::Draft || !site.store.capabilities().can_list() {
-        return Ok(nodes);
-    }
-    let listing = site.store.list(&site.path.key(""))?;
-    let known: BTreeSet<_> = nodes.iter().map(|node| node.path().name().to_owned()).collect();
-    let files = listing.entries().iter().map(|entry| entry.name());
-    for name in listing.folders().chain(files) {
-        if known.contains(name) || name.starts_with('.') || name == "zarr.json" {
-            continue;
-        }
-        // Listings skip version 3's reserved names, but a copy leaves no node behind.
-        let reserved = site.path.child(name).ok().filter(|_| name.starts_with("__"));
-        match reserved.map(|path| site.at(path).find_in(format)).transpose()?.flatten() {
-            Some(node) => nodes.push(node),
-            None => strays.push(site.path.key(name)),
-        }
-    }
-    Ok(nodes)
 }
 
 fn has_inline_catalog(group: &Json) -> bool {

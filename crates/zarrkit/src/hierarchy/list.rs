@@ -51,7 +51,7 @@ impl Node {
         listed
     }
 
-    fn catalog_to_list(&self) -> Result<Option<Arc<Catalog>>> {
+    pub(super) fn catalog_to_list(&self) -> Result<Option<Arc<Catalog>>> {
         let (config, can_list) = (&self.site.config, self.site.store.capabilities().can_list());
         match config.consolidated {
             _ if self.catalog.is_some() => Ok(self.catalog.clone()),

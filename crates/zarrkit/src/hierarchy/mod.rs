@@ -6,6 +6,7 @@ mod find;
 mod group;
 mod list;
 mod location;
+mod members;
 pub(crate) mod names;
 mod node;
 mod save;

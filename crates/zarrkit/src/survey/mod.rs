@@ -32,6 +32,8 @@ pub struct Survey {
     location: Location,
     max_depth: usize,
     storage: bool,
+    /// Whether to take in the nodes that their groups do not list.
+    is_thorough: bool,
     observer: Observer,
 }
 
@@ -50,7 +52,7 @@ impl Survey {
     /// Starts a survey of the node at `location`.
     pub fn new(location: impl Into<Location>) -> Self {
         let (location, observer) = (location.into(), Observer::default());
-        Self { location, max_depth: usize::MAX, storage: false, observer }
+        Self { location, max_depth: usize::MAX, storage: false, is_thorough: false, observer }
     }
 
     /// Sets how many levels to go down. With 0, only the node itself is looked at.
@@ -81,10 +83,12 @@ impl Survey {
             Err(error) if Broken::of(&error, &site.path).is_none() => return Err(error),
             start => start,
         };
-        let top = start.as_ref().ok().filter(|node| !node.is_array());
+        let top = start.as_ref().ok().filter(|node| !node.is_array() && !self.is_thorough);
         let mut listed = top.map(|group| group.list_ahead(self.max_depth)).unwrap_or_default();
-        let mut children =
-            |group: Node| listed.remove(group.path()).unwrap_or_else(|| group.children());
+        let mut children = |group: Node| match self.is_thorough {
+            true => group.members().map(|members| members.nodes),
+            false => listed.remove(group.path()).unwrap_or_else(|| group.children()),
+        };
         let (mut found, mut pending) = (Vec::new(), vec![(start, site.path.clone(), 0)]);
         while let Some((opened, parent, depth)) = pending.pop() {
             let (mut info, group) = match opened {
@@ -218,9 +222,9 @@ impl NodeInfo {
     }
 }
 
-/// Surveys `location`, and gives each node with its path from there.
+/// Gives each node at or below `location`, whether or not its group lists it, with its path from there.
 pub(crate) fn relative_nodes(location: Location) -> Result<Vec<(NodePath, NodeInfo)>> {
-    let nodes = Survey::new(location).run()?;
+    let nodes = Survey { is_thorough: true, ..Survey::new(location) }.run()?;
     let base = nodes[0].path.clone();
     let relative = |info: NodeInfo| (info.path.relative_to(&base).unwrap_or_default(), info);
     Ok(nodes.into_iter().map(relative).collect())

@@ -179,3 +179,16 @@ fn a_consolidated_source_gives_a_consolidated_copy() {
     let (v2, _) = copied(copier(v3.root().at("inner")).format(Format::V2));
     assert_eq!(document(&v2, ".zmetadata")["metadata"]["t/.zarray"], document(&v2, "t/.zarray"));
 }
+
+#[test]
+fn stale_consolidated_metadata_cuts_no_remote_array_short() {
+    let (remote, before) = (crate::mock::Mock::default(), Watched::new());
+    let old = numbers(&[2]).chunks(&[2]).format(Format::V2);
+    filled(old, before.root().at("t"), 1);
+    zarrkit::consolidate(before.root()).unwrap();
+    filled(numbers(&[4]).chunks(&[2]).format(Format::V2), remote.client().at("t"), 1);
+    remote.state().values.set(".zmetadata", Some(before.contents()[".zmetadata"].clone()));
+
+    assert_eq!(values(copied(copier(remote.client())).0.root().at("t")), [1, 2, 3, 4]);
+    assert_eq!(zarrkit::Comparison::new(remote.client(), before.root()).run().unwrap().len(), 1);
+}

@@ -1,0 +1,54 @@
+//! Nodes that open by their paths, but that no group lists.
+
+use std::fs;
+use std::path::Path;
+
+use tempfile::TempDir;
+use zarrkit::{Array, DataType, Format, Group};
+
+use crate::support::zarrkit;
+
+fn make(store: &Path, outer: Format, path: &str, inner: Format, value: u8) {
+    Group::builder().format(outer).create(store).unwrap();
+    let array = Array::builder(&[1], DataType::UINT8).format(inner).create(store.join(path));
+    array.unwrap().write(.., [value]).unwrap();
+}
+
+#[test]
+fn copy_diff_and_digest_overlook_none() {
+    for (outer, path, inner, note) in [
+        (Format::V3, "__kept", Format::V3, ""),
+        (Format::V3, "old", Format::V2, "note: /old is in format 2, unlike its group"),
+        (Format::V2, "new", Format::V3, "note: /new is in format 3, unlike its group"),
+        (Format::V2, "runs/7/a", Format::V2, "note: /runs becomes a group"),
+        (Format::V3, "runs/a", Format::V3, "note: /runs becomes a group"),
+    ] {
+        let folder = TempDir::new().unwrap();
+        let [one, two, copy] = ["one", "two", "copy"].map(|name| folder.path().join(name));
+        make(&one, outer, path, inner, 1);
+        make(&two, outer, path, inner, 2);
+        let digest = |store: &Path| zarrkit!("digest", store).success();
+
+        let differences = zarrkit!("diff", one, two);
+        assert!(differences.to_string().contains("[0]: 1 != 2"), "{path}: {differences}");
+        assert_ne!(digest(&one)[..64], digest(&two)[..64], "{path}");
+
+        let copied = zarrkit!("copy", one, copy);
+        assert!(copied.status == 0 && copied.stderr.starts_with(note), "{path}: {copied}");
+        assert_eq!(zarrkit!("cat", copy, "--node", path).success(), "[1]\n");
+        assert_eq!(digest(&copy), digest(&one));
+        zarrkit!("diff", one, copy).success();
+    }
+}
+
+#[test]
+fn hidden_folders_and_reserved_names_may_hold_anything() {
+    let folder = TempDir::new().unwrap();
+    let (store, copy) = (folder.path().join("store"), folder.path().join("copy"));
+    make(&store, Format::V3, ".snapshot/a", Format::V3, 1);
+    fs::create_dir(store.join("__index")).unwrap();
+    fs::write(store.join("__index/zarr.json"), "not JSON").unwrap();
+    assert_eq!(zarrkit!("digest", store).success().lines().count(), 1);
+    let notes = zarrkit!("copy", store, copy).stderr;
+    assert_eq!(notes, "note: left out, as no part of any node: \"__index\"\n");
+}
