@@ -193,3 +193,38 @@ fn what_a_user_sees() {
     assert!(!folder.join("new").exists());
     insta::assert_snapshot!(seen.replace(folder.to_str().unwrap(), "."));
 }
+
+#[test]
+fn a_copy_cannot_become_the_chunks_of_another_array() {
+    let folder = TempDir::new().unwrap();
+    let folder = folder.path();
+    make_store(&folder.join("in"), NEW);
+    Array::builder(&[4, 4], DataType::UINT16).create(folder.join("other")).unwrap();
+    for destination in ["other/c", "other/c/0/", "other/1"] {
+        let message = run(folder, &format!("in/a {destination}")).failure(2);
+        assert!(message.contains("among the chunks of the array"), "{message}");
+    }
+    assert_eq!(paths(&folder.join("other")).len(), 1);
+    run(folder, "in/a in/2024").success();
+}
+
+#[test]
+fn an_unfinished_replacement_says_how_to_finish_it() {
+    let folder = TempDir::new().unwrap();
+    let folder = folder.path();
+    make_store(&folder.join("in"), NEW);
+    make_store(&folder.join("out"), OLD);
+    let copier = zarrkit::Copier::new(zarrkit::Node::open(folder.join("in")).unwrap());
+    drop(copier.overwrite(true).start(folder.join("out")).unwrap());
+    assert!(run(folder, "in out --resume").failure(1).contains("--resume with --overwrite"));
+    run(folder, "in out --resume --overwrite").success();
+    assert_eq!(first_values(&folder.join("out")), [Some(NEW); 2]);
+}
+
+#[test]
+fn a_limit_with_no_unit_is_shown_in_bytes() {
+    let folder = TempDir::new().unwrap();
+    make_store(&folder.path().join("in"), NEW);
+    let message = run(folder.path(), "in out --max-memory 256").failure(1);
+    assert!(message.contains("--max-memory is 256 bytes"), "{message}");
+}

@@ -153,12 +153,16 @@ impl Budget {
         }
         let needed = cost.least().saturating_add((cost.least().div_ceil(3)).min(RESERVE));
         let (needed, limit) = (needed.div_ceil(1 << 20), self.0 as f64 / f64::from(1 << 20));
+        // A number typed without its unit would show as 0 MiB.
+        let limit = match self.0 {
+            bytes @ ..1024 => format!("{bytes} bytes"),
+            _ => format!("{} MiB", (limit * 1e3).round() / 1e3),
+        };
         Err(Error::new(
             ErrorKind::TooLarge,
             format_args!(
                 "a single chunk or shard needs {needed} MiB of memory to copy, \
-                 but --max-memory is {} MiB",
-                (limit * 1e3).round() / 1e3
+                 but --max-memory is {limit}"
             ),
         ))
     }

@@ -36,6 +36,7 @@ impl Destination {
     pub(super) fn claim(location: Location, job: &Job, copier: &Copier) -> Result<Self> {
         let place = Place::new(location, job)?;
         place.check_apart_from(&copier.source)?;
+        place.check_outside_arrays()?;
         let mut locks = place.lock()?;
         let (contents, unfinished) = (place.contents()?, place.unfinished()?);
         let name = place.name();
@@ -65,6 +66,12 @@ impl Destination {
                 (Some(workspace), is_in_annex)
             }
             (Contents::Zarr(root), _) if copier.resume && job.is_done_at(&root)? => (None, false),
+            (Contents::Zarr(_), Some(_)) if copier.resume && !copier.overwrite => {
+                return refuse(format!(
+                    "this copy began as a replacement for {name}: --resume with --overwrite \
+                     finishes it"
+                ));
+            }
             (Contents::Zarr(_), _) if copier.resume && !copier.overwrite => {
                 return refuse(format!(
                     "{name} holds a different store, not this copy: --overwrite replaces it"

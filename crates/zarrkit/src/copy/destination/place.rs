@@ -141,6 +141,25 @@ impl Place {
         Ok(())
     }
 
+    /// Refuses a folder among an array's chunks, where the copy's own would be read as that array's.
+    pub(super) fn check_outside_arrays(&self) -> Result<()> {
+        let Self::Path { path, folders, .. } = self else { return Ok(()) };
+        let is_of_chunks = |path: &&Path| {
+            let name = path.file_name().and_then(|name| name.to_str());
+            name.is_some_and(|it| it.chars().all(|c| c.is_ascii_digit() || c == 'c' || c == '.'))
+        };
+        for above in path.ancestors().take_while(is_of_chunks).filter_map(Path::parent) {
+            let node = folders.open(above)?.and_then(|site| site.find().ok().flatten());
+            if node.is_some_and(|node| node.is_array()) {
+                let name = self.name();
+                return Err(Error::usage(format_args!(
+                    "{name} is among the chunks of the array {above:?}: copy to somewhere else"
+                )));
+            }
+        }
+        Ok(())
+    }
+
     /// Locks those of its folders that exist, where the file system has locks.
     pub(super) fn lock(&self) -> Result<Vec<File>> {
         let Some(Footing::Path(path)) = self.footing()? else { return Ok(Vec::new()) };
