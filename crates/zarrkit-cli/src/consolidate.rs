@@ -2,9 +2,9 @@
 
 use std::io::{self, Write};
 
-use zarrkit::{Config, Format};
+use zarrkit::{Config, ErrorKind, Format};
 
-use crate::failure::Outcome;
+use crate::failure::{Failure, Outcome};
 use crate::source::Source;
 
 /// Gather all metadata under one key, so that readers need one request and no listing
@@ -25,7 +25,15 @@ pub(crate) struct Consolidate {
 impl Consolidate {
     pub(crate) fn run(self, config: Config) -> Outcome {
         let config = self.zarr_format.into_iter().fold(config, Config::with_format);
-        let count = zarrkit::consolidate(self.source.location(config))?;
+        let count =
+            zarrkit::consolidate(self.source.location(config)).map_err(|error| {
+                match error.kind() {
+                    ErrorKind::WrongKind => {
+                        Failure::Usage(format!("{error}; only a group holds consolidated metadata"))
+                    }
+                    _ => error.into(),
+                }
+            })?;
         let nodes = if count == 1 { "node" } else { "nodes" };
         Ok(writeln!(io::stdout(), "consolidated {count} {nodes}")?)
     }

@@ -35,7 +35,10 @@ impl Source {
     /// The root of the store, and the node's path in it.
     fn root_and_path(&self, config: Config) -> (Location, String) {
         let (store, base) = inside::split(&self.store);
-        (Location::from(store).with_config(config), format!("{base}/{}", self.node))
+        // `digest` and `diff` print the top as ".", and shells complete paths that start with it.
+        let names = base.split('/').chain(self.node.split('/'));
+        let names: Vec<_> = names.filter(|name| !matches!(*name, "" | ".")).collect();
+        (Location::from(store).with_config(config), names.join("/"))
     }
 
     /// The node that `--node` starts from.

@@ -97,3 +97,12 @@ fn a_path_inside_a_store_stands_for_its_node() {
     let message = zarrkit!("cat", array.join("c/0")).failure(2);
     assert!(message.contains(&format!("give the array, {array:?}")), "{message}");
 }
+
+#[test]
+fn a_node_path_may_start_with_a_dot() {
+    let nested = store("v2/hierarchy/zarr2-nested");
+    let digest = |node: &str| zarrkit!("digest", nested, "--node", node).success();
+    assert_eq!(digest("."), digest(""));
+    assert_eq!(digest("./model/"), digest("model"));
+    assert!(zarrkit!("cat", nested, "--node", "../a").failure(2).contains("\"/../a\""));
+}

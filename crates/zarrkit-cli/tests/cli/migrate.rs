@@ -158,3 +158,28 @@ fn killed_in_a_zip_it_leaves_the_old_archive_or_the_new() {
     });
     assert!(was_killed);
 }
+
+#[test]
+fn consolidating_an_array_is_wrong_usage() {
+    let folder = TempDir::new().unwrap();
+    Array::builder(&[1], DataType::UINT8).create(folder.path()).unwrap();
+    assert!(zarrkit!("consolidate", folder.path()).failure(2).contains("only a group"));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_linked_node_is_not_taken_from_another_store() {
+    let folder = TempDir::new().unwrap();
+    let [own, other] = ["own", "other"].map(|name| folder.path().join(name));
+    Group::builder().format(Format::V2).create(&own).unwrap();
+    let builder = Array::builder(&[1], DataType::UINT8).format(Format::V2);
+    builder.create(Location::from(&other).at("lat")).unwrap();
+    std::os::unix::fs::symlink(other.join("lat"), own.join("lat")).unwrap();
+
+    assert!(zarrkit!("migrate", own, "--remove-v2").failure(2).contains("/lat is a link"));
+    assert!(other.join("lat/.zarray").exists() && !own.join("zarr.json").exists());
+    zarrkit!("migrate", own).success();
+    zarrkit!("migrate", other, "--remove-v2").success();
+    zarrkit!("migrate", own, "--remove-v2").success();
+    assert_eq!(zarrkit!("cat", own, "--node", "lat").success(), "[0]\n");
+}

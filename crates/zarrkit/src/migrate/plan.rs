@@ -1,14 +1,14 @@
 //! Checking every node, and listing what to write and delete.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 
-use zarr_json::Report;
-use zarr_meta::{Consolidated, Format, GroupMetadata, NodeDocument, NodeKind, NodePath};
+use zarr_meta::{Consolidated, Format, NodeDocument, NodeKind, NodePath};
+use zarr_store::Address;
 
 use super::refusal::{self, Refusals};
 use super::{Migration, Migrator};
 use crate::consolidate::{Documents, Folder, consolidated_bytes, survey};
-use crate::convert::group_in;
 use crate::hierarchy::Site;
 use crate::{Error, Result};
 
@@ -46,7 +46,7 @@ impl Migrator {
         for path in above_v2.iter().filter(|path| !folders[path].holds_node()) {
             let site = &folders[path].site;
             warnings.push(format!("{} becomes a group, since there are nodes below it", site.path));
-            documents.insert(path.clone(), missing_group(site)?);
+            documents.insert(path.clone(), site.implied_group(Format::V3)?.document);
             changed.insert(path.clone());
         }
         let nodes = documents.keys().filter(|_| self.remove_v2).map(|path| &folders[path].site);
@@ -80,6 +80,14 @@ impl Migrator {
                  {group}; migrate that group too"
             )));
         }
+        if self.remove_v2
+            && let Some((link, group)) = link_into_v2_group(top, &folders)
+        {
+            return Err(Error::usage(format_args!(
+                "{link} is a link into the version 2 group {group:?}, from which the node would be \
+                 gone without its version 2 documents; migrate that group with --remove-v2 first"
+            )));
+        }
         Ok(folders)
     }
 
@@ -93,12 +101,16 @@ impl Migrator {
     }
 }
 
-/// The group for a folder that lacks `.zgroup`. It may have attributes all the same.
-fn missing_group(site: &Site) -> Result<NodeDocument> {
-    let report = &mut Report::default();
-    let attributes = site.read_json(&site.path.key(".zattrs"), report)?;
-    let json = GroupMetadata::new(Format::V2).document().json().clone();
-    group_in(Format::V3, &NodeDocument::from_v2(NodeKind::Group, json, attributes, report)?)
+/// A node that a link shares with a version 2 group outside the hierarchy, and that group's folder.
+fn link_into_v2_group<'a>(top: &Site, folders: &'a Folders) -> Option<(&'a NodePath, PathBuf)> {
+    let Some(Address::Folder(root)) = top.store.address() else { return None };
+    let resolved = |folder: &Folder| root.join(folder.site.path.as_str()).canonicalize().ok();
+    let own: BTreeSet<_> = folders.values().filter_map(resolved).collect();
+    folders.values().filter(|folder| folder.v2.node.is_some()).find_map(|folder| {
+        let group = resolved(folder)?.parent()?.to_owned();
+        let is_foreign = !own.contains(&group) && group.join(".zgroup").is_file();
+        is_foreign.then_some((&folder.site.path, group))
+    })
 }
 
 /// Each `zarr.json` that is not yet as it should be, from the bottom up.
