@@ -1,5 +1,7 @@
 """Faults of the peers. An entry is looked at only once a configuration has failed, and it is counted."""
 
+import json
+import re
 from collections.abc import Callable
 
 from goldens.elements import Json
@@ -21,6 +23,13 @@ def is_scaled_big_endian_scalar(metadata: Json) -> bool:
     return not metadata["shape"] and "scale_offset" in settings and settings.get("bytes") == {"endian": "big"}
 
 
+def may_misalign_a_cast(metadata: Json) -> bool:
+    """A checksum of four bytes can put an inner chunk of eight-byte elements at any multiple of four."""
+    codecs = json.dumps(metadata.get("codecs"))
+    wide_cast = re.search(r'"cast_value", "configuration": {"data_type": "\w+64"', codecs)
+    return bool(wide_cast) and "sharding_indexed" in codecs and "crc32c" in codecs
+
+
 def has_complex_nan_fill(metadata: Json) -> bool:
     return isinstance(metadata["fill_value"], list) and "NaN" in metadata["fill_value"]
 
@@ -28,6 +37,7 @@ def has_complex_nan_fill(metadata: Json) -> bool:
 # The peer, which arrays are affected, and the fault.
 FAULTS: list[tuple[str, Callable[[Json], bool], str]] = [
     ("zarr-python", has_transpose_after_delta, "delta sums a transposed chunk in memory order"),
+    ("zarr-python", may_misalign_a_cast, "cast_value panics on an inner chunk that is not aligned in memory"),
 ]
 # These spoil only what the peer itself has written.
 WRITING_FAULTS: list[tuple[str, Callable[[Json], bool], str]] = [
