@@ -18,7 +18,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let store = Arc::new(FilesystemStore::new(store)?);
     if job == "list" {
         let start = Instant::now();
-        let root = Node::open(store, "/")?;
+        let root = Node::open(&store, "/")?;
         println!("{} {}", start.elapsed().as_secs_f64(), descendants(&root));
         return Ok(());
     }
