@@ -20,7 +20,9 @@ def has_transpose_after_delta(metadata: Json) -> bool:
 
 def is_scaled_big_endian_scalar(metadata: Json) -> bool:
     settings = {codec["name"]: codec.get("configuration") for codec in metadata.get("codecs", [])}
-    return not metadata["shape"] and "scale_offset" in settings and settings.get("bytes") == {"endian": "big"}
+    in_v3 = "scale_offset" in settings and settings.get("bytes") == {"endian": "big"}
+    in_v2 = any(codec["id"] == "quantize" and codec["dtype"][0] == ">" for codec in metadata.get("filters") or [])
+    return not metadata["shape"] and (in_v3 or in_v2)
 
 
 def may_misalign_a_cast(metadata: Json) -> bool:
@@ -43,7 +45,7 @@ FAULTS: list[tuple[str, Callable[[Json], bool], str]] = [
 WRITING_FAULTS: list[tuple[str, Callable[[Json], bool], str]] = [
     ("zarr-python", has_fortran_bitround, "bitround stores an F-order chunk in C order"),
     ("zarr-python", has_complex_nan_fill, "any complex number with a NaN part is dropped as the fill value"),
-    ("zarr-python", is_scaled_big_endian_scalar, "after scale_offset, a big-endian scalar is stored little-endian"),
+    ("zarr-python", is_scaled_big_endian_scalar, "once scaled, a big-endian scalar is stored little-endian"),
 ]
 
 
