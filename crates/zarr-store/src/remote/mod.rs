@@ -1,6 +1,7 @@
 //! A store on a web server or in a cloud bucket.
 
 mod backend;
+mod buffers;
 mod client;
 mod failure;
 mod list;

@@ -24,6 +24,7 @@ use tokio::time::timeout;
 use url::Url;
 
 use super::RemoteOptions;
+use super::buffers::Buffers;
 use super::failure::{Failure, root_cause};
 use super::place::{Place, Service};
 use crate::{Bytes, ErrorKind};
@@ -75,6 +76,7 @@ pub(super) struct Transport {
     place: Arc<Place>,
     timeout: Duration,
     response_limit: u64,
+    buffers: Buffers,
 }
 
 impl Transport {
@@ -91,7 +93,8 @@ impl Transport {
             // S3 closes a connection that has been idle for 20 seconds.
             .pool_idle_timeout(Duration::from_secs(15));
         let client = client.build().map_err(io::Error::other)?;
-        Ok(Self { client, place, timeout: options.timeout, response_limit: options.response_limit })
+        let RemoteOptions { timeout, response_limit, .. } = *options;
+        Ok(Self { client, place, timeout, response_limit, buffers: Buffers::default() })
     }
 
     async fn exchange(
@@ -133,10 +136,9 @@ impl Transport {
         }
 
         let limit = size_limit.min(self.response_limit);
-        let mut body = Vec::new();
-        if is_success {
-            make_room(&mut body, response.content_length().unwrap_or(0), limit)?;
-        }
+        let expected = response.content_length().filter(|_| is_success).unwrap_or(0);
+        let mut body = self.buffers.take(expected.min(limit));
+        make_room(&mut body, expected, limit)?;
         while is_success || body.len() < ERROR_BODY {
             let piece = timeout(patience, response.chunk()).await.map_err(|_| stalled())?;
             let Some(piece) = piece.map_err(|error| failed(&host, error))? else { break };
@@ -145,8 +147,7 @@ impl Transport {
             }
             body.extend_from_slice(&piece);
         }
-        body.shrink_to_fit();
-        Ok(http::Response::from(response).map(|_| body.into()))
+        Ok(http::Response::from(response).map(|_| self.buffers.lend(body)))
     }
 
     /// Adds the URL's secrets, which `object_store` is never given.
