@@ -7,7 +7,7 @@ use crate::shell::{Run, source};
 const GENERATORS: &[(Environment, &str)] = &[
     (ZARR3, "write_zarr3.py"),
     (ZARR3, "write_tensorstore.py"),
-    (ZARR3, "write_by_hand.py"),
+    (ZARR3, "write_from_spec.py"),
     (ZARR2, "write_zarr2.py"),
     (Environment::Node, "write_zarrjs.mjs"),
     (Environment::Node, "write_zarrita.mjs"),

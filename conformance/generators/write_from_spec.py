@@ -1,4 +1,4 @@
-"""Writes the `spec-*` cases from the specifications, with no Zarr library: write_by_hand.py [STORES]."""
+"""Writes the `spec-*` cases from the specifications, with no Zarr library: write_from_spec.py [STORES]."""
 
 import numcodecs
 from goldens.output import generate
@@ -33,4 +33,4 @@ TABLES = (
 
 if __name__ == "__main__":
     numcodecs.blosc.use_threads = False  # Threads store blocks in the order that they finish.
-    generate("spec", "write_by_hand.py", write, (case for table in TABLES for case in table.cases()))
+    generate("spec", "write_from_spec.py", write, (case for table in TABLES for case in table.cases()))
