@@ -68,7 +68,7 @@ fn answer(request: Request, current: &mut Option<Array>) -> Result<Value, Box<dy
             *current = Some(Array::open(like)?.create_like(store)?);
         }
         (Request::Open { store }, _) => *current = Some(Array::open(store)?),
-        (Request::Migrate { store }, _) => Migrator::new(store).remove_v2(true).plan()?.apply()?,
+        (Request::Migrate { store }, _) => Migrator::new(store).remove_v2(true).plan()?.run()?,
         (_, None) => return Err("no array is open".into()),
         (Request::Read { selection }, Some(array)) => {
             let data: Data = array.read(selection.parse()?)?;

@@ -34,6 +34,7 @@ pub use setup::{Dialect, Setup};
 pub use sharding::Shards;
 pub use spec::{ByteSpec, ChunkSpec, Size};
 pub use strided::{Cell, Indices, Source, Target, Window};
+pub use {zarr_dtype as dtype, zarr_fill as fill, zarr_json as json};
 
 /// One number per axis, on the stack for the usual ranks.
 type Dims<T = u64> = smallvec::SmallVec<[T; 4]>;

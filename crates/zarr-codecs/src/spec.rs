@@ -62,6 +62,7 @@ pub(crate) fn product(lengths: &[u64]) -> u64 {
 
 /// What the metadata says of the length of a string of bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Size {
     /// The length is this, whatever the values.
     Exact(u64),

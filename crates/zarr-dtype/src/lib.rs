@@ -27,3 +27,4 @@ pub use int::IntFormat;
 pub use rounding::{Rounding, Unrepresentable};
 pub use stored::{ByteOrder, StoredType};
 pub use time::{TimeScale, TimeUnit};
+pub use zarr_json as json;

@@ -77,8 +77,8 @@ pub static UNSUPPORTED_SIZE: Rule = Rule::new(
 );
 
 /// A type cannot be written in the format asked for.
-pub static NOT_EXPRESSIBLE: Rule = Rule::new(
-    "dtype-not-expressible",
+pub static INEXPRESSIBLE: Rule = Rule::new(
+    "dtype-inexpressible",
     Unsupported,
     Limit,
     "Use the other Zarr format, or convert the array to another type.",
@@ -147,7 +147,7 @@ pub static ALL: &[&Rule] = &[
     &TIME_UNIT,
     &STRUCTURED,
     &UNSUPPORTED_SIZE,
-    &NOT_EXPRESSIBLE,
+    &INEXPRESSIBLE,
     &BYTE_ORDER_IRRELEVANT,
     &NAME_IN_V2,
     &TIME_UNIT_MISSING,

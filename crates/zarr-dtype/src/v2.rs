@@ -56,7 +56,7 @@ impl StoredType {
             None if self.by_name.0 => Ok(data_type.name().into()),
             None => {
                 let message = format!("Zarr v2 has no dtype for {data_type}");
-                Err(Fault::new(&rules::NOT_EXPRESSIBLE, message).into())
+                Err(Fault::new(&rules::INEXPRESSIBLE, message).into())
             }
         }
     }

@@ -42,7 +42,7 @@ impl DataType {
             }
             Repr::List(_) | Repr::Json | Repr::Object => {
                 let message = format!("Zarr v3 has no data_type for {self}");
-                return Err(Fault::new(&rules::NOT_EXPRESSIBLE, message).into());
+                return Err(Fault::new(&rules::INEXPRESSIBLE, message).into());
             }
             _ => return Ok(self.name().into()),
         };
@@ -54,7 +54,7 @@ fn write_field(field: &Field) -> Result<Value> {
     if !field.shape().is_empty() {
         let message =
             format!("Zarr v3 has no data_type for the sub-array field {}", quote(field.name()));
-        return Err(Fault::new(&rules::NOT_EXPRESSIBLE, message).into());
+        return Err(Fault::new(&rules::INEXPRESSIBLE, message).into());
     }
     Ok(json!({"name": field.name(), "data_type": field.data_type().to_v3()?}))
 }

@@ -9,6 +9,7 @@ mod value;
 mod write;
 
 pub use value::FillValue;
+pub use {zarr_dtype as dtype, zarr_json as json};
 
 /// The format whose forms are the conforming ones.
 #[derive(Clone, Copy, PartialEq, Eq)]

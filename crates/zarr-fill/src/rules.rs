@@ -53,8 +53,8 @@ pub static BASE64: Rule = Rule::new(
 );
 
 /// A value cannot be written, in the format asked for, so that it reads back the same.
-pub static NOT_EXPRESSIBLE: Rule = Rule::new(
-    "fill-not-expressible",
+pub static INEXPRESSIBLE: Rule = Rule::new(
+    "fill-inexpressible",
     Unsupported,
     Limit,
     "Use the other Zarr format, or another fill value.",
@@ -100,7 +100,7 @@ pub static ALL: &[&Rule] = &[
     &HEX_WIDTH,
     &LENGTH,
     &BASE64,
-    &NOT_EXPRESSIBLE,
+    &INEXPRESSIBLE,
     &SPELLING,
     &SHORT_BASE64,
     &ZERO_FOR_EMPTY,

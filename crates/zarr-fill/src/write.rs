@@ -93,5 +93,5 @@ fn any_json(text: &[u8]) -> Result<Value> {
 
 fn inexpressible(reason: &str) -> Error {
     let message = format!("the fill_value cannot be written: {reason}");
-    Diagnostic::new(&rules::NOT_EXPRESSIBLE, message).into()
+    Diagnostic::new(&rules::INEXPRESSIBLE, message).into()
 }

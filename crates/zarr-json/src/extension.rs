@@ -69,7 +69,7 @@ impl Extension {
     pub fn note_if_bare(&self, report: &mut Report) {
         if self.json.as_str().is_some() {
             let message = format!("{} is a bare name, which few readers take", quote(&self.name));
-            report.note(self.json.diagnose(&rules::BARE_NAME, message));
+            report.note(self.json.diagnose(&rules::EXTENSION_BARE_NAME, message));
         }
     }
 

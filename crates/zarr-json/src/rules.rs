@@ -91,7 +91,7 @@ pub static UNKNOWN_MEMBER: Rule = Rule::new(
 );
 
 /// A codec or a chunk key encoding is given as a bare name.
-pub static BARE_NAME: Rule = Rule::new(
+pub static EXTENSION_BARE_NAME: Rule = Rule::new(
     "extension-bare-name",
     Advice,
     Clause("v3.extension.short-hand"),
@@ -121,7 +121,7 @@ pub static ALL: &[&Rule] = &[
     &INTEGER_SPELLING,
     &MISSING_MEMBER,
     &UNKNOWN_MEMBER,
-    &BARE_NAME,
+    &EXTENSION_BARE_NAME,
     &LIMIT_EXCEEDED,
     &OUT_OF_MEMORY,
 ];

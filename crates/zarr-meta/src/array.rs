@@ -5,7 +5,7 @@ use zarr_fill::FillValue;
 use zarr_json::{Diagnostic, Json, Report, Result};
 
 use crate::{
-    ArrayBuilder, ChunkGrid, ChunkKeyEncoding, Codecs, Format, NodeDocument, NodePath,
+    ArrayMetadataBuilder, ChunkGrid, ChunkKeyEncoding, Codecs, Format, NodeDocument, NodePath,
     dimensions::{self, Names},
     draft,
     grid::checked_product,
@@ -15,7 +15,7 @@ use crate::{
 
 /// The metadata of an array, all of which is understood apart from its codecs.
 ///
-/// [`NodeDocument::array`] decodes it, and [`ArrayBuilder`] makes it.
+/// [`NodeDocument::array`] decodes it, and [`ArrayMetadataBuilder`] makes it.
 #[derive(Clone, Debug)]
 pub struct ArrayMetadata {
     pub(crate) document: NodeDocument,
@@ -145,9 +145,9 @@ impl ArrayMetadata {
     ///
     /// Codecs are carried over as they are spelled. Replace them with conforming ones from
     /// `zarr-codecs` to be rid of deviations in their settings too. The builder starts with the
-    /// default [`types`](ArrayBuilder::types) and [`limits`](ArrayBuilder::limits).
-    pub fn to_builder(&self) -> ArrayBuilder {
-        ArrayBuilder::like(self)
+    /// default [`types`](ArrayMetadataBuilder::types) and [`limits`](ArrayMetadataBuilder::limits).
+    pub fn to_builder(&self) -> ArrayMetadataBuilder {
+        ArrayMetadataBuilder::like(self)
     }
 
     /// The regular chunk shape that the document states: for draft shards, that of the chunks within.

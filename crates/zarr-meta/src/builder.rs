@@ -22,9 +22,9 @@ use crate::{
 /// ```
 /// use serde_json::json;
 /// use zarr_dtype::DataType;
-/// use zarr_meta::{ArrayBuilder, Format};
+/// use zarr_meta::{ArrayMetadataBuilder, Format};
 ///
-/// let array = ArrayBuilder::new(Format::V2, &[365, 180], DataType::INT16)
+/// let array = ArrayMetadataBuilder::new(Format::V2, &[365, 180], DataType::INT16)
 ///     .chunk_shape(&[30, 180])
 ///     .compressor(Some(json!({"id": "zlib", "level": 1})))
 ///     .dimension_names([Some("day"), Some("lat")])
@@ -34,7 +34,7 @@ use crate::{
 /// ```
 #[derive(Clone, Debug)]
 #[must_use]
-pub struct ArrayBuilder {
+pub struct ArrayMetadataBuilder {
     pub(crate) format: Format,
     pub(crate) shape: Vec<u64>,
     pub(crate) data_type: DataType,
@@ -72,7 +72,7 @@ impl Chunks {
     }
 }
 
-impl ArrayBuilder {
+impl ArrayMetadataBuilder {
     /// Starts an array.
     pub fn new(format: Format, shape: &[u64], data_type: DataType) -> Self {
         Self {

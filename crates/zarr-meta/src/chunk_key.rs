@@ -124,7 +124,7 @@ impl ChunkKeyEncoding {
             "v2" => Self::usual(Format::V2),
             name => {
                 let message = format!("unknown chunk key encoding {}", quote(name));
-                return Err(json.diagnose(&rules::UNKNOWN_KEY_ENCODING, message).into());
+                return Err(json.diagnose(&rules::CHUNK_KEY_ENCODING_UNKNOWN, message).into());
             }
         };
         members::note_if_ignorable(&extension, report);

@@ -117,7 +117,10 @@ impl Consolidated {
     fn to_inline(&self) -> Result<Json> {
         let root = self.get(&NodePath::root()).filter(|root| root.kind() == NodeKind::Group);
         let root = root.ok_or_else(|| {
-            Diagnostic::new(&rules::CONSOLIDATED, "only a group can hold consolidated metadata")
+            Diagnostic::new(
+                &rules::CONSOLIDATED_METADATA,
+                "only a group can hold consolidated metadata",
+            )
         })?;
         let inline = |entries| {
             let kind = ("kind", to_json("inline"));
@@ -159,7 +162,7 @@ fn read_inline(
         let path =
             NodePath::from_key(&name).ok().filter(|path| !path.is_root()).ok_or_else(|| {
                 json.diagnose(
-                    &rules::CONSOLIDATED,
+                    &rules::CONSOLIDATED_METADATA,
                     format!("{} is not a path below the group", quote(&name)),
                 )
             })?;
@@ -183,7 +186,7 @@ fn read_zmetadata(
         Some("1") => Ok(()),
         _ => {
             let message = format!("expected the version 1, found {}", version.describe());
-            Err(version.diagnose(&rules::CONSOLIDATED, message).into())
+            Err(version.diagnose(&rules::CONSOLIDATED_METADATA, message).into())
         }
     });
     let ((), entries) = all((version, json.required("metadata")))?;

@@ -25,7 +25,7 @@ pub(crate) fn from_v3(
         Some(name) => {
             if !name.is_empty() && !seen.insert(name) {
                 let message = format!("two dimensions are called {}", quote(name));
-                report.note(item.diagnose(&rules::REPEATED_DIMENSION_NAME, message));
+                report.note(item.diagnose(&rules::DIMENSION_NAME_REPEATED, message));
             }
             Ok(Some(name.to_owned()))
         }
@@ -48,7 +48,7 @@ pub(crate) fn from_attributes(
     let names = json.deserialize::<Vec<String>>().ok().filter(|names| names.len() == rank);
     if names.is_none() {
         let message = format!("{} does not name each of {rank} dimensions", json.describe());
-        report.note(json.diagnose(&rules::ARRAY_DIMENSIONS, message));
+        report.note(json.diagnose(&rules::ARRAY_DIMENSIONS_ATTRIBUTE, message));
     }
     Some(names?.into_iter().map(Some).collect())
 }

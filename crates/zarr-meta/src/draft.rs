@@ -6,7 +6,8 @@ use zarr_dtype::{Kind, StoredType};
 use zarr_json::{Extension, Json, Limits, Report, Result, all, collect_all, quote};
 
 use crate::{
-    ArrayBuilder, ArrayMetadata, ChunkGrid, ChunkKeyEncoding, Format, NodeDocument, Separator,
+    ArrayMetadata, ArrayMetadataBuilder, ChunkGrid, ChunkKeyEncoding, Format, NodeDocument,
+    Separator,
     grid::{self, Edges},
     members::{self, read, to_json},
     rules,
@@ -168,7 +169,9 @@ fn decode_grid(
     shape: Option<&[u64]>,
     report: &mut Report,
 ) -> Result<(Vec<u64>, Separator)> {
-    read(grid, "type", |name| members::one_of(name, &rules::UNKNOWN_GRID, &[("regular", ())]))?;
+    read(grid, "type", |name| {
+        members::one_of(name, &rules::CHUNK_GRID_UNKNOWN, &[("regular", ())])
+    })?;
     let (chunks, separator, ()) = all((
         read(grid, "chunk_shape", |json| grid::chunk_shape(json, shape, report)),
         read(grid, "separator", Separator::from_json),
@@ -271,10 +274,10 @@ fn decode_sharding(json: &Json, rank: Option<usize>, report: &mut Report) -> Res
     let extension = json.required("extension")?;
     if extension.as_str() != Some(SHARDING) {
         let message = format!("unknown storage transformer {}", extension.describe());
-        return Err(extension.diagnose(&rules::UNKNOWN_TRANSFORMER, message).into());
+        return Err(extension.diagnose(&rules::STORAGE_TRANSFORMER_UNKNOWN, message).into());
     }
     read(json, "type", |name| {
-        members::one_of(name, &rules::UNKNOWN_TRANSFORMER, &[("indexed", ())])
+        members::one_of(name, &rules::STORAGE_TRANSFORMER_UNKNOWN, &[("indexed", ())])
     })?;
     let configuration = json.required("configuration")?;
     configuration.only_members(&["chunks_per_shard"])?;
@@ -290,7 +293,7 @@ fn decode_sharding(json: &Json, rank: Option<usize>, report: &mut Report) -> Res
     Ok(counts)
 }
 
-pub(crate) fn encode_array(array: &ArrayBuilder) -> Result<Json> {
+pub(crate) fn encode_array(array: &ArrayMetadataBuilder) -> Result<Json> {
     let (dtype, fill_value, filters) = Elements::encode(array)?;
     let mut members = vec![
         ("shape", to_json(array.shape.as_slice())),

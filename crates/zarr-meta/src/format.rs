@@ -135,7 +135,7 @@ impl Format {
     /// The error for a `feature` that this format lacks.
     pub(crate) fn lacks(self, feature: impl fmt::Display) -> Error {
         let message = format!("Zarr format {self} cannot express {feature}");
-        Diagnostic::new(&rules::INEXPRESSIBLE, message).into()
+        Diagnostic::new(&rules::METADATA_INEXPRESSIBLE, message).into()
     }
 }
 

@@ -145,7 +145,7 @@ pub(crate) fn from_v3(json: &Json, shape: Option<&[u64]>, report: &mut Report) -
         )),
         name => {
             let message = format!("unknown chunk grid {}", quote(name));
-            Err(json.diagnose(&rules::UNKNOWN_GRID, message).into())
+            Err(json.diagnose(&rules::CHUNK_GRID_UNKNOWN, message).into())
         }
     }?;
     members::note_if_ignorable(&grid, report);
@@ -167,7 +167,8 @@ pub(crate) fn chunk_shape(
         let may_be_empty = shape.is_none_or(|shape| shape[axis] == 0);
         let length = members::length(json, u64::from(!may_be_empty), &rules::CHUNK_LENGTH, report)?;
         if length == 0 {
-            report.note(json.diagnose(&rules::EMPTY_CHUNK, "a chunk length of 0 is read as 1"));
+            report
+                .note(json.diagnose(&rules::CHUNK_LENGTH_ZERO, "a chunk length of 0 is read as 1"));
         }
         Ok(length.max(1))
     }))

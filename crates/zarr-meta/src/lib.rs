@@ -19,7 +19,7 @@ mod v2;
 mod v3;
 
 pub use array::ArrayMetadata;
-pub use builder::ArrayBuilder;
+pub use builder::ArrayMetadataBuilder;
 pub use chunk_key::{ChunkKeyEncoding, Separator};
 pub use codecs::{Codecs, V2Codecs};
 pub use consolidated::Consolidated;
@@ -29,3 +29,4 @@ pub use grid::ChunkGrid;
 pub use group::GroupMetadata;
 pub use node::{NodeDocument, NodeKind, NodeMetadata};
 pub use path::NodePath;
+pub use {zarr_dtype as dtype, zarr_fill as fill, zarr_json as json};

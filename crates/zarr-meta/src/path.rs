@@ -30,7 +30,7 @@ impl NodePath {
         let names: Vec<_> = path.split('/').filter(|name| !name.is_empty()).collect();
         if let Some(dots) = names.iter().find(|name| matches!(**name, "." | "..")) {
             let message = format!("the node path {} has the segment \"{dots}\"", quote(path));
-            return Err(Diagnostic::new(&rules::PATH, message).into());
+            return Err(Diagnostic::new(&rules::PATH_SEGMENT, message).into());
         }
         Ok(Self(names.join("/")))
     }

@@ -132,12 +132,12 @@ fn axis(json: &Json, length: u64, report: &mut Report) -> Result<Axis> {
     let covered = last(&runs).end();
     if covered < length {
         let message = format!("the edge lengths cover {covered} of the axis's {length} elements");
-        return Err(json.diagnose(&rules::RECTILINEAR_SHORT, message).into());
+        return Err(json.diagnose(&rules::RECTILINEAR_TOO_SHORT, message).into());
     }
     if covered > length {
         let message =
             format!("the edge lengths cover {covered} elements, and the axis has {length}");
-        report.note(json.diagnose(&rules::RECTILINEAR_LONG, message));
+        report.note(json.diagnose(&rules::RECTILINEAR_PAST_SHAPE, message));
     }
     Ok(Axis::Listed(runs))
 }

@@ -34,13 +34,13 @@ rules! {
     CHUNK_RANK = "chunk-rank", Invalid, Clause("v3.grid.regular.rank"),
         "Give one entry for each dimension of the array.";
     /// An empty axis has the chunk length 0.
-    EMPTY_CHUNK = "chunk-length-zero", Deviation, Clause("v3.grid.regular.positive"),
+    CHUNK_LENGTH_ZERO = "chunk-length-zero", Deviation, Clause("v3.grid.regular.positive"),
         "Use a chunk length of at least 1, even on an empty axis.";
     /// The last chunk of an axis ends past the largest 64-bit index.
     GRID_OVERFLOW = "grid-overflow", Unsupported, Limit,
         "Keep the end of the last chunk under 2^64.";
     /// The chunk grid has an unknown name.
-    UNKNOWN_GRID = "unknown-chunk-grid", Unsupported, Clause("v3.extension.must-understand"),
+    CHUNK_GRID_UNKNOWN = "chunk-grid-unknown", Unsupported, Clause("v3.extension.must-understand"),
         "Use the regular or the rectilinear grid.";
     /// The `kind` of a rectilinear grid is not `inline`.
     RECTILINEAR_KIND = "rectilinear-kind", Invalid, Clause("rectilinear.kind"),
@@ -49,19 +49,19 @@ rules! {
     RECTILINEAR_RUN = "rectilinear-run", Invalid, Clause("rectilinear.run-length"),
         "Write a run as [length, count], with a count of at least 1.";
     /// The edges of a rectilinear axis end before the array does.
-    RECTILINEAR_SHORT = "rectilinear-too-short", Invalid, Clause("rectilinear.covers"),
+    RECTILINEAR_TOO_SHORT = "rectilinear-too-short", Invalid, Clause("rectilinear.covers"),
         "Add edge lengths until they cover the axis.";
     /// The edges of a rectilinear axis go on past the array.
-    RECTILINEAR_LONG = "rectilinear-past-shape", Advice, Clause("rectilinear.overflow"),
+    RECTILINEAR_PAST_SHAPE = "rectilinear-past-shape", Advice, Clause("rectilinear.overflow"),
         "Make the edge lengths add up to the axis's length, if a reader needs that.";
     /// The chunk key encoding has an unknown name.
-    UNKNOWN_KEY_ENCODING = "unknown-chunk-key-encoding", Unsupported,
+    CHUNK_KEY_ENCODING_UNKNOWN = "chunk-key-encoding-unknown", Unsupported,
         Clause("v3.extension.must-understand"), "Use the default or the v2 encoding.";
     /// A separator is neither `/` nor `.`.
     SEPARATOR = "separator", Invalid, Clause("v3.chunk-key.default.separator"),
         "Use \"/\" or \".\", whichever the stored keys have.";
     /// The array needs a storage transformer that is unknown.
-    UNKNOWN_TRANSFORMER = "unknown-storage-transformer", Unsupported,
+    STORAGE_TRANSFORMER_UNKNOWN = "storage-transformer-unknown", Unsupported,
         Clause("v3.extension.must-understand"), "Copy the array with a reader that has it.";
     /// An unknown member or extension is not marked as ignorable.
     MUST_UNDERSTAND = "must-understand", Unsupported, Clause("v3.extension.must-understand"),
@@ -73,16 +73,16 @@ rules! {
     ALWAYS_UNDERSTOOD = "always-understood", Deviation, Clause("v3.extension.always-understood"),
         "Remove must_understand.";
     /// `codecs` is empty.
-    NO_CODECS = "codecs-empty", Invalid, Clause("v3.array.codecs-nonempty"),
+    CODECS_EMPTY = "codecs-empty", Invalid, Clause("v3.array.codecs-nonempty"),
         "List at least an array-to-bytes codec, such as bytes.";
     /// `dimension_names` does not have one string or null for each dimension.
     DIMENSION_NAMES = "dimension-names", Invalid, Clause("v3.array.dimension-names"),
         "Give one string or null for each dimension.";
     /// Two dimensions have one name.
-    REPEATED_DIMENSION_NAME = "dimension-name-repeated", Advice,
+    DIMENSION_NAME_REPEATED = "dimension-name-repeated", Advice,
         Clause("v3.array.dimension-names-distinct"), "Give each dimension its own name.";
     /// xarray's `_ARRAY_DIMENSIONS` attribute does not fit the array.
-    ARRAY_DIMENSIONS = "array-dimensions-attribute", Advice, Practice,
+    ARRAY_DIMENSIONS_ATTRIBUTE = "array-dimensions-attribute", Advice, Practice,
         "Give one string for each dimension.";
     /// The attributes are not an object.
     ATTRIBUTES = "attributes", Invalid, Clause("v3.array.attributes"),
@@ -93,24 +93,24 @@ rules! {
     CONSOLIDATED_NULL = "consolidated-null", Deviation, Clause("v3.group.consolidated-metadata"),
         "Leave the member out.";
     /// Consolidated metadata is malformed.
-    CONSOLIDATED = "consolidated-metadata", Invalid, Clause("v3.group.consolidated-metadata"),
+    CONSOLIDATED_METADATA = "consolidated-metadata", Invalid, Clause("v3.group.consolidated-metadata"),
         "Consolidate the hierarchy again.";
     /// `order` is neither `C` nor `F`.
-    ORDER = "v2-order", Invalid, Clause("v2.array.order"), "Use \"C\" or \"F\".";
+    V2_ORDER = "v2-order", Invalid, Clause("v2.array.order"), "Use \"C\" or \"F\".";
     /// `filters` or `compressor` is absent.
-    OMITTED_CODECS = "v2-omitted-member", Deviation, Clause("v2.array.required-keys"),
+    V2_OMITTED_MEMBER = "v2-omitted-member", Deviation, Clause("v2.array.required-keys"),
         "Add the member, as null.";
     /// `filters` is an empty list.
-    EMPTY_FILTERS = "v2-empty-filters", Deviation, Clause("v2.array.filters"),
+    V2_EMPTY_FILTERS = "v2-empty-filters", Deviation, Clause("v2.array.filters"),
         "Write null when there are no filters.";
     /// A compressor is among the filters, or a checksum is the compressor.
-    MISPLACED_CODEC = "v2-misplaced-codec", Advice, Practice,
+    V2_MISPLACED_CODEC = "v2-misplaced-codec", Advice, Practice,
         "Keep compressors out of filters, and other codecs out of compressor.";
     /// `.zarray` has a member that the specification lacks.
-    EXTRA_ARRAY_MEMBER = "v2-extra-array-member", Deviation, Clause("v2.array.extra-keys"),
+    V2_EXTRA_ARRAY_MEMBER = "v2-extra-array-member", Deviation, Clause("v2.array.extra-keys"),
         "Move the member to .zattrs.";
     /// `.zgroup` has a member that the specification lacks.
-    EXTRA_GROUP_MEMBER = "v2-extra-group-member", Deviation, Clause("v2.group.extra-keys"),
+    V2_EXTRA_GROUP_MEMBER = "v2-extra-group-member", Deviation, Clause("v2.group.extra-keys"),
         "Move the member to .zattrs.";
     /// A draft store uses an option that zarr-python 2 never wrote.
     DRAFT_FEATURE = "draft-feature", Unsupported, Practice,
@@ -118,10 +118,10 @@ rules! {
     /// A draft array gives two different separators.
     DRAFT_SEPARATORS = "draft-separators", Deviation, Practice, "Remove dimension_separator.";
     /// A path has a `.` or `..` segment.
-    PATH = "path-segment", Invalid, Clause("v2.path.dot-segments"),
+    PATH_SEGMENT = "path-segment", Invalid, Clause("v2.path.dot-segments"),
         "Name each group from the root down.";
     /// A node's name is not allowed.
     NODE_NAME = "node-name", Invalid, Clause("v3.name.reserved-prefix"), "Choose another name.";
     /// The format cannot express what was asked for.
-    INEXPRESSIBLE = "inexpressible", Unsupported, Limit, "Choose another format version or setting.";
+    METADATA_INEXPRESSIBLE = "metadata-inexpressible", Unsupported, Limit, "Choose another format version or setting.";
 }

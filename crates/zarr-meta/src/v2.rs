@@ -7,8 +7,8 @@ use zarr_fill::FillValue;
 use zarr_json::{Extension, Json, Limits, Report, Result, Rule, all, collect_all, quote};
 
 use crate::{
-    ArrayBuilder, ArrayMetadata, ChunkGrid, ChunkKeyEncoding, Codecs, NodeDocument, Separator,
-    V2Codecs, dimensions,
+    ArrayMetadata, ArrayMetadataBuilder, ChunkGrid, ChunkKeyEncoding, Codecs, NodeDocument,
+    Separator, V2Codecs, dimensions,
     grid::{self, Edges},
     members::{self, read, to_json},
     rules,
@@ -27,7 +27,7 @@ const ARRAY_MEMBERS: &[&str] = &[
 ];
 
 pub(crate) fn check_group(json: &Json, report: &mut Report) -> Result<()> {
-    note_extras(json, &["zarr_format"], &rules::EXTRA_GROUP_MEMBER, report);
+    note_extras(json, &["zarr_format"], &rules::V2_EXTRA_GROUP_MEMBER, report);
     Ok(())
 }
 
@@ -37,7 +37,7 @@ pub(crate) fn decode_array(
     report: &mut Report,
 ) -> Result<ArrayMetadata> {
     let json = document.json();
-    note_extras(json, ARRAY_MEMBERS, &rules::EXTRA_ARRAY_MEMBER, report);
+    note_extras(json, ARRAY_MEMBERS, &rules::V2_EXTRA_ARRAY_MEMBER, report);
     let shape = members::shape(json, limits, report);
     let chunks =
         read(json, "chunks", |json| grid::chunk_shape(json, shape.as_deref().ok(), report));
@@ -72,7 +72,7 @@ fn note_misplaced(filters: &[Json], compressor: Option<&Json>, report: &mut Repo
         if let Some(id) = codec.get("id")
             && id.as_str().is_some_and(|id| misfits.contains(&id))
         {
-            report.note(id.diagnose(&rules::MISPLACED_CODEC, message));
+            report.note(id.diagnose(&rules::V2_MISPLACED_CODEC, message));
         }
     };
     filters.iter().for_each(|codec| {
@@ -112,7 +112,7 @@ impl Elements {
     }
 
     /// The JSON of the type, the fill value and the filters of a new array.
-    pub(crate) fn encode(array: &ArrayBuilder) -> Result<(Value, Value, Option<Json>)> {
+    pub(crate) fn encode(array: &ArrayMetadataBuilder) -> Result<(Value, Value, Option<Json>)> {
         let little = || StoredType::new(array.data_type.clone(), ByteOrder::Little);
         let stored_type = array.stored_type.clone().unwrap_or_else(little);
         let fill_value =
@@ -170,13 +170,13 @@ impl Layout {
 fn decode_filters(list: &Json, report: &mut Report) -> Result<Vec<Extension>> {
     let filters = list.as_items().ok_or_else(|| list.expected("an array or null"))?;
     if filters.is_empty() {
-        report.note(list.diagnose(&rules::EMPTY_FILTERS, "an empty list is read as null"));
+        report.note(list.diagnose(&rules::V2_EMPTY_FILTERS, "an empty list is read as null"));
     }
     collect_all(filters.iter().map(Extension::from_v2))
 }
 
 pub(crate) fn is_fortran_order(json: &Json) -> Result<bool> {
-    members::one_of(json, &rules::ORDER, &[("C", false), ("F", true)])
+    members::one_of(json, &rules::V2_ORDER, &[("C", false), ("F", true)])
 }
 
 pub(crate) fn order_to_json(fortran_order: bool) -> Json {
@@ -188,7 +188,7 @@ fn nullable(json: &Json, name: &str, report: &mut Report) -> Option<Json> {
     let member = json.get(name);
     if member.is_none() {
         let message = format!("the member \"{name}\" is missing, and is read as null");
-        report.note(json.diagnose(&rules::OMITTED_CODECS, message));
+        report.note(json.diagnose(&rules::V2_OMITTED_MEMBER, message));
     }
     member.filter(|member| !member.is_null())
 }
@@ -199,7 +199,7 @@ fn note_extras(json: &Json, known: &[&str], rule: &'static Rule, report: &mut Re
     }
 }
 
-pub(crate) fn encode_array(array: &ArrayBuilder) -> Result<Json> {
+pub(crate) fn encode_array(array: &ArrayMetadataBuilder) -> Result<Json> {
     let (dtype, fill_value, filters) = Elements::encode(array)?;
     let or_null = |json: Option<Json>| json.unwrap_or_else(|| Value::Null.into());
     Ok(Json::object([

@@ -7,7 +7,7 @@ use zarr_fill::FillValue;
 use zarr_json::{Extension, Json, Limits, Report, Result, all, collect_all, quote};
 
 use crate::{
-    ArrayBuilder, ArrayMetadata, ChunkGrid, ChunkKeyEncoding, Codecs, NodeDocument,
+    ArrayMetadata, ArrayMetadataBuilder, ChunkGrid, ChunkKeyEncoding, Codecs, NodeDocument,
     consolidated::{self, INLINE},
     dimensions, grid,
     members::{self, read, to_json},
@@ -86,7 +86,7 @@ pub(crate) fn decode_array(
 
 fn codecs(list: &Json) -> Result<Codecs> {
     if list.items()?.is_empty() {
-        return Err(list.diagnose(&rules::NO_CODECS, "the list of codecs is empty").into());
+        return Err(list.diagnose(&rules::CODECS_EMPTY, "the list of codecs is empty").into());
     }
     Ok(Codecs::V3(list.clone()))
 }
@@ -110,12 +110,12 @@ fn check_transformers(json: &Json, report: &mut Report) -> Result<()> {
     let Some(list) = members::optional(json, "storage_transformers", report) else { return Ok(()) };
     collect_all(list.items()?.iter().map(|json| {
         let what = format!("storage transformer {}", quote(Extension::from_v3(json)?.name()));
-        members::skip(json, &what, &rules::UNKNOWN_TRANSFORMER, report)
+        members::skip(json, &what, &rules::STORAGE_TRANSFORMER_UNKNOWN, report)
     }))
     .map(drop)
 }
 
-pub(crate) fn encode_array(array: &ArrayBuilder) -> Result<Json> {
+pub(crate) fn encode_array(array: &ArrayMetadataBuilder) -> Result<Json> {
     let zero = FillValue::zero(&array.data_type);
     let mut members = vec![
         ("zarr_format", to_json(3)),

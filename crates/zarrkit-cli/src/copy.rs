@@ -91,7 +91,7 @@ impl Copy {
         let destination = Location::from(self.dest).with_config(writing);
         let mut copier = match self.source.npy_file() {
             Some(path) => Copier::from_npy(path, config)?,
-            None => Copier::new(self.source.node(config)?),
+            None => Copier::new(&self.source.node(config)?),
         };
         copier = self.chunks.into_iter().fold(copier, Copier::chunks);
         copier = self.compressor.into_iter().fold(copier, Copier::compressor);
@@ -108,7 +108,7 @@ impl Copy {
             .resume(self.resume)
             .on_progress(progress::bar("copying"))
             .start(destination)?;
-        plan.notes().for_each(|note| _ = writeln!(io::stderr(), "note: {note}"));
+        plan.warnings().for_each(|warning| _ = writeln!(io::stderr(), "warning: {warning}"));
         Ok(plan.run()?)
     }
 }

@@ -8,6 +8,8 @@ use crate::hints;
 
 pub(crate) type Outcome<T = ()> = Result<T, Failure>;
 
+const CANNOT_WRITE: &str = "cannot write the output";
+
 #[derive(Debug)]
 pub(crate) enum Failure {
     Library(zarrkit::Error),
@@ -26,7 +28,7 @@ impl Failure {
         let (message, status) = match self {
             // The reader has all that it wants, as `head` does.
             Self::Output(error) if is_closed(&error) => return 0,
-            Self::Library(error) if error.output_error().is_some_and(is_closed) => return 0,
+            Self::Library(error) if error.io_error().is_some_and(is_closed) => return 0,
             Self::Reported => return 1,
             Self::Hinted(failure, hint) => {
                 let status = failure.report();
@@ -34,7 +36,10 @@ impl Failure {
                 return status;
             }
             Self::Usage(message) => (message, 2),
-            Self::Output(error) => (zarrkit::Error::from(error).to_string(), 1),
+            Self::Output(error) => (format!("{CANNOT_WRITE}: {error}"), 1),
+            Self::Library(error) if error.kind() == ErrorKind::Io => {
+                (format!("{CANNOT_WRITE}: {error}"), 1)
+            }
             Self::Library(error) => {
                 let hint = error.store_error().and_then(hints::access).unwrap_or_default();
                 (format!("{error}{hint}"), if error.kind() == ErrorKind::Usage { 2 } else { 1 })

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use zarrkit::json::escape;
-use zarrkit::{Location, Node, NodeInfo, NodePath, Survey};
+use zarrkit::{Location, Node, NodeInfo, NodePath, Surveyor};
 
 use crate::look::summary;
 use crate::print::joined;
@@ -13,7 +13,7 @@ const MOST_LISTED: usize = 30;
 
 /// The arrays below a group. `base` is the node that `--node` starts from.
 pub(crate) fn arrays_in(group: Location, base: &str) -> String {
-    let mut nodes = Survey::new(group).run().unwrap_or_default();
+    let mut nodes = Surveyor::new(group).run().unwrap_or_default();
     nodes.retain(|info| info.node().is_some_and(|node| node.is_array()));
     match nodes.is_empty() {
         true => "it has no arrays".into(),
@@ -25,7 +25,7 @@ pub(crate) fn arrays_in(group: Location, base: &str) -> String {
 pub(crate) fn nodes_near(root: Location, missing: &str, base: &str) -> Option<String> {
     let ancestors = NodePath::new(missing).ok()?.ancestors();
     let mut surveys =
-        ancestors.iter().rev().map(|it| Survey::new(root.at(it.as_str())).max_depth(1));
+        ancestors.iter().rev().map(|it| Surveyor::new(root.at(it.as_str())).max_depth(1));
     let nodes = surveys.find_map(|survey| survey.run().ok()).filter(|nodes| nodes.len() > 1)?;
     Some(format!("{} holds:\n{}", nodes[0].path(), listed(&nodes[1..], base)))
 }

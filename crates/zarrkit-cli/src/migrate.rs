@@ -55,7 +55,7 @@ impl Migrate {
             migration.writes().try_for_each(|key| writeln!(output, "write  {}", escape(key)))?;
             migration.deletions().try_for_each(|key| writeln!(output, "delete {}", escape(key)))?;
         } else {
-            migration.apply()?;
+            migration.run()?;
             let old = match self.remove_v2 {
                 true => format!("{deletions} of version 2 deleted"),
                 false => "version 2's are kept, and will not follow later edits".to_owned(),

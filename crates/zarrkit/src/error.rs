@@ -26,7 +26,7 @@ enum Cause {
     Metadata(zarr_json::Error),
     Chunk(CodecError),
     Store(zarr_store::Error),
-    Output(Arc<io::Error>),
+    Io(Arc<io::Error>),
     Message(String),
 }
 
@@ -58,8 +58,9 @@ pub enum ErrorKind {
     Store,
     /// The caller stopped the work, from its [`Progress`](crate::Progress) callback.
     Cancelled,
-    /// The writer that the caller gave failed.
-    Output,
+    /// The caller's own I/O failed, as when an [`Exporter`](crate::Exporter)'s writer does. A
+    /// store's I/O fails as [`Store`](Self::Store).
+    Io,
 }
 
 impl Error {
@@ -115,7 +116,7 @@ impl Error {
                 let rule = &crate::rules::STORE_DAMAGED;
                 vec![Diagnostic::new(rule, error.message()).in_key(error.key())]
             }
-            Cause::Store(_) | Cause::Output(_) | Cause::Message(_) => Vec::new(),
+            Cause::Store(_) | Cause::Io(_) | Cause::Message(_) => Vec::new(),
         }
     }
 
@@ -127,19 +128,19 @@ impl Error {
         }
     }
 
-    /// The writer's own error, if it was the caller's writer that failed.
-    pub fn output_error(&self) -> Option<&io::Error> {
+    /// The cause of an error of the kind [`ErrorKind::Io`].
+    pub fn io_error(&self) -> Option<&io::Error> {
         match &self.0.cause {
-            Cause::Output(error) => Some(error),
+            Cause::Io(error) => Some(error),
             _ => None,
         }
     }
 }
 
-/// A failure to write output. Stores have an error type of their own.
+/// For the caller's own I/O. Stores have an error type of their own.
 impl From<io::Error> for Error {
     fn from(error: io::Error) -> Self {
-        Self::with_cause(ErrorKind::Output, None, Cause::Output(Arc::new(error)))
+        Self::with_cause(ErrorKind::Io, None, Cause::Io(Arc::new(error)))
     }
 }
 
@@ -190,7 +191,7 @@ impl fmt::Display for Error {
         let message: &dyn fmt::Display = match &self.0.cause {
             Cause::Metadata(faults) => return faults.fmt(f),
             Cause::Store(error) => return error.fmt(f),
-            Cause::Output(error) => return write!(f, "cannot write the output: {error}"),
+            Cause::Io(error) => return error.fmt(f),
             Cause::Chunk(fault) => fault,
             Cause::Message(message) => message,
         };

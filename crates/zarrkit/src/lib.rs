@@ -31,8 +31,7 @@ pub use copy::{ChunkShape, Copier, CopyPlan, CopyStage};
 pub use create::{ArrayBuilder, Compressor, Fill, GroupBuilder, Shuffle};
 pub use data::Data;
 pub use diff::{
-    Comparison, ComparisonScope, Difference, ElementDifference, MetadataDifference,
-    ValueDifferences,
+    DiffScope, Differ, Difference, ElementDifference, MetadataDifference, ValueDifferences,
 };
 pub use digest::{Digest, Digester};
 #[doc(hidden)]
@@ -41,15 +40,16 @@ pub use element::{Element, FloatValue, Value};
 pub use error::{Error, ErrorKind, Result};
 pub use export::{ExportFormat, Exporter};
 pub use hierarchy::{Group, Location, Node};
-pub use migrate::{Migration, Migrator};
+pub use migrate::{MigrationPlan, Migrator};
 pub use progress::{Progress, ProgressUnit};
 pub use selection::{Index, Selection};
-pub use survey::{NodeInfo, Storage, StoredChunk, Survey};
+pub use survey::{NodeInfo, StorageInfo, StoredChunk, Surveyor};
 pub use validate::{ChunkCounts, Finding, Validation, ValidationSummary, Validator};
 #[cfg(feature = "derive")]
 pub use zarr_derive::Record;
 pub use zarr_dtype::{ByteOrder, DataType};
-pub use zarr_json::{Diagnostic, Limits};
+pub use zarr_fill::FillValue;
+pub use zarr_json::{Class, Diagnostic, Limits};
 pub use zarr_meta::{Format, NodePath};
 #[cfg(feature = "_remote")]
 pub use zarr_store::RemoteOptions;

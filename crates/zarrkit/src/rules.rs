@@ -9,7 +9,7 @@ pub static STORE_DAMAGED: Rule =
     Rule::new("store-damaged", Invalid, Practice, "Restore it from a sound copy.");
 
 /// Every entry of a zip file lies under one folder.
-pub static TOP_FOLDER: Rule = Rule::new(
+pub static ZIP_TOP_FOLDER: Rule = Rule::new(
     "zip-top-folder",
     Deviation,
     Clause("v3.key.metadata"),
@@ -17,7 +17,7 @@ pub static TOP_FOLDER: Rule = Rule::new(
 );
 
 /// A zip file has several entries of one name, of which the last counts.
-pub static DUPLICATE_ENTRY: Rule = Rule::new(
+pub static ZIP_DUPLICATE_ENTRY: Rule = Rule::new(
     "zip-duplicate-entry",
     Advice,
     Practice,
@@ -25,7 +25,7 @@ pub static DUPLICATE_ENTRY: Rule = Rule::new(
 );
 
 /// The store fails to read a key or to list a folder.
-pub static UNREADABLE: Rule = Rule::new(
+pub static STORE_UNREADABLE: Rule = Rule::new(
     "store-unreadable",
     Unsupported,
     Limit,
@@ -33,7 +33,7 @@ pub static UNREADABLE: Rule = Rule::new(
 );
 
 /// The store cannot list its keys, so nodes and stray keys may have been missed.
-pub static UNLISTABLE: Rule =
+pub static STORE_UNLISTABLE: Rule =
     Rule::new("store-unlistable", Advice, Limit, "Check the store where it is kept, or a copy.");
 
 /// Part of the store was not checked: it is nested too deeply, or has too many chunks to try.
@@ -45,7 +45,7 @@ pub static NOT_CHECKED: Rule = Rule::new(
 );
 
 /// There is no array or group at the path, nor below it.
-pub static NO_NODE: Rule = Rule::new(
+pub static NODE_MISSING: Rule = Rule::new(
     "node-missing",
     Invalid,
     Clause("v3.key.metadata"),
@@ -53,7 +53,7 @@ pub static NO_NODE: Rule = Rule::new(
 );
 
 /// A folder has attributes or chunks, but is not a node.
-pub static ORPHANED_KEYS: Rule = Rule::new(
+pub static KEYS_WITHOUT_NODE: Rule = Rule::new(
     "keys-without-node",
     Advice,
     Clause("v3.key.metadata"),
@@ -61,7 +61,7 @@ pub static ORPHANED_KEYS: Rule = Rule::new(
 );
 
 /// A node has no group above it, or none in its own format.
-pub static NO_PARENT: Rule = Rule::new(
+pub static PARENT_MISSING: Rule = Rule::new(
     "parent-missing",
     Deviation,
     Clause("v3.group.document"),
@@ -73,7 +73,7 @@ pub static NODE_IN_ARRAY: Rule =
     Rule::new("node-in-array", Invalid, Clause("v3.hierarchy.tree"), "Move the node into a group.");
 
 /// One path has the documents of both an array and a group, and is read as the array.
-pub static ARRAY_AND_GROUP: Rule = Rule::new(
+pub static NODE_ARRAY_AND_GROUP: Rule = Rule::new(
     "node-array-and-group",
     Deviation,
     Clause("v2.group.document"),
@@ -81,7 +81,7 @@ pub static ARRAY_AND_GROUP: Rule = Rule::new(
 );
 
 /// One path has documents of both version 2 and version 3.
-pub static TWO_FORMATS: Rule = Rule::new(
+pub static FORMATS_SIDE_BY_SIDE: Rule = Rule::new(
     "formats-side-by-side",
     Advice,
     Practice,
@@ -97,7 +97,7 @@ pub static FORMATS_DISAGREE: Rule = Rule::new(
 );
 
 /// A version 3 document lies in a folder whose name is reserved, so it is not a node.
-pub static RESERVED_NAME: Rule = Rule::new(
+pub static NODE_NAME_RESERVED: Rule = Rule::new(
     "node-name-reserved",
     Advice,
     Clause("v3.name.reserved-prefix"),
@@ -105,7 +105,7 @@ pub static RESERVED_NAME: Rule = Rule::new(
 );
 
 /// A name has unusual characters, or differs from another only in letter case.
-pub static UNPORTABLE_NAME: Rule = Rule::new(
+pub static NODE_NAME_UNPORTABLE: Rule = Rule::new(
     "node-name-unportable",
     Advice,
     Clause("v3.name.portable"),
@@ -115,19 +115,19 @@ pub static UNPORTABLE_NAME: Rule = Rule::new(
 const CONSOLIDATE_AGAIN: &str = "Consolidate the hierarchy again.";
 
 /// Consolidated metadata differs from the node's own.
-pub static CONSOLIDATED_CHANGED: Rule =
+pub static CONSOLIDATED_NODE_CHANGED: Rule =
     Rule::new("consolidated-node-changed", Deviation, Practice, CONSOLIDATE_AGAIN);
 
 /// Consolidated metadata leaves out a node.
-pub static CONSOLIDATED_MISSING: Rule =
+pub static CONSOLIDATED_NODE_MISSING: Rule =
     Rule::new("consolidated-node-missing", Deviation, Practice, CONSOLIDATE_AGAIN);
 
 /// Consolidated metadata has a node that the store lacks.
-pub static CONSOLIDATED_EXTRA: Rule =
+pub static CONSOLIDATED_NODE_EXTRA: Rule =
     Rule::new("consolidated-node-extra", Deviation, Practice, CONSOLIDATE_AGAIN);
 
 /// A key is named as a chunk would be under another separator or key encoding, and is never read.
-pub static MISNAMED_CHUNK: Rule = Rule::new(
+pub static CHUNK_MISNAMED: Rule = Rule::new(
     "chunk-misnamed",
     Advice,
     Clause("v3.array.chunk-key-encoding"),
@@ -135,7 +135,7 @@ pub static MISNAMED_CHUNK: Rule = Rule::new(
 );
 
 /// A chunk lies outside the array's shape, and is not read.
-pub static CHUNK_OUTSIDE: Rule = Rule::new(
+pub static CHUNK_OUTSIDE_ARRAY: Rule = Rule::new(
     "chunk-outside-array",
     Advice,
     Practice,
@@ -182,25 +182,25 @@ pub static READER_UNMEASURED: Rule = Rule::new(
 /// Every rule of this crate.
 pub static ALL: &[&Rule] = &[
     &STORE_DAMAGED,
-    &TOP_FOLDER,
-    &DUPLICATE_ENTRY,
-    &UNREADABLE,
-    &UNLISTABLE,
+    &ZIP_TOP_FOLDER,
+    &ZIP_DUPLICATE_ENTRY,
+    &STORE_UNREADABLE,
+    &STORE_UNLISTABLE,
     &NOT_CHECKED,
-    &NO_NODE,
-    &ORPHANED_KEYS,
-    &NO_PARENT,
+    &NODE_MISSING,
+    &KEYS_WITHOUT_NODE,
+    &PARENT_MISSING,
     &NODE_IN_ARRAY,
-    &ARRAY_AND_GROUP,
-    &TWO_FORMATS,
+    &NODE_ARRAY_AND_GROUP,
+    &FORMATS_SIDE_BY_SIDE,
     &FORMATS_DISAGREE,
-    &RESERVED_NAME,
-    &UNPORTABLE_NAME,
-    &CONSOLIDATED_CHANGED,
-    &CONSOLIDATED_MISSING,
-    &CONSOLIDATED_EXTRA,
-    &MISNAMED_CHUNK,
-    &CHUNK_OUTSIDE,
+    &NODE_NAME_RESERVED,
+    &NODE_NAME_UNPORTABLE,
+    &CONSOLIDATED_NODE_CHANGED,
+    &CONSOLIDATED_NODE_MISSING,
+    &CONSOLIDATED_NODE_EXTRA,
+    &CHUNK_MISNAMED,
+    &CHUNK_OUTSIDE_ARRAY,
     &STRAY_KEY,
     &READER_REFUSES,
     &READER_MISREADS,

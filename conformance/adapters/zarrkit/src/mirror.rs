@@ -64,7 +64,7 @@ fn key_of(store: &Path) -> String {
 }
 
 fn bucket(url: &str) -> BlockingStore {
-    BlockingStore::new(RemoteStore::new(url).expect("a bucket's URL"))
+    BlockingStore::new(RemoteStore::new(url, &Default::default()).expect("a bucket's URL"))
 }
 
 fn copy(from: &dyn Store, to: &dyn Store) {

@@ -12,7 +12,7 @@ from .model import Table, gives, refusal, refused
 
 CODES = ("b1", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8", "c8", "c16")
 UNITS = ("Y", "M", "W", "D", "h", "m", "s", "ms", "us", "ns", "ps", "fs", "as")
-INEXPRESSIBLE = refusal("dtype-not-expressible")
+INEXPRESSIBLE = refusal("dtype-inexpressible")
 ELEMENT_BYTES = 64 * 2**20
 HUGE = [2**32 - 1] * 3
 

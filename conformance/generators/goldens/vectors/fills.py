@@ -20,7 +20,7 @@ from .numbers import nearest
 
 BOTH: tuple[Format, ...] = ("v2", "v3")
 SPELLING, SHORT, ZERO = "fill-spelling", "fill-short-base64", "fill-zero-for-empty"
-INEXPRESSIBLE = refusal("fill-not-expressible")
+INEXPRESSIBLE = refusal("fill-inexpressible")
 NAN, INFINITY = math.nan, math.inf
 
 MIXED = np.dtype({"names": ["a", "b"], "formats": [(">u2", 2), "<u2"], "offsets": [0, 5]})

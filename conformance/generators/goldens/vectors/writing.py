@@ -93,7 +93,8 @@ def creation() -> Iterator[Json]:
         ("draft", {"attributes": {"filters": []}}),
     ]
     yield from (
-        refused(about(version, *REQUIRED), asked(version, **settings), "inexpressible") for version, settings in misfits
+        refused(about(version, *REQUIRED), asked(version, **settings), "metadata-inexpressible")
+        for version, settings in misfits
     )
 
 

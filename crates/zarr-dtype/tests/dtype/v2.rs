@@ -16,7 +16,7 @@ fn a_type_that_numpy_lacks_is_written_only_if_it_was_read() {
     let fresh = StoredType::new(DataType::BFLOAT16, ByteOrder::Little);
     assert_eq!((&stored, notes), (&fresh, vec!["dtype-name-in-v2"]));
     assert_eq!(stored.to_v2().unwrap(), "bfloat16");
-    assert_eq!(refusal(fresh.to_v2()), ["dtype-not-expressible"]);
+    assert_eq!(refusal(fresh.to_v2()), ["dtype-inexpressible"]);
 }
 
 #[test]

@@ -19,7 +19,7 @@ fn types_of_v2_alone_are_not_written() {
     let sub_array = DataType::structure([Field::new("m", DataType::INT8).with_shape([1])]).unwrap();
     let list = DataType::list(DataType::INT8).unwrap();
     for data_type in [sub_array, list, DataType::JSON, DataType::OBJECT] {
-        assert_eq!(refusal(data_type.to_v3()), ["dtype-not-expressible"]);
+        assert_eq!(refusal(data_type.to_v3()), ["dtype-inexpressible"]);
     }
 }
 

@@ -2,7 +2,7 @@ use serde_json::json;
 use zarr_dtype::DataType;
 use zarr_fill::FillValue;
 use zarr_meta::{
-    ArrayBuilder,
+    ArrayMetadataBuilder,
     Format::{Draft, V2, V3},
 };
 
@@ -10,7 +10,7 @@ use crate::*;
 
 #[test]
 fn version_3_is_written_in_full() {
-    let array = ArrayBuilder::new(V3, &[10, 0], DataType::FLOAT32)
+    let array = ArrayMetadataBuilder::new(V3, &[10, 0], DataType::FLOAT32)
         .dimension_names([Some("x"), None])
         .build();
     let expected = json!({
@@ -39,8 +39,9 @@ fn new_arrays_read_back_without_deviations() {
     let objects = [DataType::JSON, DataType::list(DataType::INT32).unwrap()];
     for format in [V2, V3, Draft] {
         for data_type in types.iter().chain(objects.iter().filter(|_| format != V3)) {
-            let (array, notes) =
-                reopen(&ArrayBuilder::new(format, &[3], data_type.clone()).build().unwrap());
+            let (array, notes) = reopen(
+                &ArrayMetadataBuilder::new(format, &[3], data_type.clone()).build().unwrap(),
+            );
             assert_eq!((array.data_type(), notes), (data_type, vec![]), "{format}");
         }
     }
@@ -48,7 +49,7 @@ fn new_arrays_read_back_without_deviations() {
 
 #[test]
 fn a_subarray_folds_into_the_shape() {
-    let array = ArrayBuilder::new(V2, &[100], DataType::FLOAT64)
+    let array = ArrayMetadataBuilder::new(V2, &[100], DataType::FLOAT64)
         .subarray(&[2, 3])
         .chunk_shape(&[10])
         .build()
@@ -61,7 +62,7 @@ fn a_subarray_folds_into_the_shape() {
 
 #[test]
 fn nothing_that_is_asked_for_is_dropped() {
-    let start = |format| ArrayBuilder::new(format, &[4, 4], DataType::INT16);
+    let start = |format| ArrayMetadataBuilder::new(format, &[4, 4], DataType::INT16);
     for (builder, cause) in [
         (start(V2).codecs([json!("bytes")]), "list of codecs"),
         (start(V3).compressor(Some(json!({"id": "zlib"}))), "compressor"),
@@ -75,7 +76,8 @@ fn nothing_that_is_asked_for_is_dropped() {
         (start(V3).fill_value(FillValue::zero(&DataType::INT8)), "int8"),
         (start(V3).attributes(json!(1)), "attributes"),
         (
-            ArrayBuilder::new(V2, &[4], DataType::STRING).filters([json!({"id": "vlen-bytes"})]),
+            ArrayMetadataBuilder::new(V2, &[4], DataType::STRING)
+                .filters([json!({"id": "vlen-bytes"})]),
             "would read as",
         ),
     ] {

@@ -2,7 +2,7 @@ use serde_json::json;
 use zarr_dtype::DataType;
 use zarr_json::Json;
 use zarr_meta::{
-    ArrayBuilder, Consolidated,
+    ArrayMetadataBuilder, Consolidated,
     Format::{Draft, V2, V3},
     GroupMetadata,
 };
@@ -26,7 +26,7 @@ fn inline(entries: Value) -> Value {
 fn a_hierarchy_round_trips_in_every_format() {
     for format in [V2, V3, Draft] {
         let group = GroupMetadata::new(format).with_attributes(json!({"title": "é"})).unwrap();
-        let array = ArrayBuilder::new(format, &[3], DataType::INT8).build().unwrap();
+        let array = ArrayMetadataBuilder::new(format, &[3], DataType::INT8).build().unwrap();
         let groups = ["", "a", "a/b"].map(|name| (path(name), group.document().clone()));
         let arrays =
             ["a-b", "a/b/c", "a/x", "ab"].map(|name| (path(name), array.document().clone()));

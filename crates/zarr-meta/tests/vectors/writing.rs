@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use vector_harness::{Vector, items, lengths, stored_type, text, types};
 use zarr_fill::FillValue;
 use zarr_json::{Limits, Report, Result};
-use zarr_meta::{ArrayBuilder, Consolidated, NodeDocument, NodeMetadata, NodePath};
+use zarr_meta::{ArrayMetadataBuilder, Consolidated, NodeDocument, NodeMetadata, NodePath};
 
 use crate::keys::{encoding, separator};
 use crate::reading::open;
@@ -13,7 +13,8 @@ use crate::{ROOT, by_key, format};
 pub(crate) fn creation(Vector { given, .. }: Vector<'_>, report: &mut Report) -> Result<Value> {
     let stored = stored_type(given, report)?;
     let shape = lengths(&given["shape"]);
-    let mut array = ArrayBuilder::new(format(&given["format"]), &shape, stored.data_type().clone());
+    let mut array =
+        ArrayMetadataBuilder::new(format(&given["format"]), &shape, stored.data_type().clone());
     for (name, value) in given.as_object().unwrap() {
         array = match name.as_str() {
             "format" | "shape" | "data_type" => array,

@@ -54,7 +54,7 @@ use crate::{
 /// use zarr_store::{BlockingStore, RemoteOptions, RemoteStore, Store};
 ///
 /// let public = RemoteOptions::default().with_anonymous(true);
-/// let store = BlockingStore::new(RemoteStore::with_options("s3://surveys/depth.zarr", &public)?);
+/// let store = BlockingStore::new(RemoteStore::new("s3://surveys/depth.zarr", &public)?);
 /// println!("{:?}", store.get("zarr.json")?);
 /// # Ok::<(), zarr_store::Error>(())
 /// ```
@@ -71,13 +71,8 @@ struct Session {
 }
 
 impl RemoteStore {
-    /// The store at `url`, with credentials from the environment. This makes no request.
-    pub fn new(url: &str) -> Result<Self> {
-        Self::with_options(url, &RemoteOptions::default())
-    }
-
     /// The store at `url`. This makes no request.
-    pub fn with_options(url: &str, options: &RemoteOptions) -> Result<Self> {
+    pub fn new(url: &str, options: &RemoteOptions) -> Result<Self> {
         Self::at(Place::parse(url)?, options)
     }
 

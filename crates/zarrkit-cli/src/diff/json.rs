@@ -45,6 +45,6 @@ fn element(element: &ElementDifference) -> Json {
         ("index", to_json(element.index())),
         ("left", value_to_json(element.left())),
         ("right", value_to_json(element.right())),
-        ("error", element.error().as_ref().map_or_else(|| to_json(()), value_to_json)),
+        ("distance", element.distance().as_ref().map_or_else(|| to_json(()), value_to_json)),
     ])
 }

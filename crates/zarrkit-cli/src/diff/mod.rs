@@ -5,7 +5,7 @@ mod text;
 
 use std::path::PathBuf;
 
-use zarrkit::{Comparison, ComparisonScope, Config, ErrorKind, Node};
+use zarrkit::{Config, DiffScope, Differ, ErrorKind, Node};
 
 use crate::failure::{Failure, Outcome};
 use crate::source::Source;
@@ -81,11 +81,11 @@ impl Diff {
             }
         }
         let scope = match (self.values_only, self.layout) {
-            (true, _) => ComparisonScope::Values,
-            (_, true) => ComparisonScope::Layout,
-            _ => ComparisonScope::Metadata,
+            (true, _) => DiffScope::Values,
+            (_, true) => DiffScope::Layout,
+            _ => DiffScope::Metadata,
         };
-        let differences = Comparison::new(left, right)
+        let differences = Differ::new(left, right)
             .scope(scope)
             .tolerance(self.tolerance)
             .relative_tolerance(self.relative_tolerance)

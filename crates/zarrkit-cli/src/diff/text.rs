@@ -39,8 +39,8 @@ fn write_values(values: &ValueDifferences, out: &mut dyn Write) -> io::Result<()
     for difference in values.first() {
         writeln!(out, "  {}", element(difference))?;
     }
-    if let Some((largest, error)) = values.largest().and_then(|it| Some((it, it.error()?))) {
-        writeln!(out, "  largest error {error}, at {}", element(largest))?;
+    if let Some((largest, distance)) = values.largest().and_then(|it| Some((it, it.distance()?))) {
+        writeln!(out, "  largest distance {distance}, at {}", element(largest))?;
     }
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! The JSON of `tree` and `info`, which `docs/tool.md` sets out. Members may be added, never changed.
 
 use zarrkit::json::Json;
-use zarrkit::{NodeInfo, Storage, StoredChunk};
+use zarrkit::{NodeInfo, StorageInfo, StoredChunk};
 
 use crate::print::to_json;
 
@@ -20,7 +20,7 @@ fn node(info: &NodeInfo, list_chunks: bool) -> Json {
     Json::object(members)
 }
 
-fn storage(storage: &Storage, total_chunks: Option<u64>, list_chunks: bool) -> Json {
+fn storage(storage: &StorageInfo, total_chunks: Option<u64>, list_chunks: bool) -> Json {
     let chunk = |chunk: &StoredChunk| {
         Json::object([("index", to_json(chunk.cell())), ("bytes", to_json(chunk.size()))])
     };

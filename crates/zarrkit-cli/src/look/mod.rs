@@ -7,7 +7,7 @@ mod words;
 
 use std::io::{self, Write};
 
-use zarrkit::{Config, NodeInfo, Survey};
+use zarrkit::{Config, NodeInfo, Surveyor};
 
 pub(crate) use self::words::summary;
 use crate::failure::Outcome;
@@ -78,7 +78,7 @@ impl Options {
         list_chunks: bool,
         write_text: impl FnOnce(&[NodeInfo], &mut dyn Write) -> io::Result<()>,
     ) -> Outcome {
-        let nodes = Survey::new(self.source.location(config.clone()))
+        let nodes = Surveyor::new(self.source.location(config.clone()))
             .max_depth(self.depth.unwrap_or(usize::MAX))
             .storage(self.storage || list_chunks)
             .on_progress(progress::bar("measuring"))

@@ -51,12 +51,14 @@ impl Validate {
         } else {
             Style::Text(Text::new().into())
         };
-        let validator = (Validator::new().data(self.data).strict(self.strict))
+        let validator = Validator::new(self.source.location(config))
+            .data(self.data)
+            .strict(self.strict)
             .readers(self.readers.iter().filter(|name| !name.trim().is_empty()))
             .on_progress(progress::bar("decoding"));
         let shares_terminal = self.data && io::stdout().is_terminal() && io::stderr().is_terminal();
         let mut printed = Ok(());
-        let summary = validator.stream(self.source.location(config), |finding| {
+        let summary = validator.stream(|finding| {
             if shares_terminal {
                 // Wipes the progress bar, which then draws itself again below.
                 _ = write!(io::stderr(), "\r\x1b[K");
@@ -64,7 +66,6 @@ impl Validate {
             printed = print(&style.finding(&finding));
             if printed.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         });
-        drop(validator);
         printed?;
         let summary = summary?;
         print(&style.summary(&summary, self.strict))?;

@@ -69,9 +69,7 @@ fn kill_and_resume(name: &str, overwrites: bool) {
     let start = || {
         _ = fs::remove_dir_all(&out);
         if overwrites {
-            zarrkit::Copier::new(zarrkit::Node::open(folder.join("old")).unwrap())
-                .copy_to(out.join(name))
-                .unwrap();
+            zarrkit::Copier::new(folder.join("old")).copy_to(out.join(name)).unwrap();
         }
         (copy(folder, &arguments).stderr(Stdio::null()).spawn().unwrap(), Instant::now())
     };
@@ -214,7 +212,7 @@ fn an_unfinished_replacement_says_how_to_finish_it() {
     let folder = folder.path();
     make_store(&folder.join("in"), NEW);
     make_store(&folder.join("out"), OLD);
-    let copier = zarrkit::Copier::new(zarrkit::Node::open(folder.join("in")).unwrap());
+    let copier = zarrkit::Copier::new(folder.join("in"));
     drop(copier.overwrite(true).start(folder.join("out")).unwrap());
     assert!(run(folder, "in out --resume").failure(1).contains("--resume with --overwrite"));
     run(folder, "in out --resume --overwrite").success();

@@ -18,10 +18,10 @@ fn make(store: &Path, outer: Format, path: &str, inner: Format, value: u8) {
 fn copy_diff_and_digest_overlook_none() {
     for (outer, path, inner, note) in [
         (Format::V3, "__kept", Format::V3, ""),
-        (Format::V3, "old", Format::V2, "note: /old is in format 2, unlike its group"),
-        (Format::V2, "new", Format::V3, "note: /new is in format 3, unlike its group"),
-        (Format::V2, "runs/7/a", Format::V2, "note: /runs becomes a group"),
-        (Format::V3, "runs/a", Format::V3, "note: /runs becomes a group"),
+        (Format::V3, "old", Format::V2, "warning: /old is in format 2, unlike its group"),
+        (Format::V2, "new", Format::V3, "warning: /new is in format 3, unlike its group"),
+        (Format::V2, "runs/7/a", Format::V2, "warning: /runs becomes a group"),
+        (Format::V3, "runs/a", Format::V3, "warning: /runs becomes a group"),
     ] {
         let folder = TempDir::new().unwrap();
         let [one, two, copy] = ["one", "two", "copy"].map(|name| folder.path().join(name));
@@ -50,5 +50,5 @@ fn hidden_folders_and_reserved_names_may_hold_anything() {
     fs::write(store.join("__index/zarr.json"), "not JSON").unwrap();
     assert_eq!(zarrkit!("digest", store).success().lines().count(), 1);
     let notes = zarrkit!("copy", store, copy).stderr;
-    assert_eq!(notes, "note: left out, as no part of any node: \"__index\"\n");
+    assert_eq!(notes, "warning: left out, as no part of any node: \"__index\"\n");
 }

@@ -113,7 +113,7 @@ fn json_is_what_the_library_gives() {
     for path in [troubled.path(), &others[0], &others[1]] {
         let run = zarrkit!("validate", path, "--data", "--json");
         let printed: Value = serde_json::from_slice(&run.stdout).unwrap();
-        assert_eq!(printed, json!(Validator::new().data(true).run(path).unwrap()));
+        assert_eq!(printed, json!(Validator::new(path).data(true).run().unwrap()));
         assert_eq!(printed["summary"]["passed"], run.status == 0);
     }
 }

@@ -9,7 +9,7 @@ pub(crate) mod xarray;
 
 use serde_json::Value;
 use zarr_json::Report;
-use zarr_meta::{ArrayBuilder, ArrayMetadata, Format, NodeDocument};
+use zarr_meta::{ArrayMetadata, ArrayMetadataBuilder, Format, NodeDocument};
 
 pub(crate) use self::non_finite::{keep_non_finite, non_finite_attributes, quote_non_finite};
 pub(crate) use self::xarray::{MASK_ATTRIBUTE, overruled_mask};
@@ -43,7 +43,7 @@ pub(crate) fn group_in(format: Format, group: &NodeDocument) -> Result<NodeDocum
 ///
 /// The grid is that of the stored chunks, so of the shards if there are any. A `null` fill value
 /// becomes zero, which is what it reads as.
-pub(crate) fn v3_builder(array: &Array) -> ArrayBuilder {
+pub(crate) fn v3_builder(array: &Array) -> ArrayMetadataBuilder {
     let (metadata, config) = (array.metadata(), array.config());
     let builder = metadata.to_builder().types(config.types.clone()).limits(config.limits);
     xarray::conventions_in_v3(metadata, builder).format(Format::V3).grid(metadata.grid())

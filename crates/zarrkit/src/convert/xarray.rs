@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use zarr_dtype::{FloatFormat, Kind};
 use zarr_fill::FillValue;
 use zarr_json::{Json, Report};
-use zarr_meta::{ArrayBuilder, ArrayMetadata, Format};
+use zarr_meta::{ArrayMetadata, ArrayMetadataBuilder, Format};
 
 use crate::FloatValue;
 
@@ -16,7 +16,10 @@ use crate::FloatValue;
 pub(crate) const MASK_ATTRIBUTE: &str = "_FillValue";
 
 /// Gives `builder` the dimension names and the mask that xarray sees in `metadata`.
-pub(super) fn conventions_in_v3(metadata: &ArrayMetadata, builder: ArrayBuilder) -> ArrayBuilder {
+pub(super) fn conventions_in_v3(
+    metadata: &ArrayMetadata,
+    builder: ArrayMetadataBuilder,
+) -> ArrayMetadataBuilder {
     // xarray cannot open an array without dimension names, so such an array is not xarray's.
     let Some(names) = dimension_names(metadata).filter(|_| metadata.format() != Format::V3) else {
         return builder;

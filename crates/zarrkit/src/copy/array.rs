@@ -4,7 +4,7 @@ use serde_json::json;
 use zarr_codecs::Pipeline;
 use zarr_dtype::{ByteOrder, Kind, StoredType};
 use zarr_fill::FillValue;
-use zarr_meta::{ArrayBuilder, ArrayMetadata, ChunkKeyEncoding, NodeDocument};
+use zarr_meta::{ArrayMetadata, ArrayMetadataBuilder, ChunkKeyEncoding, NodeDocument};
 
 use super::Copier;
 use super::encoding::{Encoding, unsharded};
@@ -26,25 +26,27 @@ pub(super) struct ArrayCopy {
     pub(super) method: Method,
     /// Whether the caller's own choice of compressor may change values.
     pub(super) is_lossy: bool,
-    pub(super) notes: Vec<String>,
+    pub(super) warnings: Vec<String>,
 }
 
 impl ArrayCopy {
-    /// `is_variable` says whether xarray could open the array as part of a dataset.
+    /// `is_variable` says whether xarray could open the array as part of a dataset, and
+    /// `is_alone` whether it is all that is copied.
     pub(super) fn new(
         source: Array,
         copier: &Copier,
         format: Format,
         is_variable: bool,
+        is_alone: bool,
     ) -> Result<Self> {
         let stored = Stored::survey(&source)?;
         let target = match (source.data_type().kind(), format) {
             (Kind::Json, Format::V3) => as_strings(&source)?,
             _ => source.clone(),
         };
-        let (method, notes) = (Method::Bytes, Vec::new());
-        let mut copy = Self { source, stored, target, method, is_lossy: false, notes };
-        let layout = Layout::choose(&copy.target, copier, format)?;
+        let (method, warnings) = (Method::Bytes, Vec::new());
+        let mut copy = Self { source, stored, target, method, is_lossy: false, warnings };
+        let layout = Layout::choose(&copy.target, copier, format, is_alone)?;
         let old = Layout::of(&copy.source);
         let is_unchanged = format == copy.source.node().format()
             && (&layout.chunks, &layout.shards) == (&old.chunks, &old.shards)
@@ -76,7 +78,7 @@ impl ArrayCopy {
     fn reencode(&mut self) -> Result<()> {
         let lossy = Encoding::of(&self.source)?.lossy_codecs(&self.source).join(" and ");
         if !lossy.is_empty() {
-            self.notes
+            self.warnings
                 .push(format!("chunks keep their bytes, since {lossy} could change values again"));
         }
         self.method = match (self.method, lossy.is_empty()) {
@@ -145,7 +147,8 @@ impl ArrayCopy {
                 true => "so that no value changes as chunks are encoded again",
                 false => "for which the new format, layout or compressor has no place",
             };
-            self.notes.push(format!("the copy is stored without {}, {why}", dropped.join(" and ")));
+            self.warnings
+                .push(format!("the copy is stored without {}, {why}", dropped.join(" and ")));
         }
         Ok(target.metadata().clone())
     }
@@ -156,7 +159,7 @@ impl ArrayCopy {
         model: &Array,
         format: Format,
         is_variable: bool,
-    ) -> Result<ArrayBuilder> {
+    ) -> Result<ArrayMetadataBuilder> {
         let (metadata, config) = (model.metadata(), model.config());
         let same = metadata.to_builder().types(config.types.clone()).limits(config.limits);
         let builder = match (metadata.format(), format) {
@@ -175,11 +178,15 @@ impl ArrayCopy {
     }
 
     /// In version 2, names are all or nothing, and xarray masks the elements that equal the fill value.
-    fn v2_conventions(&mut self, mut builder: ArrayBuilder, is_variable: bool) -> ArrayBuilder {
+    fn v2_conventions(
+        &mut self,
+        mut builder: ArrayMetadataBuilder,
+        is_variable: bool,
+    ) -> ArrayMetadataBuilder {
         let metadata = self.source.metadata();
         let names = metadata.dimension_names().unwrap_or_default();
         if names.iter().any(Option::is_none) && names.iter().any(Option::is_some) {
-            self.notes
+            self.warnings
                 .push("version 2 cannot name only some dimensions, so none has a name".into());
             builder = builder.dimension_names(names.iter().map(|_| None::<String>));
         }
@@ -197,9 +204,9 @@ impl ArrayCopy {
         // To mask NaN is to change nothing.
         let mask = mask.or_else(|| fill.as_float().is_some_and(f64::is_nan).then(|| fill.clone()));
         if mask.as_ref() != Some(fill) && self.stored.is_vastly_sparse(&self.source) {
-            let note =
+            let warning =
                 "the array is sparse, so it keeps its fill value, which xarray masks in version 2";
-            self.notes.push(note.into());
+            self.warnings.push(warning.into());
             return builder;
         }
         builder.attributes(attributes).fill_value(mask)
@@ -252,7 +259,7 @@ fn as_strings(source: &Array) -> Result<Array> {
         metadata.fill_value().and_then(|fill| serde_json::from_slice::<String>(fill.bytes()).ok());
     let fill = fill.map(|text| FillValue::new(DataType::STRING, text.as_bytes())).transpose()?;
     let compressor = Encoding::of(source)?.without_filters(source)?.codecs().get(1).cloned();
-    let builder = ArrayBuilder::new(Format::V2, source.shape(), DataType::STRING)
+    let builder = ArrayMetadataBuilder::new(Format::V2, source.shape(), DataType::STRING)
         .grid(metadata.grid())
         .fill_value(fill)
         .filters([json!({"id": "vlen-utf8"})])

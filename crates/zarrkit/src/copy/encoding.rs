@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use zarr_codecs::{Pipeline, V2Chain};
 use zarr_dtype::{ByteOrder, Kind, StoredType};
 use zarr_json::{Json, Report};
-use zarr_meta::{ArrayBuilder, Codecs};
+use zarr_meta::{ArrayMetadataBuilder, Codecs};
 
 use super::layout::Layout;
 use crate::convert::to_v2::{V2Encoding, codec_id};
@@ -152,11 +152,11 @@ impl Encoding {
     /// Gives these codecs to a copy of `source` in `format`.
     pub(super) fn apply(
         self,
-        builder: ArrayBuilder,
+        builder: ArrayMetadataBuilder,
         format: Format,
         source: &Array,
         layout: &Layout,
-    ) -> Result<ArrayBuilder> {
+    ) -> Result<ArrayMetadataBuilder> {
         if format == Format::V3 {
             let codecs = self.into_v3(source, &layout.chunks)?;
             return Ok(builder.codecs(match layout.shards {

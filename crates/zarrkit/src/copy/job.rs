@@ -17,7 +17,7 @@ use super::source::Hierarchy;
 use super::transfer::Method;
 use crate::convert::group_in;
 use crate::convert::to_v2::{is_dataset, xarray_mask};
-use crate::{Array, Config, Error, ErrorKind, Format, Result};
+use crate::{Array, Config, Error, ErrorKind, Format, Node, Result};
 
 #[derive(Debug)]
 pub(super) struct Job {
@@ -27,13 +27,14 @@ pub(super) struct Job {
     pub(super) started: SystemTime,
     pub(super) config: Config,
     pub(super) budget: Budget,
+    pub(super) source: Node,
     pub(super) format: Format,
     pub(super) arrays: Vec<ArrayJob>,
     /// The documents of every node, by its path below the copy's root.
     pub(super) nodes: BTreeMap<NodePath, NodeDocument>,
     /// The keys below the copy's root that make its groups, in the order of writing.
     pub(super) group_keys: Vec<(String, Vec<u8>)>,
-    pub(super) notes: Vec<String>,
+    pub(super) warnings: Vec<String>,
 }
 
 #[derive(Debug)]
@@ -48,7 +49,8 @@ pub(super) struct ArrayJob {
 impl Job {
     pub(super) fn new(copier: &Copier) -> Result<Self> {
         let started = SystemTime::now();
-        let mut root = copier.source.clone();
+        let node = Node::open(&copier.source)?;
+        let mut root = node.clone();
         let config = Budget(copier.max_memory).restrain(&root.site.config);
         root.site = root.site.with_config(config.into());
         let source = Hierarchy::read(&root)?;
@@ -57,25 +59,27 @@ impl Job {
         if let Sharding::Shape(shape) = &copier.sharding {
             shape.check("shards", &arrays)?;
         }
-        let plan = |format| Self::in_format(copier, &source, format, started);
+        let plan = |format| Self::in_format(copier, &node, &source, format, started);
         match copier.format {
             Some(Format::Draft) => Err(Error::usage("a copy is in format 2 or 3, not the draft")),
             Some(format) => plan(format),
-            None if copier.is_import || copier.source.format() == Format::Draft => plan(Format::V3)
-                .or_else(|error| match error.kind() {
+            None if copier.is_import || node.format() == Format::Draft => {
+                plan(Format::V3).or_else(|error| match error.kind() {
                     ErrorKind::Unsupported => {
                         let mut job = plan(Format::V2).map_err(|_| error.clone())?;
-                        job.notes.push(format!("the copy is in format 2, because of {error}"));
+                        job.warnings.push(format!("the copy is in format 2, because of {error}"));
                         Ok(job)
                     }
                     _ => Err(error),
-                }),
-            None => plan(copier.source.format()),
+                })
+            }
+            None => plan(node.format()),
         }
     }
 
     fn in_format(
         copier: &Copier,
+        node: &Node,
         source: &Hierarchy,
         format: Format,
         started: SystemTime,
@@ -85,17 +89,18 @@ impl Job {
         }
         let mut job = Self {
             id: String::new(),
+            source: node.clone(),
             started,
-            config: Budget(copier.max_memory).restrain(&copier.source.site.config),
+            config: Budget(copier.max_memory).restrain(&node.site.config),
             budget: Budget(copier.max_memory),
             format,
             arrays: Vec::new(),
             nodes: BTreeMap::new(),
             group_keys: Vec::new(),
-            notes: source.notes.clone(),
+            warnings: source.warnings.clone(),
         };
         for path in source.paths() {
-            check_name(path.name(), copier.source.format(), format)?;
+            check_name(path.name(), node.format(), format)?;
         }
         let mut siblings = BTreeMap::<_, Vec<_>>::new();
         for (path, array) in &source.arrays {
@@ -126,9 +131,10 @@ impl Job {
         copier: &Copier,
         is_variable: bool,
     ) -> Result<()> {
-        let copy = ArrayCopy::new(source.clone(), copier, self.format, is_variable)?;
+        let copy =
+            ArrayCopy::new(source.clone(), copier, self.format, is_variable, path.is_root())?;
         let name = escape(&source.path().to_string());
-        self.notes.extend(copy.notes.iter().map(|note| format!("{name}: {note}")));
+        self.warnings.extend(copy.warnings.iter().map(|warning| format!("{name}: {warning}")));
         self.nodes.insert(path.clone(), copy.target.node().document().clone());
         let element_size = copy.stored.element_size(source);
         let hops = hops(&copy, element_size, self.budget)?;
@@ -163,7 +169,7 @@ impl Job {
             hash.update(&(bytes.len() as u64).to_le_bytes());
             hash.update(bytes);
         };
-        add(&Footing::of(&copier.source)?.map(|footing| footing.to_bytes()).unwrap_or_default());
+        add(&Footing::of(&self.source)?.map(|footing| footing.to_bytes()).unwrap_or_default());
         add(&[copier.reencode.into()]);
         let documents = self.arrays.iter().flat_map(|ArrayJob { path, copy, .. }| {
             [&copy.source, &copy.target].map(|array| array.metadata().documents(path))

@@ -27,7 +27,12 @@ impl Layout {
     }
 
     /// The layout of `source`, with the changes that `copier` and `format` ask for.
-    pub(super) fn choose(source: &Array, copier: &Copier, format: Format) -> Result<Self> {
+    pub(super) fn choose(
+        source: &Array,
+        copier: &Copier,
+        format: Format,
+        is_alone: bool,
+    ) -> Result<Self> {
         let (old, shape) = (Self::of(source), source.shape());
         let asked = |wish: Option<&ChunkShape>| {
             wish.map_or_else(|| vec![None; shape.len()], |wish| wish.lengths(source.metadata()))
@@ -58,7 +63,7 @@ impl Layout {
             shards.get_or_insert_with(|| chunks.clone())[axis] = match asked {
                 ChunkShape::WHOLE => shape[axis].div_ceil(chunk).max(1).saturating_mul(chunk),
                 _ if asked.is_multiple_of(chunk) => asked,
-                _ if is_one_chunk && !copier.source.is_array() => chunk,
+                _ if is_one_chunk && !is_alone => chunk,
                 _ => {
                     return Err(Error::usage(format_args!(
                         "shards of {asked} along axis {axis} are not a multiple of its chunks of {chunk}"

@@ -31,7 +31,7 @@ pub use self::plan::CopyPlan;
 pub use self::shape::ChunkShape;
 pub use self::stage::CopyStage;
 use crate::progress::Observer;
-use crate::{Compressor, Config, Format, Location, Node, Progress, Result};
+use crate::{Compressor, Config, Format, Location, Progress, Result};
 
 /// Copies a node and all below it, changing the chunks, shards, compressor or format on the way.
 ///
@@ -48,7 +48,7 @@ use crate::{Compressor, Config, Format, Location, Node, Progress, Result};
 /// source.write(.., &[1_i16, 2, 3, 4, 5, 6][..])?;
 ///
 /// let chunks = ChunkShape::by_name([("time", ChunkShape::WHOLE), ("place", 1)]);
-/// Copier::new(source.node().clone()).chunks(chunks).copy_to(&series)?;
+/// Copier::new(&source).chunks(chunks).copy_to(&series)?;
 ///
 /// let copy = Array::open(&series)?;
 /// assert_eq!(copy.metadata().grid().regular_shape(), Some(&[3, 1][..]));
@@ -58,7 +58,7 @@ use crate::{Compressor, Config, Format, Location, Node, Progress, Result};
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Copier {
-    source: Node,
+    source: Location,
     /// Whether the source's chunks and codecs are only a way to read it, and no model for the copy.
     is_import: bool,
     chunks: Option<ChunkShape>,
@@ -73,10 +73,11 @@ pub struct Copier {
 }
 
 impl Copier {
-    /// Starts a copy of `source`, whose [`Config`] gives the threads and extensions for both sides.
-    pub fn new(source: Node) -> Self {
+    /// Starts a copy of the node at `source`, whose [`Config`] gives the threads and extensions for
+    /// both sides.
+    pub fn new(source: impl Into<Location>) -> Self {
         Self {
-            source,
+            source: source.into(),
             is_import: false,
             chunks: None,
             sharding: Sharding::Keep,

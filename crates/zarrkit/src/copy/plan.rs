@@ -26,8 +26,8 @@ impl CopyPlan {
     }
 
     /// Sentences for the user on how the copy will differ from the source, beyond what was asked.
-    pub fn notes(&self) -> impl Iterator<Item = &str> {
-        self.job.notes.iter().map(String::as_str)
+    pub fn warnings(&self) -> impl Iterator<Item = &str> {
+        self.job.warnings.iter().map(String::as_str)
     }
 
     /// The stages, in an order that they can run in. A copy that is already whole has none.

@@ -10,7 +10,7 @@ use crate::{Array, Format, Node, Result};
 pub(super) struct Hierarchy {
     pub(super) arrays: Vec<(NodePath, Array)>,
     pub(super) groups: Vec<SourceGroup>,
-    pub(super) notes: Vec<String>,
+    pub(super) warnings: Vec<String>,
 }
 
 #[derive(Debug)]
@@ -36,11 +36,11 @@ impl Hierarchy {
                 let child = child?;
                 let (name, format) = (child.path(), child.format());
                 if members.implied.contains(child.path()) {
-                    let note = format!("{name} becomes a group, since there are nodes below it");
-                    hierarchy.notes.push(note);
+                    let warning = format!("{name} becomes a group, since there are nodes below it");
+                    hierarchy.warnings.push(warning);
                 } else if format != node.format() {
-                    let note = format!("{name} is in format {format}, unlike its group");
-                    hierarchy.notes.push(note + ", and all of the copy is in one format");
+                    let warning = format!("{name} is in format {format}, unlike its group");
+                    hierarchy.warnings.push(warning + ", and all of the copy is in one format");
                 }
                 pending.push(child);
             }
@@ -54,7 +54,7 @@ impl Hierarchy {
                 format!(" and {} more", others.len())
             };
             hierarchy
-                .notes
+                .warnings
                 .push(format!("left out, as no part of any node: {}{others}", quote(first)));
         }
         Ok(hierarchy)

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use zarr_codecs::Scratch;
-use zarr_meta::{ArrayBuilder, NodePath};
+use zarr_meta::{ArrayMetadataBuilder, NodePath};
 
 use super::boxes::{self, Extent, overlap, points, tile_extent, tiles_under, volume, whole};
 use super::destination::Workspace;
@@ -246,7 +246,7 @@ fn intermediate(copy: &Array, source: &Array, within: &Site, chunks: &[u64]) -> 
     let (format, config) = (copy.node().format(), copy.config());
     let is_same_type = source.data_type() == copy.data_type();
     let fill = if is_same_type { source.fill_value() } else { copy.fill_value() };
-    let builder = ArrayBuilder::new(format, copy.shape(), copy.data_type().clone())
+    let builder = ArrayMetadataBuilder::new(format, copy.shape(), copy.data_type().clone())
         .types(config.types.clone())
         .limits(config.limits)
         .fill_value(fill.clone())

@@ -6,7 +6,7 @@ use zarr_codecs::{Pipeline, V2Chain};
 use zarr_dtype::{ByteOrder, DataType, StoredType};
 use zarr_fill::FillValue;
 use zarr_json::{Json, Report};
-use zarr_meta::{ArrayMetadata, ChunkKeyEncoding, Format};
+use zarr_meta::{ArrayMetadata, ArrayMetadataBuilder, ChunkKeyEncoding, Format};
 
 use crate::array::conforming;
 use crate::hierarchy::{Site, attributes_json};
@@ -178,7 +178,7 @@ impl ArrayBuilder {
             false => std::mem::take(&mut self.filters),
         };
 
-        let mut builder = zarr_meta::ArrayBuilder::new(format, &self.shape, data_type)
+        let mut builder = ArrayMetadataBuilder::new(format, &self.shape, data_type)
             .types(config.types.clone())
             .limits(config.limits)
             .fill_value(fill.clone())
@@ -208,21 +208,21 @@ impl ArrayBuilder {
         } else {
             let counts =
                 self.shards.map(|shards| chunks_per_shard(&shards, &chunks)).transpose()?;
-            builder = self.codecs.into_iter().fold(builder, zarr_meta::ArrayBuilder::codecs);
+            builder = self.codecs.into_iter().fold(builder, ArrayMetadataBuilder::codecs);
             builder = builder.stored_type(self.stored).fortran_order(self.fortran_order);
             builder =
                 builder.filters(filters).compressor(compressor).chunks_per_shard(counts.as_deref());
         }
-        builder = self.rectilinear.into_iter().fold(builder, zarr_meta::ArrayBuilder::rectilinear);
+        builder = self.rectilinear.into_iter().fold(builder, ArrayMetadataBuilder::rectilinear);
         builder = self
             .attributes
             .transpose()?
             .into_iter()
-            .fold(builder, zarr_meta::ArrayBuilder::attributes);
+            .fold(builder, ArrayMetadataBuilder::attributes);
         Ok(self
             .dimension_names
             .into_iter()
-            .fold(builder, zarr_meta::ArrayBuilder::dimension_names)
+            .fold(builder, ArrayMetadataBuilder::dimension_names)
             .build()?)
     }
 

@@ -5,25 +5,25 @@ use std::collections::BTreeSet;
 use zarr_json::Json;
 use zarr_meta::Format;
 
-use super::ComparisonScope;
+use super::DiffScope;
 use super::elements::{Tolerance, are_comparable};
 use crate::convert::xarray::{self, MASK_ATTRIBUTE};
 use crate::{Array, NodeInfo, Value};
 
 /// The members of [`NodeInfo::describe`], with the narrowest scope in which each counts.
-const MEMBERS: [(&str, ComparisonScope); 12] = [
-    ("shape", ComparisonScope::Values),
-    ("data_type", ComparisonScope::Values),
-    ("dimension_names", ComparisonScope::Metadata),
-    ("fill_value", ComparisonScope::Metadata),
-    ("attributes", ComparisonScope::Metadata),
-    ("zarr_format", ComparisonScope::Layout),
-    ("chunk_shape", ComparisonScope::Layout),
-    ("shard_shape", ComparisonScope::Layout),
-    ("chunk_grid", ComparisonScope::Layout),
-    ("codecs", ComparisonScope::Layout),
-    ("stored_type", ComparisonScope::Layout),
-    ("order", ComparisonScope::Layout),
+const MEMBERS: [(&str, DiffScope); 12] = [
+    ("shape", DiffScope::Values),
+    ("data_type", DiffScope::Values),
+    ("dimension_names", DiffScope::Metadata),
+    ("fill_value", DiffScope::Metadata),
+    ("attributes", DiffScope::Metadata),
+    ("zarr_format", DiffScope::Layout),
+    ("chunk_shape", DiffScope::Layout),
+    ("shard_shape", DiffScope::Layout),
+    ("chunk_grid", DiffScope::Layout),
+    ("codecs", DiffScope::Layout),
+    ("stored_type", DiffScope::Layout),
+    ("order", DiffScope::Layout),
 ];
 
 /// An item of metadata that two nodes do not share.
@@ -53,7 +53,7 @@ impl MetadataDifference {
 pub(super) fn compare(
     left: &NodeInfo,
     right: &NodeInfo,
-    scope: ComparisonScope,
+    scope: DiffScope,
 ) -> Vec<MetadataDifference> {
     let mut described = [left.describe(), right.describe()];
     let mut names: Vec<_> = MEMBERS.iter().filter(|it| it.1 <= scope).map(|it| it.0).collect();
@@ -83,10 +83,10 @@ fn codec_names(list: &Json) -> Vec<Option<Json>> {
 }
 
 /// Whether a member needs no report, even if the two descriptions spell it differently.
-fn means_the_same(name: &str, arrays: [&Array; 2], scope: ComparisonScope) -> bool {
+fn means_the_same(name: &str, arrays: [&Array; 2], scope: DiffScope) -> bool {
     let [left, right] = arrays.map(Array::data_type);
     match name {
-        "data_type" if scope == ComparisonScope::Values => are_comparable(left, right),
+        "data_type" if scope == DiffScope::Values => are_comparable(left, right),
         "data_type" => left == right,
         "fill_value" => {
             match arrays.map(|it| Value::from_bytes(it.data_type(), it.fill_value().bytes())) {

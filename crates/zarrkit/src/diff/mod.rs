@@ -22,33 +22,33 @@ use crate::{Array, Error, Location, NodeInfo, Progress, ProgressUnit, Result};
 /// Numbers are compared by value, exactly, even across types. NaN equals NaN, and 0.0 equals -0.0.
 ///
 /// ```
-/// use zarrkit::{Array, Comparison, DataType, Difference, Location, MemoryStore};
+/// use zarrkit::{Array, Differ, DataType, Difference, Location, MemoryStore};
 ///
 /// let store = Location::new(MemoryStore::new());
 /// let (left, right) = (store.at("left"), store.at("right"));
 /// Array::builder(&[2], DataType::FLOAT32).create(&left)?.write(.., [1.0_f32, 2.0])?;
 /// Array::builder(&[2], DataType::FLOAT32).chunks(&[1]).create(&right)?.write(.., [1.0_f32, 2.5])?;
 ///
-/// let differences = Comparison::new(&left, &right).run()?;
+/// let differences = Differ::new(&left, &right).run()?;
 /// let (_, Difference::Values(values)) = &differences[0] else { panic!() };
 /// assert_eq!((values.count(), values.first()[0].index()), (1, &[1][..]));
-/// assert!(Comparison::new(left, right).tolerance(0.5).run()?.is_empty());
+/// assert!(Differ::new(left, right).tolerance(0.5).run()?.is_empty());
 /// # Ok::<(), zarrkit::Error>(())
 /// ```
 #[derive(Clone, Debug)]
 #[must_use]
-pub struct Comparison {
+pub struct Differ {
     locations: [Location; 2],
-    scope: ComparisonScope,
+    scope: DiffScope,
     tolerance: Tolerance,
     examples: usize,
     observer: Observer,
 }
 
-/// What a [`Comparison`] counts as a difference. Each takes in the one before.
+/// What a [`Differ`] counts as a difference. Each takes in the one before.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
-pub enum ComparisonScope {
+pub enum DiffScope {
     /// Which nodes there are, their shapes and their values.
     Values,
     /// Data types, fill values, dimension names and attributes.
@@ -76,7 +76,7 @@ pub enum Difference {
     Values(ValueDifferences),
 }
 
-impl Comparison {
+impl Differ {
     /// Starts a comparison of the nodes at two locations. The left one's threads do the work.
     pub fn new(left: impl Into<Location>, right: impl Into<Location>) -> Self {
         let (scope, tolerance, observer) = Default::default();
@@ -84,7 +84,7 @@ impl Comparison {
     }
 
     /// Sets what counts as a difference.
-    pub fn scope(self, scope: ComparisonScope) -> Self {
+    pub fn scope(self, scope: DiffScope) -> Self {
         Self { scope, ..self }
     }
 

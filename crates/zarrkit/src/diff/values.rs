@@ -45,7 +45,7 @@ impl ValueDifferences {
         &self.first
     }
 
-    /// The first of those with the largest [`error`](ElementDifference::error), if any has one.
+    /// The first of those with the largest [`distance`](ElementDifference::distance), if any has one.
     pub fn largest(&self) -> Option<&ElementDifference> {
         self.largest.as_ref()
     }
@@ -84,7 +84,7 @@ impl ElementDifference {
 
     /// The distance between the two, which is exact for integers. For records and lists it is the
     /// largest between their numbers. There is none for other values, or between NaN and a number.
-    pub fn error(&self) -> Option<Value> {
+    pub fn distance(&self) -> Option<Value> {
         match self.verdict {
             Verdict::Apart(Gap::Whole(gap)) => Some(Value::Int(gap)),
             Verdict::Apart(Gap::Real(gap)) => Some(gap.into()),

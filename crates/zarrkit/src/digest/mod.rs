@@ -59,7 +59,7 @@ impl Digester {
     }
 
     /// Gives each node's path from the first, and its digest, in the order of a
-    /// [`Survey`](crate::Survey). Nodes that their groups do not list count too.
+    /// [`Surveyor`](crate::Surveyor). Nodes that their groups do not list count too.
     ///
     /// A node that cannot be read has an error in place of its digest, and the groups above it have
     /// that error too.

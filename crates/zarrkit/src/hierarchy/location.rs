@@ -10,14 +10,15 @@ use super::Site;
 use super::url::Url;
 use crate::asynchronous::Relay;
 use crate::link::Link;
-use crate::{Config, Error, Result};
+use crate::{Array, Config, Error, Group, Node, Result};
 
 /// A store, a node's path in it, and the [`Config`] to use.
 ///
 /// Anything that takes a location also takes a file system path, which names a folder or, for
 /// reading, a zip file. With the Cargo features `http`, `s3`, `gcs` and `azure`, it takes a URL
 /// too, such as `"s3://surveys/depth.zarr"`. A URL names a zip file if its path ends in `.zip` or
-/// `.ozx`, or if `zip::` is put before it.
+/// `.ozx`, or if `zip::` is put before it. A reference to an open [`Array`], [`Group`] or [`Node`]
+/// stands for where it is.
 ///
 /// ```
 /// use zarrkit::{Config, Group, Location, MemoryStore};
@@ -112,7 +113,7 @@ impl Location {
             return Err(Error::usage("a zip file at a URL can only be read"));
         }
         self.site(|path, config| {
-            if path.extension().is_some_and(|extension| extension == "zip") && !path.is_dir() {
+            if path.extension().is_some_and(|it| it == "zip" || it == "ozx") && !path.is_dir() {
                 let message =
                     "a zip file is written through a ZipStore, which must then be flushed";
                 return Err(Error::usage(message));
@@ -168,6 +169,24 @@ impl From<Site> for Location {
 impl From<&Location> for Location {
     fn from(location: &Location) -> Self {
         location.clone()
+    }
+}
+
+impl From<&Node> for Location {
+    fn from(node: &Node) -> Self {
+        node.location()
+    }
+}
+
+impl From<&Array> for Location {
+    fn from(array: &Array) -> Self {
+        array.node().location()
+    }
+}
+
+impl From<&Group> for Location {
+    fn from(group: &Group) -> Self {
+        group.node().location()
     }
 }
 

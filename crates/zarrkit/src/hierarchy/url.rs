@@ -51,7 +51,7 @@ impl Url {
             }
             #[cfg(feature = "_remote")]
             false => {
-                let store = zarr_store::RemoteStore::with_options(&self.text, &config.remote)?;
+                let store = zarr_store::RemoteStore::new(&self.text, &config.remote)?;
                 let store = zarr_store::BlockingStore::new(store);
                 Ok(Arc::new(store.with_executor(crate::asynchronous::Call::block_on)))
             }

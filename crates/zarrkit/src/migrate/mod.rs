@@ -28,7 +28,7 @@ use crate::{Location, Progress, ProgressUnit, Result};
 ///
 /// let migration = Migrator::new(&root).plan()?;
 /// assert!(migration.writes().eq(["runs/zarr.json", "zarr.json"]));
-/// migration.apply()?;
+/// migration.run()?;
 /// assert_eq!(Group::open(&root)?.node().format(), Format::V3);
 /// # Ok::<(), zarrkit::Error>(())
 /// ```
@@ -72,7 +72,7 @@ impl Migrator {
         Self { quote_non_finite, ..self }
     }
 
-    /// Reports the nodes that [`Migration::apply`] has changed. See [`Progress`].
+    /// Reports the nodes that [`MigrationPlan::run`] has changed. See [`Progress`].
     pub fn on_progress(
         self,
         callback: impl Fn(Progress) -> ControlFlow<()> + Send + Sync + 'static,
@@ -83,8 +83,8 @@ impl Migrator {
 
 /// The changes that a [`Migrator`] has found to be needed, none of which has been made yet.
 #[derive(Debug)]
-#[must_use = "nothing changes until it is applied"]
-pub struct Migration {
+#[must_use = "nothing changes until it is run"]
+pub struct MigrationPlan {
     store: Arc<dyn Store>,
     writes: Vec<(String, Vec<u8>)>,
     /// The keys of each node, by its path.
@@ -93,7 +93,7 @@ pub struct Migration {
     observer: Observer,
 }
 
-impl Migration {
+impl MigrationPlan {
     /// The keys to write, in order.
     pub fn writes(&self) -> impl Iterator<Item = &str> {
         self.writes.iter().map(|(key, _)| key.as_str())
@@ -111,7 +111,7 @@ impl Migration {
 
     /// Makes the changes. If it fails or is killed, the store still reads whole, and a new plan
     /// has what is left to do.
-    pub fn apply(self) -> Result<()> {
+    pub fn run(self) -> Result<()> {
         let total = self.writes.len() + self.deletions.len();
         let meter = self.observer.start(total as u64, ProgressUnit::Nodes)?;
         for (key, bytes) in &self.writes {

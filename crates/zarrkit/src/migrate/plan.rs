@@ -7,7 +7,7 @@ use zarr_meta::{Consolidated, Format, NodeDocument, NodeKind, NodePath};
 use zarr_store::Address;
 
 use super::refusal::{self, Refusals};
-use super::{Migration, Migrator};
+use super::{MigrationPlan, Migrator};
 use crate::consolidate::{Documents, Folder, consolidated_bytes, survey};
 use crate::hierarchy::Site;
 use crate::{Error, Result};
@@ -20,7 +20,7 @@ impl Migrator {
     /// If any cannot be migrated, the error names each, with the reason and the way round it. Its
     /// kind is [`Unsupported`](crate::ErrorKind::Unsupported) for what version 3 cannot express,
     /// and [`AlreadyExists`](crate::ErrorKind::AlreadyExists) for want of [`prefer`](Self::prefer).
-    pub fn plan(self) -> Result<Migration> {
+    pub fn plan(self) -> Result<MigrationPlan> {
         let top = self.location.clone().edit()?;
         let folders = self.folders(&top)?;
         let (mut documents, mut warnings) = (Documents::new(), Vec::new());
@@ -55,7 +55,7 @@ impl Migrator {
         if changed.contains(&NodePath::root()) {
             warnings.extend(stale_copy(&top, &folders));
         }
-        Ok(Migration { store: top.store, writes, deletions, warnings, observer: self.observer })
+        Ok(MigrationPlan { store: top.store, writes, deletions, warnings, observer: self.observer })
     }
 
     /// The hierarchy at `top`, unless it is no job for a migration.

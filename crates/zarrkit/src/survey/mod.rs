@@ -8,7 +8,7 @@ use std::ops::ControlFlow;
 use zarr_json::Report;
 use zarr_meta::{ArrayMetadata, Format, GroupMetadata, NodeKind, NodePath};
 
-pub use self::storage::{Storage, StoredChunk};
+pub use self::storage::{StorageInfo, StoredChunk};
 use crate::hierarchy::Site;
 use crate::progress::Observer;
 use crate::{Array, Error, ErrorKind, Location, Node, Progress, ProgressUnit, Result, Value};
@@ -16,19 +16,19 @@ use crate::{Array, Error, ErrorKind, Location, Node, Progress, ProgressUnit, Res
 /// Finds a node and all below it, and tells as much about each as its metadata allows.
 ///
 /// ```
-/// use zarrkit::{Array, DataType, Location, MemoryStore, Survey};
+/// use zarrkit::{Array, DataType, Location, MemoryStore, Surveyor};
 ///
 /// let root = Location::new(MemoryStore::new());
 /// Array::builder(&[4], DataType::UINT8).chunks(&[2]).create(root.at("a"))?.write(0..1, [7_u8])?;
 ///
-/// let nodes = Survey::new(&root).storage(true).run()?;
+/// let nodes = Surveyor::new(&root).storage(true).run()?;
 /// assert_eq!(nodes[1].path().as_str(), "a");
 /// assert_eq!(nodes[1].storage().unwrap().chunks()[0].cell(), [0]);
 /// # Ok::<(), zarrkit::Error>(())
 /// ```
 #[derive(Clone, Debug)]
 #[must_use]
-pub struct Survey {
+pub struct Surveyor {
     location: Location,
     max_depth: usize,
     storage: bool,
@@ -37,18 +37,18 @@ pub struct Survey {
     observer: Observer,
 }
 
-/// What a [`Survey`] found at one path.
+/// What a [`Surveyor`] found at one path.
 #[derive(Clone, Debug)]
 pub struct NodeInfo {
     path: NodePath,
     node: Option<Node>,
     metadata: Option<ArrayMetadata>,
     array: Option<Array>,
-    storage: Option<Storage>,
+    storage: Option<StorageInfo>,
     error: Option<Error>,
 }
 
-impl Survey {
+impl Surveyor {
     /// Starts a survey of the node at `location`.
     pub fn new(location: impl Into<Location>) -> Self {
         let (location, observer) = (location.into(), Observer::default());
@@ -60,7 +60,7 @@ impl Survey {
         Self { max_depth, ..self }
     }
 
-    /// Sets whether to find each array's [`Storage`], which takes a listing of its chunks.
+    /// Sets whether to find each array's [`StorageInfo`], which takes a listing of its chunks.
     pub fn storage(self, storage: bool) -> Self {
         Self { storage, ..self }
     }
@@ -179,7 +179,7 @@ impl NodeInfo {
 
     fn find_storage(&mut self) {
         let (Some(node), Some(metadata)) = (&self.node, &self.metadata) else { return };
-        match Storage::find(&node.site, metadata) {
+        match StorageInfo::find(&node.site, metadata) {
             Ok(storage) => self.storage = Some(storage),
             Err(error) => _ = self.error.get_or_insert(error),
         }
@@ -212,7 +212,7 @@ impl NodeInfo {
     }
 
     /// An array's stored chunks, if the survey was asked for them.
-    pub fn storage(&self) -> Option<&Storage> {
+    pub fn storage(&self) -> Option<&StorageInfo> {
         self.storage.as_ref()
     }
 
@@ -224,7 +224,7 @@ impl NodeInfo {
 
 /// Gives each node at or below `location`, whether or not its group lists it, with its path from there.
 pub(crate) fn relative_nodes(location: Location) -> Result<Vec<(NodePath, NodeInfo)>> {
-    let nodes = Survey { is_thorough: true, ..Survey::new(location) }.run()?;
+    let nodes = Surveyor { is_thorough: true, ..Surveyor::new(location) }.run()?;
     let base = nodes[0].path.clone();
     let relative = |info: NodeInfo| (info.path.relative_to(&base).unwrap_or_default(), info);
     Ok(nodes.into_iter().map(relative).collect())

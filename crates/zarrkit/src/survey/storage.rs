@@ -14,7 +14,7 @@ const WORTH_ASKING: u64 = 4 << 20;
 
 /// The chunks that an array has in its store. If it is sharded, these are the shards.
 #[derive(Clone, Debug)]
-pub struct Storage {
+pub struct StorageInfo {
     chunks: Vec<StoredChunk>,
     decoded_bytes: Option<u64>,
 }
@@ -26,7 +26,7 @@ pub struct StoredChunk {
     size: Option<u64>,
 }
 
-impl Storage {
+impl StorageInfo {
     /// Lists the store, so the time depends on the chunks that exist and not on the grid.
     pub(super) fn find(site: &Site, metadata: &ArrayMetadata) -> Result<Self> {
         let (prefix, grid) = (metadata.format().chunk_prefix(&site.path), metadata.grid());

@@ -8,11 +8,11 @@ use crate::rules;
 pub(crate) fn problems(archive: &Archive) -> impl Iterator<Item = Diagnostic> {
     let top_folder = archive.top_folder().map(|folder| {
         let message = format!("every entry of the zip file is under the folder {}", quote(folder));
-        Diagnostic::new(&rules::TOP_FOLDER, message)
+        Diagnostic::new(&rules::ZIP_TOP_FOLDER, message)
     });
     let duplicates = archive.duplicate_keys().iter().map(|key| {
         let message = "the zip file has several entries for this key, and the last one is read";
-        Diagnostic::new(&rules::DUPLICATE_ENTRY, message).in_key(key)
+        Diagnostic::new(&rules::ZIP_DUPLICATE_ENTRY, message).in_key(key)
     });
     top_folder.into_iter().chain(duplicates)
 }

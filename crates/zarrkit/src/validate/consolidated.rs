@@ -55,18 +55,18 @@ impl Catalog {
             }
             let message = format!("the consolidated metadata leaves out the {} {path}", own.kind());
             return Some(
-                Diagnostic::new(&rules::CONSOLIDATED_MISSING, message).in_key(self.json.key()),
+                Diagnostic::new(&rules::CONSOLIDATED_NODE_MISSING, message).in_key(self.json.key()),
             );
         };
         let (what, at) = difference(own, copy, config)?;
         let message = format!("the consolidated metadata of {path} is stale: it differs in {what}");
-        Some(self.locate(&rules::CONSOLIDATED_CHANGED, message, &at))
+        Some(self.locate(&rules::CONSOLIDATED_NODE_CHANGED, message, &at))
     }
 
     /// The diagnostic for a `copy` of a node that the store lacks.
     pub(super) fn extra(&self, path: &NodePath, copy: &NodeDocument) -> Diagnostic {
         let message = format!("the {} {path} is only in the consolidated metadata", copy.kind());
-        self.locate(&rules::CONSOLIDATED_EXTRA, message, copy.json())
+        self.locate(&rules::CONSOLIDATED_NODE_EXTRA, message, copy.json())
     }
 
     /// A diagnostic at `json`, unless that was composed in memory and so has no position.

@@ -122,7 +122,7 @@ pub(super) fn diagnostics_of(error: &Error) -> Vec<Diagnostic> {
     let rule = match failure.map(zarr_store::Error::kind) {
         Some(zarr_store::ErrorKind::Damaged) => &rules::STORE_DAMAGED,
         Some(zarr_store::ErrorKind::TooLarge) => &zarr_json::rules::LIMIT_EXCEEDED,
-        _ => &rules::UNREADABLE,
+        _ => &rules::STORE_UNREADABLE,
     };
     let message = failure.map_or_else(|| error.to_string(), |failure| failure.message().into());
     vec![Diagnostic::new(rule, message).in_key(error.key().unwrap_or_default())]

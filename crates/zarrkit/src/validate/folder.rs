@@ -62,7 +62,7 @@ impl Folder {
         }
         if let [_, (_, key, _)] = &documents[..] {
             let message = "the path also has the document of an array, and is read as that";
-            node.report.note(Diagnostic::new(&rules::ARRAY_AND_GROUP, message).in_key(key));
+            node.report.note(Diagnostic::new(&rules::NODE_ARRAY_AND_GROUP, message).in_key(key));
         }
         let Some((kind, _, json)) = documents.into_iter().next() else {
             // Readers make do with a consolidated copy alone.

@@ -36,18 +36,19 @@ use crate::{ErrorKind, Location, Progress, Result};
 /// store.put(".zattrs", &[br#"{"missing_value": NaN}"#])?;
 /// let root = Location::new(store);
 ///
-/// let validation = Validator::new().data(true).run(&root)?;
+/// let validation = Validator::new(&root).data(true).run()?;
 /// assert!(validation.summary().passed());
 /// let found = validation.findings()[0].diagnostic();
 /// assert_eq!(found.rule().code(), "json-bare-non-finite");
 /// assert_eq!(found.to_string(), ".zattrs:1:19: at /missing_value: a bare NaN is not JSON");
 ///
-/// assert!(!Validator::new().strict(true).run(&root)?.summary().passed());
+/// assert!(!Validator::new(&root).strict(true).run()?.summary().passed());
 /// # Ok::<(), zarrkit::Error>(())
 /// ```
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 #[must_use]
 pub struct Validator {
+    location: Location,
     data: bool,
     strict: bool,
     readers: Vec<String>,
@@ -58,9 +59,11 @@ impl Validator {
     /// How many findings [`run`](Self::run) keeps.
     const KEPT_FINDINGS: usize = 10_000;
 
-    /// A validator of metadata alone, which passes deviations.
-    pub fn new() -> Self {
-        Self::default()
+    /// Starts on the node at `location` and all below it. By default only metadata is checked, and
+    /// deviations pass.
+    pub fn new(location: impl Into<Location>) -> Self {
+        let (location, observer) = (location.into(), Observer::default());
+        Self { location, data: false, strict: false, readers: Vec::new(), observer }
     }
 
     /// Sets whether to decode every stored chunk, count the missing ones and look for stray keys.
@@ -92,15 +95,15 @@ impl Validator {
         Self { observer: Observer::new(callback), ..self }
     }
 
-    /// Checks the node at `location` and everything below it.
+    /// Checks every node.
     ///
     /// It keeps the first 10,000 findings and counts them all. [`stream`](Self::stream) gives every one.
     ///
     /// A fault in the store is a finding. An error means that there is no such store, that a reader's
     /// name is unknown, or that the caller cancelled.
-    pub fn run(&self, location: impl Into<Location>) -> Result<Validation> {
+    pub fn run(self) -> Result<Validation> {
         let mut findings = Vec::new();
-        let summary = self.stream(location, |finding| {
+        let summary = self.stream(|finding| {
             if findings.len() < Self::KEPT_FINDINGS {
                 findings.push(finding);
             }
@@ -112,15 +115,14 @@ impl Validator {
     /// As [`run`](Self::run), but hands each finding to `visit` and keeps none. They come node by
     /// node, each group before its children. [`ControlFlow::Break`] cancels.
     pub fn stream(
-        &self,
-        location: impl Into<Location>,
+        self,
         mut visit: impl FnMut(Finding) -> ControlFlow<()>,
     ) -> Result<ValidationSummary> {
         let readers = readers::named(&self.readers)?;
         let mut recorder =
             Recorder::new(ValidationSummary::new(self.strict, self.data), &mut visit);
-        match location.into().open() {
-            Ok(site) => walk::check(&site, self, &mut recorder)?,
+        match self.location.clone().open() {
+            Ok(site) => walk::check(&site, &self, &mut recorder)?,
             Err(error) if error.kind() == ErrorKind::Damaged => {
                 recorder.report_all(None, finding::diagnostics_of(&error))?;
             }

@@ -82,7 +82,7 @@ pub(super) fn missing_parents(
             _ => format!("there is no group at {group}, which is above {path}"),
         };
         let key = format.document_key(&group, NodeKind::Group);
-        Some((group, Diagnostic::new(&rules::NO_PARENT, message).in_key(&key)))
+        Some((group, Diagnostic::new(&rules::PARENT_MISSING, message).in_key(&key)))
     })
 }
 
@@ -90,7 +90,7 @@ pub(super) fn missing_parents(
 pub(super) fn reserved(path: &NodePath, node: &Stored) -> Option<Diagnostic> {
     names::is_unlisted(node.format, path.name()).then(|| {
         let message = format!("{path} is not listed as a node, since its name starts with \"__\"");
-        about(path, node, &rules::RESERVED_NAME, message)
+        about(path, node, &rules::NODE_NAME_RESERVED, message)
     })
 }
 
@@ -100,7 +100,7 @@ pub(super) fn name(path: &NodePath, node: &Stored, twin: Option<&str>) -> Option
     if names::is_reserved(node.format, name) {
         let message =
             format!("other readers may not list {path}, since its name starts with \"__\"");
-        return Some(about(path, node, &rules::RESERVED_NAME, message));
+        return Some(about(path, node, &rules::NODE_NAME_RESERVED, message));
     }
     if let Err(faults) = node.format.check_name(name) {
         let fault = &faults.diagnostics()[0];
@@ -113,7 +113,7 @@ pub(super) fn name(path: &NodePath, node: &Stored, twin: Option<&str>) -> Option
         (None, None) => return None,
     };
     let message = format!("the name {} {problem}, which some stores cannot keep", quote(name));
-    Some(about(path, node, &rules::UNPORTABLE_NAME, message))
+    Some(about(path, node, &rules::NODE_NAME_UNPORTABLE, message))
 }
 
 /// The diagnostic for a path with documents of two formats. That there are two is said only once
@@ -138,9 +138,10 @@ pub(super) fn two_formats(
             format!("the zarr.json of {path} has another {what}, and is the one read"),
         ),
         None if above.is_some_and(Ancestor::has_two_formats) => return None,
-        None => {
-            (&rules::TWO_FORMATS, format!("{path} also has a zarr.json, which is the one read"))
-        }
+        None => (
+            &rules::FORMATS_SIDE_BY_SIDE,
+            format!("{path} also has a zarr.json, which is the one read"),
+        ),
     };
     Some(about(path, v2, rule, message))
 }

@@ -26,9 +26,9 @@ pub(super) fn classify(array: &ArrayMetadata, name: &str) -> Key {
             let message = format!(
                 "the chunk lies outside the grid of {counts:?} chunks: the array may have shrunk"
             );
-            (&rules::CHUNK_OUTSIDE, message)
+            (&rules::CHUNK_OUTSIDE_ARRAY, message)
         }
-        (None, Some(indices)) => (&rules::MISNAMED_CHUNK, misnaming(array, name, &indices)),
+        (None, Some(indices)) => (&rules::CHUNK_MISNAMED, misnaming(array, name, &indices)),
         (None, None) => (&rules::STRAY_KEY, origin(array, name).to_owned()),
     };
     Key::Stray(Diagnostic::new(rule, message))

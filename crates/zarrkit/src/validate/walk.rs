@@ -87,7 +87,7 @@ pub(super) fn check(
             "there is no array or group at {}: no zarr.json, .zarray or .zgroup",
             start.path
         );
-        walk.recorder.report(None, Diagnostic::new(&rules::NO_NODE, message))?;
+        walk.recorder.report(None, Diagnostic::new(&rules::NODE_MISSING, message))?;
     }
     Ok(())
 }
@@ -216,12 +216,12 @@ impl Walk<'_, '_> {
         let Some(key) = key.filter(|_| above.is_none_or(Ancestor::is_group)) else { return Ok(()) };
         let depth = above.map_or(0, |above| above.depth() + 1);
         let top = at.path.ancestors().into_iter().nth(depth).unwrap_or(at.path.clone());
-        if !self.reported.insert((top.clone(), rules::ORPHANED_KEYS.code())) {
+        if !self.reported.insert((top.clone(), rules::KEYS_WITHOUT_NODE.code())) {
             return Ok(());
         }
         let message =
             format!("this key seems to be a node's, but there is no array or group at {top}");
-        self.recorder.report(None, Diagnostic::new(&rules::ORPHANED_KEYS, message).in_key(key))
+        self.recorder.report(None, Diagnostic::new(&rules::KEYS_WITHOUT_NODE, message).in_key(key))
     }
 
     /// Reports a node's problems and features. One that is in two formats counts once.
@@ -262,7 +262,7 @@ impl Walk<'_, '_> {
             _ => "only the nodes in consolidated metadata can be found",
         };
         Some(Diagnostic::new(
-            &rules::UNLISTABLE,
+            &rules::STORE_UNLISTABLE,
             format!("the store cannot list its keys, so {hidden}"),
         ))
     }

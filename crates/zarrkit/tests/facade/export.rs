@@ -34,6 +34,6 @@ fn a_full_writer_is_an_error_of_its_own_kind() {
     let array = Array::builder(&[9], DataType::UINT8).create(Location::new(MemoryStore::new()));
     let error =
         Exporter::new(&array.unwrap(), ExportFormat::Raw).write_to(&mut [0; 8][..]).unwrap_err();
-    assert_eq!(error.kind(), ErrorKind::Output);
-    assert_eq!(error.output_error().unwrap().kind(), std::io::ErrorKind::WriteZero);
+    assert_eq!(error.kind(), ErrorKind::Io);
+    assert_eq!(error.io_error().unwrap().kind(), std::io::ErrorKind::WriteZero);
 }

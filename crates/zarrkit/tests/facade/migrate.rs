@@ -109,7 +109,7 @@ fn assert_whole(top: &str, group: &Group) {
 fn migrate(migrator: Migrator) -> zarrkit::Result<Vec<String>> {
     let migration = migrator.plan()?;
     let warnings = migration.warnings().map(str::to_owned).collect();
-    migration.apply().map(|()| warnings)
+    migration.run().map(|()| warnings)
 }
 
 #[track_caller]

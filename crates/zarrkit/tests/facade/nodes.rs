@@ -174,7 +174,7 @@ fn xarrays_unnamed_array_is_listed_despite_its_reserved_name() {
     const NAME: &str = "__xarray_dataarray_variable__";
     let (_, root) = empty_store();
     Array::builder(&[1], DataType::UINT8).format(Format::V2).create(root.at(NAME)).unwrap();
-    zarrkit::Migrator::new(&root).plan().unwrap().apply().unwrap();
+    zarrkit::Migrator::new(&root).plan().unwrap().run().unwrap();
 
     let group = Group::open(&root).unwrap();
     assert_eq!(group.node().format(), Format::V3);

@@ -21,7 +21,7 @@ struct Point {
 }
 
 #[derive(Clone, Debug, PartialEq, Record)]
-struct Survey {
+struct Surveyor {
     track: [Point; 2],
     #[record(rename = "id")]
     number: u16,
@@ -38,8 +38,8 @@ struct Survey {
     centre: Point,
 }
 
-fn surveys() -> [Survey; 5] {
-    from_fn(|n| Survey {
+fn surveys() -> [Surveyor; 5] {
+    from_fn(|n| Surveyor {
         track: from_fn(|i| Point { x: (2 * n + i) as f64, y: (20 * n + 10 * i) as f64 }),
         number: 1000 + n as u16,
         valid: n % 2 == 1,
@@ -121,7 +121,7 @@ fn assert_writes(fixture: &str, values: impl Writable) {
 
 #[test]
 fn structs_match_numpy_by_name() {
-    assert_eq!(open("numpy").read::<Vec<Survey>>(..).unwrap(), surveys());
+    assert_eq!(open("numpy").read::<Vec<Surveyor>>(..).unwrap(), surveys());
     assert_writes("numpy", surveys());
 }
 
@@ -192,7 +192,7 @@ fn a_struct_of_some_fields_leaves_the_others() {
     let mut expected = surveys();
     expected[4].name = "z".into();
     (expected[4].track[0].y, expected[4].track[1].y) = (1.0, 2.0);
-    assert_eq!(array.read::<Vec<Survey>>(..).unwrap(), expected);
+    assert_eq!(array.read::<Vec<Surveyor>>(..).unwrap(), expected);
 }
 
 #[test]
@@ -284,7 +284,7 @@ fn structs_of_equal_size_are_not_taken_for_each_other() {
 
 #[test]
 fn a_struct_gives_the_data_type_of_a_new_array() {
-    let (data_type, stored) = (Survey::data_type().unwrap(), open("numpy").data_type().clone());
+    let (data_type, stored) = (Surveyor::data_type().unwrap(), open("numpy").data_type().clone());
     for name in
         ["id", "valid", "name", "tag", "seen", "counts", "matrix", "cube", "centre", "track"]
     {
@@ -293,7 +293,7 @@ fn a_struct_gives_the_data_type_of_a_new_array() {
     }
     let array = create(&[5], data_type, Format::V2);
     array.write(.., surveys()).unwrap();
-    assert_eq!(array.read::<Vec<Survey>>(..).unwrap(), surveys());
+    assert_eq!(array.read::<Vec<Surveyor>>(..).unwrap(), surveys());
     assert_eq!(
         <(u8, [f32; 2])>::data_type().unwrap().to_string(),
         "struct{f0: uint8, f1: float32[2]}"

@@ -113,7 +113,7 @@ fn bad_settings_are_named() {
     ] {
         let options = options(&server).with_variable(name, value);
         assert_fails(
-            RemoteStore::with_options("s3://bucket", &options),
+            RemoteStore::new("s3://bucket", &options),
             ErrorKind::InvalidSetting,
             "",
             words,
@@ -122,7 +122,7 @@ fn bad_settings_are_named() {
     for (url, words) in
         [("s3://", "bucket's name"), ("s3://bucket/../a", "\"..\""), ("ftp://a", "https://")]
     {
-        let store = RemoteStore::with_options(url, &options(&server));
+        let store = RemoteStore::new(url, &options(&server));
         assert_fails(store, ErrorKind::InvalidSetting, "", words);
     }
 }

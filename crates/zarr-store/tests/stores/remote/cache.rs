@@ -13,7 +13,7 @@ use super::{bucket_of, options};
 use crate::assert_fails;
 
 fn cache(server: &Server, capacity: u64) -> CacheStore<RemoteStore> {
-    CacheStore::new(RemoteStore::with_options("s3://bucket", &options(server)).unwrap(), capacity)
+    CacheStore::new(RemoteStore::new("s3://bucket", &options(server)).unwrap(), capacity)
 }
 
 #[test]

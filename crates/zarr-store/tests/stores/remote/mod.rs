@@ -26,7 +26,7 @@ fn options(server: &Server) -> RemoteOptions {
 }
 
 fn open(url: &str, options: &RemoteOptions) -> BlockingStore {
-    BlockingStore::new(RemoteStore::with_options(url, options).unwrap())
+    BlockingStore::new(RemoteStore::new(url, options).unwrap())
 }
 
 fn s3(server: &Server) -> BlockingStore {

@@ -68,7 +68,7 @@ fn a_malformed_url_is_not_quoted() {
         &server.url("/a#sesame"),
         "sesame",
     ] {
-        let error = RemoteStore::with_options(url, &options(&server)).unwrap_err();
+        let error = RemoteStore::new(url, &options(&server)).unwrap_err();
         assert!(error.to_string().contains("malformed") && !format!("{error:?}").contains("ses"));
     }
 }

@@ -11,8 +11,7 @@ use super::{bucket_of, options, s3};
 #[test]
 fn it_is_used_and_dropped_inside_another_runtime() {
     let server = bucket_of("a", "1").serve();
-    let (blocking, store) =
-        (s3(&server), RemoteStore::with_options("s3://bucket", &options(&server)));
+    let (blocking, store) = (s3(&server), RemoteStore::new("s3://bucket", &options(&server)));
     let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
     let task = runtime.spawn(async move {
         assert_eq!(store.unwrap().get("a").await.unwrap().unwrap(), "1");
@@ -34,7 +33,7 @@ fn a_dropped_request_is_not_retried() {
         }
         bucket.answer(request).into()
     });
-    let store = RemoteStore::with_options("s3://bucket", &options(&server)).unwrap();
+    let store = RemoteStore::new("s3://bucket", &options(&server)).unwrap();
     let mut request = store.get("a");
     assert!(request.as_mut().poll(&mut Context::from_waker(Waker::noop())).is_pending());
     arrivals.recv().unwrap();
@@ -59,7 +58,8 @@ fn a_forked_child_goes_on_using_it() {
     };
     let threads = || std::fs::read_dir("/proc/self/task").unwrap().count();
     let before = threads();
-    let store = zarr_store::BlockingStore::new(RemoteStore::new(&url).unwrap());
+    let store =
+        zarr_store::BlockingStore::new(RemoteStore::new(&url, &Default::default()).unwrap());
     assert_eq!(threads(), before, "threads were started before any request");
     let reads =
         |store: &dyn Store| store.get("a").is_ok_and(|found| found.is_some_and(|a| a == "1"));

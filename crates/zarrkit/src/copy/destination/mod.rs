@@ -35,7 +35,7 @@ impl Destination {
     /// Refuses a destination that `copier` may not use, and otherwise makes it ready for `job`.
     pub(super) fn claim(location: Location, job: &Job, copier: &Copier) -> Result<Self> {
         let place = Place::new(location, job)?;
-        place.check_apart_from(&copier.source)?;
+        place.check_apart_from(&job.source)?;
         place.check_outside_arrays()?;
         let mut locks = place.lock()?;
         let (contents, unfinished) = (place.contents()?, place.unfinished()?);
@@ -62,7 +62,7 @@ impl Destination {
             (_, Some((workspace, is_in_annex)))
                 if copier.resume && (copier.overwrite || !is_in_annex || !has_store) =>
             {
-                workspace.check_source(&copier.source)?;
+                workspace.check_source(&job.source)?;
                 (Some(workspace), is_in_annex)
             }
             (Contents::Zarr(root), _) if copier.resume && job.is_done_at(&root)? => (None, false),

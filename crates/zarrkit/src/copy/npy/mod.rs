@@ -9,13 +9,13 @@ use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
-use zarr_meta::{ArrayBuilder, ArrayMetadata};
+use zarr_meta::{ArrayMetadata, ArrayMetadataBuilder};
 use zarr_store::{Address, Bytes, Store};
 
 use self::header::Header;
 use super::boxes::volume;
 use super::destination::failed;
-use crate::{Config, Error, ErrorKind, Format, Location, Node, Result};
+use crate::{Config, Error, ErrorKind, Format, Location, Result};
 
 /// Each chunk is a run of the file of about this length.
 const CHUNK_BYTES: u64 = 256 << 10;
@@ -28,7 +28,7 @@ struct NpyStore {
     metadata: ArrayMetadata,
 }
 
-pub(super) fn open(path: &Path, config: Config) -> Result<Node> {
+pub(super) fn open(path: &Path, config: Config) -> Result<Location> {
     let unreadable = |error| failed("read", path, error);
     let in_file = |error: Error| Error::new(error.kind(), format_args!("{path:?}: {error}"));
     if !path.metadata().map_err(unreadable)?.is_file() {
@@ -42,15 +42,16 @@ pub(super) fn open(path: &Path, config: Config) -> Result<Node> {
         let message = format!("it is cut short: its header calls for {needed} bytes, not {size}");
         return Err(in_file(Error::new(ErrorKind::Damaged, message)));
     }
-    let metadata = ArrayBuilder::new(Format::V2, &header.shape, header.stored.data_type().clone())
-        .limits(config.limits)
-        .stored_type(header.stored.clone())
-        .fortran_order(header.is_fortran_order)
-        .chunk_shape(&chunk_shape(&header))
-        .build()
-        .map_err(|error| in_file(error.into()))?;
+    let metadata =
+        ArrayMetadataBuilder::new(Format::V2, &header.shape, header.stored.data_type().clone())
+            .limits(config.limits)
+            .stored_type(header.stored.clone())
+            .fortran_order(header.is_fortran_order)
+            .chunk_shape(&chunk_shape(&header))
+            .build()
+            .map_err(|error| in_file(error.into()))?;
     let store = NpyStore { path: path.to_owned(), file: Mutex::new(file), header, metadata };
-    Node::open(Location::new(store).with_config(config.with_format(Format::V2)))
+    Ok(Location::new(store).with_config(config.with_format(Format::V2)))
 }
 
 /// A box whose elements lie side by side in the file.

@@ -35,10 +35,7 @@ fn check_all(change: impl Fn(Copier, usize) -> Copier, may_be_inexpressible: boo
                 })
             };
             let source = Array::open(Location::from(store.as_ref().unwrap()).at(path)).unwrap();
-            let copy = change(
-                Copier::new(source.node().clone()).max_memory(1 << 40),
-                source.shape().len(),
-            );
+            let copy = change(Copier::new(&source).max_memory(1 << 40), source.shape().len());
             let to = Location::new(MemoryStore::new());
             let mut outcome = copy.clone().copy_to(&to);
             if copied % 8 == 0 {

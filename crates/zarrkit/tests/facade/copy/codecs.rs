@@ -13,7 +13,7 @@ fn document(store: &Watched, key: &str) -> Value {
 fn copied(copy: Copier) -> (Watched, Vec<String>) {
     let to = Watched::new();
     let plan = copy.start(to.root()).unwrap();
-    let notes = plan.notes().map(String::from).collect();
+    let notes = plan.warnings().map(String::from).collect();
     plan.run().unwrap();
     (to, notes)
 }
@@ -190,5 +190,5 @@ fn stale_consolidated_metadata_cuts_no_remote_array_short() {
     remote.state().values.set(".zmetadata", Some(before.contents()[".zmetadata"].clone()));
 
     assert_eq!(values(copied(copier(remote.client())).0.root().at("t")), [1, 2, 3, 4]);
-    assert_eq!(zarrkit::Comparison::new(remote.client(), before.root()).run().unwrap().len(), 1);
+    assert_eq!(zarrkit::Differ::new(remote.client(), before.root()).run().unwrap().len(), 1);
 }

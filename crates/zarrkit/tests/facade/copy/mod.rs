@@ -97,7 +97,7 @@ fn filled(builder: ArrayBuilder, location: impl Into<Location>, first: u32) -> A
 }
 
 fn copier(location: impl Into<Location>) -> Copier {
-    Copier::new(Node::open(location).unwrap())
+    Copier::new(location)
 }
 
 fn shape(text: &str) -> ChunkShape {

@@ -43,9 +43,9 @@ pub(super) static CASES: LazyLock<Vec<Case>> = LazyLock::new(|| {
             .into_iter()
             .find(|it| it.exists())
             .unwrap();
-        let validation = Validator::new()
+        let validation = Validator::new(&store)
             .data(true)
-            .run(&store)
+            .run()
             .unwrap_or_else(|error| panic!("{name}: {error}"));
         Case { name, json: read_json(&folder.join("case.json")), store, validation }
     };
@@ -87,7 +87,7 @@ fn a_fault_has_the_cases_rule_and_word() {
 fn strictness_fails_the_deviating_cases_and_no_valid_one() {
     assert_none(|case| {
         let strictly =
-            (!case.is_refused()).then(|| Validator::new().strict(true).run(&case.store))?.unwrap();
+            (!case.is_refused()).then(|| Validator::new(&case.store).strict(true).run())?.unwrap();
         (strictly.summary().passed() == case.json.get("deviates").is_some())
             .then(|| format!("{:?}", case.codes()))
     });

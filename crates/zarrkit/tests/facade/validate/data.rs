@@ -10,7 +10,7 @@ use zarrkit::{Array, FileStore, Location, Store, Validation, Validator};
 use super::{Unlistable, V2_ARRAY, V3_ARRAY, codes, memory, store};
 
 fn with_data(location: impl Into<Location>) -> Validation {
-    Validator::new().data(true).run(location).unwrap()
+    Validator::new(location).data(true).run().unwrap()
 }
 
 /// Sound, bad, missing and stray.
@@ -26,7 +26,7 @@ fn each_bad_chunk_is_named_and_the_missing_are_counted() {
     assert_eq!(codes(&validation), ["chunk-damaged 0.1", "chunk-damaged 1.1"]);
     assert_eq!(counts(&validation), [1, 2, 1, 0]);
 
-    let without = Validator::new().run(&root).unwrap();
+    let without = Validator::new(&root).run().unwrap();
     assert!(without.summary().passed() && without.summary().chunks().is_none());
 }
 
@@ -129,7 +129,7 @@ fn a_stream_names_every_one_of_many_bad_chunks() {
     (0..BAD).for_each(|index| fs::write(folder.path().join(format!("0.{index}")), "").unwrap());
 
     let mut keys = std::collections::BTreeSet::new();
-    let summary = Validator::new().data(true).stream(folder.path(), |finding| {
+    let summary = Validator::new(folder.path()).data(true).stream(|finding| {
         assert!(keys.insert(finding.diagnostic().key().unwrap().to_owned()));
         ControlFlow::Continue(())
     });

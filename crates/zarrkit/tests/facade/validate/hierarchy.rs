@@ -8,7 +8,7 @@ use zarrkit::{ErrorKind, Location, Validator};
 use super::{Unlistable, V2_ARRAY, V2_GROUP, V3_ARRAY, V3_GROUP, codes, memory, store};
 
 fn found_in(keys: &[(&str, &str)]) -> Vec<String> {
-    codes(&Validator::new().run(store(keys)).unwrap())
+    codes(&Validator::new(store(keys)).run().unwrap())
 }
 
 #[test]
@@ -69,7 +69,7 @@ fn each_missing_parent_is_reported_once() {
 #[test]
 fn a_node_under_an_array_is_invalid_and_its_keys_are_not_strays() {
     let root = store(&[(".zarray", V2_ARRAY), ("0/.zarray", V2_ARRAY), ("0/0.0", "abcd")]);
-    let validation = Validator::new().data(true).run(root).unwrap();
+    let validation = Validator::new(root).data(true).run().unwrap();
     assert_eq!(codes(&validation), ["node-in-array 0/.zarray"]);
     assert!(!validation.summary().passed());
 }
@@ -82,7 +82,7 @@ fn both_formats_are_checked_and_compared() {
         ("x/zarr.json", V3_ARRAY),
         ("x/.zarray", V2_ARRAY),
     ];
-    let validation = Validator::new().strict(true).run(store(&keys)).unwrap();
+    let validation = Validator::new(store(&keys)).strict(true).run().unwrap();
     assert_eq!(codes(&validation), ["formats-side-by-side .zgroup"]);
     let summary = validation.summary();
     assert_eq!((summary.passed(), summary.arrays(), summary.groups()), (true, 1, 1));
@@ -125,7 +125,7 @@ fn keys_that_have_lost_their_node_are_noticed() {
 fn nesting_without_end_is_refused() {
     let key = "a/".repeat(5000) + "zarr.json";
     let validation =
-        Validator::new().run(store(&[("zarr.json", V3_GROUP), (&key, V3_GROUP)])).unwrap();
+        Validator::new(store(&[("zarr.json", V3_GROUP), (&key, V3_GROUP)])).run().unwrap();
     assert_eq!(codes(&validation), [format!("not-checked {}", "a/".repeat(256))]);
 }
 
@@ -157,7 +157,7 @@ fn stale_v2_consolidated_metadata_is_noticed() {
         ("same/.zattrs", r#"{"scale": 1e3}"#),
     ]);
     let places = |location: Location| -> Vec<String> {
-        let validation = Validator::new().run(location).unwrap();
+        let validation = Validator::new(location).run().unwrap();
         let found = validation.findings().iter().map(|it| (it.node().unwrap(), it.diagnostic()));
         found
             .map(|(node, it)| {
@@ -200,7 +200,7 @@ fn a_store_that_cannot_list_is_checked_through_its_consolidated_metadata() {
     let keys =
         [(".zgroup", V2_GROUP), (".zmetadata", &copy), ("x/.zarray", V2_ARRAY), ("x/1.0", "abc")];
     let validation =
-        Validator::new().data(true).run(Location::new(Unlistable(memory(&keys)))).unwrap();
+        Validator::new(Location::new(Unlistable(memory(&keys)))).data(true).run().unwrap();
     assert_eq!(codes(&validation), ["store-unlistable -", "chunk-damaged x/1.0"]);
 }
 
@@ -211,7 +211,7 @@ fn a_finding_cites_the_specification_of_its_own_format() {
         ("zarr.json", V3_ARRAY, "v3.array.fill-value"),
     ] {
         let array = array.replace("\"fill_value\": 0", "\"fill_value\": 256");
-        let validation = Validator::new().run(store(&[(key, &array)])).unwrap();
+        let validation = Validator::new(store(&[(key, &array)])).run().unwrap();
         let finding = &validation.findings()[0];
         assert_eq!(finding.clause(), Some(clause));
         assert!(finding.link().unwrap().contains(&format!("/docs/{}/", &clause[..2])));
@@ -221,6 +221,6 @@ fn a_finding_cites_the_specification_of_its_own_format() {
 
 #[test]
 fn the_caller_can_cancel() {
-    let stopped = Validator::new().stream(store(&[("zarr.json", "{")]), |_| ControlFlow::Break(()));
+    let stopped = Validator::new(store(&[("zarr.json", "{")])).stream(|_| ControlFlow::Break(()));
     assert_eq!(stopped.unwrap_err().kind(), ErrorKind::Cancelled);
 }

@@ -72,10 +72,10 @@ fn the_table_follows_from_the_results() {
 #[test]
 fn no_case_that_a_reader_read_fails_and_most_of_its_failures_are_foretold() {
     let results = results();
-    let validator = Validator::new().data(true).readers(results.iter().map(|(name, _)| name));
     let mut tallies = vec![[0; 5]; results.len()];
     for case in CASES.iter().filter(|case| !case.is_refused()) {
-        let validation = validator.run(&case.store).unwrap();
+        let readers = results.iter().map(|(name, _)| name);
+        let validation = Validator::new(&case.store).data(true).readers(readers).run().unwrap();
         for ((name, results), tally) in results.iter().zip(&mut tallies) {
             let about_it =
                 validation.findings().iter().filter(|found| found.reader() == Some(name));
@@ -113,9 +113,9 @@ fn a_feature_is_reported_once_where_it_is_first_used() {
         .replace(": 0", ": false");
     let root =
         store(&[("zarr.json", V3_GROUP), ("a/zarr.json", &packed), ("b/zarr.json", &packed)]);
-    assert!(Validator::new().run(&root).unwrap().summary().passed());
+    assert!(Validator::new(&root).run().unwrap().summary().passed());
 
-    let validation = Validator::new().readers([" Zarrita", "zarrita"]).run(&root).unwrap();
+    let validation = Validator::new(&root).readers([" Zarrita", "zarrita"]).run().unwrap();
     assert!(!validation.summary().passed());
     let [finding] = validation.findings() else { panic!("{validation:?}") };
     assert_eq!((finding.reader(), finding.feature()), (Some("zarrita"), Some("codec:packbits")));
@@ -126,7 +126,7 @@ fn a_feature_is_reported_once_where_it_is_first_used() {
 
 #[test]
 fn an_unknown_reader_is_an_error_that_lists_the_known_ones() {
-    let error = Validator::new().readers(["zarr-python"]).run(store(&[])).unwrap_err();
+    let error = Validator::new(store(&[])).readers(["zarr-python"]).run().unwrap_err();
     assert_eq!(error.kind(), ErrorKind::Usage);
     assert!(error.to_string().contains("zarr-python-2, zarr-python-3"), "{error}");
 }
