@@ -3,7 +3,7 @@
 use crate::environments::{Environment, ZARR3};
 use crate::peers::{ZARRS_MANIFEST, cargo_for_zarrs};
 use crate::shell::{EVERYTHING, Run, cargo, source};
-use crate::{Result, all, run_steps};
+use crate::{Result, all, fuzz, run_steps};
 
 type Language = fn() -> Result;
 
@@ -25,6 +25,8 @@ fn rust() -> Result {
         cargo_for_zarrs("clippy")?
             .args(["--no-default-features", "--", "--deny", "warnings"])
             .run(),
+        cargo("fmt").args([fuzz::MANIFEST, "--check"]).run(),
+        fuzz::clippy(),
     ])
 }
 

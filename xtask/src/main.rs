@@ -4,6 +4,7 @@ mod bench;
 mod conformance;
 mod differential;
 mod environments;
+mod fuzz;
 mod generate;
 mod interop;
 mod lint;
@@ -54,6 +55,7 @@ const TASKS: &[(&str, &str, &str, Task)] = &[
         "Time a release build against other implementations",
         bench::run,
     ),
+    ("fuzz", "[TARGET].. [--minutes N]", "Fuzz the parsers and decoders", fuzz::run),
     ("lint", "[rust|python|javascript]..", "Check formatting, lints and types", lint::run),
 ];
 
