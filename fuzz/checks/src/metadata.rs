@@ -8,7 +8,7 @@ use zarrkit::json::{Json, Report};
 use zarrkit::meta::{ArrayMetadata, Consolidated, NodeDocument, NodeMetadata};
 use zarrkit::{
     Array, Config, Data, Diagnostic, Digester, Format, Location, MemoryStore, Migrator, NodePath,
-    Selection, Survey, Validator,
+    Selection, Surveyor, Validator,
 };
 
 use crate::{INPUT_BYTES, accepted, choices, limits, printable, suite};
@@ -70,13 +70,13 @@ pub(crate) fn check(input: &[u8]) -> Option<()> {
     // One job an input keeps the fuzzer quick.
     match choices(input).u8(..5) {
         0 => {
-            let validation = accepted(Validator::new().data(true).run(root))?;
+            let validation = accepted(Validator::new(root).data(true).run())?;
             validation.findings().iter().for_each(|finding| is_placed(finding.diagnostic()));
         }
-        1 => accepted(accepted(Migrator::new(root).plan())?.apply())?,
+        1 => accepted(accepted(Migrator::new(root).plan())?.run())?,
         2 => drop(accepted(Digester::new(root).run())?),
         _ => {
-            let nodes = accepted(Survey::new(root).storage(true).run())?;
+            let nodes = accepted(Surveyor::new(root).storage(true).run())?;
             nodes.iter().filter_map(|node| node.error()).for_each(printable);
             nodes.iter().filter_map(|node| node.array()).try_for_each(reads_as_its_fill_value)?;
         }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 use walkdir::WalkDir;
-use zarrkit::{Array, Survey};
+use zarrkit::{Array, Surveyor};
 
 use crate::INPUT_BYTES;
 
@@ -25,7 +25,7 @@ pub(crate) fn stores() -> impl Iterator<Item = PathBuf> {
 /// Every array that opens, after its store.
 pub(crate) fn arrays() -> impl Iterator<Item = (PathBuf, Array)> {
     stores().flat_map(|store| {
-        let nodes = Survey::new(store.as_path()).run().unwrap_or_default();
+        let nodes = Surveyor::new(store.as_path()).run().unwrap_or_default();
         nodes.into_iter().filter_map(move |node| Some((store.clone(), node.array()?.clone())))
     })
 }
