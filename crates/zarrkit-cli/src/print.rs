@@ -3,8 +3,8 @@
 use std::fmt::{self, Display};
 use std::io::{self, BufWriter, Write};
 
-use zarrkit::json::{Json, Limits, Report, escape};
-use zarrkit::{NodePath, Value};
+use zarrkit::NodePath;
+use zarrkit::json::{Json, escape};
 
 use crate::failure::{Failure, Outcome};
 
@@ -45,13 +45,6 @@ pub(crate) fn json_line(value: &Json) -> String {
 /// Anything that serde can write, as a member of a command's JSON output.
 pub(crate) fn to_json(value: impl serde::Serialize) -> Json {
     Json::serialize(&value).expect("strings, numbers and lists of them are JSON")
-}
-
-/// An element as `cat --format json` writes it.
-pub(crate) fn value_to_json(value: &Value) -> Json {
-    let text = value.json().to_string();
-    let parsed = Json::parse("", text.as_bytes(), &Limits::default(), &mut Report::default());
-    parsed.unwrap_or_else(|_| to_json(text))
 }
 
 /// A path from the node that a command was given, which is itself `.`.

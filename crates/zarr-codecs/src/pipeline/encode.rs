@@ -24,7 +24,8 @@ impl Pipeline {
     ) -> Result<R, CodecError> {
         source.check_fits(self.chunk())?;
         let old = old.filter(|_| !source.is_complete());
-        hand_over(store, |emit| self.encode_to(old, source, !self.0.omits_fill, scratch, emit))
+        let keep = source.keeps_fill || !self.0.omits_fill;
+        hand_over(store, |emit| self.encode_to(old, source, keep, scratch, emit))
     }
 
     /// As [`encode`](Self::encode), but a chunk that holds only the fill value is encoded too, for a
@@ -104,7 +105,8 @@ impl Pipeline {
     ) -> Result<(), CodecError> {
         // A filter may turn other values into the fill value, so from here on the chunk is kept.
         let mut pass_on = |chunk: ElementsRef<'_>, scratch: &mut Scratch| {
-            rest.encode_to(None, &Source::whole(chunk, rest.chunk())?, true, scratch, emit)
+            let whole = Source::whole(chunk, rest.chunk())?.with_empty_chunks(source.keeps_fill);
+            rest.encode_to(None, &whole, true, scratch, emit)
         };
         match &step.step {
             Rearrangement::Transpose(order) => {

@@ -6,6 +6,7 @@
 
 #[allow(unsafe_code)]
 mod kernel;
+mod order;
 mod route;
 mod source;
 mod split;

@@ -16,19 +16,27 @@ pub struct Source<'a> {
     window: Window,
     elements: ElementsRef<'a>,
     is_repeated: bool,
+    pub(crate) keeps_fill: bool,
 }
 
 impl<'a> Source<'a> {
     /// A source with one of `elements` for each of the window's.
     pub fn new(window: Window, elements: ElementsRef<'a>) -> Result<Self, CodecError> {
         check_count(&window, elements)?;
-        Ok(Self { window, elements, is_repeated: false })
+        Ok(Self { window, elements, is_repeated: false, keeps_fill: false })
     }
 
     /// A source that gives all of the window's elements the one value in `element`.
     pub fn repeating(window: Window, element: ElementsRef<'a>) -> Result<Self, CodecError> {
         check_count(&Window::all(&[])?, element)?;
-        Ok(Self { window, elements: element, is_repeated: true })
+        Ok(Self { window, elements: element, is_repeated: true, keeps_fill: false })
+    }
+
+    /// Sets whether the chunks that it changes are stored even if they hold only the fill value,
+    /// inside shards too. The default is no.
+    #[must_use]
+    pub fn with_empty_chunks(self, are_stored: bool) -> Self {
+        Self { keeps_fill: are_stored, ..self }
     }
 
     /// The elements that change.
@@ -47,10 +55,10 @@ impl<'a> Source<'a> {
         &self,
         grid: G,
     ) -> impl ExactSizeIterator<Item = (Cell, Self)> + Send + use<'a, G> {
-        let Self { elements, is_repeated, .. } = *self;
+        let Self { elements, is_repeated, keeps_fill, .. } = *self;
         self.window
             .split(grid, 1)
-            .map(move |(cell, window)| (cell, Self { window, elements, is_repeated }))
+            .map(move |(cell, window)| (cell, Self { window, elements, is_repeated, keeps_fill }))
     }
 
     pub(crate) fn whole(elements: ElementsRef<'a>, chunk: &ChunkSpec) -> Result<Self, CodecError> {

@@ -1,11 +1,11 @@
 //! `zarrkit diff`
 
-mod json;
 mod text;
 
 use std::path::PathBuf;
 
-use zarrkit::{Config, DiffScope, Differ, ErrorKind, Node};
+use zarrkit::json::Json;
+use zarrkit::{Config, DiffScope, Differ, Difference, ErrorKind, Node, NodePath};
 
 use crate::failure::{Failure, Outcome};
 use crate::source::Source;
@@ -93,8 +93,13 @@ impl Diff {
             .on_progress(progress::bar("comparing"))
             .run()?;
         print::findings(differences.is_empty(), |out| match self.json {
-            true => writeln!(out, "{}", print::json(&json::document(&differences))),
+            true => writeln!(out, "{}", print::json(&document(&differences))),
             false => text::write(&differences, out),
         })
     }
+}
+
+fn document(differences: &[(NodePath, Difference)]) -> Json {
+    let list = Json::array(differences.iter().map(|(path, it)| it.to_json(path)));
+    Json::object([("same", print::to_json(differences.is_empty())), ("differences", list)])
 }

@@ -3,6 +3,7 @@
 mod access;
 mod blocks;
 mod cells;
+mod embed;
 mod pipelines;
 mod read;
 mod remote;

@@ -1,6 +1,7 @@
 //! The steps of a copy, as numbered tasks that can run anywhere and more than once.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 
 use zarr_codecs::Scratch;
 use zarr_meta::{ArrayMetadataBuilder, NodePath};
@@ -15,8 +16,8 @@ use super::route::Hop;
 use super::stored::Stored;
 use super::transfer::{Method, Transfer};
 use crate::hierarchy::Site;
-use crate::progress::Meter;
-use crate::{Array, Compressor, Error, ErrorKind, Node, Result};
+use crate::progress::{Meter, Observer};
+use crate::{Array, Compressor, Error, ErrorKind, Node, ProgressUnit, Result};
 
 /// One step in the copy of one array.
 ///
@@ -119,6 +120,17 @@ impl CopyStage {
         }
     }
 
+    /// Runs these tasks, as many at once as the copy's limit on memory allows.
+    pub fn run_tasks(&self, tasks: Range<u64>) -> Result<()> {
+        match &self.work {
+            Work::Pass(pass) if tasks.end <= self.task_count() => match self.is_sealed()? {
+                true => Ok(()),
+                false => pass.run(tasks, true, &Observer::default().start(0, ProgressUnit::Bytes)?),
+            },
+            _ => tasks.into_iter().try_for_each(|task| self.run_task(task)),
+        }
+    }
+
     /// The work, as progress counts it.
     pub(super) fn bytes(&self) -> u64 {
         match &self.work {
@@ -131,7 +143,7 @@ impl CopyStage {
         match &self.work {
             Work::Seal(intermediates) => self.seal(intermediates.as_ref()),
             Work::Pass(_) if self.is_resumed && self.is_sealed()? => meter.advance(self.bytes()),
-            Work::Pass(pass) => pass.run(self.is_resumed, meter),
+            Work::Pass(pass) => pass.run(0..self.task_count(), self.is_resumed, meter),
         }
     }
 
@@ -175,14 +187,15 @@ impl Pass {
         Ok(Self { transfer, hop: hop.clone(), blocks, concurrency, task_bytes })
     }
 
-    fn run(&self, is_resumed: bool, meter: &Meter) -> Result<()> {
-        let (Transfer { from, to, .. }, count) = (&self.transfer, self.blocks.count());
+    fn run(&self, tasks: Range<u64>, is_resumed: bool, meter: &Meter) -> Result<()> {
+        let (Transfer { from, to, .. }, count) =
+            (&self.transfer, tasks.end.saturating_sub(tasks.start));
         let cells = count.saturating_mul(volume(&self.hop.block));
         self.concurrency.for_each(
             count,
             to.cost_of(cells).max(from.cost_of(count)),
             |task, scratch| {
-                self.run_task(task, is_resumed, scratch)?;
+                self.run_task(tasks.start + task, is_resumed, scratch)?;
                 meter.advance(self.task_bytes)
             },
         )

@@ -1,6 +1,7 @@
 //! Comparing two hierarchies, whatever their layouts and formats.
 
 mod elements;
+mod json;
 mod metadata;
 mod tiles;
 mod values;

@@ -225,7 +225,12 @@ fn tasks_can_run_elsewhere_in_any_order_and_more_than_once() {
     assert!(stages.len() > 2 && stages.iter().all(|stage| stage.array().as_str() == "t"));
     for _ in 0..2 {
         for stage in &stages {
-            (0..stage.task_count()).rev().chain([0]).for_each(|task| stage.run_task(task).unwrap());
+            stage.run_tasks(stage.task_count() / 2..stage.task_count()).unwrap();
+            assert_refused(stage.run_tasks(stage.task_count()..u64::MAX), &["no task"]);
+            (0..stage.task_count().div_ceil(2))
+                .rev()
+                .chain([0])
+                .for_each(|task| stage.run_task(task).unwrap());
             assert_refused(stage.run_task(stage.task_count()), &["no task"]);
         }
     }
