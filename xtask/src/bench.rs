@@ -14,6 +14,11 @@ use crate::shell::{Run, cargo, source, target};
 const ZARRS_TOOLS: &str = "zarrs_tools@0.8.1";
 
 pub(crate) fn run(arguments: &[String]) -> Result {
+    if let [name, arrays @ ..] = arguments
+        && name == "python"
+    {
+        return crate::python::bench(arrays);
+    }
     cargo("build").args(["--release", "--package=zarrkit-cli", "--package=zarrkit-jobs"]).run()?;
     let tool = target("release/zarrkit")?;
     match arguments {

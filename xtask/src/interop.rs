@@ -26,6 +26,7 @@ const STEPS: &[(&str, Step)] = &[
     ("s3", crate::remote::s3),
     ("contention", crate::remote::contention),
     ("azure", crate::remote::azure),
+    ("python", crate::python::interop),
 ];
 
 pub(crate) fn run(names: &[String]) -> Result {

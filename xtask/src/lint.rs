@@ -33,7 +33,8 @@ fn rust() -> Result {
 fn python() -> Result {
     ZARR3.add("lint")?;
     let tools: [&[&str]; 3] = [&["ruff", "format", "--check"], &["ruff", "check"], &["mypy"]];
-    all(tools.map(|tool| ZARR3.interpreter()?.env_remove("PYTHONPATH").arg("-m").args(tool).run()))
+    let run = |tool| ZARR3.interpreter()?.env_remove("PYTHONPATH").arg("-m").args(tool).run();
+    all(tools.map(run).into_iter().chain([crate::python::check_types()]))
 }
 
 fn javascript() -> Result {

@@ -10,6 +10,7 @@ mod interop;
 mod lint;
 mod matrix;
 mod peers;
+mod python;
 mod remote;
 mod shell;
 mod test;
@@ -51,7 +52,7 @@ const TASKS: &[(&str, &str, &str, Task)] = &[
     ),
     (
         "bench",
-        "[PART].. | remote | rechunk",
+        "[PART].. | remote | rechunk | python",
         "Time a release build against other implementations",
         bench::run,
     ),

@@ -1,0 +1,155 @@
+//! A copy, whole or as tasks for other processes.
+
+use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
+
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use zarrkit::{ChunkShape, Config, Copier, CopyPlan, CopyStage, Location};
+
+use crate::call::{Interruption, detached, exception};
+use crate::place::{Place, Threads};
+
+/// A copy writes, so an interrupted one is waited for.
+const GRACE: Duration = Duration::MAX;
+
+/// The `Settings` of `zarrkit/_copy.py`.
+#[derive(FromPyObject)]
+pub(crate) struct Settings {
+    source: Place,
+    destination: Place,
+    chunks: Option<Shape>,
+    shards: Option<Shape>,
+    compressor: Option<String>,
+    zarr_format: Option<String>,
+    reencode: bool,
+    #[pyo3(from_py_with = size)]
+    max_memory: u64,
+    overwrite: bool,
+    resume: bool,
+    durable: bool,
+}
+
+#[derive(FromPyObject)]
+enum Shape {
+    Text(String),
+    ByPosition(Vec<u64>),
+    ByName(Vec<(String, u64)>),
+}
+
+impl Shape {
+    fn parse(&self) -> zarrkit::Result<ChunkShape> {
+        match self {
+            Self::Text(text) => text.parse(),
+            Self::ByPosition(lengths) => Ok(ChunkShape::by_position(lengths)),
+            Self::ByName(lengths) => Ok(ChunkShape::by_name(lengths.iter().cloned())),
+        }
+    }
+}
+
+fn size(object: &Bound<'_, PyAny>) -> PyResult<u64> {
+    parse_size::parse_size(object.str()?.to_str()?.trim()).map_err(|_| {
+        let message = "max_memory is a number of bytes, or a size such as \"256MiB\"";
+        exception(object.py(), "ArgumentError", message, None)
+    })
+}
+
+impl Settings {
+    fn prepare(&self, config: &Config) -> zarrkit::Result<(Copier, Location)> {
+        let Place { store, node, .. } = &self.source;
+        let is_npy = store.extension().is_some_and(|it| it.eq_ignore_ascii_case("npy"));
+        let mut copier = match is_npy && store.is_file() && node.is_empty() {
+            true => Copier::from_npy(store, config.clone())?,
+            false => Copier::new(self.source.location(config)),
+        };
+        if let Some(shape) = &self.chunks {
+            copier = copier.chunks(shape.parse()?);
+        }
+        copier = match &self.shards {
+            Some(Shape::Text(text)) if text.trim().eq_ignore_ascii_case("none") => copier.unshard(),
+            Some(shape) => copier.shards(shape.parse()?),
+            None => copier,
+        };
+        if let Some(text) = &self.compressor {
+            copier = copier.compressor(text.parse()?);
+        }
+        if let Some(text) = &self.zarr_format {
+            copier = copier.format(text.parse()?);
+        }
+        let copier = copier.reencode(self.reencode).max_memory(self.max_memory);
+        let destination = self.destination.location(&config.clone().with_durable(self.durable));
+        Ok((copier.overwrite(self.overwrite).resume(self.resume), destination))
+    }
+}
+
+/// Each stage's array and number of tasks.
+fn outline(stages: &[CopyStage]) -> Vec<(String, u64)> {
+    stages.iter().map(|stage| (stage.array().as_str().into(), stage.task_count())).collect()
+}
+
+/// A copy that has claimed its destination.
+#[pyclass(frozen, module = "zarrkit._native")]
+pub(crate) struct Plan {
+    plan: Mutex<Option<CopyPlan>>,
+    interruption: Interruption,
+    #[pyo3(get)]
+    warnings: Vec<String>,
+    #[pyo3(get)]
+    outline: Vec<(String, u64)>,
+}
+
+impl Plan {
+    fn end(&self, py: Python<'_>, end: fn(CopyPlan) -> zarrkit::Result<()>) -> PyResult<()> {
+        let plan = self.plan.lock().unwrap_or_else(PoisonError::into_inner).take();
+        let plan = plan.ok_or_else(|| PyValueError::new_err("the copy has ended"))?;
+        self.interruption.guard(py, GRACE, move || end(plan))
+    }
+}
+
+#[pymethods]
+impl Plan {
+    #[new]
+    fn new(py: Python<'_>, settings: Settings, threads: &Threads) -> PyResult<Self> {
+        let (config, interruption) = (threads.0.clone(), Interruption::default());
+        let check = interruption.check();
+        let plan = interruption.guard(py, GRACE, move || {
+            let (copier, destination) = settings.prepare(&config)?;
+            copier.on_progress(check).start(destination)
+        })?;
+        let (warnings, outline) =
+            (plan.warnings().map(String::from).collect(), outline(plan.stages()));
+        Ok(Self { plan: Mutex::new(Some(plan)), interruption, warnings, outline })
+    }
+
+    fn run(&self, py: Python<'_>) -> PyResult<()> {
+        self.end(py, CopyPlan::run)
+    }
+
+    fn finish(&self, py: Python<'_>) -> PyResult<()> {
+        self.end(py, CopyPlan::finish)
+    }
+}
+
+/// The stages of a copy that another process has started.
+#[pyclass(frozen, module = "zarrkit._native")]
+pub(crate) struct Stages(Vec<CopyStage>);
+
+#[pymethods]
+impl Stages {
+    #[new]
+    fn new(py: Python<'_>, settings: Settings, threads: &Threads) -> PyResult<Self> {
+        detached(py, || {
+            let (copier, destination) = settings.prepare(&threads.0)?;
+            copier.join(destination).map(Self)
+        })
+    }
+
+    #[getter]
+    fn outline(&self) -> Vec<(String, u64)> {
+        outline(&self.0)
+    }
+
+    fn run(&self, py: Python<'_>, stage: usize, start: u64, stop: u64) -> PyResult<()> {
+        detached(py, || self.0[stage].run_tasks(start..stop))
+    }
+}

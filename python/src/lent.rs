@@ -1,0 +1,85 @@
+//! A store that is a Python object, and hands over its bytes. See `zarrkit/_stores.py`.
+
+use pyo3::prelude::*;
+use pyo3::types::PyBytes;
+use zarrkit::store::{
+    ByteRange, Bytes, Capabilities, Error, ErrorKind, Fetch, Fetched, Result, Store, Version,
+};
+
+use crate::buffer::Buffer;
+
+/// zarr-python's stores tell neither the size nor the version of what they give part of. So a shard
+/// is taken to be this long and never to change, and a range past its real end fails by coming short.
+const ASSUMED_SIZE: u64 = 1 << 62;
+
+#[derive(Debug)]
+pub(crate) struct Lent {
+    lender: Py<PyAny>,
+    is_remote: bool,
+}
+
+impl Lent {
+    pub(crate) fn new(lender: &Bound<'_, PyAny>) -> PyResult<Self> {
+        let is_remote = lender.getattr("is_remote")?.extract()?;
+        Ok(Self { lender: lender.clone().unbind(), is_remote })
+    }
+
+    /// The lender keeps the exception itself, to raise in place of this error.
+    fn ask<T>(&self, key: &str, call: impl FnOnce(&Bound<'_, PyAny>) -> PyResult<T>) -> Result<T> {
+        let failure = |cause: &str| Error::new(ErrorKind::Io, key, zarrkit::json::escape(cause));
+        let ask =
+            |py: Python<'_>| call(self.lender.bind(py)).map_err(|it| failure(&it.to_string()));
+        Python::try_attach(ask).unwrap_or_else(|| Err(failure("Python is shutting down")))
+    }
+
+    /// `range` is empty for the whole value, and otherwise a suffix's length or a span's ends.
+    fn bytes(&self, key: &str, range: &[u64]) -> Result<Option<Bytes>> {
+        self.ask(key, |lender| {
+            let value = lender.call_method1("get", (key, range))?;
+            (!value.is_none()).then(|| Buffer::new(&value).map(Bytes::from_owner)).transpose()
+        })
+    }
+}
+
+impl Store for Lent {
+    fn get(&self, key: &str) -> Result<Option<Bytes>> {
+        self.bytes(key, &[])
+    }
+
+    fn fetch(&self, key: &str, request: Fetch) -> Result<Option<Fetched>> {
+        let bytes = match request.range() {
+            ByteRange::Span(span) if !span.is_empty() => self.bytes(key, &[span.start, span.end]),
+            &ByteRange::Suffix(length) => self.bytes(key, &[length]),
+            _ => return Ok(self.get(key)?.map(Fetched::whole)),
+        };
+        let span = request.range().within(ASSUMED_SIZE);
+        let part = |bytes: Bytes| match bytes.len() as u64 == span.end - span.start {
+            true => {
+                Fetched::part(bytes, span.start, ASSUMED_SIZE).with_version(Some(Version::new("")))
+            }
+            // It is all that there is, or else the reader sees that the size is another and starts again.
+            false => Fetched::whole(bytes),
+        };
+        Ok(bytes?.map(part))
+    }
+
+    fn put(&self, key: &str, parts: &[&[u8]]) -> Result<()> {
+        self.ask(key, |lender| {
+            let value = match parts {
+                [only] => PyBytes::new(lender.py(), only),
+                _ => PyBytes::new(lender.py(), &parts.concat()),
+            };
+            lender.call_method1("set", (key, value)).map(drop)
+        })
+    }
+
+    fn delete(&self, key: &str) -> Result<()> {
+        self.ask(key, |lender| lender.call_method1("delete", (key,)).map(drop))
+    }
+
+    fn capabilities(&self) -> Capabilities {
+        let remote = self.is_remote;
+        let capabilities = Capabilities::default().with_write(true).with_remote(remote);
+        capabilities.with_ranged_reads(remote).with_versions(remote)
+    }
+}

@@ -1,0 +1,39 @@
+//! The extension module of the `zarrkit` package. It is private: `zarrkit/_native.pyi` describes it.
+
+mod buffer;
+mod call;
+mod chores;
+mod copy;
+mod data_type;
+mod elements;
+mod lent;
+mod node;
+mod place;
+
+use pyo3::prelude::*;
+
+/// Runs the `zarrkit` command, and gives its exit status.
+#[pyfunction]
+fn command(py: Python<'_>, arguments: Vec<std::ffi::OsString>) -> PyResult<u8> {
+    call::detached(py, || {
+        let status = zarrkit_cli::run(arguments);
+        std::io::Write::flush(&mut std::io::stdout()).map(|()| status).or(Ok(status))
+    })
+}
+
+#[pymodule(name = "_native")]
+mod native {
+    #[pymodule_export]
+    use super::{
+        call::panic,
+        chores::{diff, validate},
+        command,
+        copy::{Plan, Stages},
+        elements::{read, write},
+        node::Node,
+        place::{Store, Threads},
+    };
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+}

@@ -1,0 +1,67 @@
+"""Checking and comparing stores."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from zarrkit import _native
+from zarrkit._errors import ArgumentError
+from zarrkit._location import Where, locate
+from zarrkit._threads import budget
+
+
+@dataclass(frozen=True, kw_only=True)
+class Validation:
+    """What `validate` found, in the form that `zarrkit validate --json` prints. It is true if the store passed."""
+
+    findings: list[dict[str, Any]]
+    """The first 10,000 problems."""
+    summary: dict[str, Any]
+    """The verdict, and how much was checked and found."""
+
+    @property
+    def passed(self) -> bool:
+        return bool(self.summary["passed"])
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+
+def validate(
+    location: Where,
+    *,
+    data: bool = False,
+    strict: bool = False,
+    readers: Iterable[str] = (),
+    threads: int | None = None,
+) -> Validation:
+    """Checks a node and all below it against the specifications. A fault in the store is a finding, not an exception.
+
+    `data` also decodes every stored chunk, `strict` fails deviations too, and `readers` names other implementations
+    whose trouble with the store's features is to be reported.
+    """
+    names = readers.split(",") if isinstance(readers, str) else list(readers)
+    report = json.loads(_native.validate(locate(location), budget(threads), data, strict, names))
+    return Validation(findings=report["findings"], summary=report["summary"])
+
+
+def diff(
+    left: Where,
+    right: Where,
+    *,
+    scope: Literal["values", "metadata", "layout"] = "metadata",
+    tolerance: float = 0,
+    relative_tolerance: float = 0,
+    examples: int = 5,
+    threads: int | None = None,
+) -> list[dict[str, Any]]:
+    """The differences between two nodes and all below them, in the form that `zarrkit diff --json` prints.
+
+    The `scope` is shapes and values; those with data types, fill values and attributes; or all of that with formats,
+    chunks and codecs. `examples` is how many of an array's differing elements to give.
+    """
+    if scope not in ("values", "metadata", "layout"):
+        raise ArgumentError(f"the scope is 'values', 'metadata' or 'layout', not {scope!r}")
+    places, tolerances = (locate(left), locate(right)), (tolerance, relative_tolerance)
+    return list(json.loads(_native.diff(places, budget(threads), scope, tolerances, examples)))

@@ -1,0 +1,176 @@
+"""Copying and rechunking, in this process or on a Dask cluster."""
+
+import json
+import operator
+import threading
+import uuid
+import warnings
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal
+
+from zarrkit import _native
+from zarrkit._errors import ArgumentError
+from zarrkit._location import Location, Where, locate
+from zarrkit._threads import budget, per_process
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+type Shape = Sequence[int] | Mapping[str, int] | str
+type Lengths = tuple[int, ...] | tuple[tuple[str, int], ...] | str
+type Outline = list[tuple[str, int]]
+"""Each stage's array and number of tasks."""
+
+WHOLE_AXIS = 2**64 - 1
+# A larger copy has more of the plan's tasks in each of Dask's, so that it does not swamp the scheduler.
+DASK_TASKS = 10_000
+
+
+@dataclass(frozen=True)
+class Settings:
+    source: Location
+    destination: Location
+    chunks: Lengths | None
+    shards: Lengths | None
+    compressor: str | None
+    zarr_format: str | None
+    reencode: bool
+    max_memory: int | str
+    overwrite: bool
+    resume: bool
+    durable: bool
+    threads: int | None
+    # Keeps a worker from taking a later copy with the same settings for this one.
+    run: str = field(default_factory=lambda: uuid.uuid4().hex)
+
+
+def copy(
+    source: Where,
+    destination: Where,
+    *,
+    chunks: Shape | None = None,
+    shards: Shape | None = None,
+    compressor: str | Mapping[str, Any] | None = None,
+    zarr_format: Literal[2, 3] | None = None,
+    reencode: bool = False,
+    max_memory: int | str = "1GiB",
+    overwrite: bool = False,
+    resume: bool = False,
+    durable: bool = False,
+    threads: int | None = None,
+    client: "Client | None" = None,
+) -> None:
+    """Copies a node and all below it, or a `.npy` file. The options are those of the command `zarrkit copy`.
+
+    What is not given stays as it is; `"none"` removes the shards or the compressor. A shape is a length for each axis
+    or for some named dimensions, where -1 is the whole axis. A copy that is interrupted can be finished with `resume`.
+
+    With a Dask `client`, its workers do the work, and `max_memory` and `threads` hold for each running task.
+    """
+    settings = Settings(
+        source=locate(source),
+        destination=locate(destination),
+        chunks=_lengths(chunks),
+        shards=_lengths(shards),
+        compressor=json.dumps(dict(compressor)) if isinstance(compressor, Mapping) else compressor,
+        zarr_format=None if zarr_format is None else str(zarr_format),
+        reencode=reencode,
+        max_memory=max_memory,
+        overwrite=overwrite,
+        resume=resume,
+        durable=durable,
+        threads=threads,
+    )
+    plan = _native.Plan(settings, budget(threads))
+    for warning in plan.warnings:
+        warnings.warn(warning, stacklevel=2)
+    if client is None:
+        plan.run()
+    else:
+        _distribute(settings, plan.outline, client)
+        plan.finish()
+
+
+def _lengths(shape: Shape | None) -> Lengths | None:
+    def length(given: int) -> int:
+        if not (given == -1 or 0 < operator.index(given) < WHOLE_AXIS):
+            raise ArgumentError(f"a length is 1 or more, or -1 for the whole axis, not {given}")
+        return WHOLE_AXIS if given == -1 else int(given)
+
+    if shape is None or isinstance(shape, str):
+        return shape
+    if isinstance(shape, Mapping):
+        return tuple((name, length(given)) for name, given in shape.items())
+    return tuple(map(length, shape))
+
+
+def rounds(outline: Outline, most: int) -> Iterator[list[tuple[int, range]]]:
+    """The first stage of every array, then the second, and so on, each cut into about `most` runs of tasks."""
+    earlier: Counter[str] = Counter()
+    stages: dict[int, list[tuple[int, int]]] = {}
+    for stage, (array, count) in enumerate(outline):
+        stages.setdefault(earlier[array], []).append((stage, count))
+        earlier[array] += 1
+    for together in stages.values():
+        step = max(1, -(-sum(count for _, count in together) // most))
+        yield [(stage, range(count)[at : at + step]) for stage, count in together for at in range(0, count, step)]
+
+
+def _distribute(settings: Settings, outline: Outline, client: Any) -> None:
+    from distributed import as_completed
+
+    most = max(DASK_TASKS, 4 * sum(client.nthreads().values()))
+    for runs in rounds(outline, most):
+        # A future is dropped once it is done, or Dask would run it again if its worker died.
+        pending = as_completed(
+            client.map(
+                _run_tasks,
+                [_Run(settings, stage, outline[stage], tasks) for stage, tasks in runs],
+                key=[f"zarrkit-copy-{settings.run}-{stage}-{tasks.start}" for stage, tasks in runs],
+            )
+        )
+        try:
+            for future in pending:
+                if future.status != "finished":
+                    future.result()
+                future.release()
+        except BaseException:
+            client.cancel([*pending.futures])
+            raise
+
+
+@dataclass(frozen=True)
+class _Run:
+    settings: Settings
+    stage: int
+    expected: tuple[str, int]
+    tasks: range
+
+
+@per_process
+def _joined(settings: Settings) -> "_Joined":
+    return _Joined(settings)
+
+
+class _Joined:
+    """A worker's view of a copy, which its threads work out once."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings, self._lock = settings, threading.Lock()
+        self._found: tuple[_native.Stages, Outline] | None = None
+
+    def get(self) -> tuple[_native.Stages, Outline]:
+        with self._lock:
+            if self._found is None:
+                stages = _native.Stages(self._settings, budget(self._settings.threads))
+                self._found = (stages, stages.outline)
+            return self._found
+
+
+def _run_tasks(run: _Run) -> None:
+    stages, outline = _joined(run.settings).get()
+    if outline[run.stage : run.stage + 1] != [run.expected]:
+        raise ArgumentError("this worker plans the copy differently: the source has changed, or its zarrkit is another")
+    stages.run(run.stage, run.tasks.start, run.tasks.stop)

@@ -1,0 +1,48 @@
+"""Where a node is, and how its store is reached."""
+
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import KW_ONLY, dataclass, field, replace
+from pathlib import Path
+
+
+@dataclass(frozen=True, repr=False)
+class Location:
+    """A node in a store. Anything that takes one also takes just the store's path or URL."""
+
+    store: str | os.PathLike[str]
+    """A folder, a zip file or a URL. A relative path is made absolute, so it means the same in another process."""
+    node: str = ""
+    """The node's path in the store."""
+    _: KW_ONLY
+    anonymous: bool = False
+    """Whether to look for no credentials, as suits a public bucket."""
+    forbidden_is_missing: bool = False
+    """Whether a read that is denied means that the key is absent, for buckets that may not be listed."""
+    variables: Mapping[str, str] = field(default_factory=dict, hash=False)
+    """Credentials and endpoints, such as `AWS_ENDPOINT_URL`, in place of the environment's."""
+    retries: int | None = None
+    """How often a request is repeated. The default is 8."""
+    timeout: float | None = None
+    """How many seconds a request may go without progress. The default is 30."""
+
+    def __post_init__(self) -> None:
+        store = os.fsdecode(self.store)
+        object.__setattr__(self, "store", store if "://" in store else str(Path(store).expanduser().absolute()))
+        object.__setattr__(self, "node", self.node.strip("/"))
+        object.__setattr__(self, "variables", dict(self.variables))
+
+    def __repr__(self) -> str:
+        """Leaves out variables, logins and queries, which may be secrets."""
+        store = os.fspath(self.store)
+        shown = re.sub(r"(?<=://).*@|\?.*", "", store) if "://" in store else store
+        return f"Location({shown!r}, {self.node!r})"
+
+
+type Where = Location | str | os.PathLike[str]
+
+
+def locate(where: Where, below: str = "") -> Location:
+    location = where if isinstance(where, Location) else Location(where)
+    return replace(location, node=f"{location.node}/{below.strip('/')}")
