@@ -4,7 +4,7 @@
 
 use std::collections::HashSet;
 
-use zarr_dtype::{DataType, Field, StoredType};
+use zarr_dtype::{DataType, Field, Kind, StoredType};
 use zarr_json::{Json, Limits, Result, all, collect_all, quote};
 
 use super::string::{padded, wrong_length};
@@ -77,6 +77,8 @@ impl Reader<'_> {
             let message = format!("the list exceeds the element size limit of {limit} bytes");
             return Err(json.diagnose(&zarr_json::rules::LIMIT_EXCEEDED, message).into());
         }
-        self.sub_array(json, item, &[length])
+        // Only a whole fill value can be base64, so the records in a list are objects.
+        let version = if let Kind::Struct(_) = item.kind() { Version::V3 } else { self.version };
+        Reader { version, report: self.report }.sub_array(json, item, &[length])
     }
 }
