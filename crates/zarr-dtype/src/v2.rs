@@ -129,8 +129,11 @@ impl Reader<'_> {
     fn record(&mut self, entries: &[Json], json: &Json, depth: usize) -> Result<StoredType> {
         let (mut fields, mut members) = (Vec::new(), Vec::new());
         let mut padding = 0_usize;
+        // A record with Python objects has no size, but the rest of it is held to the limit too.
+        let mut size = 0_usize;
         let parsed = entries.iter().enumerate().map(|(at, entry)| self.field(entry, at, depth));
         for (field, stored) in collect_all(parsed)? {
+            size = size.saturating_add(stored.size().unwrap_or(0).saturating_mul(field.count()));
             if field.name().is_empty() {
                 padding = padding.saturating_add(field.size());
             } else {
@@ -139,7 +142,7 @@ impl Reader<'_> {
             }
         }
         StoredType::record(fields, members, padding)
-            .and_then(|stored| check_size(stored.size(), self.limits).map(|()| stored))
+            .and_then(|stored| check_size(Some(size), self.limits).map(|()| stored))
             .map_err(|fault| fault.at(json))
     }
 

@@ -26,3 +26,19 @@ fn every_bad_field_is_reported_where_it_stands() {
     let pointers: Vec<_> = error.diagnostics().iter().map(|found| found.pointer()).collect();
     assert_eq!(pointers, [Some("/0/1"), Some("/2/1")]);
 }
+
+#[test]
+fn objects_do_not_hide_the_rest_of_a_record_from_the_limit() {
+    let read = |name: &str, count: u64| {
+        let json = json!([["a", "|O"], [name, "|V8", [count]], ["b", "|u1"]]).into();
+        let limits = zarr_json::Limits::default().with_element_bytes(17);
+        StoredType::from_v2(&json, &limits, &mut Default::default())
+    };
+    for name in ["", "field"] {
+        assert!(read(name, 2).is_ok());
+        for count in [3, u64::MAX] {
+            let error = read(name, count).unwrap_err();
+            assert_eq!(error.diagnostics()[0].rule().code(), "limit-exceeded");
+        }
+    }
+}
