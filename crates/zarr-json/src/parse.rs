@@ -3,7 +3,7 @@
 
 use std::{borrow::Cow, collections::TryReserveError, ops::Range, sync::Arc};
 
-use jiter::{Jiter, JiterError, Peek};
+use jiter::{Jiter, JiterError, JiterErrorType, JsonErrorType, Peek};
 
 use crate::{
     Diagnostic, Json, Limits, Report, Result, Rule,
@@ -272,6 +272,13 @@ impl Fault {
             Self::TooDeep(offset) => {
                 let message = format!("JSON nesting is past the json_depth limit of {max_depth}");
                 (&rules::LIMIT_EXCEEDED, offset, message)
+            }
+            Self::Syntax(JiterError {
+                error_type: JiterErrorType::JsonError(JsonErrorType::NumberOutOfRange),
+                index,
+            }) => {
+                let message = "a number is past the limit of 4300 digits before its point";
+                (&rules::LIMIT_EXCEEDED, index, message.to_owned())
             }
             Self::Syntax(_) if text.trim().is_empty() => {
                 (&rules::SYNTAX, 0, "invalid JSON: the document is empty".to_owned())

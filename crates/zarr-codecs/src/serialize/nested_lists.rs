@@ -6,7 +6,7 @@
 //! wrote with the elements out of place. Such chunks are read here as they were written. They are
 //! written as one flat row in F order, which both libraries read correctly.
 
-use jiter::{Jiter, JiterError, Peek};
+use jiter::{Jiter, JiterError, JiterErrorType, JsonErrorType, Peek};
 use zarr_dtype::{ByteOrder, DataType, Kind, StoredType};
 use zarr_fill::FillValue;
 use zarr_json::{Json, Limits, Report, Result, quote};
@@ -97,9 +97,9 @@ impl<N: Notation> NestedLists<N> {
             return chunk.push(text);
         }
         let stored = StoredType::new(DataType::JSON, ByteOrder::Little);
-        let value = self
-            .parse(text)
-            .and_then(|it| FillValue::from_v2(&it, &stored, &mut Report::default()));
+        // The text is known to be JSON, so only a limit can stop it.
+        let json = self.parse(text).map_err(CodecError::too_large)?;
+        let value = FillValue::from_v2(&json, &stored, &mut Report::default());
         chunk.push(value.map_err(CodecError::damaged)?.as_ref().map_or(b"null", FillValue::bytes))
     }
 
@@ -208,7 +208,12 @@ fn take<'a>(reader: &mut Jiter<'a>, peek: Peek) -> Result<&'a [u8], CodecError> 
 }
 
 fn malformed(error: JiterError) -> CodecError {
-    CodecError::damaged(format_args!("the chunk is not a list of values: {error}"))
+    match error.error_type {
+        JiterErrorType::JsonError(
+            JsonErrorType::NumberOutOfRange | JsonErrorType::RecursionLimitExceeded,
+        ) => CodecError::too_large(format_args!("an element is past a limit for JSON: {error}")),
+        _ => CodecError::damaged(format_args!("the chunk is not a list of values: {error}")),
+    }
 }
 
 fn misshapen() -> CodecError {

@@ -87,6 +87,17 @@ fn limits_are_exact_and_named() {
     assert_eq!(message, "key: the document has 4 bytes, past the metadata_bytes limit of 3");
 }
 
+#[test]
+fn a_number_that_is_too_long_is_past_a_limit_and_not_invalid() {
+    for end in ["", ".5", "e-4000"] {
+        let number = |digits| "1".repeat(digits) + end;
+        assert_eq!(read(&number(4300)).0.as_number(), Some(&*number(4300)));
+        let fault = refusal(number(4301).as_bytes(), Limits::default());
+        assert_eq!(fault.rule().code(), "limit-exceeded");
+        assert!(fault.message().contains("4300 digits"));
+    }
+}
+
 fn values() -> impl Strategy<Value = Value> {
     let text = || prop::collection::vec(any::<char>(), 0..5).prop_map(String::from_iter);
     let leaf = prop_oneof![
