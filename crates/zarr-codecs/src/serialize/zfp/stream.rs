@@ -48,6 +48,11 @@ pub(super) fn zfpy(setup: &Setup<'_>, mode: Mode) -> Result<Stage> {
     Ok(numbers::stage(setup, codec, chunk, bound, ("zfpy", settings)))
 }
 
+/// A block spans four elements along each axis.
+fn block_count(dims: [usize; 4]) -> u64 {
+    product(&dims.map(|dim| dim.div_ceil(4).max(1) as u64))
+}
+
 #[derive(Debug)]
 struct Zfp {
     scalar: Scalar,
@@ -127,7 +132,7 @@ impl Zfp {
 
     /// The mode of a stream of `length` bytes that has no header. At a fixed rate, its length tells.
     fn config_for(&self, length: usize) -> ZfpConfig {
-        let blocks = product(&self.field.dims.map(|dim| dim.div_ceil(4).max(1) as u64));
+        let blocks = block_count(self.field.dims);
         let fits = |config: &ZfpConfig| {
             blocks.saturating_mul(config.max_bits().into()).div_ceil(64)
                 == length.div_ceil(WORD) as u64
@@ -180,6 +185,15 @@ impl Zfp {
                 true => self.read_header(&mut stream)?,
                 false => (self.config_for(input.len()), self.field.dims),
             };
+            // zfp would go through every block before it noticed. None takes less than a bit.
+            let least_bits = config.min_bits().max(1).min(config.max_bits());
+            if block_count(dims).saturating_mul(least_bits.into()).div_ceil(8) > length as u64 {
+                return Err(CodecError::damaged(format_args!(
+                    "the stream is cut short: {} bytes cannot hold {} elements",
+                    input.len(),
+                    self.count
+                )));
+            }
             let field = match self.field.scalar_type {
                 I32 => ZfpFieldMut::new(cast_slice_mut::<_, i32>(field), dims),
                 I64 => ZfpFieldMut::new(cast_slice_mut::<_, i64>(field), dims),
