@@ -10,6 +10,8 @@ use rawzip::extra_fields::ExtraFieldId;
 
 use crate::{Error, ErrorKind, Result, key};
 
+/// The most names in a key. Each folder has a path, so the cost of a walk grows with their square.
+const MAX_LEVELS: usize = 512;
 /// Where macOS puts the resource forks of the files it archives.
 const RESOURCE_FORKS: &str = "__MACOSX";
 /// Left by macOS in any folder that has been looked at.
@@ -29,6 +31,10 @@ pub(super) fn key_of(record: &ZipFileHeaderRecord<'_>) -> Result<Option<String>>
     let names: Vec<_> = name.split(['/', '\\']).filter(|name| !matches!(*name, "" | ".")).collect();
     if name.ends_with(['/', '\\']) || names.first().is_none_or(|first| *first == RESOURCE_FORKS) {
         return Ok(None);
+    }
+    if names.len() > MAX_LEVELS {
+        let message = format!("the name of an entry is past the limit of {MAX_LEVELS} levels");
+        return Err(Error::new(ErrorKind::TooLarge, "", message));
     }
     let key = names.join("/");
     key::check(&key).map_err(|error| {
@@ -70,6 +76,8 @@ pub(super) fn check_writable(key: &str) -> Result<()> {
         "the name __MACOSX is reserved in a zip archive"
     } else if key.len() > usize::from(u16::MAX) {
         "a name in a zip archive cannot be longer than 65535 bytes"
+    } else if key.split('/').count() > MAX_LEVELS {
+        &format!("a name in a zip archive cannot have more than {MAX_LEVELS} levels")
     } else {
         return Ok(());
     };

@@ -89,6 +89,13 @@ fn names_become_keys() {
 }
 
 #[test]
+fn a_name_has_at_most_512_levels() {
+    let deepest = ["a"; 512].join("/");
+    assert_eq!(keys(&open(&named(&[&deepest])).unwrap()), [&*deepest]);
+    assert_fails(open(&named(&[deepest + "/a"])), ErrorKind::TooLarge, "", "512 levels");
+}
+
+#[test]
 fn whole_reads_check_the_crc() {
     let mut archive = STORED.to_vec();
     let at = archive.windows(3).position(|found| found == [200, 201, 202]).unwrap();
@@ -217,7 +224,7 @@ fn written_keys_read_back_as_themselves() {
     let path = directory.path().join("a.zip");
     let store = ZipStore::create(&path).unwrap();
     store.put("lone/zarr.json", &[]).unwrap();
-    for key in ["a\\b", "__MACOSX/a", &"a".repeat(65536)] {
+    for key in ["a\\b", "__MACOSX/a", &"a".repeat(65536), &["a"; 513].join("/")] {
         assert_fails(store.put(key, &[]), ErrorKind::InvalidKey, key, "zip archive");
     }
     store.flush().unwrap();
