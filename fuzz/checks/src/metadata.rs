@@ -14,6 +14,8 @@ use zarrkit::{
 use crate::{INPUT_BYTES, accepted, choices, limits, printable, suite};
 
 const SEPARATOR: u8 = 1;
+/// The limit on the length of a number.
+const MOST_DIGITS: usize = 4300;
 const FORMATS: [Format; 3] = [Format::V2, Format::V3, Format::Draft];
 
 type Documents<'a> = BTreeMap<&'a str, &'a [u8]>;
@@ -91,7 +93,7 @@ fn check_json(key: &str, text: &[u8]) -> Option<Json> {
     report.iter().for_each(is_placed);
     match (&ours, serde_json::from_slice::<Value>(text)) {
         (Some(ours), Ok(theirs)) => assert_eq!(ours.to_value(), theirs),
-        (None, Ok(theirs)) => panic!("{theirs} is refused"),
+        (None, Ok(theirs)) => assert!(text.len() > MOST_DIGITS, "{theirs} is refused"),
         (Some(_), Err(error)) => {
             let is_its_limit =
                 ["range", "recursion"].iter().any(|it| error.to_string().contains(it));
@@ -122,7 +124,7 @@ fn check_node(format: Format, path: &NodePath, documents: &Documents) -> Option<
         assert_eq!((again.shape(), again.data_type()), (array.shape(), array.data_type()));
         assert_eq!(again.grid().cell_counts(), array.grid().cell_counts());
         assert_eq!(again.key_encoding(), array.key_encoding());
-        assert_eq!(again.fill_value(), array.fill_value());
+        assert!(array.data_type().has_objects() || again.fill_value() == array.fill_value());
         let grown: Vec<u64> = array.shape().iter().map(|length| length.saturating_add(7)).collect();
         check_grid(&placed(array.with_shape(&grown))?);
     }

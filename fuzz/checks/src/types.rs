@@ -28,7 +28,9 @@ pub(crate) fn check(input: &[u8]) -> Option<()> {
     } else {
         accepted(StoredType::parse_with_shape(str::from_utf8(input).ok()?))?.0
     };
-    stored.size().is_none_or(|size| size as u64 <= limits().element_bytes()).then_some(())?;
+    // Text is read within the default limits.
+    let size = stored.item().unwrap_or(&stored).size();
+    size.is_none_or(|size| size as u64 <= limits().element_bytes()).then_some(())?;
     is_written_back(&stored);
     converts_both_ways(&stored, input);
     Some(())

@@ -8,6 +8,7 @@ use zarrkit::DataType;
 
 use super::bound::{Chunk, Values};
 use super::plain::only_codec;
+use crate::join;
 
 /// The most that a bare stream may decode to.
 const ROOM: usize = 16 << 10;
@@ -35,8 +36,8 @@ fn output(room: usize, write: impl FnOnce(*mut u8, c_int) -> c_int) -> Option<Ve
     Some(bytes)
 }
 
-/// `data` as a stream of each format, after its name.
-pub(super) fn streams(data: &[u8]) -> Option<[(&'static str, Option<Vec<u8>>); 2]> {
+/// The inputs that hold `data` as a stream of each format.
+pub(super) fn streams(data: &[u8]) -> Option<[Vec<u8>; 2]> {
     (data.len() >= SHORTEST).then_some(())?;
     let (input, len) = (data.as_ptr(), data.len() as c_int);
     // SAFETY: each pointer comes with the length of its buffer.
@@ -44,7 +45,7 @@ pub(super) fn streams(data: &[u8]) -> Option<[(&'static str, Option<Vec<u8>>); 2
         let lz4 =
             |to: *mut u8, room| lz4_sys::LZ4_compress_HC(input.cast(), to.cast(), len, room, 4);
         let blosclz = |to, room| blosclz_compress(9, input, len, to, room, 0);
-        Some([("lz4", output(ROOM, lz4)), ("blosclz", output(ROOM, blosclz))])
+        Some([join("lz4", output(ROOM, lz4)?), join("blosclz", output(ROOM, blosclz)?)])
     }
 }
 

@@ -17,8 +17,7 @@ pub(crate) fn decoder_seeds() -> Vec<Vec<u8>> {
     seeds.extend(archives.map(|archive| join("zip", archive)));
     #[cfg(feature = "all-codecs")]
     for data in suite::vectors().filter_map(|it| it.get("encode").map(vector_harness::bytes)) {
-        let streams = super::reference::streams(&data).into_iter().flatten();
-        seeds.extend(streams.filter_map(|(name, stream)| Some(join(name, stream?))));
+        seeds.extend(super::reference::streams(&data).into_iter().flatten());
     }
     seeds
 }
