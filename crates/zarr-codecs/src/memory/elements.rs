@@ -105,10 +105,16 @@ impl Elements {
 
     /// Makes this a list of `count` elements with unspecified values.
     pub(crate) fn reset(&mut self, count: u64) -> Result<(), CodecError> {
-        let slots = self.slots.reset(count.saturating_mul(self.width as u64))?;
-        if let Some(pages) = &mut self.pages {
-            pages.clear();
-            slots.fill(0);
+        /// Clearing this much would touch memory that a damaged chunk never needs. New memory is zero.
+        const LARGE: u64 = 32 << 20;
+        let size = count.saturating_mul(self.width as u64);
+        let Some(pages) = &mut self.pages else { return self.slots.reset(size).map(drop) };
+        pages.clear();
+        if size < LARGE {
+            self.slots.reset(size)?.fill(0);
+        } else {
+            self.slots = Buffer::default();
+            self.slots.reset(size)?;
         }
         Ok(())
     }
