@@ -2,7 +2,7 @@
 
 use std::process::Stdio;
 
-use crate::support::{command, store, zarrkit};
+use crate::support::{command, folder_of, store, zarrkit};
 
 #[test]
 fn the_version_goes_to_standard_output() {
@@ -105,4 +105,28 @@ fn a_node_path_may_start_with_a_dot() {
     assert_eq!(digest("."), digest(""));
     assert_eq!(digest("./model/"), digest("model"));
     assert!(zarrkit!("cat", nested, "--node", "../a").failure(2).contains("\"/../a\""));
+}
+
+#[test]
+fn a_file_of_another_kind_is_not_called_a_damaged_zip_file() {
+    let files = [
+        ("x.npy", "NUMPY", "is a NumPy file, not a store"),
+        ("x.nc", "CDF", "is not a store, which is a folder or a zip file"),
+        ("x.zip", "text", "not a zip archive"),
+        ("cut short", "PK", "not a zip archive"),
+    ];
+    for (name, start, message) in files {
+        let folder = folder_of(&[(name, start)]);
+        for command in ["info", "tree", "cat", "digest", "validate", "migrate", "consolidate"] {
+            let run = zarrkit!(command, folder.path().join(name));
+            assert!(run.status == 1 && run.to_string().contains(message), "{command}: {run}");
+        }
+    }
+}
+
+#[test]
+fn a_level_out_of_range_is_wrong_usage() {
+    let (array, folder) = (store("v2/hierarchy/zarr2-root-array"), folder_of(&[]));
+    let error = zarrkit!("copy", array, folder.path(), "--compressor", "zstd:99").failure(2);
+    assert!(error.contains("the level of zstd must be from -131072 to 22, not 99"), "{error}");
 }

@@ -140,6 +140,20 @@ impl AsyncArray {
         self.call(|array| array.read_into(selection, buffer.as_mut()).map(|()| buffer)).await
     }
 
+    /// See [`Array::read_field`].
+    pub async fn read_field<T: Element + Send + 'static>(
+        &self,
+        selection: impl Into<Selection>,
+        path: &[&str],
+    ) -> Result<Vec<T>> {
+        let selection = selection.into();
+        let path: Vec<String> = path.iter().map(|&name| name.into()).collect();
+        self.call(move |array| {
+            array.read_field(selection, &path.iter().map(String::as_str).collect::<Vec<_>>())
+        })
+        .await
+    }
+
     /// See [`Array::read_slabs`].
     pub fn read_slabs(&self, selection: impl Into<Selection>) -> Result<AsyncSlabs> {
         let cursor = SlabCursor::new(&self.array, selection.into())?;

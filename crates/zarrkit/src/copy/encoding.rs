@@ -76,7 +76,7 @@ impl Encoding {
         let had_compressor = codecs.iter().any(is_compressor);
         codecs.retain(|codec| is_among(&COMPRESSORS, codec) || is_among(&CHECKSUMS, codec));
         if had_compressor && !codecs.iter().any(is_compressor) {
-            codecs.splice(..0, Compressor::usual(Format::V3).into_v2());
+            codecs.splice(..0, Compressor::usual(Format::V3).into_v2()?);
         }
         Self::plain(array, codecs)
     }
@@ -88,7 +88,7 @@ impl Encoding {
         array: &Array,
         shape: &[u64],
     ) -> Result<Self> {
-        let new = Vec::from_iter(new.clone().into_v2());
+        let new = Vec::from_iter(new.clone().into_v2()?);
         match self {
             Self::V2(mut encoding) => {
                 let chain = &mut encoding.chain;

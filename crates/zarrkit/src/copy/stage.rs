@@ -267,7 +267,7 @@ fn intermediate(copy: &Array, source: &Array, within: &Site, chunks: &[u64]) -> 
         .chunk_shape(chunks);
     let compressor = cfg!(feature = "zstd").then(|| Compressor::zstd(FAST_ZSTD).into_v2());
     let layout = Layout { chunks: chunks.to_vec(), shards: None, keeps_grid: false };
-    let encoding = Encoding::plain(copy, compressor.flatten().into_iter().collect())?;
+    let encoding = Encoding::plain(copy, compressor.transpose()?.flatten().into_iter().collect())?;
     let metadata = encoding.apply(builder, format, copy, &layout)?.build()?;
     let name = chunks.iter().map(u64::to_string).collect::<Vec<_>>().join("x");
     Node::unsaved(within.at(within.path.child(&name)?), metadata.document().clone()).into_array()

@@ -91,7 +91,10 @@ impl ArrayBuilder {
         }
     }
 
-    /// Sets what elements read as until they are written.
+    /// Sets what elements read as until they are written. The default is zero.
+    ///
+    /// xarray takes the fill value of a v2 array for missing data. So in v2, an array with
+    /// [dimension names](Self::dimension_names) has none (`null`) by default, and keeps its zeros.
     pub fn fill_value(self, value: impl Into<Fill>) -> Self {
         Self { fill: Some(value.into()), ..self }
     }
@@ -164,15 +167,16 @@ impl ArrayBuilder {
     fn metadata(mut self, format: Format, config: &Config) -> Result<ArrayMetadata> {
         self.fold_subarray();
         let data_type = self.stored.data_type().clone();
-        let fill = self
-            .fill
-            .take()
-            .map_or(Ok(Some(FillValue::zero(&data_type))), |fill| fill.resolve(&data_type))?;
+        let fill = match self.fill.take() {
+            Some(fill) => fill.resolve(&data_type)?,
+            None if format == Format::V2 && self.dimension_names.is_some() => None,
+            None => Some(FillValue::zero(&data_type)),
+        };
         let is_sharded =
             self.shards.is_some() || (self.rectilinear.is_some() && self.chunks.is_some());
         let chunks = self.chunks.take().unwrap_or_else(|| self.usual_chunks());
         let compressor =
-            self.compressor.take().unwrap_or_else(|| Compressor::usual(format)).into_v2();
+            self.compressor.take().unwrap_or_else(|| Compressor::usual(format)).into_v2()?;
         let filters: Vec<Value> = match self.filters.is_empty() {
             true => self.stored.object_codec()?.into_iter().collect(),
             false => std::mem::take(&mut self.filters),

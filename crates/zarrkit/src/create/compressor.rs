@@ -1,13 +1,19 @@
 //! Compressors, described once for every format.
 
+use std::ops::RangeInclusive;
 use std::str::FromStr;
 
 use serde_json::{Value, json};
 
 use crate::{Error, Result};
 
+/// Stored metadata may go past these, and is read as the nearest level, as numcodecs does. A caller
+/// who asks for such a level has made a mistake.
+const CLAMPED_LEVELS: [(&str, &str, RangeInclusive<i32>); 2] =
+    [("zstd", "level", -131_072..=22), ("lz4", "acceleration", 1..=i32::MAX)];
+
 /// A compressor for [`ArrayBuilder::compressor`](crate::ArrayBuilder::compressor), which spells it as
-/// the array's format asks.
+/// the array's format asks. A setting that is out of range is an error when it is used.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Compressor(Option<Value>);
 
@@ -58,8 +64,19 @@ impl Compressor {
         }
     }
 
-    pub(crate) fn into_v2(self) -> Option<Value> {
-        self.0
+    pub(crate) fn into_v2(self) -> Result<Option<Value>> {
+        let Some(codec) = self.0 else { return Ok(None) };
+        for (id, setting, levels) in CLAMPED_LEVELS.iter().filter(|(id, ..)| codec["id"] == *id) {
+            let level = &codec[setting];
+            let number = level.as_f64().or_else(|| level.as_str()?.parse().ok());
+            let (least, most) = (*levels.start(), *levels.end());
+            if number.is_some_and(|number| number < least.into() || number > most.into()) {
+                return Err(Error::usage(format_args!(
+                    "the {setting} of {id} must be from {least} to {most}, not {level}"
+                )));
+            }
+        }
+        Ok(Some(codec))
     }
 }
 

@@ -1,5 +1,7 @@
 //! Where a node is, before anything has been opened.
 
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -10,7 +12,7 @@ use super::Site;
 use super::url::Url;
 use crate::asynchronous::Relay;
 use crate::link::Link;
-use crate::{Array, Config, Error, Group, Node, Result};
+use crate::{Array, Config, Error, ErrorKind, Group, Node, Result};
 
 /// A store, a node's path in it, and the [`Config`] to use.
 ///
@@ -85,7 +87,7 @@ impl Location {
     /// Opens a store that exists.
     pub(crate) fn open(self) -> Result<Site> {
         self.site(|path, config| match path.is_file() {
-            true => open_zip(path),
+            true => refuse_unless_zip(path).and_then(|()| open_zip(path)),
             false => Ok(Arc::new(FileStore::new(path)?.with_durable(config.durable))),
         })
     }
@@ -96,7 +98,10 @@ impl Location {
         self.site(|path, _| match path.canonicalize() {
             // A flush replaces the file, which must not be a link to the archive.
             #[cfg(feature = "zip")]
-            Ok(file) if file.is_file() => Ok(Arc::new(zarr_store::ZipStore::create(file)?)),
+            Ok(file) if file.is_file() => {
+                refuse_unless_zip(path)?;
+                Ok(Arc::new(zarr_store::ZipStore::create(file)?))
+            }
             _ => Ok(Arc::new(FileStore::new(path)?.with_durable(true))),
         })
     }
@@ -113,7 +118,7 @@ impl Location {
             return Err(Error::usage("a zip file at a URL can only be read"));
         }
         self.site(|path, config| {
-            if path.extension().is_some_and(|it| it == "zip" || it == "ozx") && !path.is_dir() {
+            if is_named_as_zip(path) && !path.is_dir() {
                 let message =
                     "a zip file is written through a ZipStore, which must then be flushed";
                 return Err(Error::usage(message));
@@ -148,6 +153,27 @@ impl Location {
     }
 }
 
+pub(crate) fn is_named_as_zip(path: &Path) -> bool {
+    has_extension(path, "zip") || has_extension(path, "ozx")
+}
+
+pub(crate) fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
+}
+
+/// A file that has neither the name nor the first bytes of a zip file is no damaged store, but none.
+fn refuse_unless_zip(path: &Path) -> Result<()> {
+    let mut start = [0; 2];
+    let is_read = File::open(path).and_then(|mut file| file.read(&mut start)).is_ok();
+    let problem = match start {
+        _ if is_named_as_zip(path) || !is_read => return Ok(()),
+        [b'P', b'K'] => return Ok(()),
+        _ if has_extension(path, "npy") => "is a NumPy file, not a store: `copy` makes one of it",
+        _ => "is not a store, which is a folder or a zip file",
+    };
+    Err(Error::new(ErrorKind::NotFound, format_args!("{path:?} {problem}")))
+}
+
 #[cfg(feature = "zip")]
 fn open_zip(path: &Path) -> Result<Arc<dyn Store>> {
     Ok(Arc::new(zarr_store::ZipStore::new(path)?))
@@ -157,7 +183,7 @@ fn open_zip(path: &Path) -> Result<Arc<dyn Store>> {
 fn open_zip(path: &Path) -> Result<Arc<dyn Store>> {
     let message =
         format_args!("{path:?} is a file, and reading a zip needs the Cargo feature `zip`");
-    Err(Error::new(crate::ErrorKind::Unsupported, message))
+    Err(Error::new(ErrorKind::Unsupported, message))
 }
 
 impl From<Site> for Location {

@@ -20,6 +20,7 @@ use zarr_store::{Change, Store};
 
 pub use self::group::Group;
 pub use self::location::Location;
+pub(crate) use self::location::{has_extension, is_named_as_zip};
 pub use self::node::Node;
 pub(crate) use self::node::attributes_json;
 use crate::link::Link;

@@ -84,24 +84,28 @@ impl Node {
     }
 
     /// Replaces its attributes with `attributes`, which must serialise as a map.
+    ///
+    /// Before version 3, an array's dimension names are the attribute `_ARRAY_DIMENSIONS`, and are
+    /// replaced with the rest.
     pub fn set_attributes(&mut self, attributes: impl Serialize) -> Result<()> {
         let new = attributes_json(attributes)?;
-        self.edit_attributes(|_| new)
+        self.edit_attributes(|_| new.clone())
     }
 
     /// Adds or replaces the attributes in `changes`, and keeps the others exactly as they are.
+    ///
+    /// Concurrent updates all take effect, as far as the store's
+    /// [`Isolation`](zarr_store::Isolation) reaches.
     pub fn update_attributes(&mut self, changes: impl Serialize) -> Result<()> {
         let changes = attributes_json(changes)?.members()?;
         self.edit_attributes(|old| {
-            old.with_members(changes.into_iter().map(|(name, value)| (name, Some(value))))
+            old.with_members(changes.iter().map(|(name, value)| (name, Some(value.clone()))))
         })
     }
 
-    fn edit_attributes(&mut self, edit: impl FnOnce(&Json) -> Json) -> Result<()> {
-        let current = self.reloaded()?.document;
-        let edited = current.with_attributes(edit(current.attributes()))?;
-        self.site.save(&edited)?;
-        self.document = edited;
+    fn edit_attributes(&mut self, edit: impl Fn(&Json) -> Json) -> Result<()> {
+        let key = self.format().attributes_key(self.path()).unwrap_or_else(|| self.key());
+        self.document = self.edit(&key, |now| Ok(now.with_attributes(edit(now.attributes()))?))?;
         Ok(())
     }
 

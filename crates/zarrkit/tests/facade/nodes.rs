@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 use zarrkit::{Array, Compressor, DataType, ErrorKind, Format, Group, Location, MemoryStore};
-use zarrkit::{Node, Store};
+use zarrkit::{Config, Node, Store, UseConsolidated};
 
 use crate::elements::assert_refused;
 
@@ -179,4 +179,56 @@ fn xarrays_unnamed_array_is_listed_despite_its_reserved_name() {
     let group = Group::open(&root).unwrap();
     assert_eq!(group.node().format(), Format::V3);
     assert_eq!(paths(group.children().unwrap()), [format!("/{NAME}")]);
+}
+
+#[test]
+fn concurrent_edits_of_attributes_all_take_effect() {
+    for format in [Format::V2, Format::V3, Format::Draft] {
+        let folder = tempfile::tempdir().unwrap();
+        let root = Location::from(folder.path());
+        Array::builder(&[1], DataType::UINT8).format(format).create(root.at("a")).unwrap();
+        zarrkit::consolidate(&root).unwrap();
+        std::thread::scope(|scope| {
+            for (writer, path) in ["", "a", "", "a", "a"].into_iter().enumerate() {
+                let mut node = Node::open(root.at(path)).unwrap();
+                scope.spawn(move || {
+                    for edit in 0..20 {
+                        node.update_attributes(json!({format!("{writer} {edit}"): 0})).unwrap();
+                    }
+                });
+            }
+        });
+        for consolidated in [UseConsolidated::Never, UseConsolidated::Always] {
+            let root = root.clone().with_config(Config::default().with_consolidated(consolidated));
+            let count = |path| Node::open(root.at(path))?.attributes::<Map<_, _>>();
+            let counts = ["", "a"].map(|path| count(path).unwrap().len());
+            assert_eq!(counts, [40, 60], "{format}, {consolidated:?}");
+        }
+    }
+}
+
+#[test]
+fn a_level_that_a_compressor_lacks_is_refused() {
+    let create = |compressor: &str| {
+        let builder = Array::builder(&[1], DataType::UINT8).compressor(compressor.parse()?);
+        builder.create(empty_store().1)
+    };
+    for text in ["zstd:23", "zstd:-131073", r#"{"id": "zstd", "level": "99"}"#, "lz4:0"] {
+        assert_refused(create(text), &["must be from"]);
+    }
+    assert!(["gzip:10", "bz2:10", "lzma:10", "blosc:10"].iter().all(|text| create(text).is_err()));
+    assert!(["zstd:22", "zstd:-131072", "lz4:1"].iter().all(|text| create(text).is_ok()));
+}
+
+#[test]
+fn a_v2_array_for_xarray_has_no_fill_value_that_would_mask_its_zeros() {
+    let fill_value = |builder: zarrkit::ArrayBuilder| {
+        let (store, root) = empty_store();
+        builder.format(Format::V2).create(root).unwrap();
+        document(&*store, ".zarray")["fill_value"].clone()
+    };
+    let builder = Array::builder(&[1], DataType::UINT8);
+    assert_eq!(fill_value(builder.clone()), 0);
+    assert_eq!(fill_value(builder.clone().dimension_names(["x"])), Value::Null);
+    assert_eq!(fill_value(builder.dimension_names(["x"]).fill_value(0)), 0);
 }

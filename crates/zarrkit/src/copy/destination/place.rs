@@ -10,7 +10,7 @@ use zarr_store::FileStore;
 use super::footing::resolve;
 use super::{Annex, Footing, Workspace};
 use crate::copy::job::Job;
-use crate::hierarchy::Site;
+use crate::hierarchy::{Site, has_extension, is_named_as_zip};
 use crate::{Config, Error, ErrorKind, Location, Node, Result};
 
 /// Opens folders as stores, all in the same way.
@@ -75,15 +75,12 @@ impl Place {
             }
             return Ok(Self::Site(site));
         };
-        let ends_in = |ending: &str| {
-            !path.is_dir() && path.extension().is_some_and(|own| own.eq_ignore_ascii_case(ending))
-        };
-        if ends_in("npy") && !path.exists() {
+        if has_extension(&path, "npy") && !path.exists() {
             return Err(Error::usage(
                 "a copy is a Zarr store: `cat --format npy` writes a .npy file",
             ));
         }
-        let is_zip = path.is_file() || ends_in("zip") || ends_in("ozx");
+        let is_zip = path.is_file() || is_named_as_zip(&path) && !path.is_dir();
         let path = resolve(&path)?;
         let shared = match (is_zip, node.is_root()) {
             (true, true) => None,

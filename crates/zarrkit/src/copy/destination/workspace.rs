@@ -188,7 +188,10 @@ impl Workspace {
         job: &Job,
         edit: impl Fn(&mut Consolidated, &NodePath) -> zarr_json::Result<()>,
     ) -> Result<()> {
-        if self.site.path.is_root() { Ok(()) } else { self.site.edit_catalogs(job.format, edit) }
+        if !self.site.path.is_root() {
+            self.site.edit_catalogs(job.format, edit)?;
+        }
+        Ok(())
     }
 
     /// Follows the workspace's folder, which has been renamed.
