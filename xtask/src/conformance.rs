@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::process::Command;
 
 use crate::peers::PEERS;
-use crate::shell::{EVERYTHING, Run, built, cargo, command};
+use crate::shell::{Run, build_programs, built, command};
 use crate::{Result, all, matrix, run_steps};
 
 pub(crate) fn run(arguments: &[String]) -> Result {
@@ -23,9 +23,7 @@ pub(crate) fn run(arguments: &[String]) -> Result {
 
 /// Builds the runner, zarrkit's adapter and the count of coverage.
 pub(crate) fn build() -> Result {
-    // Asking for a test too gives dependencies the features that they have under `cargo test`.
-    let targets = ["--bin=zarr-conformance", "--bin=zarrkit-adapter", "--bin=coverage"];
-    cargo("build").args(EVERYTHING).args(targets).arg("--test=golden").run()
+    build_programs(&["zarr-conformance", "zarrkit-adapter", "coverage"])
 }
 
 fn coverage() -> Result {

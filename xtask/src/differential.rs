@@ -2,13 +2,12 @@
 
 use crate::Result;
 use crate::environments::ZARR3;
-use crate::shell::{EVERYTHING, Run, built, cargo};
+use crate::shell::{Run, build_programs, built};
 
 const DRIVER: &str = "zarrkit-differential";
 
 pub(crate) fn run(arguments: &[String]) -> Result {
-    // Asking for a test too gives dependencies the features that they have under `cargo test`.
-    cargo("build").args(EVERYTHING).args(["--bin", DRIVER, "--test", "golden"]).run()?;
+    build_programs(&[DRIVER])?;
     let script = "conformance/differential/run.py";
     ZARR3.interpreter()?.arg(script).arg(built(DRIVER)?).args(arguments).run()
 }

@@ -118,6 +118,18 @@ fn base_python() -> Result<PathBuf> {
     Ok(own.join("bin/python"))
 }
 
+/// The prefix that has conda-forge's programs of this list in `conformance/peers`.
+pub(crate) fn from_conda(list: &str) -> Result<PathBuf> {
+    let pins = source(&format!("conformance/peers/{list}.txt"));
+    let folder = target(list)?.join("conda");
+    unless_installed(&pins, &folder.join(format!("{list}.installed")), || {
+        remove(&folder)?;
+        let options = ["create", "--yes", "--quiet", "--channel", "conda-forge", "--prefix"];
+        command("micromamba").args(options).arg(&folder).arg("--file").arg(&pins).run()
+    })?;
+    Ok(folder)
+}
+
 /// Installs into `folder` the packages that are pinned in the folder `pins`.
 pub(crate) fn npm_install(pins: &Path, folder: &Path) -> Result {
     unless_installed(&pins.join("package-lock.json"), &folder.join("lock.installed"), || {

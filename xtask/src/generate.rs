@@ -1,4 +1,4 @@
-//! `cargo xtask generate`: writes the suite's stores and vectors, or only stores to a given folder.
+//! `cargo xtask generate`: writes all test data, or only the suite's stores to a given folder.
 
 use crate::Result;
 use crate::environments::{Environment, ZARR2, ZARR3};
@@ -11,6 +11,14 @@ const GENERATORS: &[(Environment, &str)] = &[
     (ZARR2, "write_zarr2.py"),
     (Environment::Node, "write_zarrjs.mjs"),
     (Environment::Node, "write_zarrita.mjs"),
+];
+
+/// These write to fixed places: the vectors, and the fixtures of the crates' own tests.
+const FIXTURES: &[&str] = &[
+    "conformance/generators/write_vectors.py",
+    "conformance/generators/record_fixtures.py",
+    "crates/zarr-codecs/tests/pipeline/make_byte_arrays.py",
+    "crates/zarr-store/tests/fixtures/generate.py",
 ];
 
 pub(crate) fn run(arguments: &[String]) -> Result {
@@ -27,7 +35,8 @@ pub(crate) fn run(arguments: &[String]) -> Result {
             .run()
     })?;
     if arguments.is_empty() {
-        ZARR3.interpreter()?.arg(source("conformance/generators/write_vectors.py")).run()?;
+        ZARR3.add("parquet")?;
+        FIXTURES.iter().try_for_each(|script| ZARR3.interpreter()?.arg(script).run())?;
     }
     Ok(())
 }

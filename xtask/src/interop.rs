@@ -5,7 +5,7 @@ use std::fs;
 use crate::conformance::{build, run_adapter};
 use crate::environments::ZARR3;
 use crate::peers::{PEERS, Peer};
-use crate::shell::{EVERYTHING, Run, built, cargo, command, remove, source, target};
+use crate::shell::{Run, build_programs, built, command, remove, source, target};
 use crate::{Result, matrix, run_steps};
 
 type Step = fn() -> Result;
@@ -21,9 +21,11 @@ const STEPS: &[(&str, Step)] = &[
     ("migrate", migrate),
     ("tool", tool),
     ("copy", copy),
+    ("labelled", crate::compatibility::labelled),
     ("differential", crate::differential::briefly),
     ("http", crate::remote::http),
     ("s3", crate::remote::s3),
+    ("async", crate::compatibility::s3),
     ("contention", crate::remote::contention),
     ("azure", crate::remote::azure),
     ("python", crate::python::interop),
@@ -80,13 +82,13 @@ fn copy() -> Result {
 
 /// Runs a script whose first argument is the `zarrkit` command.
 fn with_xarray(script: &str, arguments: &[&str]) -> Result {
-    cargo("build").args(EVERYTHING).args(["--bin", "zarrkit", "--test", "golden"]).run()?;
+    build_programs(&["zarrkit"])?;
     ZARR3.add("xarray")?;
     ZARR3.interpreter()?.arg(script).arg(built("zarrkit")?).args(arguments).run()
 }
 
 /// NumPy agrees with what `cat` writes, and the manual's definition with what `digest` prints.
 fn tool() -> Result {
-    cargo("build").args(EVERYTHING).args(["--bin", "zarrkit", "--test", "golden"]).run()?;
+    build_programs(&["zarrkit"])?;
     ZARR3.interpreter()?.arg("conformance/interop/tool.py").arg(built("zarrkit")?).run()
 }

@@ -1,14 +1,15 @@
 //! `cargo xtask lint`. Formatters and linters see all the code; type checkers leave out the tests.
 
-use crate::environments::{Environment, ZARR3};
+use crate::compatibility::{LISTER_MANIFEST, cargo_for_lister};
+use crate::environments::{Environment, ZARR3, from_conda};
 use crate::peers::{ZARRS_MANIFEST, cargo_for_zarrs};
-use crate::shell::{EVERYTHING, Run, cargo, source};
+use crate::shell::{EVERYTHING, Run, cargo, command, source};
 use crate::{Result, all, fuzz, run_steps};
 
 type Language = fn() -> Result;
 
 const LANGUAGES: &[(&str, Language)] =
-    &[("rust", rust), ("python", python), ("javascript", javascript)];
+    &[("rust", rust), ("python", python), ("javascript", javascript), ("workflows", workflows)];
 
 pub(crate) fn run(names: &[String]) -> Result {
     run_steps(LANGUAGES, names, |lint| lint())
@@ -21,6 +22,8 @@ fn rust() -> Result {
             .args(EVERYTHING)
             .args(["--all-targets", "--keep-going", "--", "--deny", "warnings"])
             .run(),
+        cargo("fmt").args([LISTER_MANIFEST, "--check"]).run(),
+        cargo_for_lister("clippy")?.args(["--", "--deny", "warnings"]).run(),
         cargo("fmt").args([ZARRS_MANIFEST, "--check"]).run(),
         cargo_for_zarrs("clippy")?
             .args(["--no-default-features", "--", "--deny", "warnings"])
@@ -43,4 +46,10 @@ fn javascript() -> Result {
     all(tools.map(|tool| {
         Environment::Node.interpreter()?.current_dir(source("conformance")).args(tool).run()
     }))
+}
+
+/// Our own, and the one that other implementers copy.
+fn workflows() -> Result {
+    let workflows = [".github/workflows/ci.yml", "conformance/workflow.yml"];
+    command(from_conda("actionlint")?.join("bin/actionlint")).args(workflows).run()
 }

@@ -1,6 +1,7 @@
 //! The project's own commands. To add one, write a module with a `run` function and list it here.
 
 mod bench;
+mod compatibility;
 mod conformance;
 mod differential;
 mod environments;
@@ -9,10 +10,12 @@ mod generate;
 mod interop;
 mod lint;
 mod matrix;
+mod package;
 mod peers;
 mod python;
 mod remote;
 mod shell;
+mod structure;
 mod test;
 
 use std::process::ExitCode;
@@ -22,7 +25,15 @@ type Task = fn(&[String]) -> Result;
 
 /// Each task's name, arguments, purpose and function.
 const TASKS: &[(&str, &str, &str, Task)] = &[
-    ("test", "", "Run every test and doctest, then the conformance suite", test::run),
+    ("test", "", "Run every test, example and check that needs only compilers", test::run),
+    (
+        "structure",
+        "[CHECK]..",
+        "Check the crates' edges, and build each feature alone",
+        structure::run,
+    ),
+    ("api", "[--accept]", "Hold all that is public to its committed listing", compatibility::api),
+    ("package", "[--quick]", "Package every crate, and install the commands", package::run),
     (
         "conformance",
         "[--peer NAME] [FILTER]..",
@@ -47,7 +58,7 @@ const TASKS: &[(&str, &str, &str, Task)] = &[
     (
         "generate",
         "[FOLDER]",
-        "Write the suite's stores and vectors again, with the pinned writers",
+        "Write the suite and the tests' fixtures again, with the pinned writers",
         generate::run,
     ),
     (
@@ -57,7 +68,7 @@ const TASKS: &[(&str, &str, &str, Task)] = &[
         bench::run,
     ),
     ("fuzz", "[TARGET].. [--minutes N]", "Fuzz the parsers and decoders", fuzz::run),
-    ("lint", "[rust|python|javascript]..", "Check formatting, lints and types", lint::run),
+    ("lint", "[LANGUAGE]..", "Check formatting, lints and types", lint::run),
 ];
 
 fn main() -> ExitCode {

@@ -45,6 +45,13 @@ pub(crate) fn cargo(subcommand: &str) -> Command {
     cargo
 }
 
+/// Builds these programs of the workspace, for [`built`] to find.
+pub(crate) fn build_programs(names: &[impl AsRef<str>]) -> Result {
+    let programs = names.iter().map(|name| format!("--bin={}", name.as_ref()));
+    // Asking for a test too gives dependencies the features that they have under `cargo test`.
+    cargo("build").args(EVERYTHING).args(programs).arg("--test=golden").run()
+}
+
 /// Removes a folder or a link, if it is there.
 pub(crate) fn remove(path: &Path) -> Result {
     match fs::remove_dir_all(path) {
@@ -61,6 +68,9 @@ pub(crate) trait Run {
 
     /// Whether the command runs and succeeds. Its output is dropped.
     fn works(&mut self) -> bool;
+
+    /// Runs the command, and gives its standard output if it succeeds.
+    fn printed(&mut self) -> Result<String>;
 }
 
 impl Run for Command {
@@ -78,5 +88,13 @@ impl Run for Command {
 
     fn works(&mut self) -> bool {
         self.output().is_ok_and(|output| output.status.success())
+    }
+
+    fn printed(&mut self) -> Result<String> {
+        let output = self.output()?;
+        match output.status.success() {
+            true => Ok(String::from_utf8(output.stdout)?),
+            false => Err(format!("{self:?}: {}", String::from_utf8_lossy(&output.stderr)).into()),
+        }
     }
 }

@@ -1,7 +1,7 @@
 //! `cargo xtask test`: everything that needs only Rust and a C and C++ compiler.
 
 use crate::shell::{EVERYTHING, Run, cargo};
-use crate::{Result, all, conformance};
+use crate::{Result, all, compatibility, conformance, structure};
 
 pub(crate) fn run(arguments: &[String]) -> Result {
     if !arguments.is_empty() {
@@ -11,6 +11,8 @@ pub(crate) fn run(arguments: &[String]) -> Result {
     all([
         cargo("test").args(EVERYTHING).arg("--no-fail-fast").run(),
         cargo("test").args(without_compressors).run(),
+        compatibility::programs(),
         conformance::run(&[]),
+        structure::run(&[]),
     ])
 }

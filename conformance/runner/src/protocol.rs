@@ -1,6 +1,7 @@
 //! The messages of `conformance/PROTOCOL.md`, for the runner and for adapters written in Rust.
 //!
-//! These types mirror the wire format, and change only with [`VERSION`].
+//! These types are exactly the wire format of this [`VERSION`], which is why their fields are public
+//! and their enums closed. They never change: a later version would get a module of its own.
 
 use std::io::{self, BufRead, Write};
 use std::path::PathBuf;

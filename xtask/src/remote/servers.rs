@@ -10,7 +10,7 @@ use std::{env, thread};
 use zarr_testbed::send;
 
 use crate::Result;
-use crate::environments::{npm_install, unless_installed};
+use crate::environments::{from_conda, npm_install};
 use crate::shell::{Run, command, remove, source, target};
 
 const PATIENCE: Duration = Duration::from_secs(120);
@@ -65,7 +65,7 @@ impl Drop for Running {
 pub(crate) fn minio() -> Result<Running> {
     let (folder, address) = (fresh_folder("minio")?, free_address()?);
     fs::create_dir_all(folder.join("data/bucket"))?;
-    let mut server = command(from_conda("bin/minio")?);
+    let mut server = command(from_conda("servers")?.join("bin/minio"));
     server.env_clear().env("HOME", &folder).envs([
         ("MINIO_ROOT_USER", ACCOUNT),
         ("MINIO_ROOT_PASSWORD", S3_SECRET),
@@ -86,7 +86,10 @@ pub(crate) fn nginx() -> Result<(Running, SocketAddr)> {
     let request = "req -x509 -quiet -newkey ec -pkeyopt ec_paramgen_curve:P-256 -noenc -days 2 \
                    -subj /CN=zarrkit -addext subjectAltName=IP:127.0.0.1 \
                    -addext basicConstraints=CA:FALSE -keyout key.pem -out certificate.pem";
-    command(from_conda("bin/openssl")?).args(request.split(' ')).current_dir(&folder).run()?;
+    command(from_conda("servers")?.join("bin/openssl"))
+        .args(request.split(' '))
+        .current_dir(&folder)
+        .run()?;
     // One process never changes its user, but when run by root it insists on one that exists.
     let settings = format!(
         "daemon off; user root root; master_process off; pid nginx.pid; error_log stderr;
@@ -104,7 +107,7 @@ pub(crate) fn nginx() -> Result<(Running, SocketAddr)> {
     fs::write(folder.join("nginx.conf"), settings)?;
     // Where this build keeps request bodies.
     fs::create_dir_all(folder.join("var/tmp/nginx"))?;
-    let mut server = command(from_conda("sbin/nginx")?);
+    let mut server = command(from_conda("servers")?.join("sbin/nginx"));
     server.args(["-e", "stderr", "-c", "nginx.conf", "-p"]).arg(&folder);
     Ok((Running::start(&mut server, folder, address, ("GET /absent", 404))?, secure))
 }
@@ -142,16 +145,6 @@ pub(crate) fn aim(client: &mut Command, server: SocketAddr) -> &mut Command {
         ("AWS_EC2_METADATA_DISABLED", "true"),
         ("AZURE_STORAGE_CONNECTION_STRING", &azure),
     ])
-}
-
-fn from_conda(program: &str) -> Result<PathBuf> {
-    let (pins, folder) = (source("conformance/peers/servers.txt"), target("servers/conda")?);
-    unless_installed(&pins, &folder.join("servers.installed"), || {
-        remove(&folder)?;
-        let options = ["create", "--yes", "--quiet", "--channel", "conda-forge", "--prefix"];
-        command("micromamba").args(options).arg(&folder).arg("--file").arg(&pins).run()
-    })?;
-    Ok(folder.join(program))
 }
 
 fn fresh_folder(name: &str) -> Result<PathBuf> {

@@ -1,0 +1,128 @@
+//! The shape of the workspace: which crate needs which, and that each feature builds by itself.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::process::Command;
+
+use crate::shell::{Run, cargo, source};
+use crate::{Result, all, run_steps};
+
+type Check = fn() -> Result;
+
+const CHECKS: &[(&str, Check)] =
+    &[("edges", edges), ("icu", no_icu), ("pure", pure_rust), ("features", each_feature)];
+
+/// Each crate, and those of the project that it uses directly. Imports point down this table.
+const EDGES: &[(&str, &[&str])] = &[
+    ("zarrkit-cli", &["zarrkit"]),
+    (
+        "zarrkit",
+        &[
+            "zarr-codecs",
+            "zarr-derive",
+            "zarr-dtype",
+            "zarr-fill",
+            "zarr-json",
+            "zarr-meta",
+            "zarr-store",
+        ],
+    ),
+    ("zarr-derive", &[]),
+    ("zarr-store", &[]),
+    ("zarr-codecs", &["zarr-dtype", "zarr-fill", "zarr-json"]),
+    ("zarr-meta", &["zarr-dtype", "zarr-fill", "zarr-json"]),
+    ("zarr-fill", &["zarr-dtype", "zarr-json"]),
+    ("zarr-dtype", &["zarr-json"]),
+    ("zarr-json", &[]),
+    // The judge shares no code with what it judges.
+    ("zarr-conformance", &[]),
+];
+
+const PURE_CRATES: [&str; 4] = ["zarr-json", "zarr-dtype", "zarr-fill", "zarr-meta"];
+
+/// The features of `zarrkit` that the manual says need no C compiler.
+const PURE_FEATURES: [&str; 9] =
+    ["bz2", "derive", "gzip", "ndarray-0-17", "num-complex-0-4", "pcodec", "zfp", "zip", "zlib"];
+
+pub(crate) fn run(names: &[String]) -> Result {
+    run_steps(CHECKS, names, |check| check())
+}
+
+fn edges() -> Result {
+    for folder in fs::read_dir(source("crates"))? {
+        let name = folder?.file_name();
+        if !EDGES.iter().any(|(known, _)| name == *known) {
+            return Err(format!("{} is not in the table of edges", name.display()).into());
+        }
+    }
+    all(EDGES.iter().map(|(name, allowed)| {
+        let used = dependencies(name, &["--depth=1"])?;
+        let own: Vec<_> = used.iter().filter(|it| it.starts_with("zarr") && it != name).collect();
+        match own == *allowed {
+            true => Ok(()),
+            false => Err(format!("{name} uses {own:?}, and should use {allowed:?}").into()),
+        }
+    }))
+}
+
+/// Later versions of `idna_adapter` bring in ICU, which takes long to build.
+fn no_icu() -> Result {
+    match dependencies("zarrkit-cli", &[])?.iter().find(|name| name.starts_with("icu_")) {
+        Some(name) => Err(format!("{name} came in: keep idna_adapter at 1.1.0").into()),
+        None => Ok(()),
+    }
+}
+
+/// The crates that building `name` needs, on any system and with any features, and itself.
+fn dependencies(name: &str, options: &[&str]) -> Result<BTreeSet<String>> {
+    let mut tree = cargo("tree");
+    tree.args(["--package", name, "--all-features", "--edges=normal,build", "--prefix=none"]);
+    let lines = tree.args(options).printed()?;
+    Ok(lines.lines().filter_map(|line| Some(line.split(' ').next()?.to_owned())).collect())
+}
+
+fn pure_rust() -> Result {
+    all(PURE_CRATES.map(|name| without_c(&mut check(name, "")).run()))
+}
+
+/// Each feature of the facade turns on just its namesake below, so this checks those too.
+fn each_feature() -> Result {
+    let facade = features("zarrkit")?;
+    let mut checks = vec![("zarrkit", String::new())];
+    checks.extend(facade.iter().map(|feature| ("zarrkit", feature.clone())));
+    for name in ["zarr-codecs", "zarr-store"] {
+        let own = features(name)?.into_iter().filter(|feature| !facade.contains(feature));
+        checks.extend(own.map(|feature| (name, feature)));
+    }
+    checks.push(("zarr-conformance", String::new()));
+    all(checks.iter().map(|(name, feature)| {
+        let mut check = check(name, feature);
+        if feature.is_empty() || PURE_FEATURES.contains(&feature.as_str()) {
+            without_c(&mut check);
+        }
+        check.run()
+    }))
+}
+
+/// The features that users may name, from the crate's manifest.
+fn features(name: &str) -> Result<Vec<String>> {
+    let manifest = fs::read_to_string(source(&format!("crates/{name}/Cargo.toml")))?;
+    let table = manifest.lines().skip_while(|line| *line != "[features]").skip(1);
+    let table = table.take_while(|line| !line.starts_with('['));
+    let names = table.filter_map(|line| Some(line.split_once(" = [")?.0));
+    let is_single =
+        |name: &&str| !["default", "all-codecs"].contains(name) && !name.starts_with('_');
+    Ok(names.filter(is_single).map(String::from).collect())
+}
+
+fn check(name: &str, feature: &str) -> Command {
+    let mut check = cargo("check");
+    check.args(["--quiet", "--package", name, "--no-default-features"]);
+    check.arg(format!("--features={feature}"));
+    check
+}
+
+/// A build script that looks for a C or C++ compiler finds one that fails. Linking is not affected.
+fn without_c(cargo: &mut Command) -> &mut Command {
+    cargo.envs([("CC", "false"), ("CXX", "false")])
+}
