@@ -1,5 +1,6 @@
 //! One version of a value, read in ranges.
 
+use std::borrow::Cow;
 use std::fmt;
 
 use crate::{Bytes, Error, ErrorKind, Result};
@@ -19,6 +20,16 @@ pub trait Blob: Send + Sync {
     /// The whole value, if it is already in memory.
     fn as_bytes(&self) -> Option<&[u8]> {
         None
+    }
+
+    /// The whole value, which is read unless it is already in memory.
+    fn read_all(&self) -> Result<Cow<'_, [u8]>> {
+        if let Some(bytes) = self.as_bytes() {
+            return Ok(bytes.into());
+        }
+        let mut value = allocate("", self.size())?;
+        value.resize(self.size() as usize, 0);
+        self.read_at(0, &mut value).map(|()| value.into())
     }
 }
 

@@ -59,6 +59,11 @@ pub trait Store: Debug + Send + Sync + 'static {
         Err(read_only(key))
     }
 
+    /// As [`put`](Self::put), with a value that need not be in memory. The default reads all of it.
+    fn put_from(&self, key: &str, value: &dyn Blob) -> Result<()> {
+        self.put(key, &[&value.read_all()?])
+    }
+
     /// Removes a key. It is no error if the key is absent.
     fn delete(&self, key: &str) -> Result<()> {
         Err(read_only(key))
@@ -161,6 +166,9 @@ macro_rules! forward_through {
             }
             fn put(&self, key: &str, parts: &[&[u8]]) -> Result<()> {
                 (**self).put(key, parts)
+            }
+            fn put_from(&self, key: &str, value: &dyn Blob) -> Result<()> {
+                (**self).put_from(key, value)
             }
             fn delete(&self, key: &str) -> Result<()> {
                 (**self).delete(key)

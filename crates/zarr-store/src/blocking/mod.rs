@@ -118,6 +118,10 @@ impl Store for BlockingStore {
         self.ask(key, |store, key| store.put(key, value.into()))
     }
 
+    fn put_from(&self, key: &str, value: &dyn Blob) -> Result<()> {
+        self.put(key, &[&value.read_all()?])
+    }
+
     fn delete(&self, key: &str) -> Result<()> {
         self.ask(key, |store, key| store.delete(key))
     }

@@ -8,8 +8,9 @@ pub(crate) mod sys;
 mod update;
 pub(crate) mod write;
 
+use std::fs::{self, File};
+use std::io;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use self::read::{FileBlob, is_missing};
 use crate::{
@@ -123,6 +124,16 @@ impl FileStore {
         file.map(|file| FileBlob::new(key, file)).transpose()
     }
 
+    fn replace(&self, key: &str, write: impl FnOnce(&mut File) -> io::Result<()>) -> Result<()> {
+        let path = self.path(key)?;
+        write::stage(&path, self.durable, write)
+            .and_then(|staged| Ok(staged.persist(&path)?))
+            .and_then(|()| self.sync_path(&path))
+            .map_err(|error| {
+                error.downcast().unwrap_or_else(|error| Error::io(key, "write", error))
+            })
+    }
+
     /// In a durable store, syncs the directories that lead to `path`, up to the one that holds
     /// the root. Any of them may be new, and made by a writer that has not synced it yet.
     fn sync_path(&self, path: &Path) -> io::Result<()> {
@@ -151,7 +162,7 @@ pub(crate) fn absolute(path: &Path) -> Result<PathBuf> {
 
 impl Store for FileStore {
     fn get(&self, key: &str) -> Result<Option<Bytes>> {
-        self.open_file(key)?.map(|file| file.read_all().map(Bytes::from)).transpose()
+        self.open_file(key)?.map(|file| file.read_to_end().map(Bytes::from)).transpose()
     }
 
     fn open(&self, key: &str) -> Result<Option<Box<dyn Blob>>> {
@@ -165,11 +176,11 @@ impl Store for FileStore {
     }
 
     fn put(&self, key: &str, parts: &[&[u8]]) -> Result<()> {
-        let path = self.path(key)?;
-        write::stage(&path, parts, self.durable)
-            .and_then(|staged| Ok(staged.persist(&path)?))
-            .and_then(|()| self.sync_path(&path))
-            .map_err(|error| Error::io(key, "write", error))
+        self.replace(key, |file| write::write_parts(file, parts))
+    }
+
+    fn put_from(&self, key: &str, value: &dyn Blob) -> Result<()> {
+        self.replace(key, |file| write::write_blob(file, value))
     }
 
     fn delete(&self, key: &str) -> Result<()> {

@@ -23,7 +23,7 @@ impl FileBlob {
     }
 
     /// Reads the whole of a file that has just been opened.
-    pub(super) fn read_all(&self) -> Result<Vec<u8>> {
+    pub(super) fn read_to_end(&self) -> Result<Vec<u8>> {
         let mut value = allocate(&self.key, self.size)?;
         // The limit saves the system call that would find the end.
         (&self.file).take(self.size).read_to_end(&mut value).map_err(|error| self.failed(error))?;

@@ -26,7 +26,8 @@ pub(super) fn update(
     loop {
         let Some(file) = store.found(key, &path, open_for_locking(&path))? else {
             let Change::Put(value) = change(None) else { return Ok(()) };
-            let staged = write::stage(&path, &[&value], store.durable).map_err(failed)?;
+            let fill = |file: &mut _| write::write_parts(file, &[&value]);
+            let staged = write::stage(&path, store.durable, fill).map_err(failed)?;
             match staged.persist_noclobber(&path) {
                 Err(lost) if lost.error.kind() == io::ErrorKind::AlreadyExists => continue,
                 result => result.map_err(|refused| failed(refused.error))?,
@@ -36,7 +37,7 @@ pub(super) fn update(
         let old = FileBlob::new(key, file)?;
         let _lock = Lock::wait(&old.file).map_err(|error| Error::io(key, "lock", error))?;
         if leads_to(&path, &old.file).map_err(failed)? {
-            let change = change(Some(&old.read_all()?));
+            let change = change(Some(&old.read_to_end()?));
             return match change {
                 Change::Put(value) => store.put(key, &[&value]),
                 Change::Delete => store.delete(key),

@@ -7,6 +7,7 @@ use std::path::Path;
 use tempfile::TempPath;
 
 use super::sys;
+use crate::Blob;
 
 const TEMPORARY_PREFIX: &str = ".zarrkit-";
 const TEMPORARY_SUFFIX: &str = ".partial";
@@ -33,7 +34,11 @@ pub(crate) fn create_temporary(destination: &Path) -> io::Result<(File, TempPath
 }
 
 /// Writes a whole value beside `destination`, ready to be renamed.
-pub(super) fn stage(destination: &Path, parts: &[&[u8]], durable: bool) -> io::Result<TempPath> {
+pub(super) fn stage(
+    destination: &Path,
+    durable: bool,
+    write: impl FnOnce(&mut File) -> io::Result<()>,
+) -> io::Result<TempPath> {
     let (mut file, path) = match create_temporary(destination) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => {
             fs::create_dir_all(directory_of(destination))?;
@@ -41,7 +46,7 @@ pub(super) fn stage(destination: &Path, parts: &[&[u8]], durable: bool) -> io::R
         }
         result => result?,
     };
-    write_parts(&mut file, parts)?;
+    write(&mut file)?;
     if durable {
         file.sync_data()?;
     }
@@ -49,7 +54,26 @@ pub(super) fn stage(destination: &Path, parts: &[&[u8]], durable: bool) -> io::R
     Ok(path)
 }
 
-fn write_parts(file: &mut impl Write, parts: &[&[u8]]) -> io::Result<()> {
+/// A failure to read `value` is wrapped in the error.
+pub(super) fn write_blob(file: &mut File, value: &dyn Blob) -> io::Result<()> {
+    const STAYS_IN_CACHE: u64 = 256 << 10;
+    const PAGE: usize = 4 << 10;
+    if let Some(bytes) = value.as_bytes() {
+        return file.write_all(bytes);
+    }
+    // The system copies fastest between whole pages.
+    let mut memory = vec![0; value.size().min(STAYS_IN_CACHE) as usize + PAGE];
+    let start = memory.as_ptr().addr().wrapping_neg() % PAGE;
+    let buffer = &mut memory[start..];
+    for offset in (0..value.size()).step_by(STAYS_IN_CACHE as usize) {
+        let piece = &mut buffer[..(value.size() - offset).min(STAYS_IN_CACHE) as usize];
+        value.read_at(offset, piece).map_err(io::Error::other)?;
+        file.write_all(piece)?;
+    }
+    Ok(())
+}
+
+pub(super) fn write_parts(file: &mut File, parts: &[&[u8]]) -> io::Result<()> {
     let mut slices: Vec<_> =
         parts.iter().filter(|part| !part.is_empty()).map(|part| IoSlice::new(part)).collect();
     let mut rest = slices.as_mut_slice();

@@ -88,6 +88,7 @@ pub fn check_writable(store: &dyn Store) {
     check_sample(store);
     check_malformed_writes(store);
     check_parts(store);
+    check_puts_from_blobs(store);
     check_one_version(store);
     check_atomic_puts(store);
     check_updates(store);
@@ -186,6 +187,36 @@ fn check_parts(store: &dyn Store) {
         assert!(read(store, "parts") == Some(parts.concat()), "put of {} parts", parts.len());
     }
     ok(store.delete("parts"));
+}
+
+/// A value that is never in memory as a whole, and cannot be read past `readable`.
+struct Ramp {
+    size: u64,
+    readable: u64,
+}
+
+impl Blob for Ramp {
+    fn size(&self) -> u64 {
+        self.size
+    }
+
+    fn read_at(&self, offset: u64, into: &mut [u8]) -> Result<()> {
+        crate::blob::check_range("ramp", self.readable, offset, into.len())?;
+        into.iter_mut().zip(offset..).for_each(|(byte, index)| *byte = (index % 251) as u8);
+        Ok(())
+    }
+}
+
+fn check_puts_from_blobs(store: &dyn Store) {
+    for size in [0, 1, 600_000] {
+        let expected = Some((0..size).map(|index| (index % 251) as u8).collect());
+        ok(store.put_from("copy", &Ramp { size, readable: size }));
+        assert!(read(store, "copy") == expected, "put from a blob of {size} bytes");
+        let failed = store.put_from("copy", &Ramp { size: size + 1, readable: size });
+        refused(failed, ErrorKind::OutOfRange, "ramp");
+        assert!(read(store, "copy") == expected, "a put that failed changed the value");
+    }
+    ok(store.delete("copy"));
 }
 
 fn check_one_version(store: &dyn Store) {

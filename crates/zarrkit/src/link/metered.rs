@@ -69,6 +69,10 @@ impl Store for Metered {
         self.write(key, |store, _| store.put(key, parts))
     }
 
+    fn put_from(&self, key: &str, value: &dyn Blob) -> Result<()> {
+        self.put(key, &[&value.read_all()?])
+    }
+
     fn delete(&self, key: &str) -> Result<()> {
         self.write(key, |store, _| store.delete(key))
     }
