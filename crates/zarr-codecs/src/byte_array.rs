@@ -121,7 +121,7 @@ pub(crate) fn append(packed: &mut Vec<u8>, item: &[u8]) -> Result<(), CodecError
 }
 
 /// Walks the items, checking each length.
-#[derive(Clone)]
+#[derive(Clone, Copy)]
 pub(crate) struct Reader<'a> {
     packed: &'a [u8],
     count: usize,
@@ -147,7 +147,7 @@ impl<'a> Reader<'a> {
         let record = self.packed[self.offset..].split_first_chunk::<PREFIX>();
         let item =
             record.and_then(|(length, rest)| rest.get(..u32::from_le_bytes(*length) as usize));
-        let item = item.ok_or_else(|| self.cut_short())?;
+        let item = item.ok_or_else(|| cut_short(self.items_read))?;
         self.offset += PREFIX + item.len();
         self.items_read += 1;
         self.length_bits |= item.len() as u32;
@@ -173,7 +173,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Checks that nothing follows the items read.
-    pub(crate) fn finish(&self) -> Result<(), CodecError> {
+    pub(crate) fn finish(self) -> Result<(), CodecError> {
         match self.packed.len() - self.offset {
             0 => Ok(()),
             extra => {
@@ -183,7 +183,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Checks that every item read is UTF-8.
-    pub(crate) fn check_utf8(&self) -> Result<(), CodecError> {
+    pub(crate) fn check_utf8(self) -> Result<(), CodecError> {
         // Lengths whose bytes are all ASCII cannot take part in a sequence, so one pass serves.
         let lengths_are_ascii = self.length_bits.to_le_bytes().is_ascii();
         if lengths_are_ascii && simdutf8::basic::from_utf8(&self.packed[..self.offset]).is_ok() {
@@ -197,17 +197,14 @@ impl<'a> Reader<'a> {
     }
 
     #[cold]
-    fn cut_short(&self) -> CodecError {
-        CodecError::damaged(format_args!(
-            "element {} runs past the end of the data",
-            self.items_read
-        ))
-    }
-
-    #[cold]
     fn not_utf8(&self) -> CodecError {
         CodecError::damaged(format_args!("element {} is not valid UTF-8", self.items_read - 1))
     }
+}
+
+#[cold]
+fn cut_short(element: usize) -> CodecError {
+    CodecError::damaged(format_args!("element {element} runs past the end of the data"))
 }
 
 /// A stretch of the packed bytes that is known to be UTF-8, lengths and all.

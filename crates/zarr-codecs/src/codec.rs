@@ -6,12 +6,14 @@
 //! I/O, leave their input unchanged, and take it at any alignment.
 
 use std::fmt::Debug;
+use std::io::Read;
 
 use serde_json::Value;
 use zarr_dtype::StoredType;
 
 use crate::sharding::Sharding;
 use crate::spec::Representation;
+use crate::vlen::Vlen;
 use crate::{ByteSpec, ChunkSpec, CodecError, Dims, Elements, ElementsRef, Output, Scratch};
 
 /// A codec from one array of fixed-size elements to another.
@@ -74,6 +76,21 @@ pub trait BytesToBytes: Debug + Send + Sync + 'static {
         output: &mut Output<'a>,
         scratch: &mut Scratch,
     ) -> Result<(), CodecError>;
+
+    /// A reader of the `size` bytes that `input` should decode to, if they can be had in order
+    /// while holding only a small part of them.
+    ///
+    /// The pipeline asks this for large chunks. The default is `None`, upon which it calls
+    /// [`decode`](Self::decode). A failure to read counts as damage, unless it wraps a [`CodecError`].
+    fn reader<'a>(
+        &self,
+        input: &'a [u8],
+        size: u64,
+        scratch: &'a mut Scratch,
+    ) -> Option<Box<dyn Read + 'a>> {
+        let _ = (input, size, scratch);
+        None
+    }
 }
 
 /// A codec bound to its input, with what it produces and how each format spells it.
@@ -99,11 +116,13 @@ pub(crate) enum Rearrangement {
     Filter(Box<dyn ArrayToArray>),
 }
 
-/// An array-to-bytes step. The pipeline can read the first two in part.
+/// An array-to-bytes step. The pipeline can read the first two in part, and can look at the
+/// third's elements where they lie.
 #[derive(Debug)]
 pub(crate) enum Serializer {
     Bytes(StoredType),
     Sharding(Sharding),
+    Vlen(Vlen),
     Whole(Box<dyn ArrayToBytes>),
 }
 

@@ -8,6 +8,8 @@ use zarr_dtype::DataType;
 use zarr_json::Result;
 
 use crate::byte_array::{self, PREFIX};
+use crate::codec::Serializer;
+use crate::memory::{Buffer, Slot, copy_of};
 use crate::{ArrayToBytes, ByteSpec, ChunkSpec, CodecError, Elements, ElementsRef, Output};
 use crate::{Scratch, Setup, Size, Stage};
 
@@ -25,7 +27,7 @@ fn build(setup: &mut Setup<'_>, name: &str, takes: &DataType) -> Result<Stage> {
         return Err(setup.refuse_type(chunk.data_type()));
     }
     let encoded = ByteSpec::opaque(Size::AtMost(setup.limits().chunk_bytes()));
-    Ok(Stage::array_to_bytes(Vlen::new(&chunk), encoded)
+    Ok(Stage::serializing(Serializer::Vlen(Vlen::new(&chunk)), encoded)
         .spelled_v2(json!({"id": name}))
         .spelled_v3(json!({"name": name, "configuration": {}})))
 }
@@ -58,6 +60,36 @@ impl Vlen {
         output.advance(size);
         Ok(())
     }
+
+    /// Checks a chunk, and gives its elements where they lie. Their page is all that follows the count.
+    pub(crate) fn unpack<'a>(
+        &self,
+        input: &'a [u8],
+        slots: &'a mut Buffer,
+    ) -> Result<ElementsRef<'a>, CodecError> {
+        let Some((count, page)) = input.split_first_chunk::<PREFIX>() else {
+            return Err(CodecError::damaged(
+                "the chunk is too short to hold its count of elements",
+            ));
+        };
+        let count = u32::from_le_bytes(*count);
+        if u64::from(count) != self.count {
+            let expected = self.count;
+            return Err(CodecError::damaged(format_args!(
+                "expected {expected} elements, found {count}"
+            )));
+        }
+        let mut reader = byte_array::Reader::new(page, count as usize)?;
+        Slot::check_reach(1, page.len())?;
+        for slot in slots.reset(self.count * Slot::WIDTH as u64)?.as_chunks_mut().0 {
+            *slot = Slot::new(0, reader.skip()?).to_bytes();
+        }
+        reader.finish()?;
+        if self.is_text {
+            reader.check_utf8()?;
+        }
+        Ok(ElementsRef::packed(slots, page))
+    }
 }
 
 impl ArrayToBytes for Vlen {
@@ -76,21 +108,8 @@ impl ArrayToBytes for Vlen {
         chunk: &mut Elements,
         _: &mut Scratch,
     ) -> Result<(), CodecError> {
-        let Some((count, packed)) = input.split_first_chunk::<PREFIX>() else {
-            return Err(CodecError::damaged(
-                "the chunk is too short to hold its count of elements",
-            ));
-        };
-        let count = u32::from_le_bytes(*count);
-        if u64::from(count) != self.count {
-            let expected = self.count;
-            return Err(CodecError::damaged(format_args!(
-                "expected {expected} elements, found {count}"
-            )));
-        }
-        let mut reader = byte_array::Reader::new(packed, count as usize)?;
-        chunk.adopt(packed, count as usize, || reader.skip())?;
-        reader.finish()?;
-        if self.is_text { reader.check_utf8() } else { Ok(()) }
+        self.unpack(input, &mut chunk.slots)?;
+        chunk.pages = Some(vec![copy_of(&input[PREFIX..])?]);
+        Ok(())
     }
 }

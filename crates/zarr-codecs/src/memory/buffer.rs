@@ -10,6 +10,7 @@ use bytemuck::Pod;
 use crate::CodecError;
 
 const CACHE_LINE: usize = 64;
+const PAGE: usize = 4 << 10;
 const HUGE_PAGE: usize = 2 << 20;
 
 /// A vector of zeros to decode into, in huge pages where the system gives them on request.
@@ -100,7 +101,12 @@ impl Buffer {
 
     #[cold]
     fn grow(&mut self, capacity: usize) -> Result<(), CodecError> {
-        let alignment = if capacity >= HUGE_PAGE / 2 { HUGE_PAGE } else { CACHE_LINE };
+        let alignment = match capacity {
+            _ if capacity >= HUGE_PAGE / 2 => HUGE_PAGE,
+            // A long copy is slow if it lands a little further into its page than it starts.
+            _ if capacity >= 4 * PAGE => PAGE,
+            _ => CACHE_LINE,
+        };
         let padded = capacity.div_ceil(alignment).saturating_add(1).saturating_mul(alignment);
         let mut storage =
             zeroed_vec::<u8>(padded).map_err(|_| CodecError::out_of_memory(capacity))?;

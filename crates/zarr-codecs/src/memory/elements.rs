@@ -53,13 +53,19 @@ impl Slot {
     }
 
     #[inline]
-    fn payload(self, pages: &[Page]) -> &[u8] {
-        let Some(page) = ((self.0 >> Self::OFFSET_BITS) as usize).checked_sub(1) else {
-            return &[];
-        };
-        let record = &pages[page][(self.0 % Self::MAX_PAGE_BYTES) as usize..];
-        let (length, rest) =
-            record.split_first_chunk::<PREFIX>().expect("a slot points at a length");
+    fn page(self) -> Option<usize> {
+        ((self.0 >> Self::OFFSET_BITS) as usize).checked_sub(1)
+    }
+
+    #[inline]
+    fn offset(self) -> usize {
+        (self.0 % Self::MAX_PAGE_BYTES) as usize
+    }
+
+    #[inline]
+    fn payload(self, page: &[u8]) -> &[u8] {
+        let record = page[self.offset()..].split_first_chunk::<PREFIX>();
+        let (length, rest) = record.expect("a slot points at a length");
         &rest[..u32::from_le_bytes(*length) as usize]
     }
 }
@@ -121,7 +127,8 @@ impl Elements {
 
     /// The elements, to read.
     pub fn view(&self) -> ElementsRef<'_> {
-        ElementsRef { slots: &self.slots, width: self.width, pages: self.pages.as_deref() }
+        let payloads = self.pages.as_deref().map_or(Payloads::InSlots, Payloads::Paged);
+        ElementsRef { slots: &self.slots, width: self.width, payloads }
     }
 
     /// Fixed-size elements end to end, to change; nothing if their length varies.
@@ -150,21 +157,6 @@ impl Elements {
         crate::byte_array::append(&mut pages[last], element)?;
         self.slots.extend(&slot.to_bytes())
     }
-
-    /// Makes this the `count` elements in `page`, which start at `offsets`.
-    pub(crate) fn adopt(
-        &mut self,
-        page: &[u8],
-        count: usize,
-        mut offsets: impl FnMut() -> Result<usize, CodecError>,
-    ) -> Result<(), CodecError> {
-        Slot::check_reach(1, page.len())?;
-        for slot in self.slots.reset((count * Slot::WIDTH) as u64)?.as_chunks_mut().0 {
-            *slot = Slot::new(0, offsets()?).to_bytes();
-        }
-        self.pages = Some(vec![super::copy_of(page)?]);
-        Ok(())
-    }
 }
 
 /// Borrowed [`Elements`].
@@ -172,7 +164,16 @@ impl Elements {
 pub struct ElementsRef<'a> {
     pub(crate) slots: &'a [u8],
     pub(crate) width: usize,
-    pub(crate) pages: Option<&'a [Page]>,
+    pub(crate) payloads: Payloads<'a>,
+}
+
+/// Where the bytes of borrowed elements are.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Payloads<'a> {
+    InSlots,
+    Paged(&'a [Page]),
+    /// In one page, in the order of their slots and with nothing between them.
+    Packed(&'a [u8]),
 }
 
 impl<'a> ElementsRef<'a> {
@@ -188,7 +189,15 @@ impl<'a> ElementsRef<'a> {
     }
 
     pub(crate) fn fixed(slots: &'a [u8], width: usize) -> Self {
-        Self { slots, width, pages: None }
+        Self { slots, width, payloads: Payloads::InSlots }
+    }
+
+    pub(crate) fn packed(slots: &'a [u8], page: &'a [u8]) -> Self {
+        Self { slots, width: Slot::WIDTH, payloads: Payloads::Packed(page) }
+    }
+
+    pub(crate) fn is_variable(self) -> bool {
+        !matches!(self.payloads, Payloads::InSlots)
     }
 
     /// The number of elements.
@@ -203,15 +212,20 @@ impl<'a> ElementsRef<'a> {
 
     /// Fixed-size elements end to end; nothing if their length varies.
     pub fn bytes(self) -> &'a [u8] {
-        if self.pages.is_some() { &[] } else { self.slots }
+        if self.is_variable() { &[] } else { self.slots }
     }
 
     /// The bytes of all of the elements together.
     pub fn byte_count(self) -> u64 {
-        match self.pages {
-            Some(_) => self.iter().map(|element| element.len() as u64).sum(),
-            None => self.slots.len() as u64,
-        }
+        let count = match (self.payloads, self.len().checked_sub(1)) {
+            (Payloads::InSlots, _) => self.slots.len(),
+            (Payloads::Packed(_), Some(last)) => {
+                let offset = |index| Slot::read(self.slots, index).offset();
+                offset(last) - offset(0) - last * PREFIX + self.at(last).len()
+            }
+            _ => return self.iter().map(|element| element.len() as u64).sum(),
+        };
+        count as u64
     }
 
     /// One element's bytes.
@@ -221,20 +235,27 @@ impl<'a> ElementsRef<'a> {
 
     /// Each element's bytes.
     pub fn iter(self) -> impl ExactSizeIterator<Item = &'a [u8]> + Clone {
-        (0..self.len()).map(move |index| self.at(index))
+        (0..self.len()).map(
+            #[inline(always)]
+            move |index| self.at(index),
+        )
     }
 
     #[inline(always)]
     pub(crate) fn at(self, index: usize) -> &'a [u8] {
-        match self.pages {
-            Some(pages) => Slot::read(self.slots, index).payload(pages),
-            None => &self.slots[index * self.width..][..self.width],
+        match self.payloads {
+            Payloads::InSlots => &self.slots[index * self.width..][..self.width],
+            Payloads::Paged(pages) => {
+                let slot = Slot::read(self.slots, index);
+                slot.page().map_or(&[], |page| slot.payload(&pages[page]))
+            }
+            Payloads::Packed(page) => Slot::read(self.slots, index).payload(page),
         }
     }
 
     /// Whether every element has the bits of `value`.
     pub(crate) fn are_all(self, value: &[u8]) -> bool {
-        if self.pages.is_some() || self.is_empty() {
+        if self.is_variable() || self.is_empty() {
             return self.iter().all(|element| element == value);
         }
         // Each element equals the one before it, which one long comparison can tell.

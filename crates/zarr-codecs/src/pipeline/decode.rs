@@ -2,12 +2,17 @@
 //!
 //! <https://zarr-specs.readthedocs.io/en/latest/v3/core/index.html#decoding-procedure>
 
+use zarr_dtype::StoredType;
+
+use super::slabs::{SLAB_BYTES, Slabs};
 use super::{Encoding, Form, Named, Pipeline};
 use crate::codec::{Rearrangement, Serializer};
 use crate::strided::Swap;
-use crate::{BytesToBytes, CodecError, Elements, Output, Scratch, Size, Target, bytes};
+use crate::{
+    ArrayToBytes, BytesToBytes, CodecError, Elements, Output, Scratch, Size, Target, bytes,
+};
 
-type Wrapper = Encoding<Box<dyn BytesToBytes>>;
+pub(super) type Wrapper = Encoding<Box<dyn BytesToBytes>>;
 
 impl Pipeline {
     /// Decodes the elements that `target` wants from a stored chunk, straight into its buffer.
@@ -31,12 +36,12 @@ impl Pipeline {
     }
 
     /// Decodes all of a stored chunk, and lends its elements to `then`.
-    pub(super) fn with_decoded(
+    pub(super) fn with_decoded<E: From<CodecError>>(
         &self,
         stored: &[u8],
         scratch: &mut Scratch,
-        then: impl FnOnce(&mut Elements, &mut Scratch) -> Result<(), CodecError>,
-    ) -> Result<(), CodecError> {
+        then: impl FnOnce(&mut Elements, &mut Scratch) -> Result<(), E>,
+    ) -> Result<(), E> {
         self.check_limit()?;
         scratch.with_elements(self.chunk(), |chunk, scratch| {
             self.decode(stored, Target::whole(chunk, self.chunk())?, scratch)?;
@@ -81,7 +86,7 @@ impl Pipeline {
         serializer: &Encoding<Serializer>,
         wrappers: &[Wrapper],
         stored: &[u8],
-        mut target: Target<'_>,
+        target: Target<'_>,
         scratch: &mut Scratch,
     ) -> Result<(), CodecError> {
         let (shape, size) = (self.chunk().shape(), serializer.produces.size());
@@ -91,20 +96,7 @@ impl Pipeline {
         if let (Serializer::Bytes(item), [first, others @ ..]) = (&serializer.codec.step, wrappers)
         {
             return unwrap(others, first.produces.size(), stored, scratch, |encoded, scratch| {
-                // Where the buffer is laid out as the chunk is, the last decompressor can write into it.
-                if bytes::plain_swap(item) == Some(Swap::None)
-                    && let Some(memory) = target.memory_for(shape, self.all_elements())
-                {
-                    return first.decode(encoded, Output::fixed(memory), scratch).map(drop);
-                }
-                scratch.with_buffer(|buffer, scratch| {
-                    let (span, width) = (target.span_in(shape), item.size().unwrap_or(0));
-                    let mut output = Output::growing(buffer, size);
-                    output.wanted = span.start * width..span.end * width;
-                    let wanted = output.wanted.clone();
-                    let items = &first.decode(encoded, output, scratch)?[wanted];
-                    bytes::decode(item, items, shape, span, target, scratch)
-                })
+                self.decode_wrapped_items(item, first, encoded, target, scratch)
             });
         }
         unwrap(wrappers, size, stored, scratch, |encoded, scratch| {
@@ -113,17 +105,60 @@ impl Pipeline {
                     bytes::decode(item, encoded, shape, self.all_elements(), target, scratch)
                 }),
                 Serializer::Sharding(sharding) => sharding.decode(encoded, target, scratch),
-                Serializer::Whole(codec) => {
-                    scratch.with_no_elements(self.chunk(), |chunk, scratch| {
-                        if self.chunk().data_type().size().is_some() {
-                            chunk.reset(self.chunk().element_count())?;
-                        }
-                        codec.decode(encoded, chunk, scratch)?;
-                        self.check_count(chunk)?;
-                        target.take_from(chunk, shape)
-                    })
-                }
+                Serializer::Vlen(codec) => self.decode_whole(codec, encoded, target, scratch),
+                Serializer::Whole(codec) => self.decode_whole(&**codec, encoded, target, scratch),
             })
+        })
+    }
+
+    /// Undoes `bytes` and the codec that follows it together, by the way that moves the least.
+    fn decode_wrapped_items(
+        &self,
+        item: &StoredType,
+        wrapper: &Wrapper,
+        encoded: &[u8],
+        mut target: Target<'_>,
+        scratch: &mut Scratch,
+    ) -> Result<(), CodecError> {
+        let (shape, swap) = (self.chunk().shape(), bytes::plain_swap(item));
+        // Where the buffer is laid out as the chunk is, the decompressor can write into it.
+        if swap == Some(Swap::None)
+            && let Some(memory) = target.memory_for(shape, self.all_elements())
+        {
+            return wrapper.decode(encoded, Output::fixed(memory), scratch).map(drop);
+        }
+        let slabs = Slabs::new(shape, item, SLAB_BYTES);
+        if let Some(swap) = swap.filter(|_| !target.window().is_transposed())
+            && wrapper.stream(encoded, &slabs, scratch, |stream| {
+                stream.copy_to(target.reborrow(), &slabs, swap)
+            })?
+        {
+            return Ok(());
+        }
+        scratch.with_buffer(|buffer, scratch| {
+            let (span, width) = (target.span_in(shape), item.size().unwrap_or(0));
+            let mut output = Output::growing(buffer, Size::Exact(slabs.chunk_size()));
+            output.wanted = span.start * width..span.end * width;
+            let wanted = output.wanted.clone();
+            let items = &wrapper.decode(encoded, output, scratch)?[wanted];
+            bytes::decode(item, items, shape, span, target, scratch)
+        })
+    }
+
+    fn decode_whole(
+        &self,
+        codec: &dyn ArrayToBytes,
+        encoded: &[u8],
+        target: Target<'_>,
+        scratch: &mut Scratch,
+    ) -> Result<(), CodecError> {
+        scratch.with_no_elements(self.chunk(), |chunk, scratch| {
+            if self.chunk().data_type().size().is_some() {
+                chunk.reset(self.chunk().element_count())?;
+            }
+            codec.decode(encoded, chunk, scratch)?;
+            self.check_count(chunk)?;
+            target.take_from(chunk, self.chunk().shape())
         })
     }
 
@@ -143,7 +178,7 @@ impl Pipeline {
 }
 
 impl Wrapper {
-    fn decode<'a>(
+    pub(super) fn decode<'a>(
         &self,
         input: &'a [u8],
         mut output: Output<'a>,
@@ -156,13 +191,13 @@ impl Wrapper {
 }
 
 /// Undoes `wrappers`, last to first, and lends the result, which has this `size`, to `then`.
-pub(super) fn unwrap(
+pub(super) fn unwrap<E: From<CodecError>>(
     wrappers: &[Wrapper],
     size: Size,
     stored: &[u8],
     scratch: &mut Scratch,
-    then: impl FnOnce(&[u8], &mut Scratch) -> Result<(), CodecError>,
-) -> Result<(), CodecError> {
+    then: impl FnOnce(&[u8], &mut Scratch) -> Result<(), E>,
+) -> Result<(), E> {
     let Some((last, earlier)) = wrappers.split_last() else { return then(stored, scratch) };
     let decoded_size = earlier.last().map_or(size, |previous| previous.produces.size());
     scratch.with_buffer(|buffer, scratch| {

@@ -4,7 +4,8 @@
 
 use super::{Encoding, Form, Named, Pipeline};
 use crate::codec::{Rearrangement, Serializer};
-use crate::{BytesToBytes, CodecError, ElementsRef, Output, Scratch, Source, Target, bytes};
+use crate::{ArrayToBytes, BytesToBytes, CodecError, ElementsRef, Output, Scratch};
+use crate::{Source, Target, bytes};
 
 /// Takes encoded bytes while the buffers that hold them are still lent.
 pub(crate) type Emit<'a> = &'a mut dyn FnMut(&[u8], &mut Scratch) -> Result<(), CodecError>;
@@ -58,6 +59,15 @@ impl Pipeline {
             Form::Serialized(serializer, wrappers) => (serializer, wrappers),
         };
         let emit: Emit<'_> = &mut |serialized, scratch| wrap(wrappers, serialized, scratch, emit);
+        let encode_whole = |codec: &dyn ArrayToBytes, scratch: &mut Scratch, emit: Emit<'_>| {
+            self.assemble(old, source, keep, scratch, |chunk, scratch| {
+                scratch.with_buffer(|buffer, scratch| {
+                    let mut output = Output::unbounded(buffer);
+                    serializer.codec.blame(codec.encode(chunk, &mut output, scratch))?;
+                    emit(output.written(), scratch)
+                })
+            })
+        };
         match &serializer.codec.step {
             Serializer::Bytes(item) => {
                 self.assemble(old, source, keep, scratch, |chunk, scratch| {
@@ -70,15 +80,8 @@ impl Pipeline {
                     )
                 })
             }
-            Serializer::Whole(codec) => {
-                self.assemble(old, source, keep, scratch, |chunk, scratch| {
-                    scratch.with_buffer(|buffer, scratch| {
-                        let mut output = Output::unbounded(buffer);
-                        serializer.codec.blame(codec.encode(chunk, &mut output, scratch))?;
-                        emit(output.written(), scratch)
-                    })
-                })
-            }
+            Serializer::Vlen(codec) => encode_whole(codec, scratch, emit),
+            Serializer::Whole(codec) => encode_whole(&**codec, scratch, emit),
             Serializer::Sharding(sharding) => match old {
                 None => sharding.encode(None, source, keep, scratch, emit),
                 Some(old) => super::decode::unwrap(

@@ -7,9 +7,12 @@ mod decode;
 mod encode;
 mod plan;
 mod reencode;
+mod slabs;
 mod spell;
+mod stream;
 mod v2;
 mod verify;
+mod visit;
 
 use std::sync::Arc;
 

@@ -8,14 +8,13 @@ use std::sync::{Mutex, PoisonError};
 
 use zarr_dtype::StoredType;
 
+use super::slabs::{SLAB_BYTES, Slab, Slabs};
 use super::{Encoding, Form, Named, Pipeline};
 use crate::codec::{Rearrangement, Serializer};
 use crate::sharding::{InnerChunk, Location, Sharding, in_inner_chunk};
-use crate::strided::{Swap, regular};
+use crate::strided::Swap;
 use crate::{Cell, CodecError, Dims, Scratch, Target, bytes, transpose};
 
-/// Uncompressed chunks are read in slabs that stay in the cache until they are copied on.
-const SLAB_BYTES: u64 = 256 << 10;
 /// A thin slab of a transposed chunk would fill only a sliver of each cache line that it touches.
 const TRANSPOSED_SLAB_BYTES: u64 = 32 << 20;
 
@@ -144,7 +143,7 @@ impl Pipeline {
             Seekable::Transposed(order, rest) => {
                 transpose::undo(&rest.unit(TRANSPOSED_SLAB_BYTES), order)
             }
-            Seekable::Bytes(_, item) => slab_shape(self.chunk().shape(), item, slab_bytes),
+            Seekable::Bytes(_, item) => Slabs::new(self.chunk().shape(), item, slab_bytes).shape,
             Seekable::Shard(sharding) => sharding.inner.unit(slab_bytes),
             Seekable::No => self.chunk().shape().into(),
         }
@@ -159,7 +158,7 @@ impl Pipeline {
                 match &serializer.codec.step {
                     Serializer::Bytes(item) => Seekable::Bytes(serializer, item),
                     Serializer::Sharding(sharding) => Seekable::Shard(sharding),
-                    Serializer::Whole(_) => Seekable::No,
+                    Serializer::Vlen(_) | Serializer::Whole(_) => Seekable::No,
                 }
             }
             _ => Seekable::No,
@@ -186,17 +185,10 @@ impl Pipeline {
             }
             Seekable::Bytes(serializer, item) => {
                 serializer.codec.blame(serializer.produces.size().check(size))?;
-                let (whole, width) = (self.chunk().shape(), item.size().unwrap_or(0) as u64);
-                let shape = slab_shape(whole, item, slab_bytes);
-                for (cell, target) in target.split(regular(&shape)) {
-                    let corner = cell.iter().zip(&shape).map(|(index, length)| index * length);
-                    let skipped = corner
-                        .zip(whole)
-                        .fold(0, |offset, (index, length)| offset * length + index);
-                    let span = target.span_in(&shape);
-                    let byte = |element: usize| stored.start + (skipped + element as u64) * width;
-                    let range = byte(span.start)..byte(span.end);
-                    add(range, self, Task::Slab { shape: shape.clone(), span }, target);
+                let slabs = Slabs::new(self.chunk().shape(), item, slab_bytes);
+                for Slab { span, bytes, target } in slabs.split(target) {
+                    let range = stored.start + bytes.start..stored.start + bytes.end;
+                    add(range, self, Task::Slab { shape: slabs.shape.clone(), span }, target);
                 }
             }
             Seekable::No => {
@@ -226,18 +218,6 @@ pub(super) enum Seekable<'a> {
     Bytes(&'a Encoding<Serializer>, &'a StoredType),
     Shard(&'a Sharding),
     No,
-}
-
-/// The largest box of about `bytes` that is contiguous in a C-order chunk of this shape.
-fn slab_shape(chunk: &[u64], item: &StoredType, bytes: u64) -> Dims {
-    let mut room = bytes / item.size().unwrap_or(1).max(1) as u64;
-    let mut shape = Dims::from(chunk);
-    for length in shape.iter_mut().rev() {
-        let whole = (*length).max(1);
-        *length = room.clamp(1, whole);
-        room /= whole;
-    }
-    shape
 }
 
 impl<'a> Request<'a> {

@@ -1,7 +1,10 @@
 //! Decoding a chunk and encoding it again.
 
+use zarr_dtype::StoredType;
+
 use super::decode::unwrap;
 use super::encode::{Emit, hand_over, wrap};
+use super::plan::Seekable;
 use super::{Form, Named, Pipeline};
 use crate::codec::{Rearrangement, Serializer};
 use crate::{CodecError, ElementsRef, Scratch, Source, bytes};
@@ -10,8 +13,8 @@ impl Pipeline {
     /// Decodes a stored chunk and encodes it again, with the same result and checks as
     /// [`decode`](Self::decode) followed by [`encode`](Self::encode).
     ///
-    /// It leaves out the steps that cancel, a transposition and a byte swap, and takes a shard one
-    /// inner chunk at a time.
+    /// It leaves out the steps that cancel, a transposition, a byte swap and the packing of strings,
+    /// and takes a shard one inner chunk at a time.
     pub fn reencode<R>(
         &self,
         stored: &[u8],
@@ -19,6 +22,20 @@ impl Pipeline {
         store: impl FnOnce(Option<&[u8]>) -> R,
     ) -> Result<R, CodecError> {
         hand_over(store, |emit| self.reencode_to(stored, scratch, emit))
+    }
+
+    /// Whether a stored chunk of `size` bytes that starts with `head` is known to be sound, and to
+    /// come out of [`reencode`](Self::reencode) as it went in. That can be told of uncompressed chunks.
+    pub fn survives_reencoding(&self, size: u64, head: &[u8]) -> bool {
+        match self.seekable() {
+            Seekable::Transposed(_, rest) => rest.survives_reencoding(size, head),
+            Seekable::Bytes(_, item) if bytes::plain_swap(item).is_some() => {
+                let items = &head[..head.len() - head.len() % item.size().unwrap_or(1).max(1)];
+                self.encoded_size().exact() == Some(size)
+                    && !(self.0.omits_fill && self.are_all_fill(item, items))
+            }
+            _ => false,
+        }
     }
 
     fn reencode_to(
@@ -51,12 +68,19 @@ impl Pipeline {
                     let size = serializer.produces.size();
                     return unwrap(wrappers, size, stored, scratch, |items, scratch| {
                         serializer.codec.blame(size.check(items.len() as u64))?;
-                        let mut fill =
-                            smallvec::SmallVec::<[u8; 16]>::from(self.chunk().fill().bytes());
-                        item.to_stored(self.chunk().fill().bytes(), &mut fill);
-                        let is_wanted =
-                            keep || !ElementsRef::fixed(items, fill.len()).are_all(&fill);
+                        let is_wanted = keep || !self.are_all_fill(item, items);
                         if is_wanted { wrap(wrappers, items, scratch, emit) } else { Ok(()) }
+                    });
+                }
+                Serializer::Vlen(vlen) => {
+                    self.check_limit()?;
+                    let (size, fill) = (serializer.produces.size(), self.chunk().fill().bytes());
+                    return unwrap(wrappers, size, stored, scratch, |packed, scratch| {
+                        let is_fill = scratch.with_buffer(|slots, _| {
+                            vlen.unpack(packed, slots).map(|elements| elements.are_all(fill))
+                        });
+                        let is_wanted = !serializer.codec.blame(is_fill)? || keep;
+                        if is_wanted { wrap(wrappers, packed, scratch, emit) } else { Ok(()) }
                     });
                 }
                 _ => {}
@@ -66,5 +90,12 @@ impl Pipeline {
         self.with_decoded(stored, scratch, |chunk, scratch| {
             self.encode_to(None, &Source::whole(chunk.view(), self.chunk())?, keep, scratch, emit)
         })
+    }
+
+    /// Whether the stored `items` all have the fill value.
+    fn are_all_fill(&self, item: &StoredType, items: &[u8]) -> bool {
+        let mut fill = smallvec::SmallVec::<[u8; 16]>::from(self.chunk().fill().bytes());
+        item.to_stored(self.chunk().fill().bytes(), &mut fill);
+        ElementsRef::fixed(items, fill.len()).are_all(&fill)
     }
 }

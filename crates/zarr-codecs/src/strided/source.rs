@@ -67,7 +67,7 @@ impl<'a> Source<'a> {
 
     pub(crate) fn check_fits(&self, chunk: &ChunkSpec) -> Result<(), CodecError> {
         self.window.check_fits(chunk.shape())?;
-        check_type(self.elements.width, self.elements.pages.is_some(), chunk.data_type())
+        check_type(self.elements.width, self.elements.is_variable(), chunk.data_type())
     }
 
     pub(crate) fn transposed(&self, order: &[usize]) -> Self {

@@ -218,6 +218,15 @@ impl Window {
         self.bounds[..] == *shape && self.is_complete()
     }
 
+    /// Whether a step along the last axis goes further in the buffer than one along another.
+    pub(crate) fn is_transposed(&self) -> bool {
+        let Picks::Axes(axes) = &self.picks else { return false };
+        let strides = axes.iter().filter(|axis| axis.count() > 1).map(|axis| match axis {
+            Axis::Run { stride, .. } | Axis::List { stride, .. } => stride.unsigned_abs(),
+        });
+        strides.clone().next_back() != strides.min()
+    }
+
     pub(crate) fn check_fits(&self, shape: &[u64]) -> Result<(), CodecError> {
         let bounds = &self.bounds;
         if bounds.len() != shape.len() || bounds.iter().zip(shape).any(|(own, length)| own > length)

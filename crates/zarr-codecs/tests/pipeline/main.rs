@@ -8,4 +8,5 @@ mod features;
 #[path = "../filter/harness.rs"]
 #[expect(dead_code, reason = "it is shared with the filters' tests")]
 mod harness;
+mod large;
 mod plan;

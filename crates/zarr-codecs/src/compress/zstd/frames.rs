@@ -1,9 +1,12 @@
 //! Zstandard streams: one or more frames, each of which may state its decoded size.
 
+use std::io::Read;
+
 use zstd_safe::zstd_sys::ZSTD_ErrorCode;
 use zstd_safe::{CCtx, CParameter, DCtx};
 
 use super::Zstd;
+use super::reader::{self, Reader};
 use crate::compress::fault::{self, Fault};
 use crate::{BytesToBytes, CodecError, Output, Scratch, rules};
 
@@ -51,6 +54,20 @@ impl BytesToBytes for Zstd {
                 }
             }
         }
+    }
+
+    fn reader<'a>(
+        &self,
+        input: &'a [u8],
+        size: u64,
+        scratch: &'a mut Scratch,
+    ) -> Option<Box<dyn Read + 'a>> {
+        if !reader::suits(input, size) {
+            return None;
+        }
+        // Whatever is wrong here, decoding the frame whole will say.
+        let context = scratch.context::<Contexts>().decompressor().ok()?;
+        Some(Box::new(Reader::new(context, input).ok()?))
     }
 }
 
@@ -112,11 +129,14 @@ impl Contexts {
 
     /// Decodes all of `input`, and returns the length.
     pub(crate) fn decompress(&mut self, input: &[u8], room: &mut [u8]) -> Result<usize, Fault> {
-        let context = match &mut self.decompressor {
+        self.decompressor()?.decompress(room, input).map_err(fault_of)
+    }
+
+    fn decompressor(&mut self) -> Result<&mut DCtx<'static>, Fault> {
+        Ok(match &mut self.decompressor {
             Some(context) => context,
             slot => slot.insert(DCtx::try_create().ok_or(Fault::NoMemory)?),
-        };
-        context.decompress(room, input).map_err(fault_of)
+        })
     }
 }
 
@@ -125,7 +145,7 @@ fn is(code: usize, error: ZSTD_ErrorCode) -> bool {
     code.wrapping_neg() == error as usize
 }
 
-fn fault_of(code: usize) -> Fault {
+pub(super) fn fault_of(code: usize) -> Fault {
     match code {
         _ if is(code, ZSTD_ErrorCode::ZSTD_error_dstSize_tooSmall) => Fault::TooLong,
         _ if is(code, ZSTD_ErrorCode::ZSTD_error_memory_allocation) => Fault::NoMemory,

@@ -6,6 +6,8 @@
 mod effort;
 #[cfg(feature = "zstd")]
 pub(super) mod frames;
+#[cfg(feature = "zstd")]
+mod reader;
 
 use std::ops::RangeInclusive;
 
