@@ -1,17 +1,19 @@
 //! Visiting all of an array in parallel, a little at a time.
 
-use std::ops::Range;
+use std::ops::{ControlFlow, Range};
 
-use zarr_codecs::{ChunkSpec, ElementsRef, Indices, Scratch, Target, Window};
+use zarr_codecs::{ChunkSpec, ElementsRef, Indices, Pipeline, Scratch, Target, Window};
+use zarr_store::Blob;
 
 use super::Array;
 use super::cells::combinations;
+use super::read::with_all;
 use crate::asynchronous::check_wanted;
 use crate::threads::{holding, keeping_turn};
 use crate::{Error, Result};
 
-/// Small inner chunks are taken together, up to what stays in the cache.
-const BLOCK_BYTES: u64 = 512 << 10;
+/// Small inner chunks are taken together, so that opening their shard counts for little.
+const BLOCK_BYTES: u64 = 2 << 20;
 /// On a remote store a block is a request, and a whole shard unless that is very large.
 const REMOTE_BLOCK_BYTES: u64 = 8 << 20;
 /// Each block of a shard reads the shard's index, which must not come to dominate.
@@ -41,34 +43,56 @@ impl Array {
     /// and in no set order. Memory stays at a few chunks per thread, however large the array, or on
     /// a remote store at twice the [bytes in flight](crate::Config::with_bytes_in_flight).
     ///
-    /// A box is a chunk, or part of a shard or of a large uncompressed chunk.
+    /// A box is a chunk, or part of a shard or of a large chunk. After an error, discard what was
+    /// lent: unless a checksum guards it, a large chunk may prove damaged only near its end.
     pub fn for_each_block<E: From<Error> + Send>(
         &self,
         visit: impl Fn(Block<'_>) -> Result<(), E> + Sync,
     ) -> Result<(), E> {
         let cost = self.cost_of(self.metadata.grid().chunk_count().unwrap_or(u64::MAX));
-        let lend = |extent: &[Range<u64>], elements: ElementsRef<'_>| {
-            Ok(keeping_turn(|| visit(Block { extent, elements })))
+        let visit = |extent: &[Range<u64>], elements: ElementsRef<'_>| {
+            keeping_turn(|| visit(Block { extent, elements }))
         };
         self.config().run(|scratch| {
             if self.pipelines.first().is_seekable() {
                 let blocks = self.cells().flat_map(|cell| self.blocks_of(&cell));
                 return scratch.for_each(blocks, cost, |extent, scratch| {
-                    self.with_box(&extent, scratch, |elements, _| lend(&extent, elements))?
+                    self.with_box(&extent, scratch, |elements, _| Ok(visit(&extent, elements)))?
                 });
             }
-            // Each block is a chunk. For a small one, finding that out would cost as much as decoding it.
             scratch.for_each(self.cells(), cost, |cell, scratch| {
-                check_wanted().map_err(Error::from)?;
-                let extent = self.extent(&cell);
-                let lengths: Vec<u64> =
-                    extent.iter().map(|range| range.end - range.start).collect();
-                let window = Window::all(&lengths).map_err(Error::from)?;
-                let read =
-                    |target: Target<'_>, scratch: &mut _| self.read_cell(&cell, target, scratch);
-                self.with_window(window, scratch, read, |elements, _| lend(&extent, elements))?
+                self.visit_chunk(&cell, scratch, visit)?
             })
         })
+    }
+
+    /// The inner result is that of `visit`.
+    fn visit_chunk<E>(
+        &self,
+        cell: &[u64],
+        scratch: &mut Scratch,
+        visit: impl Fn(&[Range<u64>], ElementsRef<'_>) -> Result<(), E>,
+    ) -> Result<Result<(), E>> {
+        check_wanted()?;
+        let (extent, pipeline) = (self.extent(cell), self.pipeline(cell));
+        let lengths = || extent.iter().map(|range| range.end - range.start);
+        // A chunk that lies wholly inside the array needs no buffer but the one it is decoded in.
+        if let Ok(pipeline) = pipeline
+            && !self.config().is_remote
+            && lengths().eq(pipeline.chunk().shape().iter().copied())
+        {
+            let key = self.chunk_key(cell);
+            let Some(blob) = self.store().open(&key)? else {
+                let fill = |target: Target<'_>, _: &mut _| Ok(target.fill(self.fill_value())?);
+                let window = Window::all(pipeline.chunk().shape())?;
+                return self.with_window(window, scratch, fill, |all, _| Ok(visit(&extent, all)));
+            };
+            let visited = visit_stored(&*blob, &pipeline, &extent, scratch, visit);
+            return visited.map_err(|error| error.in_key(&key));
+        }
+        let window = Window::all(&lengths().collect::<Vec<_>>())?;
+        let read = |target: Target<'_>, scratch: &mut _| self.read_cell(cell, target, scratch);
+        self.with_window(window, scratch, read, |elements, _| Ok(visit(&extent, elements)))
     }
 
     /// Reads a box into scratch memory, and lends its elements to `then`.
@@ -82,7 +106,7 @@ impl Array {
         self.with_window(window, scratch, |target, scratch| self.read_with(target, scratch), then)
     }
 
-    fn with_window<R>(
+    pub(super) fn with_window<R>(
         &self,
         window: Window,
         scratch: &mut Scratch,
@@ -140,4 +164,25 @@ impl Array {
         }
         shape
     }
+}
+
+/// Visits the stored chunk that spans `extent` of its array. The inner result is that of `visit`.
+fn visit_stored<E>(
+    blob: &dyn Blob,
+    pipeline: &Pipeline,
+    extent: &[Range<u64>],
+    scratch: &mut Scratch,
+    visit: impl Fn(&[Range<u64>], ElementsRef<'_>) -> Result<(), E>,
+) -> Result<Result<(), E>> {
+    pipeline.check_stored_size(blob.size())?;
+    with_all(blob, scratch, |stored, scratch| {
+        let flow = pipeline.visit(stored, scratch, |part, elements| {
+            let moved = |(part, chunk): (&Range<u64>, &Range<u64>)| {
+                chunk.start + part.start..chunk.start + part.end
+            };
+            let part: Vec<_> = part.iter().zip(extent).map(moved).collect();
+            visit(&part, elements).map_or_else(ControlFlow::Break, ControlFlow::Continue)
+        })?;
+        Ok(flow.break_value().map_or(Ok(()), Err))
+    })
 }

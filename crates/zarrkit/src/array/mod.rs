@@ -1,6 +1,7 @@
 //! Arrays: their metadata, and the reading and writing of their chunks.
 
 mod access;
+mod bands;
 mod blocks;
 mod cells;
 mod embed;
@@ -25,6 +26,7 @@ pub use self::blocks::Block;
 pub(crate) use self::cells::combinations;
 use self::pipelines::Pipelines;
 pub(crate) use self::pipelines::conforming;
+pub(crate) use self::read::with_all;
 pub(crate) use self::slabs::SlabCursor;
 pub use self::slabs::Slabs;
 use crate::{ArrayBuilder, Config, Diagnostic, Location, Node, Result};
@@ -172,7 +174,7 @@ impl Array {
     }
 
     /// The bytes that a chunk takes in memory, or the first chunk if they differ.
-    fn chunk_bytes(&self) -> u64 {
+    pub(crate) fn chunk_bytes(&self) -> u64 {
         self.pipelines.first().chunk().element_count().saturating_mul(self.element_size())
     }
 }

@@ -5,7 +5,6 @@ use zarr_store::{Blob, MemoryBlob};
 
 use super::Array;
 use crate::asynchronous::check_wanted;
-use crate::threads::holding;
 use crate::{Error, Result};
 
 /// Skipping a few pages is cheaper than another system call; a request should stay in the cache.
@@ -75,22 +74,11 @@ impl Array {
         decode(&*blob, &*self.pipeline(cell)?, target, scratch)
     }
 
-    /// Lends `then` all of a stored chunk's bytes. Gives `None` if it is not stored.
-    pub(crate) fn with_stored_chunk<R>(
-        &self,
-        key: &str,
-        scratch: &mut Scratch,
-        then: impl FnOnce(&[u8], &mut Scratch) -> Result<R>,
-    ) -> Result<Option<R>> {
-        holding(self.chunk_bytes(), || {
-            let blob = match self.config().is_remote {
-                true => {
-                    self.store().get(key)?.map(|bytes| Box::new(MemoryBlob::new(key, bytes)) as _)
-                }
-                false => self.store().open(key)?,
-            };
-            let Some(blob) = blob else { return Ok(None) };
-            with_all(&*blob, scratch, then).map(Some).map_err(|error| error.in_key(key))
+    /// Opens a chunk whose bytes are all wanted, and so from a remote store fetches them.
+    pub(crate) fn open_chunk(&self, key: &str) -> Result<Option<Box<dyn Blob>>> {
+        Ok(match self.config().is_remote {
+            true => self.store().get(key)?.map(|bytes| Box::new(MemoryBlob::new(key, bytes)) as _),
+            false => self.store().open(key)?,
         })
     }
 }
@@ -109,7 +97,8 @@ pub(super) fn decode(
     with_all(blob, scratch, |stored, scratch| Ok(pipeline.decode(stored, target, scratch)?))
 }
 
-fn with_all<R>(
+/// Lends `then` all of a value's bytes.
+pub(crate) fn with_all<R>(
     blob: &dyn Blob,
     scratch: &mut Scratch,
     then: impl FnOnce(&[u8], &mut Scratch) -> Result<R>,

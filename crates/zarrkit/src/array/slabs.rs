@@ -59,25 +59,29 @@ impl Array {
         let limit = axes[cut].count().min(start.saturating_add(layers(MOST_BYTES)));
         let usual = if self.config().is_remote { USUAL_REMOTE_BYTES } else { USUAL_BYTES };
         let end = limit.min(start.saturating_add(layers(usual)));
-        let Indices::Run { first: index, step, .. } = axes[cut].part(end - 1..end) else {
+        if !matches!(axes[cut], Indices::Run { .. }) {
             return limit;
-        };
+        }
         // Go on to the edge of the chunk, or of the part of it that is decoded by itself.
-        let (_, chunk) = self.grid()(cut, index);
         let unit = match self.metadata.grid().regular_shape() {
             Some(_) => self.pipelines.first().unit_shape()[cut],
-            None => chunk.end - chunk.start,
-        };
-        let edge = |unit: u64| {
-            let behind = (index - chunk.start) % unit;
-            let ahead = if step > 0 { (unit - behind).min(chunk.end - index) - 1 } else { behind };
-            axes[cut].count().min(end.saturating_add(ahead / step.unsigned_abs()))
+            None => u64::MAX,
         };
         // A whole shard is one request.
-        match edge(chunk.end - chunk.start) {
+        match self.end_of_unit(cut, &axes[cut], end, u64::MAX) {
             edge if self.config().is_remote && edge <= limit => edge,
-            _ => limit.min(edge(unit)),
+            _ => limit.min(self.end_of_unit(cut, &axes[cut], end, unit)),
         }
+    }
+
+    /// Extends the first `end` positions of a run along `axis` until the run leaves its chunk, or
+    /// the stretch of `unit` indices in it.
+    pub(super) fn end_of_unit(&self, axis: usize, run: &Indices, end: u64, unit: u64) -> u64 {
+        let Indices::Run { first: index, step, .. } = run.part(end - 1..end) else { return end };
+        let (_, chunk) = self.grid()(axis, index);
+        let behind = (index - chunk.start) % unit;
+        let ahead = if step > 0 { (unit - behind).min(chunk.end - index) - 1 } else { behind };
+        run.count().min(end.saturating_add(ahead / step.unsigned_abs()))
     }
 }
 

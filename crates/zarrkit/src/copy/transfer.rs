@@ -3,9 +3,15 @@
 use std::ops::Range;
 
 use zarr_codecs::{Elements, ElementsRef, Indices, Scratch, Source, Window};
+use zarr_store::Blob;
 
 use super::boxes::{overlap, span, whole};
+use crate::array::with_all;
+use crate::threads::holding;
 use crate::{Array, DataType, Error, ErrorKind, Result};
+
+/// A chunk this large goes from store to store in pieces, if its bytes are to stay as they are.
+const MIN_PASSED_BYTES: u64 = 1 << 20;
 
 /// How an array's chunks get to its copy.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,19 +43,37 @@ impl Transfer {
     /// Copies a cell that the two arrays have in common.
     pub(super) fn chunk(&self, cell: &[u64], scratch: &mut Scratch) -> Result<()> {
         let key = self.from.chunk_key(cell);
-        let copied =
-            self.from.with_stored_chunk(&key, scratch, |stored, scratch| match self.method {
-                Method::Reencode => {
-                    self.to.pipeline(cell)?.reencode(stored, scratch, |new| self.put(cell, new))?
-                }
-                Method::CheckedBytes => {
-                    self.to
-                        .pipeline(cell)?
-                        .reencode(stored, scratch, |_| self.put(cell, Some(stored)))?
-                }
-                _ => self.put(cell, Some(stored)),
-            })?;
+        let copied = holding(self.from.chunk_bytes(), || {
+            let Some(blob) = self.from.open_chunk(&key)? else { return Ok(None) };
+            self.stored_chunk(cell, &*blob, scratch).map(Some).map_err(|error| error.in_key(&key))
+        })?;
         copied.map_or_else(|| self.fill_gap(cell, scratch), Ok)
+    }
+
+    fn stored_chunk(&self, cell: &[u64], blob: &dyn Blob, scratch: &mut Scratch) -> Result<()> {
+        if blob.size() >= MIN_PASSED_BYTES && self.keeps_bytes(cell, blob)? {
+            return Ok(self.to.store().put_from(&self.to.chunk_key(cell), blob)?);
+        }
+        with_all(blob, scratch, |stored, scratch| match self.method {
+            Method::Reencode => {
+                self.to.pipeline(cell)?.reencode(stored, scratch, |new| self.put(cell, new))?
+            }
+            Method::CheckedBytes => self
+                .to
+                .pipeline(cell)?
+                .reencode(stored, scratch, |_| self.put(cell, Some(stored)))?,
+            _ => self.put(cell, Some(stored)),
+        })
+    }
+
+    /// Whether the start of a large chunk shows that its copy will have the same bytes.
+    fn keeps_bytes(&self, cell: &[u64], blob: &dyn Blob) -> Result<bool> {
+        if self.method == Method::Bytes {
+            return Ok(true);
+        }
+        let mut head = [0; 4096];
+        blob.read_at(0, &mut head)?;
+        Ok(self.to.pipeline(cell)?.survives_reencoding(blob.size(), &head))
     }
 
     /// The destination starts empty, so a chunk that is not to be stored needs no deleting.

@@ -1,6 +1,6 @@
 //! One field of every record.
 
-use zarr_codecs::{Elements, zeroed_vec};
+use zarr_codecs::{Elements, ElementsRef, zeroed_vec};
 use zarr_dtype::{DataType, Field};
 
 use super::Element;
@@ -45,10 +45,24 @@ impl<'a> Column<'a> {
     }
 
     /// Lays the column's values end to end in `values`.
-    fn gather(&self, records: &Data, mut values: &mut [u8]) {
-        if !values.is_empty() {
-            records.elements().iter().for_each(|record| gather(&self.fields, record, &mut values));
+    fn gather(&self, records: ElementsRef<'_>, mut values: &mut [u8]) {
+        let offset = self.fields.iter().map(|field| field.offset()).sum();
+        match (self.count(), values.len().checked_div(records.len())) {
+            (_, None | Some(0)) => {}
+            (1, Some(1)) => gather_numbers::<1>(records, offset, values),
+            (1, Some(2)) => gather_numbers::<2>(records, offset, values),
+            (1, Some(4)) => gather_numbers::<4>(records, offset, values),
+            (1, Some(8)) => gather_numbers::<8>(records, offset, values),
+            _ => records.iter().for_each(|record| gather(&self.fields, record, &mut values)),
         }
+    }
+}
+
+/// With its size known, each value is one move and not a call.
+fn gather_numbers<const SIZE: usize>(records: ElementsRef<'_>, offset: usize, values: &mut [u8]) {
+    let records = records.bytes().chunks_exact(records.bytes().len() / records.len());
+    for (value, record) in values.as_chunks_mut::<SIZE>().0.iter_mut().zip(records) {
+        value.copy_from_slice(&record[offset..][..SIZE]);
     }
 }
 
@@ -68,8 +82,8 @@ impl Array {
     /// Reads one field of each selected record. `path` has one name for each level of nesting.
     ///
     /// `T` holds all that one record has of the field: `[[f32; 3]; 2]` for a sub-array of shape
-    /// (2, 3), and `[f32; 4]` for a `float32` field of a sub-array of four records. The whole
-    /// records are in memory while the field is taken from them.
+    /// (2, 3), and `[f32; 4]` for a `float32` field of a sub-array of four records. Each thread holds
+    /// whole records for a row of chunks at a time.
     ///
     /// ```
     /// use zarrkit::{Array, Element, Location, MemoryStore};
@@ -88,17 +102,17 @@ impl Array {
         let column = Column::find(self.data_type(), path)?;
         let place = Place::bound::<T>(column.data_type, &column.shape)
             .map_err(|fault| column.blame(fault))?;
-        let records: Data = self.read(selection)?;
-        let (count, size) = (records.elements().len(), place.size());
+        let selection = selection.into();
+        let count = selection.resolve(self.shape())?.window.element_count() as usize;
+        let fill = &mut |values: &mut [u8]| {
+            self.read_bands(&selection, values, |records, values| column.gather(records, values))
+        };
         if let Some(plain) = place.plain::<T>() {
-            return plain.filled(count, &mut |values| {
-                column.gather(&records, values);
-                Ok(())
-            });
+            return plain.filled(count, fill);
         }
-        let mut values = zeroed_vec(count * size)?;
-        column.gather(&records, &mut values);
-        drop(records);
+        let size = place.size();
+        let mut values = zeroed_vec(count.saturating_mul(size))?;
+        fill(&mut values)?;
         load_all(&place, count, |index| &values[index * size..][..size])
     }
 }
@@ -110,7 +124,7 @@ impl Data {
         let column = Column::find(self.data_type(), path)?;
         let count = (self.elements().len() as u64).saturating_mul(column.count() as u64);
         let mut values = Elements::zeroed(column.data_type, count)?;
-        column.gather(self, values.bytes_mut());
+        column.gather(self.elements(), values.bytes_mut());
         let added = column.shape.iter().map(|&length| length as u64);
         let shape = self.shape().iter().copied().chain(added).collect();
         Ok(Self { shape, data_type: column.data_type.clone(), elements: values })

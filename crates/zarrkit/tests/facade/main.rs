@@ -9,6 +9,7 @@ mod digest;
 mod elements;
 mod export;
 mod faults;
+mod large;
 mod limits;
 mod migrate;
 mod mock;

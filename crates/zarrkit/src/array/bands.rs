@@ -1,0 +1,58 @@
+//! Reading a selection in parallel, when only a little of each element is to be kept.
+
+use std::ops::Range;
+
+use zarr_codecs::{ElementsRef, Indices, Scratch, Target, Window};
+
+use super::Array;
+use crate::{Result, Selection};
+
+/// A band holds at least this much, so that it is worth a turn of its own.
+const MIN_BAND_BYTES: u64 = 512 << 10;
+
+impl Array {
+    /// Fills `kept` from the selected elements, which each give it as many bytes. `keep` gets them
+    /// a band at a time, with the band's share of `kept`.
+    pub(crate) fn read_bands(
+        &self,
+        selection: &Selection,
+        mut kept: &mut [u8],
+        keep: impl Fn(ElementsRef<'_>, &mut [u8]) + Sync,
+    ) -> Result<()> {
+        let whole = selection.resolve(self.shape())?.window;
+        let count = whole.element_count();
+        let Some(width) = (kept.len() as u64).checked_div(count) else { return Ok(()) };
+        let read = |(window, kept): (Window, &mut [u8]), scratch: &mut Scratch| {
+            let read = |target: Target<'_>, scratch: &mut _| self.read_with(target, scratch);
+            self.with_window(window, scratch, read, |elements, _| {
+                keep(elements, kept);
+                Ok(())
+            })
+        };
+        self.config().run(|scratch| {
+            let axes = selection.axes_in(self.shape())?.map_or_else(Vec::new, |(axes, _)| axes);
+            let [first @ Indices::Run { .. }, others @ ..] = &axes[..] else {
+                return read((whole, kept), scratch);
+            };
+            let (layer, bytes) = (count / first.count(), self.element_size().max(1));
+            let bands = self.bands(first, layer.saturating_mul(bytes)).map(|band| {
+                let size = (band.end - band.start) * layer * width;
+                (band, kept.split_off_mut(..size as usize).unwrap_or_default())
+            });
+            scratch.for_each(bands, count.saturating_mul(bytes), |(band, kept), scratch| {
+                let axes = [first.part(band)].into_iter().chain(others.iter().cloned());
+                read((Window::new(self.shape(), axes)?, kept), scratch)
+            })
+        })
+    }
+
+    /// Cuts the positions of a run along the first axis where it passes from one chunk to the next.
+    fn bands(&self, run: &Indices, layer_bytes: u64) -> impl Iterator<Item = Range<u64>> + Send {
+        let mut start = 0;
+        std::iter::from_fn(move || {
+            let least = run.count().min(start + MIN_BAND_BYTES.div_ceil(layer_bytes));
+            let end = (start < least).then(|| self.end_of_unit(0, run, least, u64::MAX))?;
+            Some(std::mem::replace(&mut start, end)..end)
+        })
+    }
+}
