@@ -5,6 +5,7 @@
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
+mod groups;
 mod portable;
 
 #[cfg(target_arch = "x86_64")]
@@ -25,13 +26,9 @@ pub(crate) fn shuffle(width: usize, block: &[u8], shuffled: &mut [u8]) {
         4 => fastest::split::<4>(elements, cut(planes)),
         8 => fastest::split::<8>(elements, cut(planes)),
         16 => fastest::split::<16>(elements, cut(planes)),
-        _ => {
-            for (j, plane) in planes.chunks_exact_mut(count).enumerate() {
-                for (byte, element) in plane.iter_mut().zip(elements.chunks_exact(width)) {
-                    *byte = element[j];
-                }
-            }
-        }
+        3 => groups::split::<2>(width, elements, planes),
+        5..8 => groups::split::<4>(width, elements, planes),
+        _ => groups::split::<8>(width, elements, planes),
     }
 }
 
@@ -51,13 +48,9 @@ pub(super) fn join<'a>(width: usize, plane: impl Fn(usize) -> &'a [u8], elements
         4 => fastest::join::<4>(std::array::from_fn(plane), elements),
         8 => fastest::join::<8>(std::array::from_fn(plane), elements),
         16 => fastest::join::<16>(std::array::from_fn(plane), elements),
-        _ => {
-            for j in 0..width {
-                for (element, byte) in elements.chunks_exact_mut(width).zip(plane(j)) {
-                    element[j] = *byte;
-                }
-            }
-        }
+        3 => groups::join::<2>(width, plane, elements),
+        5..8 => groups::join::<4>(width, plane, elements),
+        _ => groups::join::<8>(width, plane, elements),
     }
 }
 
@@ -138,6 +131,17 @@ mod tests {
         let mut joined = vec![0; elements.len()];
         portable::join::<N>(cut(&mut planes).map(|plane| &*plane), &mut joined);
         assert_eq!(joined, elements);
+    }
+
+    #[test]
+    fn every_width_matches_the_plain_version_over_several_tiles() {
+        for width in (1..=17).chain([24, 255]) {
+            let block: Vec<u8> = (0..1100 * width + 1).map(|at| (at % 251) as u8).collect();
+            let (mut shuffled, mut back) = (vec![0xAA; block.len()], vec![0xAA; block.len()]);
+            shuffle(width, &block, &mut shuffled);
+            unshuffle(width, &shuffled, &mut back);
+            assert!(shuffled == plain_shuffle(width, &block) && back == block, "width {width}");
+        }
     }
 
     proptest! {
