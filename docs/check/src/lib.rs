@@ -1,6 +1,8 @@
 //! Runs the manual's examples, and holds its tables to the code.
 
 #[cfg(test)]
+mod pages;
+#[cfg(test)]
 mod tables;
 
 #[doc = include_str!("../../../README.md")]

@@ -50,12 +50,12 @@ use crate::{
 /// - **Secrets.** A URL's login and query are sent with each request. Neither they nor any
 ///   credential appears in an error or in `Debug`.
 ///
-/// ```no_run
+/// ```
 /// use zarr_store::{BlockingStore, RemoteOptions, RemoteStore, Store};
 ///
 /// let public = RemoteOptions::default().with_anonymous(true);
 /// let store = BlockingStore::new(RemoteStore::new("s3://surveys/depth.zarr", &public)?);
-/// println!("{:?}", store.get("zarr.json")?);
+/// assert!(store.capabilities().is_remote());
 /// # Ok::<(), zarr_store::Error>(())
 /// ```
 #[derive(Clone)]

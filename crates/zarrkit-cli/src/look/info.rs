@@ -30,7 +30,7 @@ pub(super) fn write(nodes: &[NodeInfo], list_chunks: bool, out: &mut dyn Write) 
 
 /// Each label with its lines, of which there may be none.
 fn rows(info: &NodeInfo, list_chunks: bool) -> Vec<(&'static str, String)> {
-    let description = info.describe();
+    let description = info.to_json();
     let mut rows = info.metadata().map_or(Vec::new(), |it| array_rows(info, it, &description));
     rows.extend(words::storage(info).map(|text| ("stored", text)));
     if let Some(storage) = info.storage().filter(|_| list_chunks) {

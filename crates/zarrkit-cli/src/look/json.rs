@@ -11,7 +11,7 @@ pub(super) fn document(nodes: &[NodeInfo], list_chunks: bool) -> Json {
 
 fn node(info: &NodeInfo, list_chunks: bool) -> Json {
     let mut members = vec![("path".to_owned(), to_json(info.path().as_str()))];
-    members.extend(info.describe().as_members().unwrap_or_default());
+    members.extend(info.to_json().as_members().unwrap_or_default());
     if let Some((stored, metadata)) = info.storage().zip(info.metadata()) {
         members
             .push(("storage".into(), storage(stored, metadata.grid().chunk_count(), list_chunks)));

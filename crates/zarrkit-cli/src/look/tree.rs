@@ -45,7 +45,7 @@ fn labels(nodes: &[NodeInfo]) -> Vec<String> {
 }
 
 fn facts(info: &NodeInfo) -> Vec<String> {
-    let (description, mut facts) = (info.describe(), Vec::new());
+    let (description, mut facts) = (info.to_json(), Vec::new());
     if let Some(metadata) = info.metadata() {
         facts.extend(words::summary(info));
         if !metadata.shape().is_empty() {

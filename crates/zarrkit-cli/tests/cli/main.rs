@@ -4,6 +4,7 @@ mod cat;
 mod copy;
 mod diff;
 mod digest;
+mod examples;
 mod habits;
 mod look;
 mod migrate;

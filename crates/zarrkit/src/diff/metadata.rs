@@ -10,7 +10,7 @@ use super::elements::{Tolerance, are_comparable};
 use crate::convert::xarray::{self, MASK_ATTRIBUTE};
 use crate::{Array, NodeInfo, Value};
 
-/// The members of [`NodeInfo::describe`], with the narrowest scope in which each counts.
+/// The members of [`NodeInfo::to_json`], with the narrowest scope in which each counts.
 const MEMBERS: [(&str, DiffScope); 12] = [
     ("shape", DiffScope::Values),
     ("data_type", DiffScope::Values),
@@ -34,7 +34,7 @@ pub struct MetadataDifference {
 }
 
 impl MetadataDifference {
-    /// The item, as a JSON pointer into [`NodeInfo::describe`]: `/shape`, `/attributes/units`.
+    /// The item, as a JSON pointer into [`NodeInfo::to_json`]: `/shape`, `/attributes/units`.
     pub fn pointer(&self) -> &str {
         &self.pointer
     }
@@ -55,7 +55,7 @@ pub(super) fn compare(
     right: &NodeInfo,
     scope: DiffScope,
 ) -> Vec<MetadataDifference> {
-    let mut described = [left.describe(), right.describe()];
+    let mut described = [left.to_json(), right.to_json()];
     let mut names: Vec<_> = MEMBERS.iter().filter(|it| it.1 <= scope).map(|it| it.0).collect();
     match (left.array(), right.array()) {
         (Some(left), Some(right)) => {

@@ -2,6 +2,7 @@
 //!
 //! <https://zarr-specs.readthedocs.io/en/latest/v3/core/index.html#stored-representation>
 
+pub(crate) mod archive;
 mod find;
 mod group;
 mod list;

@@ -7,8 +7,7 @@ use serde::de::DeserializeOwned;
 use zarr_json::{Diagnostic, Json, Report};
 use zarr_meta::{Format, NodeDocument, NodeKind, NodePath};
 
-use super::{Catalog, Site};
-use crate::validate::archive;
+use super::{Catalog, Site, archive};
 use crate::{Array, Error, ErrorKind, Group, Location, Result};
 
 /// An array or a group, of which only the kind and attributes have been checked.

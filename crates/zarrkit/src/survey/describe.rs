@@ -13,7 +13,7 @@ impl NodeInfo {
     /// It always has `node_type`, `zarr_format` and `attributes`. An array also has `shape`,
     /// `dimension_names`, `data_type`, `fill_value`, `chunk_shape`, `shard_shape`, `chunk_grid`,
     /// `codecs`, `stored_type` and `order`. Whatever is unknown or does not apply is `null`.
-    pub fn describe(&self) -> Json {
+    pub fn to_json(&self) -> Json {
         let document = self.node().map(|node| node.document());
         let mut members = vec![
             ("node_type", document.map(|it| json!(it.kind().to_string()).into())),

@@ -3,7 +3,6 @@
 //! The documents go through the parser that reading uses, so the two cannot disagree. What is added
 //! here is what no single document shows: how nodes, keys and consolidated copies fit together.
 
-pub(crate) mod archive;
 mod chunks;
 mod clauses;
 mod consolidated;

@@ -8,14 +8,14 @@ use std::rc::Rc;
 use zarr_json::{Diagnostic, Report};
 use zarr_meta::{DraftEntryPoint, Format, NodeKind, NodePath};
 
+use super::chunks;
 use super::consolidated::Catalog;
 use super::features::{self, Feature};
 use super::folder::Folder;
 use super::metadata::Stored;
 use super::placement::{self, Ancestor};
 use super::recorder::Recorder;
-use super::{archive, chunks};
-use crate::hierarchy::Site;
+use crate::hierarchy::{Site, archive};
 use crate::{Error, Result, Validator, rules};
 
 /// How many folders are read at once.
