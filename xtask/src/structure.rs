@@ -40,7 +40,7 @@ const EDGES: &[(&str, &[&str])] = &[
 
 const PURE_CRATES: [&str; 4] = ["zarr-json", "zarr-dtype", "zarr-fill", "zarr-meta"];
 
-/// The features of `zarrkit` that the manual says need no C compiler.
+/// The features that the manual says need no C compiler.
 const PURE_FEATURES: [&str; 9] =
     ["bz2", "derive", "gzip", "ndarray-0-17", "num-complex-0-4", "pcodec", "zfp", "zip", "zlib"];
 
@@ -85,16 +85,17 @@ fn pure_rust() -> Result {
     all(PURE_CRATES.map(|name| without_c(&mut check(name, "")).run()))
 }
 
-/// Each feature of the facade turns on just its namesake below, so this checks those too.
+/// A feature of the facade turns on just its namesake below, so one check serves both. For a codec,
+/// that is the cheaper one, since the facade has no code of its own behind those features.
 fn each_feature() -> Result {
-    let facade = features("zarrkit")?;
-    let mut checks = vec![("zarrkit", String::new())];
-    checks.extend(facade.iter().map(|feature| ("zarrkit", feature.clone())));
-    for name in ["zarr-codecs", "zarr-store"] {
-        let own = features(name)?.into_iter().filter(|feature| !facade.contains(feature));
-        checks.extend(own.map(|feature| (name, feature)));
+    let mut checks = vec![("zarrkit", String::new()), ("zarr-conformance", String::new())];
+    for name in ["zarr-codecs", "zarrkit", "zarr-store"] {
+        for feature in features(name)? {
+            if checks.iter().all(|(_, checked)| *checked != feature) {
+                checks.push((name, feature));
+            }
+        }
     }
-    checks.push(("zarr-conformance", String::new()));
     all(checks.iter().map(|(name, feature)| {
         let mut check = check(name, feature);
         if feature.is_empty() || PURE_FEATURES.contains(&feature.as_str()) {
