@@ -17,6 +17,7 @@ mod remote;
 mod shell;
 mod structure;
 mod test;
+mod valgrind;
 
 use std::process::ExitCode;
 
@@ -68,6 +69,7 @@ const TASKS: &[(&str, &str, &str, Task)] = &[
         bench::run,
     ),
     ("fuzz", "[TARGET].. [--minutes N]", "Fuzz the parsers and decoders", fuzz::run),
+    ("valgrind", "[PART]..", "Run the tests of the unsafe modules under valgrind", valgrind::run),
     ("lint", "[LANGUAGE]..", "Check formatting, lints and types", lint::run),
 ];
 
