@@ -57,7 +57,15 @@ pub(super) unsafe fn copy(
         "a route leaves its destination"
     );
 
-    let Route { from, to, mut lanes } = route.simplified();
+    let route = route.simplified();
+    let start = Cursor { source: source.as_ptr(), destination: destination.cast(), width };
+    #[cfg(target_arch = "x86_64")]
+    if swap == Swap::None && super::uncached::suits(&route, width, destination) {
+        // SAFETY: every offset of the route lies in its buffer, as checked above.
+        return unsafe { super::uncached::copy(&route, start) };
+    }
+
+    let Route { from, to, mut lanes } = route;
     let columns = lanes.pop().unwrap_or(Lane::ONCE);
     // Pairing the lanes along which each side is contiguous lets a transposition go by tiles.
     let contiguous = lanes.iter().position(|lane| matches!(lane.strides(), Some((1, _))));
@@ -69,7 +77,6 @@ pub(super) unsafe fn copy(
         Swap::Four => best_plane::<4>(),
         Swap::Eight => best_plane::<8>(),
     };
-    let start = Cursor { source: source.as_ptr(), destination: destination.cast(), width };
     walk(&lanes, from, to, &mut |from, to| {
         // SAFETY: every offset of the route lies in its buffer, as checked above, and `best_plane`
         // chose a function that this processor can run.
@@ -82,7 +89,7 @@ pub(super) unsafe fn copy(
 pub(super) struct Cursor {
     pub(super) source: *const u8,
     pub(super) destination: *mut u8,
-    width: usize,
+    pub(super) width: usize,
 }
 
 impl Cursor {

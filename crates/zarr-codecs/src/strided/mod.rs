@@ -16,6 +16,9 @@ mod target;
 mod tests;
 #[allow(unsafe_code)]
 mod tile;
+#[cfg(target_arch = "x86_64")]
+#[allow(unsafe_code)]
+mod uncached;
 mod window;
 
 pub(crate) use kernel::{Swap, swap_into};

@@ -88,3 +88,15 @@ fn large_uncompressed_chunks_are_still_checked_when_they_are_encoded_again() {
     let error = copy("long").unwrap_err();
     assert_eq!((error.kind(), error.key()), (ErrorKind::Damaged, Some("c/0")));
 }
+
+#[test]
+fn rows_land_in_their_places_in_a_buffer_larger_than_any_cache() {
+    const ROW: usize = 1 << 16;
+    let builder = Array::builder(&[1025, ROW as u64], DataType::UINT8).chunks(&[16, 1000]);
+    let array = builder.compressor(Compressor::NONE).create(Location::new(MemoryStore::new()));
+    let (array, written) = (array.unwrap(), (0..20 * ROW).map(|at| (at % 251) as u8));
+    let written: Vec<u8> = written.collect();
+    array.write(1005.., &written).unwrap();
+    let all: Vec<u8> = array.read(..).unwrap();
+    assert!(all == [vec![0; 1005 * ROW], written].concat());
+}
