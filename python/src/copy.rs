@@ -23,7 +23,6 @@ pub(crate) struct Settings {
     compressor: Option<String>,
     zarr_format: Option<String>,
     reencode: bool,
-    #[pyo3(from_py_with = size)]
     max_memory: u64,
     overwrite: bool,
     resume: bool,
@@ -47,10 +46,12 @@ impl Shape {
     }
 }
 
-fn size(object: &Bound<'_, PyAny>) -> PyResult<u64> {
-    parse_size::parse_size(object.str()?.to_str()?.trim()).map_err(|_| {
-        let message = "max_memory is a number of bytes, or a size such as \"256MiB\"";
-        exception(object.py(), "ArgumentError", message, None)
+/// The bytes in a size such as `256MiB`.
+#[pyfunction]
+pub(crate) fn size(py: Python<'_>, text: &str) -> PyResult<u64> {
+    parse_size::parse_size(text.trim()).map_err(|_| {
+        let message = format!("{text:?} is neither a number of bytes nor a size such as 256MiB");
+        exception(py, "ArgumentError", &message, None)
     })
 }
 

@@ -28,7 +28,7 @@ mod native {
         call::panic,
         chores::{diff, validate},
         command,
-        copy::{Plan, Stages},
+        copy::{Plan, Stages, size},
         elements::{read, write},
         node::Node,
         place::{Store, Threads},

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use zarrkit::store::RemoteStore;
 use zarrkit::{Config, FileStore, Location, RemoteOptions};
@@ -30,21 +29,9 @@ pub(crate) struct Place {
     pub(crate) node: String,
     anonymous: bool,
     forbidden_is_missing: bool,
-    #[pyo3(from_py_with = mapping)]
     variables: BTreeMap<String, String>,
     retries: Option<u32>,
-    #[pyo3(from_py_with = seconds)]
-    timeout: Option<Duration>,
-}
-
-fn mapping(object: &Bound<'_, PyAny>) -> PyResult<BTreeMap<String, String>> {
-    object.call_method0("items")?.try_iter()?.map(|item| item?.extract()).collect()
-}
-
-fn seconds(object: &Bound<'_, PyAny>) -> PyResult<Option<Duration>> {
-    let Some(seconds) = object.extract::<Option<f64>>()? else { return Ok(None) };
-    let duration = Duration::try_from_secs_f64(seconds).ok().filter(|it| !it.is_zero());
-    duration.map(Some).ok_or_else(|| PyValueError::new_err("the timeout must be above zero"))
+    timeout: Option<f64>,
 }
 
 impl Place {
@@ -53,7 +40,7 @@ impl Place {
             .with_anonymous(self.anonymous)
             .with_forbidden_is_missing(self.forbidden_is_missing);
         let options = self.retries.into_iter().fold(options, RemoteOptions::with_retries);
-        let options = self.timeout.into_iter().fold(options, RemoteOptions::with_timeout);
+        let options = self.timeout.into_iter().map(Duration::from_secs_f64).fold(options, RemoteOptions::with_timeout);
         self.variables
             .iter()
             .fold(options, |options, (name, value)| options.with_variable(name, value))

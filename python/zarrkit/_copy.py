@@ -37,7 +37,7 @@ class Settings:
     compressor: str | None
     zarr_format: str | None
     reencode: bool
-    max_memory: int | str
+    max_memory: int
     overwrite: bool
     resume: bool
     durable: bool
@@ -77,7 +77,7 @@ def copy(
         compressor=json.dumps(dict(compressor)) if isinstance(compressor, Mapping) else compressor,
         zarr_format=None if zarr_format is None else str(zarr_format),
         reencode=reencode,
-        max_memory=max_memory,
+        max_memory=_native.size(str(max_memory)),
         overwrite=overwrite,
         resume=resume,
         durable=durable,

@@ -1,4 +1,4 @@
-"""The exceptions. Each is also the built-in one that a caller would expect."""
+"""The exceptions. Where a caller would expect a built-in one, they are that too."""
 
 
 class Error(Exception):
@@ -20,7 +20,7 @@ class InvalidError(Error, ValueError):
     """Metadata breaks the specification, or a chunk is not what the metadata describes."""
 
 
-class UnsupportedError(Error, NotImplementedError):
+class UnsupportedError(Error):
     """The store may be sound, but uses something that zarrkit does not do, or is past one of its limits."""
 
 

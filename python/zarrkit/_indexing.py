@@ -56,15 +56,20 @@ def select(key: Any, shape: tuple[int, ...], read: Reader) -> Any:
     axes += map(range, shape[len(axes) :])
 
     arrays = {axis: np.asarray(axes[axis]) for axis in places}
+    # A lone False is an array of no indices.
+    nothing = [(0,) for item in items if isinstance(item, np.ndarray) and item.ndim == 0 and not item]
     try:
-        common = np.broadcast_shapes(*(indices.shape for indices in arrays.values()))
+        common = np.broadcast_shapes(*(indices.shape for indices in arrays.values()), *nothing)
     except ValueError:
         shapes = " ".join(str(indices.shape) for indices in arrays.values())
         raise IndexError(f"the arrays of indices cannot be broadcast together: their shapes are {shapes}") from None
     for axis, indices in arrays.items():
+        # As in NumPy, indices that are broadcast to nothing are not checked.
+        arrays[axis] = _from_start(indices if math.prod(common) else np.zeros(common, int), axis, shape[axis])
+    for axis, indices in arrays.items():
         axes[axis], positions = np.unique(indices, return_inverse=True)
         arrangement[places[axis]] = positions.reshape(indices.shape)
-    if math.prod(len(axes[axis]) for axis in arrays) <= math.prod(common):
+    if not arrays or math.prod(len(axes[axis]) for axis in arrays) <= math.prod(common):
         return read(axes, tuple(map(len, axes)))[tuple(arrangement)]
 
     # Not every combination is wanted. The points go along the first of these axes, and the others have length 1.
@@ -102,17 +107,22 @@ def _check(least: int, greatest: int, axis: int, length: int) -> None:
 
 
 def _arrays(item: Values, axis: int, shape: tuple[int, ...]) -> list[Values]:
-    """The indices, counted from the start, along each axis that an array covers."""
+    """The indices along each axis that an array covers."""
     if item.dtype.kind == "b":
         if item.shape != (covered := shape[axis : axis + item.ndim]):
             raise IndexError(
                 f"the boolean index has the shape {item.shape}, but from axis {axis} the array's is {covered}"
             )
-        return [indices.astype(np.uint64) for indices in item.nonzero()]
-    if item.size:
-        _check(int(item.min()), int(item.max()), axis, shape[axis])
+        return list(item.nonzero())
+    return [item]
+
+
+def _from_start(indices: Values, axis: int, length: int) -> Values:
+    if indices.size:
+        _check(int(indices.min()), int(indices.max()), axis, length)
     # A negative index wraps when it is cast, and back when the length is added.
-    return [item.astype(np.uint64) + (item < 0) * np.uint64(shape[axis])]
+    counted: Values = indices.astype(np.uint64) + (indices < 0) * np.uint64(length)
+    return counted
 
 
 def _read_points(axes: list[range | Values], columns: dict[int, Values], read: Reader) -> Values:

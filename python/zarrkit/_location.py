@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, field, replace
 from pathlib import Path
 
+from zarrkit._errors import ArgumentError
+
 
 @dataclass(frozen=True, repr=False)
 class Location:
@@ -28,6 +30,10 @@ class Location:
     """How many seconds a request may go without progress. The default is 30."""
 
     def __post_init__(self) -> None:
+        if self.timeout is not None and not 0 < self.timeout < 1e9:
+            raise ArgumentError(f"the timeout must be a finite number of seconds above zero, not {self.timeout}")
+        if self.retries is not None and not 0 <= self.retries < 2**32:
+            raise ArgumentError(f"retries must be a count, not {self.retries}")
         store = os.fsdecode(self.store)
         object.__setattr__(self, "store", store if "://" in store else str(Path(store).expanduser().absolute()))
         object.__setattr__(self, "node", self.node.strip("/"))

@@ -115,7 +115,7 @@ class CodecPipeline(abc.CodecPipeline):
         """Does the work on another thread, and says whether zarrkit could."""
         loop = asyncio.get_running_loop()
 
-        def run() -> None:
+        def run() -> BaseException | None:
             if not isinstance(place := items[0][0], StorePath):
                 raise UnsupportedError("the chunks are not in a store")
             batch = combine(items, self._keys, drop_axes)
@@ -130,12 +130,14 @@ class CodecPipeline(abc.CodecPipeline):
                 work(_Described(store, batch.path, self._metadata.zarr_format, json.dumps(document), *settings), batch)
             except StoreError:
                 if isinstance(store, _stores.Lender) and store.failure:
-                    raise store.failure from None
+                    return store.failure
                 raise
+            return None
 
         try:
-            if items:
-                await loop.run_in_executor(_callers(), run)
+            # asyncio would replace some of a store's exceptions on the way, and lose their notes.
+            if items and (failure := await loop.run_in_executor(_callers(), run)):
+                raise failure
         except UnsupportedError:
             if self._is_strict:
                 raise
@@ -168,6 +170,8 @@ class CodecPipeline(abc.CodecPipeline):
         document = metadata.to_dict()
         if metadata.fill_value is None:
             document["fill_value"] = metadata.dtype.to_json_scalar(metadata.dtype.default_scalar(), zarr_format=2)
+        elif metadata.zarr_format == 3 and self._dtype.kind in "fc":
+            document["fill_value"] = _float_bits(np.asarray(metadata.fill_value, self._dtype))
         return {name: it for name, it in document.items() if name not in ("attributes", "dimension_names")}
 
     # The rest of the interface is about single chunks in memory, and zarr-python's arrays do not use it.
@@ -204,6 +208,13 @@ def _all_codecs(codecs: Iterable[Any]) -> Iterator[Any]:
     for codec in codecs:
         yield codec
         yield from _all_codecs([*getattr(codec, "codecs", ()), *getattr(codec, "index_codecs", ())])
+
+
+def _float_bits(value: Values) -> str | list[Any]:
+    """A fill value in hexadecimal, since zarr-python spells every NaN alike."""
+    if value.dtype.kind == "c":
+        return [_float_bits(value.real), _float_bits(value.imag)]
+    return "0x" + value.astype(value.dtype.newbyteorder(">")).tobytes().hex()
 
 
 def _check_built_in(part: object) -> None:

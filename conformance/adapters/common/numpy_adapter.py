@@ -19,12 +19,12 @@ class UnsupportedError(Exception):
     """The implementation lacks a feature, as opposed to finding fault with the store."""
 
 
-def serve(name: str, version: str, *, read: Callable[[Json], Json], describe: Callable[[Json], Json]) -> None:
-    """Answers requests until standard input closes."""
+def serve(name: str, version: str, **operations: Callable[[Json], Json]) -> None:
+    """Answers requests until standard input closes. `operations` are `read`, and any of `describe` and `write`."""
     resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_LIMIT, MEMORY_LIMIT))
     warnings.simplefilter("ignore")
-    hello = {"name": name, "version": version, "supports": ["selections", "describe"]}
-    operations: dict[str, Callable[[Json], Json]] = {"hello": lambda _: hello, "read": read, "describe": describe}
+    hello = {"name": name, "version": version, "supports": ["selections", *sorted(operations.keys() - {"read"})]}
+    operations["hello"] = lambda _: hello
     for line in sys.stdin.buffer:
         request = json.loads(line)
         try:

@@ -1,0 +1,104 @@
+"""A Dask cluster of several worker processes on loopback, with MinIO."""
+
+import os
+import signal
+import subprocess
+import sys
+import threading
+
+import dask.array
+import numpy as np
+import pytest
+import zarr
+from distributed import Client, LocalCluster, WorkerPlugin
+from support import OURS, THEIRS, assert_same, s3fs_options
+
+import zarrkit
+from zarrkit._copy import rounds
+
+VALUES = np.random.default_rng(1).integers(1000, size=(96, 256, 256), dtype="u2")
+RECHUNK = {"chunks": (96, 8, 8), "shards": (96, 32, 32), "max_memory": "4MiB", "threads": 1}
+
+
+@pytest.fixture(scope="module")
+def client():
+    # Even without a dashboard the scheduler serves its health over HTTP, and would take a fixed port for that.
+    scheduler = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    address = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_kwargs": scheduler}
+    with LocalCluster(n_workers=3, threads_per_worker=1, **address) as cluster, Client(cluster) as client:
+        yield client
+
+
+@pytest.fixture
+def source(s3):
+    group = zarr.create_group(f"{s3}/source", storage_options=s3fs_options(), attributes={"title": "Maps"})
+    group.create_array("maps", data=VALUES, chunks=(1, 256, 256))
+    group.create_array("time", data=np.arange(96), chunks=(5,))
+    return f"{s3}/source"
+
+
+def digest(url):
+    return subprocess.check_output([sys.executable, "-m", "zarrkit", "digest", url], text=True)
+
+
+def killer(note):
+    class Killer(WorkerPlugin):
+        """The first worker to start its third task is killed in the middle of it."""
+
+        started = 0
+
+        def transition(self, key, start, finish, **details):
+            self.started += finish == "executing"
+            if finish == "executing" and self.started == 3 and not note.exists():
+                note.write_text(f"{os.getpid()} {key}")
+                threading.Timer(0.02, os.kill, (os.getpid(), signal.SIGKILL)).start()
+
+    return Killer()
+
+
+def test_a_copy_survives_the_death_of_a_worker(client, source, s3, tmp_path):
+    note = tmp_path / "killed"
+    client.register_plugin(killer(note), name="killer")
+    zarrkit.copy(source, f"{s3}/copy", client=client, **RECHUNK)
+    client.unregister_worker_plugin("killer")
+
+    process, task = note.read_text().split()
+    assert task.startswith("zarrkit-copy-")
+    client.wait_for_workers(3)
+    assert int(process) not in client.run(os.getpid).values()
+    assert digest(f"{s3}/copy") == digest(source)
+    with zarr.config.set(THEIRS):
+        copy = zarr.open_array(f"{s3}/copy/maps", mode="r", storage_options=s3fs_options())
+        assert (copy.chunks, copy.shards) == (RECHUNK["chunks"], RECHUNK["shards"])
+        assert_same(copy[:, :40, -40:], VALUES[:, :40, -40:])
+    validation = zarrkit.validate(f"{s3}/copy", data=True)
+    assert (validation.findings, validation.summary["chunks"]["sound"]) == ([], 64 + 20)
+
+
+def test_a_workers_failure_names_the_key_and_leaves_no_array(client, tmp_path):
+    zarr.create_array(tmp_path / "source", data=VALUES[:40, 0], chunks=(1, 256))
+    chunk = tmp_path / "source/c/17/0"
+    chunk.write_bytes(b"not zstd")
+    with pytest.raises(zarrkit.InvalidError, match="c/17/0"):
+        zarrkit.copy(tmp_path / "source", tmp_path / "copy", reencode=True, client=client)
+    assert not (tmp_path / "copy/zarr.json").exists()
+
+
+def test_workers_read_and_write_through_both_kinds_of_array(client, source, s3):
+    target = zarr.create_array(
+        f"{s3}/sums", shape=(96, 256), dtype="u8", chunks=(8, 256), storage_options=s3fs_options()
+    )
+    sums = dask.array.from_array(zarrkit.open(source, "maps"), chunks=(8, 256, 256)).sum(axis=1)
+    dask.array.store(sums, target, lock=False)
+    assert_same(dask.array.from_zarr(target).compute(), VALUES.sum(axis=1))
+    assert client.submit(lambda array: type(array.async_array.codec_pipeline), target).result() is zarrkit.CodecPipeline
+
+
+def test_a_large_plan_is_cut_into_few_runs_that_cover_it_in_order():
+    outline = [("a", 25_000_000), ("a", 7), ("a", 1), ("b", 5_000_001), ("b", 1)]
+    first, second, third = rounds(outline, 10_000)
+    assert len(first) <= 10_002
+    for stage in (0, 3):
+        runs = [tasks for own, tasks in first if own == stage]
+        assert [run.start for run in runs] + [outline[stage][1]] == [0] + [run.stop for run in runs]
+    assert ({stage for stage, _ in second}, third) == ({1, 4}, [(2, range(1))])

@@ -1,0 +1,285 @@
+"""The pipeline, on the buffers, types and settings that the strategies do not reach."""
+
+import asyncio
+import threading
+from dataclasses import dataclass
+
+import numcodecs
+import numpy as np
+import pytest
+import xarray as xr
+import zarr
+from support import OURS, THEIRS, assert_same, numbers, reopened
+from zarr.codecs import GzipCodec
+from zarr.core.buffer import cpu
+from zarr.errors import ChunkNotFoundError
+
+import zarrkit
+from zarrkit import _native
+
+LAYOUTS = {
+    "v2": {"zarr_format": 2},
+    "v2 F": {"zarr_format": 2, "order": "F", "chunk_key_encoding": {"name": "v2", "separator": "/"}},
+    "v3": {},
+    "v3 F, dots": {"config": {"order": "F"}, "chunk_key_encoding": {"name": "default", "separator": "."}},
+    "sharded": {"shards": (4, 6)},
+}
+RECORD = [("id", "<u2"), ("at", "<f8"), ("name", "<U3")]
+VALUES = {
+    "big-endian": numbers((5, 7), ">f4"),
+    "complex": numbers((5, 7), ">c8"),
+    "times": numbers((5, 7), ">M8[ms]"),
+    "durations": numbers((5, 7), "m8[D]"),
+    "records": numbers((5, 7), RECORD),
+    "fixed text": numbers((5, 7), ">U2"),
+    "fixed bytes": numbers((5, 7), "S2"),
+    "text": np.strings.add(numbers((5, 7), "T"), "é\0😀"),
+    "bytes": numbers((5, 7), "S2").astype(object),
+}
+layouts = pytest.mark.parametrize("layout", LAYOUTS.values(), ids=LAYOUTS)
+
+
+def create(store, values, **layout):
+    dtype = zarr.dtype.VariableLengthBytes() if values.dtype == object else values.dtype
+    return zarr.create_array(store, name="a.1/0", shape=values.shape, dtype=dtype, chunks=(2, 3), **layout)
+
+
+def stored(folder):
+    return sorted(path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
+
+
+@layouts
+@pytest.mark.parametrize("values", VALUES.values(), ids=VALUES)
+def test_each_pipeline_reads_what_the_other_wrote(tmp_path, values, layout):
+    ours = create(tmp_path, values, **layout)
+    theirs = reopened(ours, THEIRS)
+    assert_same(ours[...], theirs[...])
+    ours[:3], theirs[3:] = values[:3], values[3:]
+    np.testing.assert_array_equal(theirs[...], values)
+    for index in [..., (1, 2), (slice(1, 4), slice(None, None, 2)), (4, ...), ([4, 0], [1, 6])]:
+        assert_same(ours[index], theirs[index])
+    assert_same(ours.oindex[[3, 0, 3], np.arange(7) % 3 == 0], theirs.oindex[[3, 0, 3], np.arange(7) % 3 == 0])
+    assert_same(ours.blocks[1, 1], theirs.blocks[1, 1])
+
+
+def read_only(values):
+    values.flags.writeable = False
+    return values
+
+
+def unaligned(values):
+    return np.frombuffer(b"\0" + values.tobytes(), values.dtype, offset=1).reshape(values.shape)
+
+
+@layouts
+@pytest.mark.parametrize(
+    "values",
+    [
+        np.asfortranarray(numbers((5, 7))),
+        numbers((10, 21))[::2, ::3],
+        numbers((5, 7))[::-1, ::-1],
+        numbers((5, 7), ">i4"),
+        numbers((5, 7), "f8"),
+        np.broadcast_to(numbers(7), (5, 7)),
+        np.broadcast_to(np.int32(9), (5, 7)),
+        read_only(numbers((5, 7))),
+        unaligned(numbers((5, 7))),
+        np.array(8, ">i4"),
+        7,
+    ],
+)
+def test_any_buffer_is_written(tmp_path, values, layout):
+    array, before = create(tmp_path, numbers((5, 7)), **layout), np.array(values)
+    array[...] = values
+    np.testing.assert_array_equal(reopened(array, THEIRS)[...], np.broadcast_to(before, (5, 7)))
+    np.testing.assert_array_equal(values, before)
+
+
+@pytest.mark.parametrize("dtype", ["<i4", ">i4", "f8"])
+def test_any_buffer_is_filled_and_nothing_around_it(tmp_path, dtype):
+    array = zarr.create_array(tmp_path, data=numbers((5, 7)), chunks=(2, 3))
+    for part in [np.s_[:5, :7], np.s_[::2, ::-3], np.s_[2:7, 7:14]]:
+        room, expected = np.zeros((10, 21), dtype), np.zeros((10, 21), dtype)
+        array.get_basic_selection(..., out=cpu.NDBuffer(room[part]))
+        expected[part] = numbers((5, 7))
+        assert_same(room, expected)
+    with pytest.raises(ValueError, match="read-only"):
+        array.get_basic_selection(..., out=cpu.NDBuffer(read_only(np.zeros((5, 7), dtype))))
+
+
+@layouts
+def test_a_batch_is_one_call_into_the_result_itself(tmp_path, layout, monkeypatch):
+    array = create(tmp_path, numbers((5, 7)), **layout)
+    array[...] = numbers((5, 7))
+    calls, read = [], _native.read
+    monkeypatch.setattr(_native, "read", lambda *arguments: calls.append(arguments) or read(*arguments))
+    result = array[...]
+    [(described, _, buffer, _)] = calls
+    assert isinstance(described.store, _native.Store)
+    assert np.shares_memory(buffer, result)
+
+
+@pytest.mark.parametrize("zarr_format", [2, 3])
+@pytest.mark.parametrize("value", [np.float32(2.5), np.str_("ab"), np.datetime64("2001-02-03")])
+def test_no_dimensions(tmp_path, zarr_format, value):
+    array = zarr.create_array(tmp_path, name="x", shape=(), dtype=value.dtype, zarr_format=zarr_format)
+    array[...] = value
+    assert reopened(array, THEIRS)[()] == value
+    assert_same(array[()], reopened(array, THEIRS)[()])
+
+
+@layouts
+@pytest.mark.parametrize("keeps", [False, True])
+@pytest.mark.parametrize("fill", [None, 3])
+def test_empty_chunks_are_stored_as_zarr_python_would(tmp_path, layout, keeps, fill):
+    layout = layout | {"config": layout.get("config", {}) | {"write_empty_chunks": keeps}, "compressors": None}
+    sizes = []
+    for name, settings in {"ours": OURS, "theirs": THEIRS}.items():
+        with zarr.config.set(settings):
+            array = create(tmp_path / name, numbers((5, 7)), fill_value=fill, **layout)
+        array[:4] = 1
+        array[:2] = array[4, 0] = array[2:4, 6] = fill or 0
+        sizes.append({path: (tmp_path / name / path).stat().st_size for path in stored(tmp_path / name)})
+    assert sizes[0] == sizes[1]
+
+
+@pytest.mark.parametrize("dtype", ["i2", "M8[s]", "U2", "T", RECORD])
+def test_a_v2_array_without_a_fill_value_reads_as_in_zarr_python(tmp_path, dtype):
+    array = zarr.create_array(tmp_path, shape=(5,), chunks=(2,), dtype=dtype, fill_value=None, zarr_format=2)
+    array[:1] = numbers(1, dtype)
+    assert_same(array[:], reopened(array, THEIRS)[:])
+
+
+def test_missing_chunks_can_be_refused(tmp_path):
+    array = zarr.create_array(tmp_path, shape=(4,), chunks=(2,), dtype="u1", config={"read_missing_chunks": False})
+    array[:2] = 1
+    assert array[:2].tolist() == [1, 1]
+    with pytest.raises(ChunkNotFoundError, match="c/1"):
+        array[:]
+
+
+@pytest.mark.parametrize("grid", [{"chunks": (4,)}, {"chunks": (2,), "shards": (8,)}, {"chunks": [[2, 3]]}])
+def test_a_resized_array_loses_nothing(tmp_path, grid):
+    array = zarr.create_array(tmp_path, shape=(5,), dtype="i4", **grid)
+    array[:] = numbers(5)
+    array.append(numbers(6) + 5)
+    array[4:5] = 50
+    array[:5] = array[:5]
+    assert array[:].tolist() == reopened(array, THEIRS)[:].tolist() == [1, 2, 3, 4, 50, 6, 7, 8, 9, 10, 11]
+    array.resize((3,))
+    array[:] = 0
+    assert reopened(array, THEIRS)[:].tolist() == [0, 0, 0]
+
+
+def test_the_far_corner_of_a_vast_array(tmp_path):
+    array = zarr.create_array(tmp_path, shape=(10**12, 10**6), chunks=(10, 10), dtype="u1")
+    array[-1, -3:] = [1, 2, 3]
+    assert array[-1, -4:].tolist() == reopened(array, THEIRS)[-1, -4:].tolist() == [0, 1, 2, 3]
+
+
+def test_a_negative_step_is_refused_as_by_zarr_python(tmp_path):
+    with pytest.raises(IndexError):
+        zarr.create_array(tmp_path, data=numbers(4))[::-1]
+
+
+class Reversed(numcodecs.abc.Codec):
+    codec_id = "zarrkit-tests.reversed"
+
+    def encode(self, buf):
+        return numcodecs.compat.ensure_bytes(buf)[::-1]
+
+    def decode(self, buf, out=None):
+        return self.encode(buf)
+
+
+@dataclass(frozen=True)
+class NotGzip(GzipCodec):
+    """It goes by the name of gzip, and stores bytes as they are."""
+
+    async def _decode_single(self, chunk_bytes, chunk_spec):
+        return chunk_bytes
+
+    _encode_single = _decode_single
+
+
+numcodecs.register_codec(Reversed)
+
+
+@pytest.mark.parametrize(
+    ("layout", "first_chunk"),
+    [({"compressors": Reversed(), "zarr_format": 2}, b"\2\1"), ({"compressors": NotGzip()}, b"\1\2")],
+)
+def test_what_zarrkit_cannot_do_goes_to_zarr_python_unless_strict(tmp_path, layout, first_chunk):
+    with zarr.config.set({"codec_pipeline.strict": False}):
+        array = zarr.create_array(tmp_path, data=numbers(4, "u1"), chunks=(2,), **layout)
+    assert (tmp_path / array.metadata.encode_chunk_key((0,))).read_bytes() == first_chunk
+    assert array[1:].tolist() == [2, 3, 4]
+    for use in [lambda strict: strict[:], lambda strict: strict.__setitem__(0, 1)]:
+        with pytest.raises(zarrkit.UnsupportedError, match=type(layout["compressors"]).__name__):
+            use(reopened(array, OURS))
+
+
+def test_a_batch_that_is_no_box_is_not_taken_for_one(tmp_path):
+    with zarr.config.set({"codec_pipeline.strict": False}):
+        array = zarr.create_array(tmp_path, data=numbers((4, 4)), chunks=(2, 2))
+    spec = zarr.core.array_spec.ArraySpec((2, 2), array.metadata.dtype, 0, array.config, cpu.buffer_prototype)
+    batch = [
+        (array.store_path / "c/0/0", spec, np.s_[0:1, 0:2], np.s_[0:1, 0:2], False),
+        (array.store_path / "c/0/1", spec, np.s_[1:2, 0:2], np.s_[0:1, 2:4], False),
+    ]
+    out = np.zeros((1, 4), "i4")
+    asyncio.run(array.async_array.codec_pipeline.read(batch, cpu.NDBuffer(out)))
+    assert out.tolist() == [[1, 2, 7, 8]]
+
+
+@layouts
+@pytest.mark.parametrize("wrap", [lambda store: store, zarr.storage.WrapperStore])
+@pytest.mark.parametrize("damage", [lambda data: data[:-5], lambda data: b"", lambda data: b"\xff" * len(data)])
+def test_a_damaged_chunk_is_an_exception_that_names_its_key(tmp_path, layout, wrap, damage):
+    array = create(wrap(zarr.storage.LocalStore(tmp_path)), numbers((5, 7)), **layout)
+    array[...] = numbers((5, 7))
+    key = f"{array.path}/{array.metadata.encode_chunk_key((0, 1))}"
+    (tmp_path / key).write_bytes(damage((tmp_path / key).read_bytes()))
+    column = (array.shards or array.chunks)[1]
+    for use in [lambda: array[...], lambda: array[0, column], lambda: array.__setitem__((0, column), 5)]:
+        with pytest.raises(zarrkit.InvalidError, match=key) as caught:
+            use()
+        assert caught.value.key == key
+    assert array[0, 0] == 1
+
+
+def test_threads_that_write_parts_of_one_shard_lose_nothing(tmp_path):
+    array = zarr.create_array(tmp_path, shape=(8, 20), chunks=(2, 5), shards=(8, 20), dtype="i4")
+
+    def write(row):
+        for column in range(20):
+            array[row, column] = 20 * row + column + 1
+
+    threads = [threading.Thread(target=write, args=(row,)) for row in range(8)]
+    for step in (threading.Thread.start, threading.Thread.join):
+        for thread in threads:
+            step(thread)
+    assert_same(array[...], numbers((8, 20)))
+
+
+@pytest.mark.parametrize("zarr_format", [2, 3])
+@pytest.mark.parametrize(("writer", "reader"), [(OURS, OURS), (OURS, THEIRS), (THEIRS, OURS)])
+def test_an_xarray_dataset_round_trips(tmp_path, zarr_format, writer, reader):
+    rain = numbers((6, 4), "f4") / 4
+    rain[1, 2] = np.nan
+    dataset = xr.Dataset(
+        {"rain": (("time", "place"), rain, {"units": "mm"}), "wet": (("time", "place"), rain > 2), "level": ((), 2.5)},
+        {"time": xr.date_range("2020-01-01", periods=6), "place": np.array(["Oslo", "Łódź", "", "東京"], object)},
+        {"title": "Rain"},
+    )
+    dataset["packed"] = dataset.rain.copy()
+    encoding = {"packed": {"dtype": "i2", "scale_factor": 0.25, "_FillValue": -1}}
+    if zarr_format == 3:
+        encoding["rain"] = {"chunks": (1, 2), "shards": (2, 4)}
+    with zarr.config.set(writer):
+        dataset.isel(time=slice(4)).chunk(time=2).to_zarr(tmp_path, zarr_format=zarr_format, encoding=encoding)
+        dataset.isel(time=slice(4, 6)).to_zarr(tmp_path, append_dim="time")
+    with zarr.config.set(reader):
+        xr.testing.assert_identical(xr.open_zarr(tmp_path).compute(), dataset)
+        some = {"time": [5, 0], "place": slice(None, None, -2)}
+        xr.testing.assert_identical(xr.open_zarr(tmp_path, chunks=None).isel(some).load(), dataset.isel(some))

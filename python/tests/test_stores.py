@@ -1,0 +1,198 @@
+"""Which stores the pipeline reaches by itself, and that the others keep their say."""
+
+import asyncio
+import os
+import uuid
+
+import numpy as np
+import obstore.store
+import pytest
+import zarr
+from support import OURS, THEIRS, assert_same, numbers, reopened, s3fs_options, web_server
+from zarr.abc.store import RangeByteRequest, SuffixByteRequest
+from zarr.storage import FsspecStore, LocalStore, MemoryStore, ObjectStore, WrapperStore, ZipStore
+
+import zarrkit
+
+VALUES = numbers((12, 10))
+
+
+def create(store):
+    return zarr.create_array(store, name="a", shape=VALUES.shape, dtype="i4", chunks=(2, 5), shards=(4, 10))
+
+
+@pytest.fixture
+def chunk_requests(monkeypatch):
+    """The requests for chunks that go through zarr-python's stores."""
+    seen = []
+
+    def watch(kind, name):
+        original = getattr(kind, name)
+
+        async def watched(self, key, *arguments, **options):
+            if "/c/" in key:
+                seen.append((name, key))
+            return await original(self, key, *arguments, **options)
+
+        monkeypatch.setattr(kind, name, watched)
+
+    for kind in (FsspecStore, LocalStore, ObjectStore):
+        for name in ("get", "set", "delete"):
+            watch(kind, name)
+    return seen
+
+
+def azure():
+    fields = dict(pair.split("=", 1) for pair in os.environ["AZURE_STORAGE_CONNECTION_STRING"].split(";") if pair)
+    account = fields["AccountName"]
+    return account, fields["AccountKey"], f"http://{os.environ['ZARRKIT_TEST_AZURITE']}/{account}"
+
+
+def adlfs_store(s3, folder):
+    connection = "DefaultEndpointsProtocol=http;AccountName={};AccountKey={};BlobEndpoint={};".format(*azure())
+    return FsspecStore.from_url(f"az://container/{uuid.uuid4().hex}", {"connection_string": connection})
+
+
+def obstore_azure(s3, folder):
+    settings = dict(zip(["account_name", "account_key", "endpoint"], azure(), strict=True))
+    settings |= {"prefix": uuid.uuid4().hex, "client_options": {"allow_http": True}}
+    return ObjectStore(obstore.store.AzureStore("container", **settings))
+
+
+def obstore_s3(s3, folder):
+    given = s3fs_options()
+    settings = {"endpoint": given["endpoint_url"], "access_key_id": given["key"], "secret_access_key": given["secret"]}
+    return ObjectStore(obstore.store.S3Store.from_url(s3, client_options={"allow_http": True}, **settings))
+
+
+NATIVE = {
+    "folder": lambda s3, folder: LocalStore(folder),
+    "file URL": lambda s3, folder: FsspecStore.from_url(folder.as_uri(), {"auto_mkdir": True}),
+    "s3fs": lambda s3, folder: FsspecStore.from_url(s3, s3fs_options()),
+    "s3fs, from the environment": lambda s3, folder: FsspecStore.from_url(s3),
+    "adlfs": adlfs_store,
+    "obstore folder": lambda s3, folder: ObjectStore(obstore.store.LocalStore(folder)),
+    "obstore S3": obstore_s3,
+    "obstore Azure": obstore_azure,
+}
+
+
+def exercise(array):
+    array[:7] = VALUES[:7]
+    array[7:] = VALUES[7:]
+    assert_same(array[...], VALUES)
+    assert_same(array[5, 2:4], VALUES[5, 2:4])
+
+
+@pytest.mark.parametrize("make", NATIVE.values(), ids=NATIVE)
+def test_these_are_read_and_written_natively(make, s3, tmp_path, chunk_requests):
+    array = create(make(s3, tmp_path))
+    assert array.nchunks_initialized == 0
+    exercise(array)
+    assert chunk_requests == []
+    assert array.nchunks_initialized == 12
+    assert_same(reopened(array, THEIRS)[...], VALUES)
+    assert chunk_requests != []
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        FsspecStore.from_url,
+        lambda url: ObjectStore(obstore.store.HTTPStore(url, client_options={"allow_http": True}), read_only=True),
+    ],
+)
+def test_a_web_server_is_read_natively(make, tmp_path, chunk_requests):
+    create(tmp_path)[...] = VALUES
+    with web_server(tmp_path) as url:
+        assert_same(zarr.open_array(make(url), path="a", mode="r")[3:], VALUES[3:])
+    assert chunk_requests == []
+
+
+def test_a_client_with_a_setting_that_is_not_known_hands_over_its_bytes(s3, chunk_requests):
+    exercise(create(FsspecStore.from_url(s3, s3fs_options() | {"s3_additional_kwargs": {"ACL": "private"}})))
+    assert {name for name, _ in chunk_requests} == {"get", "set"}
+
+
+class Inverting:
+    """Stores every byte inverted."""
+
+    @staticmethod
+    def invert(value):
+        return value and type(value).from_bytes((~value.as_numpy_array()).tobytes())
+
+    async def get(self, key, prototype=None, byte_range=None):
+        return self.invert(await super().get(key, prototype, byte_range))
+
+    async def set(self, key, value):
+        await super().set(key, self.invert(value))
+
+
+@pytest.mark.parametrize("kind", [LocalStore, MemoryStore, WrapperStore])
+def test_a_subclass_keeps_its_say(kind, tmp_path):
+    arguments = {LocalStore: [tmp_path], MemoryStore: [], WrapperStore: [LocalStore(tmp_path)]}[kind]
+    array = create(type("Subclass", (Inverting, kind), {})(*arguments))
+    exercise(array)
+    assert_same(reopened(array, THEIRS)[...], VALUES)
+
+
+def test_a_zip_store(tmp_path):
+    with ZipStore(tmp_path / "a.zip", mode="w") as store:
+        create(store)[...] = VALUES
+    with ZipStore(tmp_path / "a.zip") as store:
+        assert_same(zarr.open_array(store, path="a", mode="r")[1:, 3], VALUES[1:, 3])
+
+
+def test_only_the_wanted_part_of_a_shard_is_asked_for():
+    class Watched(WrapperStore):
+        async def get(self, key, prototype, byte_range=None):
+            ranges.append(byte_range)
+            return await super().get(key, prototype, byte_range)
+
+    ranges = []
+    array = zarr.create_array(Watched(MemoryStore()), data=VALUES, chunks=(2, 5), shards=(4, 10), compressors=None)
+    ranges.clear()
+    assert_same(array[:2, :5], VALUES[:2, :5])
+    assert ranges == [SuffixByteRequest(68), RangeByteRequest(0, 40)]
+
+
+def test_a_stores_own_exception_comes_through():
+    class Failing(WrapperStore):
+        async def get(self, key, prototype, byte_range=None):
+            if key == "a/c/1/0":
+                raise TimeoutError("no answer")
+            return await super().get(key, prototype, byte_range)
+
+    with pytest.raises(TimeoutError, match="a/c/1/0"):
+        create(Failing(MemoryStore()))[...]
+
+
+def test_many_calls_at_once_leave_the_loops_own_threads_to_the_store(tmp_path):
+    array = create(WrapperStore(LocalStore(tmp_path)))
+    array[...] = VALUES
+
+    async def read():
+        reads = (array.async_array.getitem(row % 12) for row in range(96))
+        return await asyncio.wait_for(asyncio.gather(*reads), 120)
+
+    assert_same(np.array(asyncio.run(read())), np.tile(VALUES, (8, 1)))
+
+
+@pytest.mark.parametrize("make", [LocalStore, lambda _: MemoryStore()])
+@pytest.mark.parametrize("value", [0, 1])
+def test_a_read_only_store_is_not_changed(make, value, tmp_path):
+    array = create(make(tmp_path))
+    array[...] = VALUES
+    with pytest.raises(ValueError, match="read-only"):
+        reopened(array, OURS, array.store.with_read_only(True))[...] = value
+    assert_same(array[...], VALUES)
+
+
+def test_variables_and_a_refusal(s3):
+    create(FsspecStore.from_url(s3, s3fs_options()))[...] = VALUES
+    assert_same(zarrkit.open(s3, "a")[...], VALUES)
+    wrong = zarrkit.Location(s3, "a", variables={"AWS_SECRET_ACCESS_KEY": "not the secret"})
+    assert "secret" not in repr(wrong)
+    for location in (wrong, zarrkit.Location(s3, "a", anonymous=True)):
+        with pytest.raises(PermissionError):
+            zarrkit.open(location)
