@@ -1,8 +1,9 @@
 //! Reading and writing elements. Each call serves a whole selection.
 
 use pyo3::buffer::PyBuffer;
+use pyo3::exceptions::PyMemoryError;
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyList, PyRange, PyString};
+use pyo3::types::{PyBytes, PyList, PyRange};
 use zarrkit::codecs::{Elements, ElementsRef, Indices, Source, Target, Window};
 use zarrkit::dtype::Kind;
 use zarrkit::json::Report;
@@ -14,6 +15,7 @@ use crate::call::{detached, exception, raise};
 use crate::lent::Lent;
 use crate::node::{self, Node};
 use crate::place::{Store, Threads};
+use crate::strings::Strings;
 
 /// An array whose metadata zarr-python holds.
 #[derive(FromPyObject)]
@@ -89,7 +91,7 @@ impl Selection {
     }
 }
 
-/// Decodes into the bytes `out`. Elements whose length varies are given as a list instead.
+/// Decodes into `out`, which is bytes or an array of strings. Without one, it gives each element's bytes.
 #[pyfunction]
 #[pyo3(signature = (array, selection, out = None, is_fortran = false))]
 pub(crate) fn read<'py>(
@@ -100,29 +102,37 @@ pub(crate) fn read<'py>(
 ) -> PyResult<Option<Bound<'py, PyList>>> {
     let (py, array, selection) = (array.py(), array_of(array)?, Selection::new(selection)?);
     let window = || selection.window(array.shape(), is_fortran);
-    if let Some(out) = out {
-        let mut buffer = Buffer::new(out)?;
-        let bytes = buffer.writable()?;
-        detached(py, || array.read_to(Target::from_bytes(window()?, bytes, array.data_type())?))?;
-        return Ok(None);
+    let Some(out) = out else {
+        let elements = detached(py, || read_elements(&array, window()?))?;
+        return PyList::new(py, elements.view().iter().map(|it| PyBytes::new(py, it))).map(Some);
+    };
+    match strings(out, &array)? {
+        Some(strings) => {
+            let read = || Ok(strings.assign(read_elements(&array, window()?)?.view()));
+            if !detached(py, read)? {
+                return Err(PyMemoryError::new_err("there is no room for the strings"));
+            }
+        }
+        None => {
+            let mut buffer = Buffer::new(out)?;
+            let (bytes, data_type) = (buffer.writable()?, array.data_type());
+            detached(py, || array.read_to(Target::from_bytes(window()?, bytes, data_type)?))?;
+        }
     }
-    let elements = detached(py, || {
-        let window = window()?;
-        let mut elements = Elements::zeroed(array.data_type(), window.element_count())?;
-        array.read_to(Target::new(window, &mut elements)?.already_zeroed())?;
-        Ok(elements)
-    })?;
-    let (list, is_text) = (PyList::empty(py), array.data_type().kind() == Kind::String);
-    for element in elements.view().iter() {
-        match is_text {
-            true => list.append(PyString::from_bytes(py, element)?),
-            false => list.append(PyBytes::new(py, element)),
-        }?;
-    }
-    Ok(Some(list))
+    Ok(None)
 }
 
-/// Encodes `values`: bytes, or a list of elements whose length varies. A single element is repeated.
+fn read_elements(array: &Array, window: Window) -> zarrkit::Result<Elements> {
+    let mut elements = Elements::zeroed(array.data_type(), window.element_count())?;
+    array.read_to(Target::new(window, &mut elements)?.already_zeroed())?;
+    Ok(elements)
+}
+
+fn strings<'a>(values: &'a Bound<'_, PyAny>, array: &Array) -> PyResult<Option<Strings<'a>>> {
+    if array.data_type().kind() == Kind::String { Strings::new(values) } else { Ok(None) }
+}
+
+/// Encodes `values`: bytes, an array of strings or a list of byte strings. A single element is repeated.
 #[pyfunction]
 pub(crate) fn write(
     array: &Bound<'_, PyAny>,
@@ -133,16 +143,15 @@ pub(crate) fn write(
 ) -> PyResult<()> {
     let (py, array, selection) = (array.py(), array_of(array)?, Selection::new(selection)?);
     let (packed, buffer);
-    let elements = match values.cast::<PyList>() {
-        Ok(list) => {
-            packed = pack(list, &array)?;
-            packed.view()
-        }
-        Err(_) => {
-            buffer = Buffer::new(values)?;
-            ElementsRef::from_bytes(buffer.as_ref(), array.data_type())
-                .map_err(|it| raise(py, it))?
-        }
+    let elements = if array.data_type().size().is_some() {
+        buffer = Buffer::new(values)?;
+        ElementsRef::from_bytes(buffer.as_ref(), array.data_type()).map_err(|it| raise(py, it))?
+    } else {
+        packed = pack(values, &array)?.ok_or_else(|| {
+            let message = format!("not every value is one of {}", array.data_type());
+            exception(py, "UnsupportedError", &message, None)
+        })?;
+        packed.view()
     };
     detached(py, || {
         let window = selection.window(array.shape(), is_fortran)?;
@@ -151,20 +160,19 @@ pub(crate) fn write(
     })
 }
 
-fn pack(list: &Bound<'_, PyList>, array: &Array) -> PyResult<Elements> {
-    let mut elements = Elements::new(array.data_type());
-    let kind = array.data_type().kind();
-    for item in list {
-        let pushed = match (&kind, item.cast::<PyString>(), item.cast::<PyBytes>()) {
-            (Kind::String, Ok(text), _) => elements.push(text.to_str()?.as_bytes()),
-            (Kind::Bytes, _, Ok(bytes)) => elements.push(bytes.as_bytes()),
-            _ => {
-                let (given, stored) = (item.get_type().name()?, array.data_type());
-                let message = format!("zarrkit does not store a {given} as {stored}");
-                return Err(exception(list.py(), "UnsupportedError", &message, None));
-            }
-        };
-        pushed.map_err(|error| raise(list.py(), error))?;
+/// Elements whose length varies, unless one is not of the array's type.
+fn pack(values: &Bound<'_, PyAny>, array: &Array) -> PyResult<Option<Elements>> {
+    if let Some(strings) = strings(values, array)? {
+        return detached(values.py(), || strings.to_elements());
     }
-    Ok(elements)
+    let mut elements = Elements::new(array.data_type());
+    for item in values.try_iter()? {
+        match item?.cast::<PyBytes>() {
+            Ok(bytes) if array.data_type().kind() == Kind::Bytes => {
+                elements.push(bytes.as_bytes()).map_err(|error| raise(values.py(), error))?;
+            }
+            _ => return Ok(None),
+        }
+    }
+    Ok(Some(elements))
 }

@@ -9,6 +9,7 @@ mod elements;
 mod lent;
 mod node;
 mod place;
+mod strings;
 
 use pyo3::prelude::*;
 

@@ -40,7 +40,11 @@ impl Place {
             .with_anonymous(self.anonymous)
             .with_forbidden_is_missing(self.forbidden_is_missing);
         let options = self.retries.into_iter().fold(options, RemoteOptions::with_retries);
-        let options = self.timeout.into_iter().map(Duration::from_secs_f64).fold(options, RemoteOptions::with_timeout);
+        let options = self
+            .timeout
+            .into_iter()
+            .map(Duration::from_secs_f64)
+            .fold(options, RemoteOptions::with_timeout);
         self.variables
             .iter()
             .fold(options, |options, (name, value)| options.with_variable(name, value))

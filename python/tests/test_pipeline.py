@@ -9,12 +9,11 @@ import numpy as np
 import pytest
 import xarray as xr
 import zarr
+import zarrkit
 from support import OURS, THEIRS, assert_same, numbers, reopened
 from zarr.codecs import GzipCodec
 from zarr.core.buffer import cpu
 from zarr.errors import ChunkNotFoundError
-
-import zarrkit
 from zarrkit import _native
 
 LAYOUTS = {
@@ -31,6 +30,8 @@ VALUES = {
     "times": numbers((5, 7), ">M8[ms]"),
     "durations": numbers((5, 7), "m8[D]"),
     "records": numbers((5, 7), RECORD),
+    "big-endian records": numbers((5, 7), [("id", ">u2"), ("at", ">f8")]),
+    "records of both orders": numbers((5, 7), [("id", ">u2"), ("at", "<f8")]),
     "fixed text": numbers((5, 7), ">U2"),
     "fixed bytes": numbers((5, 7), "S2"),
     "text": np.strings.add(numbers((5, 7), "T"), "é\0😀"),
@@ -93,6 +94,20 @@ def test_any_buffer_is_written(tmp_path, values, layout):
     array[...] = values
     np.testing.assert_array_equal(reopened(array, THEIRS)[...], np.broadcast_to(before, (5, 7)))
     np.testing.assert_array_equal(values, before)
+
+
+@layouts
+def test_strings_of_every_length_from_any_buffer(tmp_path, layout):
+    """NumPy keeps short, medium and long strings in three ways."""
+    values = np.strings.multiply(np.array("é", "T"), numbers((5, 7)) ** 2 - 1)
+    array = create(tmp_path, values, **layout)
+    for given in [values, np.asfortranarray(values), values[::-1], values.astype(object), values.astype("U1300"), "x"]:
+        array[...] = given
+        expected = np.broadcast_to(given, (5, 7)).tolist()
+        assert array[...].tolist() == reopened(array, THEIRS)[...].tolist() == expected
+    used = values.copy()
+    array.get_basic_selection(..., out=cpu.NDBuffer(used[:]))
+    assert used.tolist() == expected
 
 
 @pytest.mark.parametrize("dtype", ["<i4", ">i4", "f8"])

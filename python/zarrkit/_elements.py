@@ -5,34 +5,36 @@ from typing import Any
 import numpy as np
 
 from zarrkit import _native
-from zarrkit._types import Values, flat_bytes, is_fortran, is_variable
+from zarrkit._types import Values
 
 type Selection = list[range | Values] | Values
 """The indices along each axis, or a row of coordinates for each point. Arrays are of `uint64`."""
 
 
 def _native_order(dtype: np.dtype[Any]) -> np.dtype[Any]:
-    return dtype if is_variable(dtype) or dtype.isbuiltin else dtype.newbyteorder("=")
+    return dtype if dtype.kind in "OT" or dtype.isbuiltin else dtype.newbyteorder("=")
+
+
+def _memory(values: Values) -> tuple[Values, bool]:
+    """An array that is contiguous in either order as the extension takes it, and whether that order is F."""
+    flat = values.ravel(order="A")
+    return flat if flat.dtype.kind in "OT" else flat.view(np.uint8), not values.flags.c_contiguous
 
 
 def read_into(array: object, selection: Selection, dtype: np.dtype[Any], out: Values) -> None:
     """Fills `out`, which has the selection's shape, from an array whose elements are of `dtype`."""
-    if is_variable(dtype):
-        items = _native.read(array, selection)
-        if out.dtype == dtype and out.flags.c_contiguous:
-            out.reshape(-1)[:] = items
-        else:
-            out[...] = np.fromiter(items, dtype, len(items)).reshape(out.shape)
-        return
     native = _native_order(dtype)
-    is_swapped = out.dtype != native
-    if out.dtype == dtype and out.flags.forc and out.flags.writeable and not (is_swapped and dtype.names):
-        _native.read(array, selection, flat_bytes(out), is_fortran(out))
+    is_swapped = dtype != native
+    if dtype.kind == "O":
+        items = _native.read(array, selection)
+        out[...] = np.fromiter(items, object, len(items)).reshape(out.shape)
+    elif out.dtype == dtype and out.flags.forc and out.flags.writeable and not (is_swapped and dtype.names):
+        _native.read(array, selection, *_memory(out))
         if is_swapped:
             out.byteswap(inplace=True)
     else:
         values = np.empty(out.shape, native)
-        _native.read(array, selection, flat_bytes(values))
+        _native.read(array, selection, *_memory(values))
         out[...] = values
 
 
@@ -40,8 +42,5 @@ def write_from(array: object, selection: Selection, dtype: np.dtype[Any], values
     """Stores `values`, which have the selection's shape or are a single element."""
     if not any(values.strides):
         values = values[(slice(1),) * values.ndim + (...,)]
-    if is_variable(dtype):
-        _native.write(array, selection, values.astype(dtype, copy=False).ravel().tolist(), False, keeps_empty)
-    else:
-        values = values.astype(_native_order(dtype), order="F" if is_fortran(values) else "C", copy=False)
-        _native.write(array, selection, flat_bytes(values), is_fortran(values), keeps_empty)
+    values = values.astype(_native_order(dtype), order="F" if values.flags.fnc else "C", copy=False)
+    _native.write(array, selection, *_memory(values), keeps_empty)

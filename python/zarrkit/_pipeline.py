@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import json
+import os
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -35,9 +36,12 @@ if TYPE_CHECKING:
 
 
 @per_process
-def _callers() -> ThreadPoolExecutor:
-    """Calls wait here, and not in the event loop's own pool: a store that they wait for may need that one."""
-    return ThreadPoolExecutor(1024, "zarrkit")
+def _callers(may_nest: bool) -> ThreadPoolExecutor:
+    """Calls run here, and not in the event loop's own pool: a store that they wait for may need that one.
+
+    Someone else's store may even read other arrays, so calls to such stores must never wait for a thread.
+    """
+    return ThreadPoolExecutor(1 << 14 if may_nest else max(32, os.cpu_count() or 1), "zarrkit")
 
 
 @dataclass(frozen=True)
@@ -113,10 +117,12 @@ class CodecPipeline(abc.CodecPipeline):
         self, work: Callable[[_Described, Batch], None], items: list[Item], drop_axes: tuple[int, ...], *, writes: bool
     ) -> bool:
         """Does the work on another thread, and says whether zarrkit could."""
-        loop = asyncio.get_running_loop()
+        if not items:
+            return True
+        loop, place = asyncio.get_running_loop(), items[0][0]
 
         def run() -> BaseException | None:
-            if not isinstance(place := items[0][0], StorePath):
+            if not isinstance(place, StorePath):
                 raise UnsupportedError("the chunks are not in a store")
             batch = combine(items, self._keys, drop_axes)
             # A store that is read-only gets to refuse in its own words.
@@ -134,9 +140,10 @@ class CodecPipeline(abc.CodecPipeline):
                 raise
             return None
 
+        callers = _callers(not _stores.is_built_in(getattr(place, "store", None)))
         try:
             # asyncio would replace some of a store's exceptions on the way, and lose their notes.
-            if items and (failure := await loop.run_in_executor(_callers(), run)):
+            if failure := await loop.run_in_executor(callers, run):
                 raise failure
         except UnsupportedError:
             if self._is_strict:

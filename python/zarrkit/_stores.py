@@ -4,6 +4,7 @@ import asyncio
 import os
 import re
 from collections.abc import Coroutine, Mapping
+from concurrent import futures
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +27,10 @@ CLOUD_VARIABLES = ("AWS_", "AZURE_", "GOOGLE_")
 def _is_exactly(store: Store, kind: type) -> bool:
     """A subclass, or an instance with a method of its own, may change what is stored."""
     return type(store) is kind and not vars(store).keys() & {"get", "set", "delete"}
+
+
+def is_built_in(store: object) -> bool:
+    return type(store) in (FsspecStore, LocalStore, MemoryStore, ObjectStore)
 
 
 def _location(store: Any) -> Location | None:
@@ -105,7 +110,11 @@ class Lender:
     def _wait[T](self, key: str, request: Coroutine[Any, Any, T]) -> T:
         try:
             if self.is_remote:
-                return asyncio.run_coroutine_threadsafe(request, self._loop).result()
+                answer = asyncio.run_coroutine_threadsafe(request, self._loop)
+                while futures.wait([answer], timeout=1).not_done:
+                    if answer.cancelled() or self._loop.is_closed():
+                        raise futures.CancelledError
+                return answer.result()
             # A store in memory never waits, so it needs no event loop.
             request.send(None)
             raise RuntimeError("a MemoryStore waited for something")

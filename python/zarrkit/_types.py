@@ -32,10 +32,6 @@ def numpy_type(description: Description) -> np.dtype[Any]:
         return np.dtype(scalar)
 
 
-def is_variable(dtype: np.dtype[Any]) -> bool:
-    return dtype.kind == "T" or dtype.hasobject
-
-
 def element(description: Description, item: bytes) -> Any:
     """One element, from its bytes."""
     match description:
@@ -48,12 +44,3 @@ def element(description: Description, item: bytes) -> Any:
         case "bytes" | "object":
             return item
     return np.frombuffer(item, numpy_type(description))[0]
-
-
-def flat_bytes(values: Values) -> Values:
-    """The memory of an array that is contiguous in either order."""
-    return values.ravel(order="A").view(np.uint8)
-
-
-def is_fortran(values: Values) -> bool:
-    return values.flags.f_contiguous and not values.flags.c_contiguous
