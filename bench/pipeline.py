@@ -25,6 +25,8 @@ PIPELINES: dict[str, dict[str, object]] = {
     "zarrkit": {"codec_pipeline.path": "zarrkit.CodecPipeline", "codec_pipeline.strict": True},
     "zarrs": {"codec_pipeline.path": "zarrs.ZarrsCodecPipeline"},
 }
+# zarrs raises an error for these. zarr-python's own pipeline stands in, and the row is left out of the means.
+BEYOND_ZARRS = {"v2-fortran-big-endian"}
 
 
 def timed(work: Callable[[], Any]) -> tuple[float, Any]:
@@ -48,7 +50,7 @@ def race(store: Path, scratch: Path) -> tuple[dict[str, list[float]], float]:
             copy.mkdir()
             for document in {"zarr.json", ".zarray"} & {path.name for path in store.iterdir()}:
                 shutil.copy(store / document, copy)
-            with zarr.config.set(PIPELINES[name]):
+            with zarr.config.set({} if name == "zarrs" and store.stem in BEYOND_ZARRS else PIPELINES[name]):
                 source, target = zarr.open_array(store, mode="r"), zarr.open_array(copy, mode="r+")
                 reading, found = timed(partial(source.__getitem__, ...))
                 if turn == 0:
@@ -67,12 +69,15 @@ def main(data: Path, names: list[str]) -> None:
     print("| --- |" + " ---: |" * 7)
     ratios: list[list[float]] = [[], []]
     for name in names or arrays.MAIN:
-        with tempfile.TemporaryDirectory() as scratch:
+        with tempfile.TemporaryDirectory(dir="/dev/shm") as scratch:
             medians, size = race(arrays.store(data, name), Path(scratch))
         cells = [name]
         for ours, theirs, column in zip(medians["zarrkit"], medians["zarrs"], ratios, strict=True):
-            column.append(theirs / ours)
-            cells += [f"{ours * 1e3:.0f}", f"{theirs * 1e3:.0f}", f"{theirs / ours:.2f}"]
+            if name in BEYOND_ZARRS:
+                cells += [f"{ours * 1e3:.0f}", f"({theirs * 1e3:.0f})", ""]
+            else:
+                column.append(theirs / ours)
+                cells += [f"{ours * 1e3:.0f}", f"{theirs * 1e3:.0f}", f"{theirs / ours:.2f}"]
         print("|", " | ".join(cells), f"| {size:.2f} |", flush=True)
     reading, writing = map(statistics.geometric_mean, ratios)
     print(f"| Geometric mean | | | {reading:.2f} | | | {writing:.2f} | |")

@@ -1,10 +1,9 @@
 """The conformance suite's adapter for `zarrkit.open`."""
 
 import numpy as np
+import zarrkit
 from goldens.elements import v3_type
 from numpy_adapter import if_json, serve, values
-
-import zarrkit
 
 
 def numpy_index(selection):

@@ -4,11 +4,10 @@ import struct
 
 import numpy as np
 import zarr
+import zarrkit
 from numpy_adapter import select, serve, values
 from zarr.core.buffer import default_buffer_prototype
 from zarr.core.sync import sync
-
-import zarrkit
 
 
 class NotOpenedError(Exception):
@@ -44,8 +43,9 @@ def write(request):
     for new in request["nodes"]:
         model = open_node(request["like"], request, new["node"])
         place = zarr.storage.StorePath(store, new["node"])
+        # zarr-python would not write every NaN's bits back, so the stored documents are preferred.
         for name, document in model.metadata.to_buffer_dict(default_buffer_prototype()).items():
-            sync((place / name).set(document))
+            sync((place / name).set(sync((model.store_path / name).get()) or document))
         for part in new["parts"]:
             array = zarr.Array(zarr.AsyncArray(model.metadata, place))
             box = tuple(

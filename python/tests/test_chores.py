@@ -8,9 +8,8 @@ import time
 import numpy as np
 import pytest
 import zarr
-from support import THEIRS, assert_same, numbers, web_server
-
 import zarrkit
+from support import THEIRS, assert_same, numbers, web_server
 
 VALUES = numbers((8, 6), "f4")
 

@@ -1,6 +1,7 @@
 """A Dask cluster of several worker processes on loopback, with MinIO."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -10,11 +11,10 @@ import dask.array
 import numpy as np
 import pytest
 import zarr
-from distributed import Client, LocalCluster, WorkerPlugin
-from support import OURS, THEIRS, assert_same, s3fs_options
-
 import zarrkit
-from zarrkit._copy import rounds
+from distributed import Client, LocalCluster, WorkerPlugin
+from support import ROOT, THEIRS, assert_same, s3fs_options, web_server
+from zarrkit import _copy
 
 VALUES = np.random.default_rng(1).integers(1000, size=(96, 256, 256), dtype="u2")
 RECHUNK = {"chunks": (96, 8, 8), "shards": (96, 32, 32), "max_memory": "4MiB", "threads": 1}
@@ -96,9 +96,41 @@ def test_workers_read_and_write_through_both_kinds_of_array(client, source, s3):
 
 def test_a_large_plan_is_cut_into_few_runs_that_cover_it_in_order():
     outline = [("a", 25_000_000), ("a", 7), ("a", 1), ("b", 5_000_001), ("b", 1)]
-    first, second, third = rounds(outline, 10_000)
+    first, second, third = _copy.rounds(outline, 10_000)
     assert len(first) <= 10_002
     for stage in (0, 3):
         runs = [tasks for own, tasks in first if own == stage]
         assert [run.start for run in runs] + [outline[stage][1]] == [0] + [run.stop for run in runs]
     assert ({stage for stage, _ in second}, third) == ({1, 4}, [(2, range(1))])
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"shards": (100, 1000, 1000)},
+        {"chunks": (2500, 10, 10), "shards": (2500, 100, 100)},
+        {"chunks": (-1, 2, 2), "shards": (-1, 10, 10)},
+    ],
+)
+def test_the_manual_has_the_plans_for_100_terabytes(tmp_path, monkeypatch, options):
+    def stop(settings, outline, client):
+        raise InterruptedError(outline)
+
+    monkeypatch.setattr(_copy, "_distribute", stop)
+    zarr.create_array(tmp_path / "a", shape=(250_000, 10_000, 10_000), chunks=(1, 1000, 1000), dtype="f4")
+    # A web server has no listing to show that the array is empty.
+    with web_server(tmp_path) as url, pytest.raises(InterruptedError) as stopped:
+        zarrkit.copy(f"{url}/a", tmp_path / "copy", client=object(), **options)
+    [outline] = stopped.value.args
+    passes = "; ".join(f"{count:,}" for _, count in outline[:-1])
+    assert f"| {passes} |" in (ROOT / "docs/python.md").read_text()
+    assert max(map(len, _copy.rounds(outline, _copy.DASK_TASKS))) <= 10_000
+
+
+@pytest.mark.parametrize("page", ["docs/python.md", "python/README.md"])
+def test_the_examples_in_the_manual(client, page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    examples = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
+    assert examples
+    exec("\n".join(examples), {"client": client})

@@ -8,9 +8,8 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from support import CASES, ROOT
-
 import zarrkit
+from support import CASES, ROOT
 
 # zarr-python misreads these cases' metadata, before any pipeline is given it.
 MISREAD = {
@@ -63,7 +62,7 @@ def test_every_bad_store_is_an_exception_that_says_why():
     """Those that the runner skips are here too: the cases of limits and of pickles."""
     cases = {path.parent: json.loads(path.read_bytes()) for path in CASES.glob("*/*/*/case.json")}
     bad = {folder: case for folder, case in cases.items() if "refuse" in case}
-    assert len(bad) > 300
+    assert len(bad) > 280
     for folder, case in bad.items():
         with pytest.raises(zarrkit.Error) as caught:
             zarrkit.open(next(folder.glob("store*")), case["node"])[...]

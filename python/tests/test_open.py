@@ -9,12 +9,11 @@ import hypothesis.extra.numpy as npst
 import numpy as np
 import pytest
 import zarr
+import zarrkit
 from goldens.elements import canonical
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import CASES, THEIRS, assert_same, numbers, web_server
-
-import zarrkit
 from zarrkit import _indexing
 
 VALUES = numbers((4, 5, 3, 6))

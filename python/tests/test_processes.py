@@ -9,10 +9,9 @@ import numpy as np
 import psutil
 import pytest
 import zarr
+import zarrkit
 from support import THEIRS, assert_same, numbers, s3fs_options
 from zarr.storage import FsspecStore
-
-import zarrkit
 
 VALUES = numbers((64, 128, 128))
 

@@ -8,11 +8,10 @@ import numpy as np
 import obstore.store
 import pytest
 import zarr
+import zarrkit
 from support import OURS, THEIRS, assert_same, numbers, reopened, s3fs_options, web_server
 from zarr.abc.store import RangeByteRequest, SuffixByteRequest
 from zarr.storage import FsspecStore, LocalStore, MemoryStore, ObjectStore, WrapperStore, ZipStore
-
-import zarrkit
 
 VALUES = numbers((12, 10))
 
@@ -176,6 +175,21 @@ def test_many_calls_at_once_leave_the_loops_own_threads_to_the_store(tmp_path):
         return await asyncio.wait_for(asyncio.gather(*reads), 120)
 
     assert_same(np.array(asyncio.run(read())), np.tile(VALUES, (8, 1)))
+
+
+def test_a_store_that_reads_another_array():
+    class Derived(WrapperStore):
+        async def get(self, key, prototype, byte_range=None):
+            await other.async_array.getitem(0)
+            return await super().get(key, prototype, byte_range)
+
+    other = zarr.create_array(WrapperStore(MemoryStore()), data=numbers(2))
+    array = zarr.create_array(Derived(MemoryStore()), data=numbers(80), chunks=(1,))
+
+    async def read():
+        return await asyncio.wait_for(asyncio.gather(*map(array.async_array.getitem, range(80))), 120)
+
+    assert asyncio.run(read()) == numbers(80).tolist()
 
 
 @pytest.mark.parametrize("make", [LocalStore, lambda _: MemoryStore()])

@@ -119,7 +119,12 @@ pub(crate) fn azurite() -> Result<Running> {
     let (folder, address) = (fresh_folder("azurite")?, free_address()?);
     let mut server = command("node");
     server.arg(packages.join("node_modules/azurite/dist/src/blob/main.js")).current_dir(&folder);
-    server.args(["--disableTelemetry", "--inMemoryPersistence", "--skipApiVersionCheck", "--silent"]);
+    server.args([
+        "--disableTelemetry",
+        "--inMemoryPersistence",
+        "--skipApiVersionCheck",
+        "--silent",
+    ]);
     server.args(["--blobHost", "127.0.0.1", "--blobPort", &address.port().to_string()]);
     server.env("AZURITE_ACCOUNTS", format!("{ACCOUNT}:{AZURE_KEY}"));
     let create = format!("PUT /{ACCOUNT}/container?restype=container&{AZURE_SAS}");
