@@ -3,6 +3,7 @@
 import asyncio
 import os
 import uuid
+from unittest import mock
 
 import numpy as np
 import obstore.store
@@ -49,7 +50,9 @@ def azure():
 
 def adlfs_store(s3, folder):
     connection = "DefaultEndpointsProtocol=http;AccountName={};AccountKey={};BlobEndpoint={};".format(*azure())
-    return FsspecStore.from_url(f"az://container/{uuid.uuid4().hex}", {"connection_string": connection})
+    # adlfs would try to close its client at exit, on a loop that has stopped by then.
+    with mock.patch("weakref.finalize"):
+        return FsspecStore.from_url(f"az://container/{uuid.uuid4().hex}", {"connection_string": connection})
 
 
 def obstore_azure(s3, folder):
