@@ -112,11 +112,11 @@ fn the_validator_enters_256_levels() {
 }
 
 /// An array of one chunk of `count` elements, stored as these bytes.
-fn one_chunk(dtype: &str, count: u64, codec: &str, stored: &[u8]) -> Location {
+fn one_chunk(dtype: &str, count: u64, codec: Value, stored: &[u8]) -> Location {
     let (store, root) = empty_store();
     let document = json!({
         "zarr_format": 2, "shape": [count], "chunks": [count], "dtype": dtype, "fill_value": null,
-        "order": "C", "filters": [{"id": codec}], "compressor": null,
+        "order": "C", "filters": [codec], "compressor": null,
     });
     store.insert(".zarray", document.to_string()).unwrap();
     store.insert("0", stored.to_vec()).unwrap();
@@ -139,7 +139,7 @@ fn a_few_bytes_that_stand_for_gigabytes_are_damage() {
         ("|O", "msgpack2", b"\xdd\x20\0\0\x02\x01", "cut short"),
     ];
     for (dtype, codec, stored, words) in cases {
-        let root = one_chunk(dtype, COUNT, codec, stored);
+        let root = one_chunk(dtype, COUNT, json!({"id": codec}), stored);
         assert_refused(Array::open(&root).unwrap().read::<Data>(..4), &[codec, words]);
         let validation = Validator::new(root).data(true).run().unwrap();
         assert_eq!(validation.summary().chunks().unwrap().bad(), 1);
@@ -150,11 +150,26 @@ fn a_few_bytes_that_stand_for_gigabytes_are_damage() {
 fn an_object_past_the_limits_of_json_is_too_large_and_not_damaged() {
     let read = |element: String| {
         let stored = format!(r#"[{element},"|O",[1]]"#);
-        Array::open(one_chunk("|O", 1, "json2", stored.as_bytes())).unwrap().read::<Data>(..)
+        Array::open(one_chunk("|O", 1, json!({"id": "json2"}), stored.as_bytes()))
+            .unwrap()
+            .read::<Data>(..)
     };
     let nested = |depth| "[".repeat(depth) + &"]".repeat(depth);
     assert_eq!(read(nested(128)).unwrap().elements().get(0), Some(nested(128).as_bytes()));
     for element in [nested(129), nested(1000), "1".repeat(4301)] {
         assert_too_large(read(element), "limit");
     }
+}
+
+#[test]
+fn labels_count_towards_the_size_of_a_chunk() {
+    let label = "a".repeat(100);
+    let codec = json!({"id": "categorize", "labels": [label], "dtype": "|O", "astype": "|u1"});
+    let root = one_chunk("|O", 3, codec, &[1, 0, 1]);
+    let read = |limit| {
+        Array::open(within(&root, Limits::default().with_chunk_bytes(limit)))?
+            .read::<Vec<String>>(..)
+    };
+    assert_eq!(read(200).unwrap(), [&label, "", &label]);
+    assert_too_large(read(199), "limit of 199 bytes");
 }

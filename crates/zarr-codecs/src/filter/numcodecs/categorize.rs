@@ -39,7 +39,8 @@ pub(crate) fn build(setup: &mut Setup<'_>) -> Result<Stage> {
             }
             let labels = Labels::new(setup, labels.into_iter().map(Vec::from).collect(), &code)?;
             let encoded = ByteSpec::items(code.clone(), &[chunk.element_count()]);
-            let codec = Objects { labels, code, size: encoded.size() };
+            let limit = setup.limits().chunk_bytes();
+            let codec = Objects { labels, code, size: encoded.size(), limit };
             Ok(Stage::array_to_bytes(codec, encoded).spelled_v2(description.to_v2()?))
         }
         _ => Err(setup.refuse_type(description.decoded.data_type())),
@@ -121,6 +122,8 @@ struct Objects {
     labels: Labels,
     code: StoredType,
     size: crate::Size,
+    /// The most bytes that a chunk's strings may have. One code can stand for a label of any length.
+    limit: u64,
 }
 
 impl ArrayToBytes for Objects {
@@ -144,6 +147,13 @@ impl ArrayToBytes for Objects {
     ) -> Result<(), CodecError> {
         self.size.check(input.len() as u64)?;
         read_items(input, &self.code, scratch, |codes, _| {
+            let lengths = self.labels.decode(codes).map(|text| text.len() as u64);
+            let (size, limit) = (lengths.fold(0, u64::saturating_add), self.limit);
+            if size > limit {
+                return Err(CodecError::too_large(format_args!(
+                    "labels of {size} bytes in all are past the limit of {limit} bytes for one decoded chunk"
+                )));
+            }
             self.labels.decode(codes).try_for_each(|text| chunk.push(text))
         })
     }
