@@ -144,3 +144,9 @@ impl std::fmt::Debug for Buffer {
         write!(f, "Buffer({} bytes)", self.len)
     }
 }
+
+#[test]
+fn memory_in_huge_pages_is_zero_from_end_to_end() {
+    let zeros = zeroed_vec::<u64>(3 * HUGE_PAGE / 8 + 1).unwrap();
+    assert!(zeros == vec![0; 3 * HUGE_PAGE / 8 + 1]);
+}

@@ -1,20 +1,21 @@
 //! The codecs that a header gives, bound to its chunk.
 
+use std::ops::ControlFlow;
 use std::sync::LazyLock;
 
 use fastrand::Rng;
 use serde_json::Value;
 use zarrkit::codecs::{
-    ChunkSpec, Coalescing, CodecError, Elements, Indices, Pipeline, Registry, Scratch, Source,
-    Target, V2Chain, Window,
+    ChunkSpec, Coalescing, CodecError, Elements, ElementsRef, Indices, Pipeline, Registry, Scratch,
+    Source, Target, V2Chain, Window,
 };
 use zarrkit::dtype::StoredType;
 use zarrkit::fill::FillValue;
 use zarrkit::json::{Json, Report};
-use zarrkit::{ByteOrder, DataType};
+use zarrkit::{ByteOrder, DataType, Limits};
 
 use super::Family;
-use crate::{CHUNK_BYTES, accepted, limits, types};
+use crate::{accepted, limits, types};
 
 const MOST_ELEMENTS: u64 = 16 << 10;
 
@@ -45,6 +46,13 @@ impl Values {
         match size {
             Some(size) => Self::Fixed { size, bytes: all.collect::<Vec<_>>().concat() },
             None => Self::Varying(all.map(<[u8]>::to_vec).collect()),
+        }
+    }
+
+    fn of(size: Option<usize>, elements: ElementsRef<'_>) -> Self {
+        match size {
+            Some(size) => Self::Fixed { size, bytes: elements.bytes().to_vec() },
+            None => Self::new(None, elements.iter()),
         }
     }
 
@@ -81,12 +89,16 @@ pub(super) fn lengths(json: &Json) -> Option<Vec<u64>> {
 
 impl Chunk {
     pub(super) fn bind(header: &[u8]) -> Option<Self> {
+        Self::bind_within(header, MOST_ELEMENTS, limits())
+    }
+
+    pub(super) fn bind_within(header: &[u8], most_elements: u64, limits: Limits) -> Option<Self> {
         let (given, report) = (types::parse(header)?, &mut Report::default());
         let (shape, stored) = (lengths(&given.get("shape")?)?, types::read(&given, report)?);
         let (data_type, codecs) = (stored.data_type(), given.get("codecs")?);
         let count = shape.iter().copied().fold(1, u64::saturating_mul);
         let size = data_type.size().unwrap_or(1) as u64;
-        (count <= MOST_ELEMENTS && count * size <= CHUNK_BYTES as u64).then_some(())?;
+        (count <= most_elements && count * size <= limits.chunk_bytes()).then_some(())?;
         let pipeline = if given.get("dtype").is_some() {
             let codecs = codecs.as_items()?;
             let counts = given.get("chunks_per_shard").and_then(|counts| lengths(&counts));
@@ -98,12 +110,12 @@ impl Chunk {
             let chain = V2Chain::new(&stored, None, &codecs)
                 .with_fortran_order(given.get("order").is_some_and(|it| it.as_str() == Some("F")))
                 .with_chunks_per_shard(counts.as_deref());
-            Pipeline::from_v2(&chain, &shape, &REGISTRY, &limits(), report)
+            Pipeline::from_v2(&chain, &shape, &REGISTRY, &limits, report)
         } else {
             let fill = given.get("fill_value");
             let fill = fill.and_then(|it| FillValue::from_scalar(&it, data_type, report).ok());
             let chunk = ChunkSpec::new(&shape, fill.unwrap_or_else(|| FillValue::zero(data_type)));
-            Pipeline::from_v3(&codecs, chunk, &REGISTRY, &limits(), report)
+            Pipeline::from_v3(&codecs, chunk, &REGISTRY, &limits, report)
         };
         Some(Self { given, pipeline: accepted(pipeline)?, scratch: Scratch::default() })
     }
@@ -174,10 +186,25 @@ impl Chunk {
         elements.bytes_mut().fill(stale);
         let target = Target::new(part.window.clone(), &mut elements).unwrap();
         accepted(fill(&self.pipeline, target, &mut self.scratch))?;
-        Some(match self.data_type().size() {
-            Some(size) => Values::Fixed { size, bytes: elements.view().bytes().to_vec() },
-            None => Values::new(None, elements.view().iter()),
-        })
+        Some(Values::of(self.data_type().size(), elements.view()))
+    }
+
+    /// All of the elements, from the pieces in which the pipeline lends them.
+    pub(super) fn visit(&mut self, stored: &[u8]) -> Option<Values> {
+        let (size, mut all) = (self.data_type().size(), None);
+        let visited = self.pipeline.visit(stored, &mut self.scratch, |_, piece| {
+            match &mut all {
+                Some(Values::Fixed { bytes, .. }) => bytes.extend(piece.bytes()),
+                _ => all = Some(Values::of(size, piece)),
+            }
+            ControlFlow::<()>::Continue(())
+        });
+        accepted(visited).and(all)
+    }
+
+    /// `Some(None)` is a chunk that need not be stored.
+    pub(super) fn reencode(&mut self, stored: &[u8]) -> Option<Option<Vec<u8>>> {
+        accepted(self.pipeline.reencode(stored, &mut self.scratch, |new| new.map(<[u8]>::to_vec)))
     }
 
     pub(super) fn decode(&mut self, stored: &[u8], part: &Part, stale: u8) -> Option<Values> {
@@ -213,11 +240,17 @@ impl Chunk {
         part: &Part,
         values: &Values,
     ) -> Option<Vec<u8>> {
-        let mut elements = Elements::new(self.data_type());
-        for at in 0..part.window.element_count() as usize {
-            elements.push(values.get(at)).unwrap();
-        }
-        let source = Source::new(part.window.clone(), elements.view()).unwrap();
+        let mut list = Elements::new(self.data_type());
+        let elements = match values {
+            Values::Fixed { bytes, .. } => {
+                ElementsRef::from_bytes(bytes, self.data_type()).unwrap()
+            }
+            Values::Varying(all) => {
+                all.iter().for_each(|element| list.push(element).unwrap());
+                list.view()
+            }
+        };
+        let source = Source::new(part.window.clone(), elements).unwrap();
         let keep = |stored: Option<&[u8]>| stored.unwrap().to_vec();
         accepted(self.pipeline.encode_always(old, &source, &mut self.scratch, keep))
     }

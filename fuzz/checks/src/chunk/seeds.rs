@@ -15,11 +15,18 @@ pub(crate) fn decoder_seeds() -> Vec<Vec<u8>> {
     let mut seeds = chunks(Family::Other);
     let archives = suite::stores().filter_map(|store| suite::small_file(&store));
     seeds.extend(archives.map(|archive| join("zip", archive)));
+    seeds.extend(large_seed());
     #[cfg(feature = "all-codecs")]
     for data in suite::vectors().filter_map(|it| it.get("encode").map(vector_harness::bytes)) {
         seeds.extend(super::reference::streams(&data).into_iter().flatten());
     }
     seeds
+}
+
+fn large_seed() -> Option<Vec<u8>> {
+    let mut chunk = super::large_chunk()?;
+    let values = chunk.made_of(b"a pattern whose length divides no row")?;
+    Some(join("large", chunk.encode(None, &chunk.all(), &values)?))
 }
 
 /// Each shard also comes with an index that has no checksum.
