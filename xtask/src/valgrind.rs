@@ -2,7 +2,7 @@
 
 use std::process::{Command, Stdio};
 
-use crate::shell::{EVERYTHING, Run, cargo, command};
+use crate::shell::{EVERYTHING, Run, cargo, command, source};
 use crate::{Result, run_steps};
 
 /// A test program, and the starts of the names of its tests to run.
@@ -16,13 +16,22 @@ const PARTS: &[(&str, Part)] = &[
     ("files", ("--test=stores", &["file::"])),
 ];
 
-const RUNNER: &str = "target.'cfg(all())'.runner = \
-    'valgrind --quiet --error-exitcode=1 --leak-check=full --show-leak-kinds=definite --errors-for-leak-kinds=definite'";
+const VALGRIND: [&str; 6] = [
+    "valgrind",
+    "--quiet",
+    "--error-exitcode=1",
+    "--leak-check=full",
+    "--show-leak-kinds=definite",
+    "--errors-for-leak-kinds=definite",
+];
 
 pub(crate) fn run(names: &[String]) -> Result {
     if !command("valgrind").arg("--version").works() {
         return Err("valgrind is not installed (Debian: valgrind)".into());
     }
+    let suppressions = format!("--suppressions={}", source("xtask/valgrind.supp").display());
+    let runner =
+        format!("target.'cfg(all())'.runner={:?}", [&VALGRIND[..], &[&suppressions]].concat());
     run_steps(PARTS, names, |&(program, filters)| {
         // A filter that matched nothing would pass.
         let listing = test(program).args(["--", "--list"]).stderr(Stdio::inherit()).output()?;
@@ -31,7 +40,7 @@ pub(crate) fn run(names: &[String]) -> Result {
         if let Some(filter) = filters.iter().find(|filter| !is_used(filter)) {
             return Err(format!("no test's name starts with {filter}").into());
         }
-        test(program).args(["--config", RUNNER, "--"]).args(filters).run()
+        test(program).args(["--config", &runner, "--"]).args(filters).run()
     })
 }
 
