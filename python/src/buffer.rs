@@ -24,9 +24,9 @@ impl Buffer {
         match self.0.len_bytes() {
             _ if self.0.readonly() => Err(PyBufferError::new_err("the buffer is read-only")),
             0 => Ok(&mut []),
-            // SAFETY: as in `as_ref`, and the exporter allows writing. The package hands a buffer
-            // to one call at a time.
             length => {
+                // SAFETY: as in `as_ref`, and the exporter allows writing. The package hands a buffer
+                // to one call at a time.
                 Ok(unsafe { std::slice::from_raw_parts_mut(self.0.buf_ptr().cast(), length) })
             }
         }
