@@ -5,7 +5,7 @@ use std::process::Command;
 use std::{env, fs, process};
 
 use crate::Result;
-use crate::shell::{Run, cargo, command, remove, source, target};
+use crate::shell::{Run, cargo, command, remove, source};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
@@ -15,62 +15,50 @@ pub(crate) fn run(arguments: &[String]) -> Result {
     match arguments {
         [flag] if flag == "--quick" => package.args(["--no-verify", "--quiet"]).run(),
         [] => {
-            // This builds each package by itself, and so each of compatibility/programs as a user would.
-            package.run()?;
             let outside = env::temp_dir().join(format!("zarrkit-package-{}", process::id()));
             fs::create_dir(&outside)?;
-            let installed = install_both_ways(&outside);
-            remove(&outside).and(installed)
+            // This builds each package by itself, and so each of compatibility/programs as a user
+            // would. In a folder that it has used before, Cargo would build on the old packages.
+            let packaged = package.arg("--target-dir").arg(outside.join("target")).run();
+            let installed = packaged.and_then(|()| install_both_ways(&outside));
+            installed.and(remove(&outside))
         }
         _ => Err("package takes only --quick".into()),
     }
 }
 
 fn install_both_ways(outside: &Path) -> Result {
-    let patches = unpack(outside)?;
-    for name in ["zarr-conformance", "zarrkit-cli"] {
-        let folder = outside.join(format!("{name}-{VERSION}"));
-        // The package's lock file looks for our other crates in the registry, where they are not yet.
-        cargo("update")
-            .args(["--workspace", "--config"])
-            .arg(&patches)
-            .current_dir(&folder)
-            .run()?;
-        install(outside, "packages")?
-            .arg("--config")
-            .arg(&patches)
-            .arg("--path")
-            .arg(folder)
-            .run()?;
+    install(outside, "packages").arg("--path").arg(unpack(outside, "zarr-conformance")?).run()?;
+
+    // The tool's package looks for our other crates in the registry, where they are not yet.
+    let mut patches = Vec::new();
+    for folder in fs::read_dir(source("crates"))? {
+        let name = folder?.file_name().to_string_lossy().into_owned();
+        patches.push(format!("--config=patch.crates-io.{name}.path={:?}", unpack(outside, &name)?));
     }
+    let tool = unpack(outside, "zarrkit-cli")?;
+    cargo("update").args(["--workspace", "--quiet"]).args(&patches).current_dir(&tool).run()?;
+    install(outside, "packages").args(&patches).arg("--path").arg(tool).run()?;
+
     let repository = format!("file://{}", source("").display());
-    install(outside, "git")?.args(["--git", &repository, "zarrkit-cli"]).run()?;
+    install(outside, "git").args(["--git", &repository, "zarrkit-cli"]).run()?;
 
     let mut runner = command(outside.join("packages/bin/zarr-conformance"));
     runner.args(["--unpack-cases", "cases"]).current_dir(outside).run()?;
     ["packages", "git"].into_iter().try_for_each(|root| try_out(outside, root))
 }
 
-/// Unpacks the released crates, and gives a configuration for Cargo that uses them.
-fn unpack(outside: &Path) -> Result<PathBuf> {
-    let mut patches = String::from("[patch.crates-io]\n");
-    let crates = fs::read_dir(source("crates"))?.map(|folder| Ok(folder?.file_name()));
-    for name in crates.collect::<Result<Vec<_>>>()?.into_iter().chain(["zarr-conformance".into()]) {
-        let folder = format!("{}-{VERSION}", name.display());
-        let package = target("package")?.join(format!("{folder}.crate"));
-        command("tar").arg("-xzf").arg(package).current_dir(outside).run()?;
-        patches += &format!("{}.path = {:?}\n", name.display(), outside.join(folder));
-    }
-    let file = outside.join("patches.toml");
-    fs::write(&file, patches)?;
-    Ok(file)
+fn unpack(outside: &Path, name: &str) -> Result<PathBuf> {
+    let package = format!("target/package/{name}-{VERSION}.crate");
+    command("tar").args(["-xzf", &package]).current_dir(outside).run()?;
+    Ok(outside.join(format!("{name}-{VERSION}")))
 }
 
-fn install(outside: &Path, root: &str) -> Result<Command> {
+fn install(outside: &Path, root: &str) -> Command {
     let mut install = cargo("install");
-    install.args(["--locked", "--debug", "--root", root, "--target-dir"]).arg(target("")?);
+    install.args(["--locked", "--debug", "--root", root, "--target-dir=target"]);
     install.current_dir(outside);
-    Ok(install)
+    install
 }
 
 /// Has an installed `zarrkit` convert one of the runner's cases, and check the result.
