@@ -116,7 +116,9 @@ pub(crate) fn read<'py>(
         None => {
             let mut buffer = Buffer::new(out)?;
             let (bytes, data_type) = (buffer.writable()?, array.data_type());
-            detached(py, || array.read_to(Target::from_bytes(window()?, bytes, data_type)?))?;
+            detached(py, || {
+                array.read_into_target(Target::from_bytes(window()?, bytes, data_type)?)
+            })?;
         }
     }
     Ok(None)
@@ -124,7 +126,7 @@ pub(crate) fn read<'py>(
 
 fn read_elements(array: &Array, window: Window) -> zarrkit::Result<Elements> {
     let mut elements = Elements::zeroed(array.data_type(), window.element_count())?;
-    array.read_to(Target::new(window, &mut elements)?.already_zeroed())?;
+    array.read_into_target(Target::new(window, &mut elements)?.already_zeroed())?;
     Ok(elements)
 }
 
@@ -156,7 +158,7 @@ pub(crate) fn write(
     detached(py, || {
         let window = selection.window(array.shape(), is_fortran)?;
         let source = if elements.len() == 1 { Source::repeating } else { Source::new };
-        array.write_from(source(window, elements)?.with_empty_chunks(stores_empty_chunks))
+        array.write_from_source(source(window, elements)?.with_empty_chunks(stores_empty_chunks))
     })
 }
 

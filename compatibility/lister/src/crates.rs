@@ -40,9 +40,10 @@ fn items(json: &Path) -> Result<Listing> {
     // rustdoc names another crate's type by the private module that it is in, which is free to change.
     let modules = Regex::new(r"\b([a-z_0-9]+::)(?:[a-z_0-9]+::)+([A-Z][0-9A-Z]?[a-z]|b?f16)")?;
     let (standard, left_out) = (Regex::new(r"\b(alloc|core|std)::")?, Regex::new(LEFT_OUT)?);
+    // public-api leaves out the colon of `Item: Bound`.
+    let no_colon = Regex::new(r"([a-z])core::")?;
     let lines = api.items().map(|item| {
-        // public-api leaves out the colon of `Item: Bound`.
-        let line = item.to_string().replace("Itemcore::", "Item: core::");
+        let line = no_colon.replace_all(&item.to_string(), "$1: core::").into_owned();
         standard.replace_all(&modules.replace_all(&line, "$1$2"), "").into_owned()
     });
     Ok(lines.filter(|line| !left_out.is_match(line)).collect())

@@ -82,6 +82,7 @@ pub trait BytesToBytes: Debug + Send + Sync + 'static {
     ///
     /// The pipeline asks this for large chunks. The default is `None`, upon which it calls
     /// [`decode`](Self::decode). A failure to read counts as damage, unless it wraps a [`CodecError`].
+    #[doc(hidden)]
     fn reader<'a>(
         &self,
         input: &'a [u8],
@@ -181,14 +182,15 @@ impl Stage {
 
     /// Gives the v3 metadata of a v2 compressor that is an array-to-bytes codec in v3.
     #[must_use]
-    pub fn spelled_v3_instead_of_bytes(mut self, metadata: Value) -> Self {
+    #[allow(dead_code, reason = "a build may have no such codec")]
+    pub(crate) fn spelled_v3_instead_of_bytes(mut self, metadata: Value) -> Self {
         self.spelling.v3_replaces_bytes = true;
         self.spelled_v3(metadata)
     }
 
     /// Gives the v3 metadata of a v2 filter that is an array-to-array codec in v3.
     #[must_use]
-    pub fn spelled_v3_before_bytes(mut self, metadata: Value) -> Self {
+    pub(crate) fn spelled_v3_before_bytes(mut self, metadata: Value) -> Self {
         self.spelling.v3_takes_array = true;
         self.spelled_v3(metadata)
     }

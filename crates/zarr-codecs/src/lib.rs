@@ -1,5 +1,7 @@
 #![doc = include_str!("../README.md")]
 
+// What is `#[doc(hidden)]` serves the scheduler of `zarrkit`, and may change with it.
+
 // What a codec is, and how one is found and configured.
 mod codec;
 mod error;
@@ -27,7 +29,9 @@ mod strided;
 
 pub use codec::{ArrayToArray, ArrayToBytes, BytesToBytes, Stage};
 pub use error::{CodecError, CodecErrorKind};
-pub use memory::{Elements, ElementsRef, Job, Output, Scratch, Workers, zeroed_vec};
+pub use memory::{Elements, ElementsRef, Output, Scratch};
+#[doc(hidden)]
+pub use memory::{Job, Workers, zeroed_vec};
 pub use pipeline::{Coalescing, IndexPlace, Pipeline, Request, V2Chain};
 pub use registry::Registry;
 pub use setup::{Dialect, Setup};

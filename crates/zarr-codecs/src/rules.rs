@@ -89,7 +89,7 @@ pub static BLOSC_SNAPPY: Rule = Rule::new(
 );
 
 /// A gzip stream has several members.
-pub static GZIP_MEMBERS: Rule = Rule::new(
+pub static GZIP_SEVERAL_MEMBERS: Rule = Rule::new(
     "gzip-several-members",
     Advice,
     Clause("gzip.format"),
@@ -97,7 +97,7 @@ pub static GZIP_MEMBERS: Rule = Rule::new(
 );
 
 /// A zstd stream has several frames.
-pub static ZSTD_FRAMES: Rule = Rule::new(
+pub static ZSTD_SEVERAL_FRAMES: Rule = Rule::new(
     "zstd-several-frames",
     Advice,
     Clause("zstd.format"),
@@ -105,7 +105,7 @@ pub static ZSTD_FRAMES: Rule = Rule::new(
 );
 
 /// A zstd frame does not state its decoded size.
-pub static ZSTD_NO_SIZE: Rule = Rule::new(
+pub static ZSTD_NO_CONTENT_SIZE: Rule = Rule::new(
     "zstd-no-content-size",
     Advice,
     Clause("zstd.format"),
@@ -262,9 +262,9 @@ pub static ALL: &[&Rule] = &[
     &SETTING_SPELLING,
     &SETTING_DEFAULTED,
     &BLOSC_SNAPPY,
-    &GZIP_MEMBERS,
-    &ZSTD_FRAMES,
-    &ZSTD_NO_SIZE,
+    &GZIP_SEVERAL_MEMBERS,
+    &ZSTD_SEVERAL_FRAMES,
+    &ZSTD_NO_CONTENT_SIZE,
     &TRANSPOSE_ORDER,
     &SHARD_CHUNK_SHAPE,
     &SHARD_INDEX_SIZE,

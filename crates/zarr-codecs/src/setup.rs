@@ -104,7 +104,8 @@ impl Setup<'_> {
     }
 
     /// The error for a codec that was left out of this build.
-    pub fn refuse_without_feature(&self, feature: &str) -> Error {
+    #[allow(dead_code, reason = "a build may have every feature")]
+    pub(crate) fn refuse_without_feature(&self, feature: &str) -> Error {
         let problem = format_args!("needs the Cargo feature `{feature}`, which is off");
         self.refuse(&rules::CODEC_FEATURE_OFF, problem)
     }

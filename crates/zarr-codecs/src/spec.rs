@@ -33,7 +33,7 @@ impl ChunkSpec {
     }
 
     /// The value of elements that were never written.
-    pub fn fill(&self) -> &FillValue {
+    pub fn fill_value(&self) -> &FillValue {
         &self.fill
     }
 

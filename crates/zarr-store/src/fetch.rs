@@ -180,6 +180,7 @@ impl Fetched {
     /// already. If the value has been replaced or deleted, the error is [`ErrorKind::Changed`].
     ///
     /// The answer's own version is checked too, since some servers ignore the condition.
+    #[doc(hidden)]
     pub fn more(
         &self,
         key: &str,

@@ -8,8 +8,7 @@ use zarr_dtype::Types;
 use zarr_json::Limits;
 use zarr_meta::Format;
 
-use crate::asynchronous::Pool;
-use crate::threads::Threads;
+use crate::threads::{Pool, Threads};
 
 /// Limits, threads and extensions. Give it to a [`Location`](crate::Location).
 ///

@@ -50,7 +50,7 @@ pub(super) fn build(setup: &mut Setup<'_>) -> Result<Stage> {
     }
 
     let mut fill = vec![0; to.size()];
-    store(cast_fill(setup, load(chunk.fill().bytes()), &encode, &decode)?, &mut fill);
+    store(cast_fill(setup, load(chunk.fill_value().bytes()), &encode, &decode)?, &mut fill);
     let encoded = ChunkSpec::new(chunk.shape(), FillValue::new(target, &fill)?);
     let (encode, decode) = (Formula::of(from).then(encode), Formula::of(to).then(decode));
     Ok(Stage::array_to_array(Elementwise { encode, decode }, encoded)

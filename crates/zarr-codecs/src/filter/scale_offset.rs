@@ -30,7 +30,7 @@ pub(super) fn build(setup: &mut Setup<'_>) -> Result<Stage> {
     let [offset, scale] = [offset, scale].map(|scalar| scalar.map(|it| load(it.bytes())));
     let codec = formulas(format, offset, scale);
 
-    let fill = codec.encode.evaluate(load(chunk.fill().bytes())).map_err(|error| {
+    let fill = codec.encode.evaluate(load(chunk.fill_value().bytes())).map_err(|error| {
         let problem = format_args!("cannot encode the fill_value: {error}");
         setup.refuse(&rules::FILL_NOT_SCALABLE, problem)
     })?;

@@ -16,6 +16,7 @@ const HUGE_PAGE: usize = 2 << 20;
 /// A vector of zeros to decode into, in huge pages where the system gives them on request.
 ///
 /// Unlike `vec![0; len]`, it reports a failed allocation instead of aborting.
+#[doc(hidden)]
 pub fn zeroed_vec<T: Pod>(len: usize) -> Result<Vec<T>, CodecError> {
     let mut zeros = bytemuck::try_zeroed_vec(len)
         .map_err(|()| CodecError::out_of_memory(len as u128 * size_of::<T>() as u128))?;

@@ -20,6 +20,7 @@ pub struct Scratch {
 
 impl Scratch {
     /// Sets who may help with the parts of a large chunk. By default the caller works alone.
+    #[doc(hidden)]
     pub fn set_workers(&mut self, workers: Option<Arc<dyn Workers>>) {
         self.workers = workers;
     }
@@ -35,6 +36,7 @@ impl Scratch {
 
     /// Lends `work` a reused buffer of `length` bytes with unspecified contents, aligned for any
     /// type of element.
+    #[doc(hidden)]
     pub fn with_bytes<R, E: From<CodecError>>(
         &mut self,
         length: u64,
@@ -44,6 +46,7 @@ impl Scratch {
     }
 
     /// Lends `work` reused memory for the elements of `chunk`, with unspecified values.
+    #[doc(hidden)]
     pub fn with_elements<R, E: From<CodecError>>(
         &mut self,
         chunk: &ChunkSpec,
@@ -85,6 +88,7 @@ impl Scratch {
     }
 
     /// Frees the buffers that are larger than `bytes`.
+    #[doc(hidden)]
     pub fn release_above(&mut self, bytes: usize) {
         self.buffers.retain(|buffer| buffer.capacity() <= bytes);
     }

@@ -31,6 +31,7 @@ impl Pipeline {
 
     /// As [`encode`](Self::encode), but a chunk that holds only the fill value is encoded too, for a
     /// store that cannot safely delete it.
+    #[doc(hidden)]
     pub fn encode_always<R>(
         &self,
         old: Option<&[u8]>,
@@ -140,7 +141,11 @@ impl Pipeline {
         self.check_limit()?;
         let spec = self.chunk();
         let finish = |chunk: ElementsRef<'_>, scratch: &mut Scratch| {
-            if keep || !chunk.are_all(spec.fill().bytes()) { then(chunk, scratch) } else { Ok(()) }
+            if keep || !chunk.are_all(spec.fill_value().bytes()) {
+                then(chunk, scratch)
+            } else {
+                Ok(())
+            }
         };
         if let Some(chunk) = source.as_chunk(spec.shape()) {
             return finish(chunk, scratch);
@@ -150,7 +155,7 @@ impl Pipeline {
                 let target = Target::whole(chunk, spec)?;
                 match old {
                     Some(old) => self.decode(old, target, scratch)?,
-                    None => target.fill(spec.fill())?,
+                    None => target.fill(spec.fill_value())?,
                 }
             }
             source.copy_to(chunk, spec.shape())?;

@@ -113,6 +113,7 @@ impl Pipeline {
 
     /// The smallest box that is fetched and decoded without its neighbours. Such boxes tile a chunk
     /// from its first element on.
+    #[doc(hidden)]
     pub fn unit_shape(&self) -> Vec<u64> {
         self.unit(SLAB_BYTES).into_vec()
     }
@@ -227,6 +228,7 @@ impl<'a> Request<'a> {
     }
 
     /// Roughly how many bytes decoding them produces.
+    #[doc(hidden)]
     pub fn decoded_size(&self) -> u64 {
         let sizes = self.parts.iter().map(|part| match part.task {
             Task::Chunk => part.pipeline.chunk().memory_size(),

@@ -15,6 +15,7 @@ impl Pipeline {
     ///
     /// It leaves out the steps that cancel, a transposition, a byte swap and the packing of strings,
     /// and takes a shard one inner chunk at a time.
+    #[doc(hidden)]
     pub fn reencode<R>(
         &self,
         stored: &[u8],
@@ -26,6 +27,7 @@ impl Pipeline {
 
     /// Whether a stored chunk of `size` bytes that starts with `head` is known to be sound, and to
     /// come out of [`reencode`](Self::reencode) as it went in. That can be told of uncompressed chunks.
+    #[doc(hidden)]
     pub fn survives_reencoding(&self, size: u64, head: &[u8]) -> bool {
         match self.seekable() {
             Seekable::Transposed(_, rest) => rest.survives_reencoding(size, head),
@@ -74,7 +76,8 @@ impl Pipeline {
                 }
                 Serializer::Vlen(vlen) => {
                     self.check_limit()?;
-                    let (size, fill) = (serializer.produces.size(), self.chunk().fill().bytes());
+                    let (size, fill) =
+                        (serializer.produces.size(), self.chunk().fill_value().bytes());
                     return unwrap(wrappers, size, stored, scratch, |packed, scratch| {
                         let is_fill = scratch.with_buffer(|slots, _| {
                             vlen.unpack(packed, slots).map(|elements| elements.are_all(fill))
@@ -94,8 +97,8 @@ impl Pipeline {
 
     /// Whether the stored `items` all have the fill value.
     fn are_all_fill(&self, item: &StoredType, items: &[u8]) -> bool {
-        let mut fill = smallvec::SmallVec::<[u8; 16]>::from(self.chunk().fill().bytes());
-        item.to_stored(self.chunk().fill().bytes(), &mut fill);
+        let mut fill = smallvec::SmallVec::<[u8; 16]>::from(self.chunk().fill_value().bytes());
+        item.to_stored(self.chunk().fill_value().bytes(), &mut fill);
         ElementsRef::fixed(items, fill.len()).are_all(&fill)
     }
 }

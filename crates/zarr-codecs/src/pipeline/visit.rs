@@ -26,6 +26,7 @@ impl Pipeline {
     ///
     /// Most chunks are lent whole. A large one may come as several boxes, in C order, and may then
     /// prove to be damaged after some have been lent, unless a checksum guards it.
+    #[doc(hidden)]
     pub fn visit<B>(
         &self,
         stored: &[u8],

@@ -144,7 +144,7 @@ impl ArrayToBytes for N5 {
         let corner = |of| Window::new(of, shared.iter().map(|&length| Indices::range(0..length)));
         scratch.with_elements(&spec.with_shape(&shared), |overlap, scratch| {
             block.decode(body, Target::new(corner(&shape)?, overlap)?, scratch)?;
-            Target::whole(chunk, spec)?.fill(spec.fill())?;
+            Target::whole(chunk, spec)?.fill(spec.fill_value())?;
             Source::new(corner(spec.shape())?, overlap.view())?.copy_to(chunk, spec.shape())
         })
     }

@@ -120,7 +120,7 @@ impl Sharding {
                 .map_err(|error| in_inner_chunk(error, &cell))?
             {
                 Some(range) => stored.push(InnerChunk { cell, range, target }),
-                None => target.fill(self.inner.chunk().fill())?,
+                None => target.fill(self.inner.chunk().fill_value())?,
             }
         }
         Ok(stored)

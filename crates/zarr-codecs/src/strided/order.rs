@@ -16,6 +16,7 @@ impl Window {
     }
 
     /// The shape of the array that it is onto.
+    #[doc(hidden)]
     pub fn array_shape(&self) -> &[u64] {
         &self.bounds
     }

@@ -85,6 +85,7 @@ impl<'a> Target<'a> {
 
     /// Says that the buffer holds only zeros, so that a fill value of zero need not be written.
     #[must_use]
+    #[doc(hidden)]
     pub fn already_zeroed(mut self) -> Self {
         self.memory.is_zeroed = true;
         self
@@ -101,6 +102,7 @@ impl<'a> Target<'a> {
     }
 
     /// Lends the target to an attempt that may fail, after which it can be filled again.
+    #[doc(hidden)]
     pub fn reborrow(&mut self) -> Target<'_> {
         let memory = self.memory.clone();
         self.memory.is_zeroed = false;
@@ -121,6 +123,7 @@ impl<'a> Target<'a> {
     /// As [`split`](Self::split), in an order that keeps this many threads far apart in the buffer.
     ///
     /// Threads that first touch a page together each clear one, and all but one then throw theirs away.
+    #[doc(hidden)]
     pub fn split_among<G: Fn(usize, u64) -> (u64, Range<u64>)>(
         self,
         grid: G,

@@ -39,6 +39,7 @@ impl Indices {
 
     /// Those at these positions, which must be among the first [`count`](Self::count).
     #[must_use]
+    #[doc(hidden)]
     pub fn part(&self, positions: std::ops::Range<u64>) -> Self {
         match *self {
             Self::Run { first, step, .. } => {

@@ -107,7 +107,12 @@ fn blosc() {
             v3(json!("shuffle"), Value::Null),
         ],
     );
-    assert_forms(v2(json!(2)), v3(json!("bitshuffle"), json!(2)), &[], &[v2(json!("BIT"))]);
+    assert_forms(
+        v2(json!(2)),
+        v3(json!("bitshuffle"), json!(2)),
+        &[],
+        &[v2(json!("BIT")), v2(json!(2.0))],
+    );
     let ignored = [v3(json!("noshuffle"), Value::Null), v3(json!("noshuffle"), json!(0))];
     assert_forms(v2(json!(0)), v3(json!("noshuffle"), json!(2)), &ignored, &[v2(json!("NONE"))]);
 

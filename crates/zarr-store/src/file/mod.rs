@@ -79,6 +79,7 @@ impl FileStore {
     }
 
     /// Whether a file of this name is a write in progress, or was left by a killed one.
+    #[doc(hidden)]
     pub fn is_temporary(name: &str) -> bool {
         write::is_temporary(name)
     }

@@ -7,18 +7,22 @@ use crate::selection::Resolved;
 use crate::{Data, Error, Result, Selection};
 
 /// What [`Array::read`] can return: a `Vec` of elements, an `ndarray` array, or [`Data`].
+///
+/// This trait is sealed.
 pub trait Readable: Sized {
     #[doc(hidden)]
-    fn read(array: &Array, selection: Resolved) -> Result<Self>;
+    fn read_selection(array: &Array, selection: Resolved) -> Result<Self>;
 }
 
 /// What [`Array::write`] can store: a slice of elements, an `ndarray` array, or [`Data`].
+///
+/// This trait is sealed.
 pub trait Writable {
     #[doc(hidden)]
     fn element_count(&self) -> usize;
 
     #[doc(hidden)]
-    fn write(self, array: &Array, selection: Resolved) -> Result<()>;
+    fn write_selection(self, array: &Array, selection: Resolved) -> Result<()>;
 }
 
 impl Array {
@@ -27,7 +31,7 @@ impl Array {
     /// Chunks that are not stored read as the fill value. A chunk that is damaged is an error that
     /// names its key.
     pub fn read<R: Readable>(&self, selection: impl Into<Selection>) -> Result<R> {
-        R::read(self, selection.into().resolve(self.shape())?)
+        R::read_selection(self, selection.into().resolve(self.shape())?)
     }
 
     /// Writes the selected elements, given in C order. If one is selected twice, the last value wins.
@@ -36,12 +40,12 @@ impl Array {
     /// chunks are new and the rest are as they were. A chunk left with only the fill value is deleted,
     /// unless that could undo the work of another writer.
     pub fn write(&self, selection: impl Into<Selection>, elements: impl Writable) -> Result<()> {
-        elements.write(self, selection.into().resolve(self.shape())?)
+        elements.write_selection(self, selection.into().resolve(self.shape())?)
     }
 }
 
 impl Readable for Data {
-    fn read(array: &Array, Resolved { window, shape }: Resolved) -> Result<Self> {
+    fn read_selection(array: &Array, Resolved { window, shape }: Resolved) -> Result<Self> {
         let mut elements = Elements::zeroed(array.data_type(), window.element_count())?;
         array.read_target(Target::new(window, &mut elements)?.already_zeroed())?;
         Ok(Self { shape, data_type: array.data_type().clone(), elements })
@@ -53,7 +57,7 @@ impl Writable for &Data {
         self.len()
     }
 
-    fn write(self, array: &Array, selection: Resolved) -> Result<()> {
+    fn write_selection(self, array: &Array, selection: Resolved) -> Result<()> {
         if self.data_type != *array.data_type() {
             let (given, stored) = (&self.data_type, array.data_type());
             return Err(Error::wrong_type(format_args!(
@@ -70,8 +74,8 @@ impl Writable for Data {
         self.len()
     }
 
-    fn write(self, array: &Array, selection: Resolved) -> Result<()> {
-        Writable::write(&self, array, selection)
+    fn write_selection(self, array: &Array, selection: Resolved) -> Result<()> {
+        Writable::write_selection(&self, array, selection)
     }
 }
 

@@ -8,7 +8,7 @@ use zarr_store::Blob;
 use super::Array;
 use super::cells::combinations;
 use super::read::with_all;
-use crate::asynchronous::check_wanted;
+use crate::threads::check_wanted;
 use crate::threads::{holding, keeping_turn};
 use crate::{Error, Result};
 

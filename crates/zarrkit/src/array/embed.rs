@@ -21,24 +21,24 @@ impl Array {
     ///
     /// let array = Array::builder(&[2, 3], DataType::UINT8).create(Location::new(MemoryStore::new()))?;
     /// let rows = ElementsRef::from_bytes(&[1, 2, 3, 4, 5, 6], array.data_type())?;
-    /// array.write_from(Source::new(Window::all(&[2, 3])?, rows)?)?;
+    /// array.write_from_source(Source::new(Window::all(&[2, 3])?, rows)?)?;
     ///
     /// let mut columns = [0; 4];
     /// let window = Window::in_fortran_order(&[2, 3], [Indices::range(0..2), Indices::range(1..3)])?;
-    /// array.read_to(Target::from_bytes(window, &mut columns, array.data_type())?)?;
+    /// array.read_into_target(Target::from_bytes(window, &mut columns, array.data_type())?)?;
     /// assert_eq!(columns, [2, 5, 3, 6]);
     ///
     /// let misfit = Target::from_bytes(Window::all(&[4])?, &mut columns, array.data_type())?;
-    /// assert!(array.read_to(misfit).is_err());
+    /// assert!(array.read_into_target(misfit).is_err());
     /// # Ok::<(), zarrkit::Error>(())
     /// ```
-    pub fn read_to(&self, target: Target<'_>) -> Result<()> {
+    pub fn read_into_target(&self, target: Target<'_>) -> Result<()> {
         self.check_window(target.window())?;
         self.read_target(target)
     }
 
     /// As [`write`](Self::write), from the caller's memory.
-    pub fn write_from(&self, source: Source<'_>) -> Result<()> {
+    pub fn write_from_source(&self, source: Source<'_>) -> Result<()> {
         self.check_window(source.window())?;
         self.write_source(source)
     }

@@ -104,7 +104,18 @@ impl Array {
 
     /// What elements read as until they are written. That is zero if v2's `fill_value` is `null`.
     pub fn fill_value(&self) -> &FillValue {
-        self.pipelines.first().chunk().fill()
+        self.pipelines.first().chunk().fill_value()
+    }
+
+    /// The shape of a chunk, as [`ArrayBuilder::chunks`] sets it: if the array is sharded, of those
+    /// in a shard. `None` if chunks vary in shape.
+    pub fn chunk_shape(&self) -> Option<Vec<u64>> {
+        self.inner_chunk_shape().or_else(|| self.metadata.grid().regular_shape().map(Vec::from))
+    }
+
+    /// The shape of a shard, if the array is sharded and all of its shards have one shape.
+    pub fn shard_shape(&self) -> Option<Vec<u64>> {
+        self.inner_chunk_shape().and(self.metadata.grid().regular_shape().map(Vec::from))
     }
 
     /// The shape of the chunks in a shard, if the array is sharded.

@@ -4,7 +4,7 @@ use zarr_codecs::{Coalescing, Pipeline, Request, Scratch, Target};
 use zarr_store::{Blob, MemoryBlob};
 
 use super::Array;
-use crate::asynchronous::check_wanted;
+use crate::threads::check_wanted;
 use crate::{Error, Result};
 
 /// Skipping a few pages is cheaper than another system call; a request should stay in the cache.

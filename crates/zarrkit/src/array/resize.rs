@@ -3,9 +3,10 @@
 //! <https://zarr-specs.readthedocs.io/en/latest/v3/core/index.html#resizing>
 
 use zarr_codecs::{Elements, Indices, Scratch, Source, Window};
+use zarr_json::Report;
 
 use super::Array;
-use crate::{Error, Index, Node, Result, Selection, Writable};
+use crate::{Config, Error, Index, Node, Result, Selection, Writable};
 
 impl Array {
     /// Gives the array another shape of the same rank.
@@ -66,9 +67,14 @@ impl Array {
         Node::unsaved(self.node.site.clone(), document).into_array()
     }
 
+    /// Stores this shape, and keeps any attributes that were set while the chunks were changed.
     fn save_as(self, handle: &mut Self) -> Result<()> {
-        self.node.site.save(&self.node.document)?;
-        *handle = self;
+        let Config { types, limits, .. } = self.config();
+        let document = handle.node.edit(&self.node.key(), |now| {
+            let now = now.array(types, limits, &mut Report::default())?;
+            Ok(now.with_shape(self.shape())?.document().clone())
+        })?;
+        *handle = Node::unsaved(self.node.site.clone(), document).into_array()?;
         Ok(())
     }
 

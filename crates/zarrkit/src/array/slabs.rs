@@ -101,7 +101,7 @@ impl SlabCursor {
 
     pub(crate) fn read_next(&mut self, array: &Array) -> Option<Result<Data>> {
         let slab = self.next_window(array)?.and_then(|window| {
-            Data::read(array, Resolved { shape: vec![window.element_count()], window })
+            Data::read_selection(array, Resolved { shape: vec![window.element_count()], window })
         });
         if slab.is_err() {
             self.0 = State::Done;

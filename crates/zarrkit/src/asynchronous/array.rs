@@ -90,6 +90,16 @@ impl AsyncArray {
         self.array.fill_value()
     }
 
+    /// See [`Array::chunk_shape`].
+    pub fn chunk_shape(&self) -> Option<Vec<u64>> {
+        self.array.chunk_shape()
+    }
+
+    /// See [`Array::shard_shape`].
+    pub fn shard_shape(&self) -> Option<Vec<u64>> {
+        self.array.shard_shape()
+    }
+
     /// See [`Array::inner_chunk_shape`].
     pub fn inner_chunk_shape(&self) -> Option<Vec<u64>> {
         self.array.inner_chunk_shape()

@@ -5,18 +5,13 @@
 //! task to be polled there, so they have whatever context the caller's executor provides.
 
 mod array;
-mod call;
 mod group;
 mod node;
-mod pool;
-mod relay;
 
 pub use self::array::{AsyncArray, AsyncSlabs};
-pub(crate) use self::call::{Call, check_wanted};
 pub use self::group::AsyncGroup;
 pub use self::node::AsyncNode;
-pub(crate) use self::pool::Pool;
-pub(crate) use self::relay::Relay;
+use crate::threads::Call;
 use crate::{Location, Node, Result};
 
 impl Location {

@@ -51,7 +51,7 @@ use crate::{Compressor, Config, Format, Location, Progress, Result};
 /// Copier::new(&source).chunks(chunks).copy_to(&series)?;
 ///
 /// let copy = Array::open(&series)?;
-/// assert_eq!(copy.metadata().grid().regular_shape(), Some(&[3, 1][..]));
+/// assert_eq!(copy.chunk_shape(), Some(vec![3, 1]));
 /// assert_eq!(copy.read::<Vec<i16>>(..)?, [1, 2, 3, 4, 5, 6]);
 /// # Ok::<(), zarrkit::Error>(())
 /// ```

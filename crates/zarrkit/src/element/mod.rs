@@ -28,6 +28,8 @@ use crate::Result;
 
 /// A Rust type that an array's elements can be read as and written from.
 ///
+/// This trait is sealed. A type of your own gets it from `#[derive(Record)]`.
+///
 /// | Rust | Data types |
 /// | --- | --- |
 /// | `bool`, the integers, `f32`, `f64`, and `half`'s `f16` and `bf16` | The type of the same name |

@@ -51,7 +51,7 @@ impl Data {
 }
 
 impl<T: Element, D: Dimension> Readable for ndarray::Array<T, D> {
-    fn read(array: &Array, selection: Resolved) -> Result<Self> {
+    fn read_selection(array: &Array, selection: Resolved) -> Result<Self> {
         shaped(&selection.shape, || read_vec(array, &selection))
     }
 }
@@ -63,7 +63,7 @@ macro_rules! writable {
                 self.len()
             }
 
-            fn write(self, array: &Array, selection: Resolved) -> Result<()> {
+            fn write_selection(self, array: &Array, selection: Resolved) -> Result<()> {
                 write::<T, D>(&self, array, selection)
             }
         }

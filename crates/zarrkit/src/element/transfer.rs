@@ -173,7 +173,7 @@ impl Data {
 }
 
 impl<T: Element> Readable for Vec<T> {
-    fn read(array: &Array, selection: Resolved) -> Result<Self> {
+    fn read_selection(array: &Array, selection: Resolved) -> Result<Self> {
         read_vec(array, &selection)
     }
 }
@@ -185,7 +185,7 @@ macro_rules! writable {
                 self.len()
             }
 
-            fn write(self, array: &Array, selection: Resolved) -> Result<()> {
+            fn write_selection(self, array: &Array, selection: Resolved) -> Result<()> {
                 write_slice(&self[..], array, selection)
             }
         }

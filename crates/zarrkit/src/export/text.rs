@@ -71,7 +71,8 @@ pub(super) fn write(exporter: &Exporter, shape: &[u64], out: &mut Out<'_>) -> Re
     let picks = abbreviated(&indices.iter().map(Indices::count).collect::<Vec<_>>());
     let picked = picks.iter().zip(&indices).map(|(axis, indices)| axis.pick(indices));
     let window = Window::new(array.shape(), picked)?;
-    let data = Data::read(array, Resolved { shape: vec![window.element_count()], window })?;
+    let data =
+        Data::read_selection(array, Resolved { shape: vec![window.element_count()], window })?;
     axes = abbreviated(shape);
     lay_out(&axes, &mut data.values(), out)
 }

@@ -10,8 +10,8 @@ use zarr_store::{AsyncStore, FileStore, Store};
 
 use super::Site;
 use super::url::Url;
-use crate::asynchronous::Relay;
 use crate::link::Link;
+use crate::threads::Relay;
 use crate::{Array, Config, Error, ErrorKind, Group, Node, Result};
 
 /// A store, a node's path in it, and the [`Config`] to use.

@@ -53,7 +53,7 @@ impl Url {
             false => {
                 let store = zarr_store::RemoteStore::new(&self.text, &config.remote)?;
                 let store = zarr_store::BlockingStore::new(store);
-                Ok(Arc::new(store.with_executor(crate::asynchronous::Call::block_on)))
+                Ok(Arc::new(store.with_executor(crate::threads::Call::block_on)))
             }
             #[cfg(all(feature = "_remote", feature = "zip"))]
             true => Ok(Arc::new(zarr_store::ZipStore::from_url(&self.text, &config.remote)?)),

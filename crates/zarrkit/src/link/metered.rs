@@ -8,7 +8,7 @@ use zarr_store::{
 };
 
 use super::Link;
-use crate::asynchronous::check_wanted;
+use crate::threads::check_wanted;
 use crate::threads::{Waiting, waiting};
 
 /// Keeps to the limit on requests, frees the thread's turn during each, and drops the cached index

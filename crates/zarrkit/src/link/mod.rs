@@ -10,8 +10,7 @@ use zarr_store::{AsyncStore, BlockingStore, Store};
 pub(crate) use self::indexes::{Found, Indexes};
 use self::metered::Metered;
 use crate::Config;
-use crate::asynchronous::Relay;
-use crate::threads::Gate;
+use crate::threads::{Gate, Relay};
 
 /// An open store, with its requests in flight and the shard indexes that have come from it.
 #[derive(Debug)]

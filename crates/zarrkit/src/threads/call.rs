@@ -9,8 +9,7 @@ use std::sync::{Arc, Mutex};
 use std::task::{Poll, Waker};
 use std::thread::{self, ThreadId};
 
-use super::Relay;
-use crate::threads::lock;
+use super::{Relay, lock};
 use crate::{Config, Result};
 
 thread_local! {
@@ -32,7 +31,7 @@ pub(crate) struct Call {
 
 impl Call {
     /// Does `work` on a worker. If the future is dropped, the work stops at its next chunk or request.
-    pub(super) async fn run<T: Send + 'static>(
+    pub(crate) async fn run<T: Send + 'static>(
         config: &Config,
         relay: Option<Arc<Relay>>,
         work: impl FnOnce() -> Result<T> + Send + 'static,

@@ -6,9 +6,13 @@
 //! Nothing outlives a call, so nothing is left to go wrong after a `fork`.
 //!
 //! A call on a remote store needs many more threads than are awake at once, and has a [`crew`].
+//! An async [`call`] runs the same loops, on a worker of a [`pool`] that ends when idle.
 
+mod call;
 mod crew;
 mod gate;
+mod pool;
+mod relay;
 
 use std::num::NonZero;
 use std::sync::atomic::{AtomicIsize, Ordering::Relaxed};
@@ -17,10 +21,12 @@ use std::thread::{self, Scope};
 
 use zarr_codecs::{Job, Scratch, Workers};
 
+pub(crate) use self::call::{Call, check_wanted};
 use self::crew::Crew;
 pub(crate) use self::crew::{Waiting, computing, holding, keeping_turn, waiting};
 pub(crate) use self::gate::Gate;
-use crate::asynchronous::Call;
+pub(crate) use self::pool::Pool;
+pub(crate) use self::relay::Relay;
 
 /// Larger buffers are freed after each call; smaller ones wait for the next.
 const KEPT_BUFFER_BYTES: usize = 128 << 20;

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 
-use crate::threads::lock;
+use super::lock;
 use crate::{Error, ErrorKind, Result};
 
 /// A queue of calls. Its threads start when there are calls and end when there are none, so there

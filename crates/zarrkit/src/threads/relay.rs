@@ -14,8 +14,7 @@ use std::thread::{self, Thread};
 use std::time::Duration;
 
 use super::call::Request;
-use super::{Call, Pool};
-use crate::threads::lock;
+use super::{Call, Pool, lock};
 
 /// How often a waiting worker looks whether its request is being ignored, or is no longer wanted.
 const PATIENCE: Duration = Duration::from_millis(20);

@@ -43,6 +43,7 @@ async fn use_everything(root: Location) -> Result<(), Error> {
     let mut group = Group::builder().create_async(&root).await?;
     let builder = Array::builder(&[8], DataType::UINT8).shards(&[4]).chunks(&[2]);
     let mut array = builder.create_async(group.at("inner/a")).await?;
+    assert_eq!((array.chunk_shape(), array.shard_shape()), (Some(vec![2]), Some(vec![4])));
     array.write(1..7, pattern(0..6)).await?;
     assert_eq!(array.read::<Vec<u8>>(..).await?, [0, 1, 2, 3, 4, 5, 6, 0]);
     assert_eq!(array.read_into(3..5, vec![9_u8; 2]).await?, [3, 4]);
@@ -62,6 +63,13 @@ async fn use_everything(root: Location) -> Result<(), Error> {
     copy.for_each_block(move |block| Ok::<_, Error>(_ = sender.send(block.elements().len())))
         .await?;
     assert_eq!(sizes.try_iter().sum::<usize>(), 5);
+
+    let pairs = Array::builder(&[1], <(u8, u8) as zarrkit::Element>::data_type()?)
+        .create_async(root.at("c"))
+        .await?;
+    pairs.write(.., [(1_u8, 2_u8)]).await?;
+    assert_eq!(pairs.read_field::<u8>(.., &["f1"]).await?, [2]);
+    group.remove("c").await?;
 
     group.set_attributes(json!({"a": 1})).await?;
     AsyncNode::open(&root).await?.update_attributes(json!({"b": 2})).await?;

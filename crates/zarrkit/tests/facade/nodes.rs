@@ -189,6 +189,8 @@ fn concurrent_edits_of_attributes_all_take_effect() {
         Array::builder(&[1], DataType::UINT8).format(format).create(root.at("a")).unwrap();
         zarrkit::consolidate(&root).unwrap();
         std::thread::scope(|scope| {
+            let mut array = Array::open(root.at("a")).unwrap();
+            scope.spawn(move || (0..20).for_each(|_| array.append(0, [1_u8]).unwrap()));
             for (writer, path) in ["", "a", "", "a", "a"].into_iter().enumerate() {
                 let mut node = Node::open(root.at(path)).unwrap();
                 scope.spawn(move || {
@@ -203,6 +205,7 @@ fn concurrent_edits_of_attributes_all_take_effect() {
             let count = |path| Node::open(root.at(path))?.attributes::<Map<_, _>>();
             let counts = ["", "a"].map(|path| count(path).unwrap().len());
             assert_eq!(counts, [40, 60], "{format}, {consolidated:?}");
+            assert_eq!(Array::open(root.at("a")).unwrap().shape(), [21]);
         }
     }
 }

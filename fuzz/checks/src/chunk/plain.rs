@@ -39,7 +39,7 @@ pub(super) fn shard(chunk: &Chunk, stored: &[u8]) -> Option<Option<Values>> {
     (given["shape"], given["codecs"]) = (json!(inner_shape), settings["codecs"].clone());
     let mut inner = Chunk::bind(given.to_string().as_bytes())?;
     let spec = chunk.spec();
-    (inner.spec().fill() == spec.fill()).then_some(())?;
+    (inner.spec().fill_value() == spec.fill_value()).then_some(())?;
 
     let index_len = 16 * (spec.element_count() / inner.spec().element_count()) as usize;
     let Some(rest) = stored.len().checked_sub(index_len) else { return Some(None) };
@@ -66,7 +66,9 @@ pub(super) fn shard(chunk: &Chunk, stored: &[u8]) -> Option<Option<Values>> {
                 (cell, within) =
                     (cell * (outer / inner) + index / inner, within * inner + index % inner);
             }
-            chunks[cell as usize].as_ref().map_or(spec.fill().bytes(), |it| it.get(within as usize))
+            chunks[cell as usize]
+                .as_ref()
+                .map_or(spec.fill_value().bytes(), |it| it.get(within as usize))
         };
         Values::new(spec.data_type().size(), (0..spec.element_count()).map(element))
     }))

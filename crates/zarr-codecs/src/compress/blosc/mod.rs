@@ -130,7 +130,10 @@ fn shuffle(setup: &mut Setup<'_>) -> zarr_json::Result<Option<Shuffle>> {
     let Some(json) = setup.setting("shuffle") else { return Ok(Some(Shuffle::Bytes)) };
     let v3 = setup.dialect() == Dialect::V3;
     let expected = if v3 { r#""noshuffle", "shuffle" or "bitshuffle""# } else { "0, 1 or 2" };
-    let text = json.as_str().or(json.as_number()).unwrap_or_default();
+    let spelled = json.as_str().or(json.as_number()).unwrap_or_default();
+    // The deviation is noted below.
+    let number = json.lenient_integer::<i8>(&mut zarr_json::Report::default());
+    let text = &number.map_or_else(|_| spelled.to_owned(), |number| number.to_string());
     let named =
         |shuffle: &Shuffle| shuffle.names().iter().any(|name| name.eq_ignore_ascii_case(text));
     let chosen = Shuffle::ALL.into_iter().find(named);
@@ -138,7 +141,7 @@ fn shuffle(setup: &mut Setup<'_>) -> zarr_json::Result<Option<Shuffle>> {
         return Err(setup.refuse_setting(&json, expected));
     }
     let conforms = chosen.is_some_and(|shuffle| {
-        if v3 { text == shuffle.names()[0] } else { json.as_number().is_some() }
+        if v3 { text == shuffle.names()[0] } else { json.as_number() == Some(text) }
     });
     if !conforms {
         setup.deviate(&json, &rules::SETTING_SPELLING, format!("the shuffle should be {expected}"));

@@ -53,7 +53,7 @@ impl BytesToBytes for Deflate {
             let (len, has_several) =
                 scratch.context::<Contexts>().decompress(self.wrapper, input, room)?;
             if has_several {
-                scratch.remark(&rules::GZIP_MEMBERS, SEVERAL_MEMBERS);
+                scratch.remark(&rules::GZIP_SEVERAL_MEMBERS, SEVERAL_MEMBERS);
             }
             output.advance(len);
             return Ok(());
@@ -66,7 +66,7 @@ impl BytesToBytes for Deflate {
             if !self.wrapper.continues(input)? {
                 return Ok(());
             }
-            scratch.remark(&rules::GZIP_MEMBERS, SEVERAL_MEMBERS);
+            scratch.remark(&rules::GZIP_SEVERAL_MEMBERS, SEVERAL_MEMBERS);
         }
     }
 }

@@ -86,10 +86,13 @@ fn stated_size(stream: &[u8], scratch: &mut Scratch) -> Result<Option<u64>, Faul
         };
         let stated = zstd_safe::get_frame_content_size(rest).ok().flatten();
         if stated.is_none() {
-            scratch.remark(&rules::ZSTD_NO_SIZE, "a zstd frame does not state its decoded size");
+            scratch.remark(
+                &rules::ZSTD_NO_CONTENT_SIZE,
+                "a zstd frame does not state its decoded size",
+            );
         }
         if len < stream.len() {
-            scratch.remark(&rules::ZSTD_FRAMES, "the zstd stream has several frames");
+            scratch.remark(&rules::ZSTD_SEVERAL_FRAMES, "the zstd stream has several frames");
         }
         total = total.zip(stated).map(|(total, stated)| total.saturating_add(stated));
         rest = &rest[len..];

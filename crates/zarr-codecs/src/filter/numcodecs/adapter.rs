@@ -121,7 +121,7 @@ impl Description {
         }
         let count = filter.encoded_count(chunk.element_count());
         let shape = if count == chunk.element_count() { chunk.shape() } else { &[count] };
-        Ok(ChunkSpec::new(shape, carried_fill(chunk.fill(), self.encoded.data_type())))
+        Ok(ChunkSpec::new(shape, carried_fill(chunk.fill_value(), self.encoded.data_type())))
     }
 
     fn encoded_bytes(
