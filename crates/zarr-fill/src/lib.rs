@@ -3,6 +3,7 @@
 mod decimal;
 mod element;
 mod json_text;
+mod padding;
 mod read;
 pub mod rules;
 mod value;

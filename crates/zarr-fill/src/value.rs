@@ -1,5 +1,6 @@
 //! A data type and one element of it.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::sync::Arc;
 
@@ -7,6 +8,7 @@ use serde_json::Value;
 use zarr_dtype::{ByteOrder, DataType, Kind, StoredType};
 use zarr_json::{Diagnostic, Json, Limits, Report, Result, Rule};
 
+use crate::padding::{padded, shared_zeros};
 use crate::read::Reader;
 use crate::{Version, element, json_text, rules, write};
 
@@ -14,8 +16,7 @@ use crate::{Version, element, json_text, rules, write};
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct FillValue {
     data_type: DataType,
-    // Not `Arc<[u8]>`: making one copies, which would touch every page of a large zero element.
-    bytes: Arc<Vec<u8>>,
+    bytes: Arc<Cow<'static, [u8]>>,
 }
 
 impl FillValue {
@@ -33,8 +34,8 @@ impl FillValue {
     /// [`Kind::Json`] it is the text `""`.
     pub fn zero(data_type: &DataType) -> Self {
         let bytes = match data_type.kind() {
-            Kind::Json => b"\"\"".to_vec(),
-            _ => vec![0; data_type.size().unwrap_or(0)],
+            Kind::Json => b"\"\"",
+            _ => shared_zeros(data_type.size().unwrap_or(0)),
         };
         Self::unchecked(data_type, bytes)
     }
@@ -126,11 +127,16 @@ impl FillValue {
         report: &mut Report,
     ) -> Result<Self> {
         let bytes = Reader { version, report }.stored_value(json, stored)?;
-        Ok(Self::unchecked(stored.data_type(), bytes))
+        let data_type = stored.data_type();
+        let size = data_type.size().unwrap_or(bytes.len());
+        if bytes.iter().all(|byte| *byte == 0) {
+            return Ok(Self::unchecked(data_type, shared_zeros(size)));
+        }
+        Ok(Self::unchecked(data_type, padded(json, bytes, size)?))
     }
 
-    fn unchecked(data_type: &DataType, bytes: Vec<u8>) -> Self {
-        Self { data_type: data_type.clone(), bytes: Arc::new(bytes) }
+    fn unchecked(data_type: &DataType, bytes: impl Into<Cow<'static, [u8]>>) -> Self {
+        Self { data_type: data_type.clone(), bytes: Arc::new(bytes.into()) }
     }
 
     pub(crate) fn checked(

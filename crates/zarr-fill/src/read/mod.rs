@@ -13,6 +13,7 @@ use zarr_json::{Error, Json, Report, Result};
 use crate::decimal::Decimal;
 use crate::{FillValue, Version, element, json_text, rules};
 
+/// The bytes that it gives for text and strings of bytes stop short of their padding.
 pub(crate) struct Reader<'a> {
     pub(crate) version: Version,
     pub(crate) report: &'a mut Report,
@@ -31,7 +32,7 @@ impl Reader<'_> {
         if zero_means_empty(data_type) && is_zero(json) {
             let message = format!("0 is not a value of {}; it reads as empty", data_type.name());
             self.report.note(json.diagnose(&rules::ZERO_FOR_EMPTY, message));
-            return Ok(vec![0; data_type.size().unwrap_or(0)]);
+            return Ok(Vec::new());
         }
         Ok(match data_type.kind() {
             Kind::Bool => vec![self.boolean(json)?.into()],

@@ -7,8 +7,9 @@ use std::collections::HashSet;
 use zarr_dtype::{DataType, Field, Kind, StoredType};
 use zarr_json::{Json, Limits, Result, all, collect_all, quote};
 
-use super::string::{padded, wrong_length};
+use super::string::wrong_length;
 use super::{Reader, expected};
+use crate::padding::{joined, padded, zeros};
 use crate::{Version, rules};
 
 impl Reader<'_> {
@@ -28,8 +29,11 @@ impl Reader<'_> {
         if self.version == Version::V3 {
             self.misspelled(json, "an object with a member for each field");
         }
-        let mut memory = vec![0; size];
-        stored.to_memory(&padded(&bytes, stored_size), &mut memory);
+        if short_zeros {
+            return Ok(Vec::new());
+        }
+        let mut memory = zeros(json, size)?;
+        stored.to_memory(&bytes, &mut memory);
         Ok(memory)
     }
 
@@ -52,17 +56,19 @@ impl Reader<'_> {
             let message = format!("the record has no field {}", quote(name));
             Err(value.diagnose(&rules::WRONG_FORM, message).into())
         }));
-        Ok(all((values, no_strays))?.0.concat())
+        joined(json, &all((values, no_strays))?.0)
     }
 
     /// Lists nested as deeply as the shape is long.
     fn sub_array(&mut self, json: &Json, item: &DataType, shape: &[usize]) -> Result<Vec<u8>> {
-        let Some((length, inner)) = shape.split_first() else { return self.value(json, item) };
+        let Some((length, inner)) = shape.split_first() else {
+            return padded(json, self.value(json, item)?, item.size().unwrap_or(0));
+        };
         let items = json.as_items().ok_or_else(|| expected(json, "a list"))?;
         if items.len() != *length {
             return Err(wrong_length(json, items.len(), *length, "items"));
         }
-        Ok(collect_all(items.iter().map(|json| self.sub_array(json, item, inner)))?.concat())
+        joined(json, &collect_all(items.iter().map(|json| self.sub_array(json, item, inner)))?)
     }
 
     pub(super) fn list(&mut self, json: &Json, item: &DataType) -> Result<Vec<u8>> {

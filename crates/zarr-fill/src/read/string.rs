@@ -24,8 +24,7 @@ pub(super) fn utf32(json: &Json, capacity: usize) -> Result<Vec<u8>> {
     if length > capacity {
         return Err(wrong_length(json, length, capacity, "code points"));
     }
-    let bytes: Vec<u8> = text.chars().flat_map(|c| u32::from(c).to_ne_bytes()).collect();
-    Ok(padded(&bytes, 4 * capacity))
+    Ok(text.chars().flat_map(|c| u32::from(c).to_ne_bytes()).collect())
 }
 
 impl Reader<'_> {
@@ -59,7 +58,7 @@ impl Reader<'_> {
         if !(self.version == Version::V3 && data_type.kind() == Kind::FixedBytes(size)) {
             self.note_if_short(json, bytes.len(), size);
         }
-        Ok(padded(&bytes, size))
+        Ok(bytes)
     }
 
     pub(super) fn base64(&mut self, json: &Json) -> Result<Vec<u8>> {
@@ -88,10 +87,4 @@ impl Reader<'_> {
 pub(super) fn wrong_length(json: &Json, found: usize, held: usize, unit: &str) -> Error {
     let message = format!("the value has {found} {unit}, and the type holds {held}");
     json.diagnose(&rules::LENGTH, message).into()
-}
-
-pub(super) fn padded(bytes: &[u8], size: usize) -> Vec<u8> {
-    let mut padded = vec![0; size];
-    padded[..bytes.len()].copy_from_slice(bytes);
-    padded
 }

@@ -7,6 +7,8 @@ mod digest;
 mod examples;
 mod habits;
 mod look;
+#[cfg(target_os = "linux")]
+mod memory;
 mod migrate;
 mod remote;
 mod support;
