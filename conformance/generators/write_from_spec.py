@@ -10,6 +10,7 @@ from goldens.spec import (
     extensions,
     invalid_codecs,
     invalid_documents,
+    invalid_extensions,
     invalid_types,
     limits,
     spellings,
@@ -27,6 +28,7 @@ TABLES = (
     invalid_documents,
     invalid_types,
     invalid_codecs,
+    invalid_extensions,
     damaged,
     limits,
 )
