@@ -20,6 +20,14 @@ def source(tmp_path):
     return tmp_path / "source"
 
 
+@pytest.fixture
+def ctrl_c():
+    """A function that presses it. A background job starts with the signal ignored, so this sets the handler."""
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield lambda: os.kill(os.getpid(), signal.SIGINT)
+    signal.signal(signal.SIGINT, inherited)
+
+
 def read(path):
     with zarr.config.set(THEIRS):
         return zarr.open_array(path, mode="r")
@@ -86,7 +94,7 @@ def test_what_copy_refuses(source, tmp_path):
     assert read(tmp_path / "copy").chunks == (4, 3)
 
 
-def test_ctrl_c_stops_a_copy_which_can_then_be_resumed(tmp_path):
+def test_ctrl_c_stops_a_copy_which_can_then_be_resumed(tmp_path, ctrl_c):
     """The source is a server in this process, so the copy also shows that it does not hold the GIL."""
     count, asked, once = 400, set(), threading.Lock()
     zarr.create_array(tmp_path / "a", data=numbers(count), chunks=(1,))
@@ -94,7 +102,7 @@ def test_ctrl_c_stops_a_copy_which_can_then_be_resumed(tmp_path):
     def before(path):
         asked.add(path)
         if len(asked) > 50 and once.acquire(blocking=False):
-            os.kill(os.getpid(), signal.SIGINT)
+            ctrl_c()
         if not resuming:
             time.sleep(0.3 * once.locked())
 
@@ -110,13 +118,13 @@ def test_ctrl_c_stops_a_copy_which_can_then_be_resumed(tmp_path):
 
 
 @pytest.mark.parametrize("chore", [lambda url: zarrkit.validate(url, data=True), lambda url: zarrkit.diff(url, url)])
-def test_ctrl_c_interrupts_a_chore_even_while_it_waits(source, chore):
+def test_ctrl_c_interrupts_a_chore_even_while_it_waits(source, chore, ctrl_c):
     answered, released, once = [], threading.Event(), threading.Lock()
 
     def before(path):
         if "/c/" in path:
             if once.acquire(blocking=False):
-                os.kill(os.getpid(), signal.SIGINT)
+                ctrl_c()
             released.wait(20)
             answered.append(path)
 
