@@ -133,7 +133,7 @@ class Race:
             ]
             if is_main:
                 (ours, size), (theirs, _) = self.peak(self.zarrkit, row), self.peak(self.zarrs, row)
-                cells += [f"{ours:.0f} / {theirs:.0f}", *[f"{size - 1:+.1%}"] * is_copy]
+                cells += [f"{ours:.0f} / {theirs:.0f}", *[f"{size - 1:+z.1%}"] * is_copy]
             print_row(row.title, *cells)
         print(f"\nGeometric mean of the leads: {statistics.geometric_mean(leads.values()):.2f}.")
         return leads
