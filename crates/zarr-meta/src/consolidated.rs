@@ -191,9 +191,20 @@ fn read_zmetadata(
     });
     let ((), entries) = all((version, json.required("metadata")))?;
     let nodes = entries.members()?.into_iter().filter_map(|(key, json)| {
-        let (path, Some(kind)) = format.parse_document_key(&key)? else { return None };
+        // GDAL on Windows once wrote `band\.zarray`.
+        let has_backslashes = format.parse_document_key(&key).is_none();
+        let slashed = if has_backslashes { key.replace('\\', "/") } else { key.clone() };
+        let (path, Some(kind)) = format.parse_document_key(&slashed)? else { return None };
+        if has_backslashes {
+            let message = format!("the key {} is read as {}", quote(&key), quote(&slashed));
+            report.note(json.diagnose(&rules::CONSOLIDATED_BACKSLASH, message));
+        }
         let node = match format.attributes_key(&path) {
-            Some(key) => NodeDocument::from_v2(kind, json, entries.get(&key), report),
+            Some(slashed) => {
+                let beside = key.trim_end_matches(char::is_alphabetic).to_owned() + "zattrs";
+                let attributes = entries.get(&slashed).or_else(|| entries.get(&beside));
+                NodeDocument::from_v2(kind, json, attributes, report)
+            }
             None => NodeDocument::from_draft(kind, json, report),
         };
         Some(node.map(|node| (path, without_marker(node))))

@@ -95,6 +95,9 @@ rules! {
     /// Consolidated metadata is malformed.
     CONSOLIDATED_METADATA = "consolidated-metadata", Invalid, Clause("v3.group.consolidated-metadata"),
         "Consolidate the hierarchy again.";
+    /// A key in `.zmetadata` has backslashes for slashes, and is read as if it had slashes.
+    CONSOLIDATED_BACKSLASH = "consolidated-backslash", Deviation, Practice,
+        "Consolidate the hierarchy again.";
     /// `order` is neither `C` nor `F`.
     V2_ORDER = "v2-order", Invalid, Clause("v2.array.order"), "Use \"C\" or \"F\".";
     /// `filters` or `compressor` is absent.

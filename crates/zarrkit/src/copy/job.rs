@@ -1,6 +1,6 @@
 //! All that a copy is to write, worked out from the source alone.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::SystemTime;
 
 use xxhash_rust::xxh3::Xxh3;
@@ -34,6 +34,8 @@ pub(super) struct Job {
     pub(super) nodes: BTreeMap<NodePath, NodeDocument>,
     /// The keys below the copy's root that make its groups, in the order of writing.
     pub(super) group_keys: Vec<(String, Vec<u8>)>,
+    /// The keys below the copy's root of the files that are no chunk or document.
+    pub(super) files: BTreeSet<String>,
     pub(super) warnings: Vec<String>,
 }
 
@@ -97,6 +99,7 @@ impl Job {
             arrays: Vec::new(),
             nodes: BTreeMap::new(),
             group_keys: Vec::new(),
+            files: BTreeSet::new(),
             warnings: source.warnings.clone(),
         };
         for path in source.paths() {
