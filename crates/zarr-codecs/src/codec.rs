@@ -14,7 +14,7 @@ use zarr_dtype::StoredType;
 use crate::sharding::Sharding;
 use crate::spec::Representation;
 use crate::vlen::Vlen;
-use crate::{ByteSpec, ChunkSpec, CodecError, Dims, Elements, ElementsRef, Output, Scratch};
+use crate::{ByteSpec, ChunkSpec, CodecError, Dims, Elements, ElementsRef, Output, Scratch, Size};
 
 /// A codec from one array of fixed-size elements to another.
 ///
@@ -57,6 +57,12 @@ pub trait ArrayToBytes: Debug + Send + Sync + 'static {
         chunk: &mut Elements,
         scratch: &mut Scratch,
     ) -> Result<(), CodecError>;
+
+    /// As [`BytesToBytes::check_framing`].
+    fn check_framing(&self, input: &[u8]) -> Result<bool, CodecError> {
+        let _ = input;
+        Ok(false)
+    }
 }
 
 /// A codec from one string of bytes to another.
@@ -76,6 +82,16 @@ pub trait BytesToBytes: Debug + Send + Sync + 'static {
         output: &mut Output<'a>,
         scratch: &mut Scratch,
     ) -> Result<(), CodecError>;
+
+    /// Checks, without decoding it, that `input` is a whole stream of this codec's that holds
+    /// `decoded` bytes, and not something else or only its start.
+    ///
+    /// The default is `Ok(false)`, which says that only decoding can tell.
+    /// [`Pipeline::check`](crate::Pipeline::check) then decodes it.
+    fn check_framing(&self, input: &[u8], decoded: Size) -> Result<bool, CodecError> {
+        let _ = (input, decoded);
+        Ok(false)
+    }
 
     /// A reader of the `size` bytes that `input` should decode to, if they can be had in order
     /// while holding only a small part of them.

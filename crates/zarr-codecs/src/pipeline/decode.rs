@@ -49,6 +49,27 @@ impl Pipeline {
         })
     }
 
+    /// Lends `then` the bytes of a stored chunk's fixed-size elements, at any alignment. Those that
+    /// are stored as they lie in memory are not copied.
+    pub(crate) fn with_items<E: From<CodecError>>(
+        &self,
+        stored: &[u8],
+        scratch: &mut Scratch,
+        then: impl FnOnce(&[u8], &mut Scratch) -> Result<(), E>,
+    ) -> Result<(), E> {
+        if let Form::Serialized(serializer, wrappers) = &self.0.form
+            && let Serializer::Bytes(item) = &serializer.codec.step
+            && bytes::plain_swap(item) == Some(Swap::None)
+        {
+            let size = serializer.produces.size();
+            return unwrap(wrappers, size, stored, scratch, |items, scratch| {
+                serializer.codec.blame(size.check(items.len() as u64))?;
+                then(items, scratch)
+            });
+        }
+        self.with_decoded(stored, scratch, |chunk, scratch| then(chunk.view().bytes(), scratch))
+    }
+
     fn decode_rearranged(
         &self,
         step: &Named<Rearrangement>,
@@ -152,13 +173,25 @@ impl Pipeline {
         target: Target<'_>,
         scratch: &mut Scratch,
     ) -> Result<(), CodecError> {
+        let shape = self.chunk().shape();
+        self.deserialize(codec, encoded, scratch, |chunk| target.take_from(chunk, shape))
+    }
+
+    /// Lends `then` the elements that `codec` finds in `encoded`.
+    pub(super) fn deserialize(
+        &self,
+        codec: &dyn ArrayToBytes,
+        encoded: &[u8],
+        scratch: &mut Scratch,
+        then: impl FnOnce(&mut Elements) -> Result<(), CodecError>,
+    ) -> Result<(), CodecError> {
         scratch.with_no_elements(self.chunk(), |chunk, scratch| {
             if self.chunk().data_type().size().is_some() {
                 chunk.reset(self.chunk().element_count())?;
             }
             codec.decode(encoded, chunk, scratch)?;
             self.check_count(chunk)?;
-            target.take_from(chunk, self.chunk().shape())
+            then(chunk)
         })
     }
 

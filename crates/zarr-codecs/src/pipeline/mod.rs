@@ -3,6 +3,7 @@
 //! <https://zarr-specs.readthedocs.io/en/latest/v3/core/index.html#chunk-encoding>
 
 mod bind;
+mod check;
 mod decode;
 mod encode;
 mod plan;

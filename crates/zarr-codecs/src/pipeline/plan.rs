@@ -4,16 +4,16 @@
 //! one decodes elements, or, if it was for a shard's index, gives further requests.
 
 use std::ops::Range;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use zarr_dtype::StoredType;
 
 use super::slabs::{SLAB_BYTES, Slab, Slabs};
 use super::{Encoding, Form, Named, Pipeline};
 use crate::codec::{Rearrangement, Serializer};
-use crate::sharding::{InnerChunk, Location, Sharding, in_inner_chunk};
+use crate::sharding::{GROUP_CHUNKS, Index, Location, Sharding, in_inner_chunk};
 use crate::strided::Swap;
-use crate::{Cell, CodecError, Dims, Scratch, Target, bytes, transpose};
+use crate::{CodecError, Dims, Scratch, Target, bytes, transpose};
 
 /// A thin slab of a transposed chunk would fill only a sliver of each cache line that it touches.
 const TRANSPOSED_SLAB_BYTES: u64 = 32 << 20;
@@ -37,7 +37,8 @@ impl Coalescing {
         for part in parts {
             match requests.last_mut() {
                 Some(Request { range, parts, .. })
-                    if part.range.start <= range.end.saturating_add(self.gap)
+                    if !(range.is_empty() || part.range.is_empty())
+                        && part.range.start <= range.end.saturating_add(self.gap)
                         && part.range.end - range.start <= self.length =>
                 {
                     range.end = range.end.max(part.range.end);
@@ -67,7 +68,8 @@ pub enum IndexPlace {
 /// A range of a stored chunk's bytes, and the work that waits for them.
 ///
 /// Requests are independent: answer them in any order, on any threads, but from one version of the
-/// chunk.
+/// chunk. Of a shard with thousands of inner chunks, some requests are for no bytes, and only lead to
+/// others. To answer those that follow a request before its siblings keeps their number small.
 #[derive(Debug)]
 pub struct Request<'a> {
     range: Range<u64>,
@@ -82,7 +84,7 @@ struct Part<'a> {
     task: Task,
     target: Target<'a>,
     /// The innermost chunk that this is, or is in.
-    inner_chunk: Option<Cell>,
+    inner_chunk: Option<Dims>,
 }
 
 #[derive(Debug)]
@@ -93,6 +95,9 @@ enum Task {
     Slab { shape: Dims, span: Range<usize> },
     /// Decode the index of the shard in these bytes.
     Index { shard: Range<u64> },
+    /// Look up one group of the inner chunks of the shard that starts at byte `start`. It needs no
+    /// bytes, and is a request by itself.
+    Group { group: Dims, index: Arc<Index<'static>>, start: u64 },
 }
 
 impl Pipeline {
@@ -231,7 +236,7 @@ impl<'a> Request<'a> {
     #[doc(hidden)]
     pub fn decoded_size(&self) -> u64 {
         let sizes = self.parts.iter().map(|part| match part.task {
-            Task::Chunk => part.pipeline.chunk().memory_size(),
+            Task::Chunk | Task::Group { .. } => part.pipeline.chunk().memory_size(),
             _ => part.range.end - part.range.start,
         });
         sizes.fold(0, u64::saturating_add)
@@ -247,11 +252,14 @@ impl<'a> Request<'a> {
                 &bytes[(part.range.start - start) as usize..(part.range.end - start) as usize];
             let parts = part.decode(own, scratch)?;
             if !parts.is_empty() {
-                following.lock().unwrap_or_else(PoisonError::into_inner).extend(parts);
+                following.lock().unwrap_or_else(PoisonError::into_inner).push(parts);
             }
             Ok::<_, CodecError>(())
         })?;
-        Ok(self.coalescing.join(following.into_inner().unwrap_or_else(PoisonError::into_inner)))
+        let mut following = following.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let mut parts = following.pop().unwrap_or_default();
+        parts.extend(following.into_iter().flatten());
+        Ok(self.coalescing.join(parts))
     }
 
     /// As [`answer`](Self::answer), with `read` putting the bytes in a buffer. That is the target's
@@ -285,14 +293,28 @@ impl<'a> Part<'a> {
             (Task::Slab { shape, span }, Seekable::Bytes(_, item)) => {
                 bytes::decode(item, input, &shape, span, target, scratch)
             }
-            (Task::Index { shard }, Seekable::Shard(sharding)) => {
-                let chunks = sharding.locate(input, shard.end - shard.start, target, scratch);
-                chunks.and_then(|chunks| {
-                    following.reserve(chunks.len());
-                    chunks.into_iter().try_for_each(|chunk| {
-                        Self::add(sharding, shard.start, chunk, &mut following)
-                    })
+            (Task::Index { shard: Range { start, end } }, Seekable::Shard(sharding)) => {
+                sharding.index.with_decoded(input, end - start, scratch, |index, _| {
+                    let shape = sharding.inner.chunk().shape();
+                    if target.window().most_cells(shape) <= GROUP_CHUNKS {
+                        let chunks = sharding.split(Dims::from_elem(0, shape.len()), target);
+                        return Self::add_chunks(sharding, index, start, chunks, &mut following);
+                    }
+                    let index = Arc::new(index.detached()?);
+                    let groups = target.split(sharding.groups.grid());
+                    following.extend(groups.map(|(group, target)| Self {
+                        range: 0..0,
+                        pipeline: pipeline.clone(),
+                        task: Task::Group { group: group[..].into(), index: index.clone(), start },
+                        target,
+                        inner_chunk: inner_chunk.clone(),
+                    }));
+                    Ok(())
                 })
+            }
+            (Task::Group { group, index, start }, Seekable::Shard(sharding)) => {
+                let chunks = sharding.split(group, target);
+                Self::add_chunks(sharding, &index, start, chunks, &mut following)
             }
             _ => pipeline.decode(input, target, scratch),
         };
@@ -302,29 +324,30 @@ impl<'a> Part<'a> {
         }
     }
 
-    /// Adds the parts of an inner chunk of the shard that starts at byte `shard_start`.
-    fn add(
+    /// Adds the parts of these inner chunks of the shard that starts at byte `start`, and fills in
+    /// those that are not stored.
+    fn add_chunks(
         sharding: &Sharding,
-        shard_start: u64,
-        chunk: InnerChunk<'a>,
+        index: &Index<'_>,
+        start: u64,
+        chunks: impl ExactSizeIterator<Item = (Dims, Target<'a>)>,
         parts: &mut Vec<Self>,
     ) -> Result<(), CodecError> {
-        let InnerChunk { cell, range, target } = chunk;
-        let stored = shard_start + range.start..shard_start + range.end;
-        let divided = sharding.inner.divide(
-            stored,
-            target,
-            SLAB_BYTES,
-            &mut |range, pipeline, task, target| {
-                parts.push(Self {
-                    range,
-                    pipeline: pipeline.clone(),
-                    task,
-                    target,
-                    inner_chunk: Some(cell.clone()),
-                });
-            },
-        );
-        divided.map_err(|error| in_inner_chunk(error, &cell))
+        parts.reserve(chunks.len());
+        for (cell, target) in chunks {
+            let add = &mut |range, pipeline: &Pipeline, task, target| {
+                let (pipeline, inner_chunk) = (pipeline.clone(), Some(cell.clone()));
+                parts.push(Self { range, pipeline, task, target, inner_chunk });
+            };
+            let added = sharding.locate(index, &cell).and_then(|range| match range {
+                Some(range) => {
+                    let stored = start + range.start..start + range.end;
+                    sharding.inner.divide(stored, target, SLAB_BYTES, add)
+                }
+                None => target.fill(sharding.inner.chunk().fill_value()),
+            });
+            added.map_err(|error| in_inner_chunk(error, &cell))?;
+        }
+        Ok(())
     }
 }

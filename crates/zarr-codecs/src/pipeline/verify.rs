@@ -9,7 +9,7 @@ use super::decode::unwrap;
 use super::plan::Seekable;
 use super::{Form, Named, Pipeline};
 use crate::codec::{Rearrangement, Serializer};
-use crate::sharding::{Sharding, in_inner_chunk};
+use crate::sharding::Sharding;
 use crate::{CodecError, Scratch};
 
 /// How much of a shard or an uncompressed chunk is read at a time.
@@ -136,7 +136,7 @@ fn verify_inner(
     let cost = sharding.inner.chunk().memory_size().saturating_mul(chunks.len() as u64);
     scratch.for_each(chunks, cost, |(range, position), scratch| {
         let verified = sharding.inner.verify_bytes(part(bytes, start, range), remarks, scratch);
-        verified.map_err(|error| in_inner_chunk(error, &sharding.index.cell(*position)))
+        verified.map_err(|error| sharding.blame(error, *position))
     })
 }
 

@@ -2,7 +2,7 @@
 //!
 //! <https://numcodecs.readthedocs.io/en/stable/other/pickles.html>
 //!
-//! The codec binds all the same, so that such an array opens and its metadata can be copied.
+//! The codec binds all the same, so that such an array opens and can be copied.
 
 use serde_json::json;
 use zarr_json::Result;
@@ -18,20 +18,51 @@ pub(super) fn build(setup: &mut Setup<'_>) -> Result<Stage> {
         Some(protocol) => json!({"id": "pickle", "protocol": protocol}),
         None => json!({"id": "pickle"}),
     };
-    Ok(refusing(setup, WHY).spelled_v2(spelling))
+    Ok(Refusal { why: WHY, is_whole: is_whole_pickle }.stage(setup).spelled_v2(spelling))
+}
+
+/// Whether `bytes` open as a pickled array or list does, and end with the instruction to stop.
+///
+/// <https://github.com/python/cpython/blob/3.13/Lib/pickletools.py>
+fn is_whole_pickle(bytes: &[u8]) -> bool {
+    const PROTO: u8 = 0x80;
+    const FRAME: u8 = 0x95;
+    match bytes {
+        [PROTO, _, FRAME, framed @ ..] => framed.split_first_chunk().is_some_and(|(len, rest)| {
+            u64::from_le_bytes(*len) <= rest.len() as u64 && rest.ends_with(b".")
+        }),
+        [PROTO | b'c' | b'(' | b']', .., b'.'] => true,
+        _ => false,
+    }
 }
 
 /// A stage that takes any input, and answers every chunk with `why`.
 pub(super) fn refusing(setup: &Setup<'_>, why: &'static str) -> Stage {
-    let encoded = ByteSpec::opaque(Size::AtMost(setup.limits().chunk_bytes()));
-    match setup.array() {
-        Ok(_) => Stage::array_to_bytes(Refusal(why), encoded),
-        Err(_) => Stage::bytes_to_bytes(Refusal(why), encoded),
-    }
+    Refusal { why, is_whole: |bytes| !bytes.is_empty() }.stage(setup)
 }
 
 #[derive(Debug)]
-struct Refusal(&'static str);
+struct Refusal {
+    why: &'static str,
+    is_whole: fn(&[u8]) -> bool,
+}
+
+impl Refusal {
+    fn stage(self, setup: &Setup<'_>) -> Stage {
+        let encoded = ByteSpec::opaque(Size::AtMost(setup.limits().chunk_bytes()));
+        match setup.array() {
+            Ok(_) => Stage::array_to_bytes(self, encoded),
+            Err(_) => Stage::bytes_to_bytes(self, encoded),
+        }
+    }
+
+    fn check(&self, input: &[u8]) -> Result<bool, CodecError> {
+        match (self.is_whole)(input) {
+            true => Ok(true),
+            false => Err(CodecError::damaged("the chunk is cut short, or is not of this codec")),
+        }
+    }
+}
 
 impl ArrayToBytes for Refusal {
     fn encode<'a>(
@@ -40,11 +71,15 @@ impl ArrayToBytes for Refusal {
         _: &mut Output<'a>,
         _: &mut Scratch,
     ) -> Result<(), CodecError> {
-        Err(CodecError::unsupported(self.0))
+        Err(CodecError::unsupported(self.why))
     }
 
     fn decode(&self, _: &[u8], _: &mut Elements, _: &mut Scratch) -> Result<(), CodecError> {
-        Err(CodecError::unsupported(self.0))
+        Err(CodecError::unsupported(self.why))
+    }
+
+    fn check_framing(&self, input: &[u8]) -> Result<bool, CodecError> {
+        self.check(input)
     }
 }
 
@@ -55,7 +90,7 @@ impl BytesToBytes for Refusal {
         _: &mut Output<'a>,
         _: &mut Scratch,
     ) -> Result<(), CodecError> {
-        Err(CodecError::unsupported(self.0))
+        Err(CodecError::unsupported(self.why))
     }
 
     fn decode<'a>(
@@ -64,6 +99,10 @@ impl BytesToBytes for Refusal {
         _: &mut Output<'a>,
         _: &mut Scratch,
     ) -> Result<(), CodecError> {
-        Err(CodecError::unsupported(self.0))
+        Err(CodecError::unsupported(self.why))
+    }
+
+    fn check_framing(&self, input: &[u8], _: Size) -> Result<bool, CodecError> {
+        self.check(input)
     }
 }

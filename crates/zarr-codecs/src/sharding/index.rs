@@ -2,6 +2,7 @@
 //!
 //! <https://zarr-specs.readthedocs.io/en/latest/v3/codecs/sharding-indexed/index.html#binary-shard-format>
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use zarr_dtype::DataType;
@@ -9,9 +10,8 @@ use zarr_fill::FillValue;
 
 use super::NAME;
 use crate::memory::{copy_of, reserved_vec};
-use crate::{
-    ChunkSpec, CodecError, Dims, ElementsRef, Pipeline, Scratch, Source, Target, Window, zeroed_vec,
-};
+use crate::pipeline::Emit;
+use crate::{ChunkSpec, CodecError, Dims, ElementsRef, Pipeline, Scratch, Source};
 
 /// The entry of an inner chunk that is not stored.
 const ABSENT: [u64; 2] = [u64::MAX; 2];
@@ -60,17 +60,22 @@ impl IndexFormat {
         Ok(self.pipeline.chunk().element_count() as usize / 2)
     }
 
+    /// How many inner chunks there are along each axis.
+    pub(super) fn counts(&self) -> &[u64] {
+        let shape = self.pipeline.chunk().shape();
+        &shape[..shape.len() - 1]
+    }
+
     /// Which entry is that of the inner chunk at `cell`.
     pub(super) fn position(&self, cell: &[u64]) -> usize {
-        let counts = self.pipeline.chunk().shape();
+        let counts = self.counts();
         cell.iter().zip(counts).fold(0, |position, (index, count)| position * count + index)
             as usize
     }
 
     /// The inner chunk whose entry is at `position`.
-    pub(crate) fn cell(&self, position: usize) -> Vec<u64> {
-        let shape = self.pipeline.chunk().shape();
-        let (mut cell, mut rest) = (shape[..shape.len() - 1].to_vec(), position as u64);
+    pub(super) fn cell(&self, position: usize) -> Vec<u64> {
+        let (mut cell, mut rest) = (self.counts().to_vec(), position as u64);
         for count in cell.iter_mut().rev() {
             (*count, rest) = (rest % *count, rest / *count);
         }
@@ -97,27 +102,28 @@ impl IndexFormat {
         })
     }
 
-    pub(super) fn decode(
+    /// Lends `then` the index that `encoded` holds.
+    pub(crate) fn with_decoded(
         &self,
         encoded: &[u8],
         shard_size: u64,
         scratch: &mut Scratch,
-    ) -> Result<Index, CodecError> {
+        then: impl FnOnce(&Index<'_>, &mut Scratch) -> Result<(), CodecError>,
+    ) -> Result<(), CodecError> {
         let (_, body) = self.layout(shard_size)?;
-        let mut entries = zeroed_vec(self.chunk_count()?)?;
-        let window = Window::all(self.pipeline.chunk().shape())?;
-        let target =
-            Target::from_bytes(window, bytemuck::cast_slice_mut(&mut entries), &DataType::UINT64)?;
-        self.pipeline.decode(encoded, target, scratch).map_err(in_index)?;
-        Ok(Index { entries, body })
+        let mut outcome = Ok(());
+        let decoded = self.pipeline.with_items(encoded, scratch, |entries, scratch| {
+            outcome = then(&Index { entries: entries.into(), body }, scratch);
+            Ok(())
+        });
+        decoded.map_err(in_index).and(outcome)
     }
 
-    /// The index of inner chunks of these lengths, stored end to end.
-    pub(super) fn encode(
+    /// The entries of inner chunks of these lengths, stored end to end.
+    pub(super) fn entries(
         &self,
         lengths: impl ExactSizeIterator<Item = Option<u64>>,
-        scratch: &mut Scratch,
-    ) -> Result<Vec<u8>, CodecError> {
+    ) -> Result<Vec<[u64; 2]>, CodecError> {
         let mut end = if self.location == Location::Start { self.size() } else { 0 };
         let mut entries = reserved_vec(lengths.len())?;
         entries.extend(lengths.map(|length| {
@@ -125,12 +131,18 @@ impl IndexFormat {
             end += length;
             [end - length, length]
         }));
+        Ok(entries)
+    }
+
+    pub(super) fn encode(
+        &self,
+        entries: Vec<[u64; 2]>,
+        scratch: &mut Scratch,
+        emit: Emit<'_>,
+    ) -> Result<(), CodecError> {
         let elements = ElementsRef::from_bytes(bytemuck::cast_slice(&entries), &DataType::UINT64)?;
         let source = Source::whole(elements, self.pipeline.chunk())?;
-        let mut encoded = Vec::new();
-        let mut keep = |bytes: &[u8], _: &mut Scratch| copy_of(bytes).map(|bytes| encoded = bytes);
-        self.pipeline.encode_to(None, &source, true, scratch, &mut keep).map_err(in_index)?;
-        Ok(encoded)
+        self.pipeline.encode_to(None, &source, true, scratch, emit).map_err(in_index)
     }
 }
 
@@ -139,15 +151,23 @@ fn in_index(error: CodecError) -> CodecError {
 }
 
 /// One shard's index.
-pub(super) struct Index {
-    entries: Vec<[u64; 2]>,
+#[derive(Debug)]
+pub(crate) struct Index<'a> {
+    /// In native byte order.
+    entries: Cow<'a, [u8]>,
     body: Range<u64>,
 }
 
-impl Index {
+impl Index<'_> {
+    /// A copy that outlives the bytes that it was decoded from.
+    pub(crate) fn detached(&self) -> Result<Index<'static>, CodecError> {
+        Ok(Index { entries: copy_of(&self.entries)?.into(), body: self.body.clone() })
+    }
+
     /// Where an inner chunk lies in the shard, if it is stored.
     pub(super) fn range(&self, position: usize) -> Result<Option<Range<u64>>, CodecError> {
-        let entry @ [offset, length] = self.entries[position];
+        let stored: [u8; size_of_val(&ABSENT)] = self.entries.as_chunks().0[position];
+        let entry @ [offset, length] = bytemuck::cast::<_, [u64; 2]>(stored);
         match offset.checked_add(length) {
             _ if entry == ABSENT => Ok(None),
             Some(end) if self.body.start <= offset && end <= self.body.end => Ok(Some(offset..end)),

@@ -4,25 +4,24 @@
 //!
 //! Inner chunks go through a [`Pipeline`] of their own, which may shard them again.
 
+mod encoded;
+mod groups;
 mod index;
 mod shards;
+mod write;
 
-use std::borrow::Cow;
 use std::ops::Range;
-use std::sync::{Mutex, PoisonError};
 
 use serde_json::json;
 use zarr_json::{Json, Result};
 
-pub(crate) use self::index::{IndexFormat, Location};
+pub(crate) use self::groups::GROUP_CHUNKS;
+use self::groups::Groups;
+pub(crate) use self::index::{Index, IndexFormat, Location};
 pub use self::shards::Shards;
 use crate::codec::Serializer;
-use crate::memory::{copy_of, reserved_vec, slot_width};
-use crate::pipeline::Emit;
 use crate::strided::regular;
-use crate::{
-    ByteSpec, Cell, CodecError, Dims, Pipeline, Scratch, Setup, Size, Source, Stage, Target, rules,
-};
+use crate::{ByteSpec, CodecError, Dims, Pipeline, Scratch, Setup, Size, Stage, Target, rules};
 
 pub(crate) const NAME: &str = "sharding_indexed";
 
@@ -75,7 +74,9 @@ pub(crate) fn stage(inner: Pipeline, index: IndexFormat, size_limit: u64) -> Sta
             }})
         });
     let encoded = ByteSpec::opaque(Size::AtMost(size_limit));
-    let mut stage = Stage::serializing(Serializer::Sharding(Sharding { inner, index }), encoded);
+    let groups = Groups::new(index.counts(), inner.chunk().shape());
+    let sharding = Sharding { inner, index, groups };
+    let mut stage = Stage::serializing(Serializer::Sharding(sharding), encoded);
     stage.spelling.v3 = spelling.ok();
     stage
 }
@@ -84,14 +85,7 @@ pub(crate) fn stage(inner: Pipeline, index: IndexFormat, size_limit: u64) -> Sta
 pub(crate) struct Sharding {
     pub(crate) inner: Pipeline,
     pub(crate) index: IndexFormat,
-}
-
-/// A stored inner chunk that a read needs.
-pub(crate) struct InnerChunk<'a> {
-    pub(crate) cell: Cell,
-    /// Where it lies in the shard.
-    pub(crate) range: Range<u64>,
-    pub(crate) target: Target<'a>,
+    pub(crate) groups: Groups,
 }
 
 /// Adds to an error which inner chunk it is about.
@@ -104,26 +98,24 @@ fn slice<'a>(shard: &'a [u8], range: &Range<u64>) -> &'a [u8] {
 }
 
 impl Sharding {
-    /// Finds the wanted inner chunks of a shard of `size` bytes, and fills in those not stored.
-    pub(crate) fn locate<'a>(
+    /// One target for each wanted inner chunk of `group`, with its cell in the shard. `target` is
+    /// onto that group. The first group may stand for the whole shard.
+    pub(crate) fn split<'t>(
         &self,
-        encoded_index: &[u8],
-        size: u64,
-        target: Target<'a>,
-        scratch: &mut Scratch,
-    ) -> Result<Vec<InnerChunk<'a>>, CodecError> {
-        let index = self.index.decode(encoded_index, size, scratch)?;
-        let mut stored = Vec::new();
-        for (cell, target) in target.split(regular(self.inner.chunk().shape())) {
-            match index
-                .range(self.index.position(&cell))
-                .map_err(|error| in_inner_chunk(error, &cell))?
-            {
-                Some(range) => stored.push(InnerChunk { cell, range, target }),
-                None => target.fill(self.inner.chunk().fill_value())?,
-            }
-        }
-        Ok(stored)
+        group: Dims,
+        target: Target<'t>,
+    ) -> impl ExactSizeIterator<Item = (Dims, Target<'t>)> + Send {
+        let chunks = target.split(regular(self.inner.chunk().shape()));
+        chunks.map(move |(cell, target)| (self.groups.in_shard(&group, &cell), target))
+    }
+
+    /// Where the inner chunk at `cell` lies in its shard, if it is stored.
+    pub(crate) fn locate(
+        &self,
+        index: &Index<'_>,
+        cell: &[u64],
+    ) -> Result<Option<Range<u64>>, CodecError> {
+        index.range(self.index.position(cell))
     }
 
     /// Where each stored inner chunk lies, with its position in the index, in the order of the
@@ -134,14 +126,15 @@ impl Sharding {
         size: u64,
         scratch: &mut Scratch,
     ) -> Result<Vec<(Range<u64>, usize)>, CodecError> {
-        let index = self.index.decode(encoded_index, size, scratch)?;
         let mut stored = Vec::new();
-        for position in 0..self.index.chunk_count()? {
-            let range = index.range(position);
-            let range = range.map_err(|error| in_inner_chunk(error, &self.index.cell(position)))?;
-            stored.extend(range.map(|range| (range, position)));
-        }
-        stored.sort_by_key(|(range, _)| (range.start, range.end));
+        self.index.with_decoded(encoded_index, size, scratch, |index, _| {
+            (0..self.index.chunk_count()?).try_for_each(|position| {
+                let range = index.range(position).map_err(|error| self.blame(error, position))?;
+                stored.extend(range.map(|range| (range, position)));
+                Ok(())
+            })
+        })?;
+        stored.sort_unstable_by_key(|(range, position)| (range.start, range.end, *position));
         stored.dedup_by_key(|(range, _)| range.clone());
         Ok(stored)
     }
@@ -152,112 +145,53 @@ impl Sharding {
         target: Target<'_>,
         scratch: &mut Scratch,
     ) -> Result<(), CodecError> {
-        let size = shard.len() as u64;
-        let chunks = self.locate(slice(shard, &self.index.range(size)?), size, target, scratch)?;
-        let bytes = self.inner.chunk().memory_size().saturating_mul(chunks.len() as u64);
-        scratch.for_each(chunks, bytes, |InnerChunk { cell, range, target }, scratch| {
-            let decoded = self.inner.decode(slice(shard, &range), target, scratch);
-            decoded.map_err(|error| in_inner_chunk(error, &cell))
+        let inner = self.inner.chunk();
+        let bytes = inner.memory_size().saturating_mul(target.window().most_cells(inner.shape()));
+        let groups = target.split(self.groups.grid());
+        let chunks = groups.flat_map(|(group, target)| self.split(group[..].into(), target));
+        self.with_index(shard, scratch, |index, scratch| {
+            scratch.for_each(chunks, bytes, |(cell, target), scratch| {
+                let decoded = self.locate(index, &cell).and_then(|range| match range {
+                    Some(range) => self.inner.decode(slice(shard, &range), target, scratch),
+                    None => target.fill(inner.fill_value()),
+                });
+                decoded.map_err(|error| in_inner_chunk(error, &cell))
+            })
         })
     }
 
-    /// Encodes the inner chunks that `source` changes, and carries the others over as they are.
-    /// Emits nothing for a shard with no inner chunk, unless told to `keep` it.
-    pub(crate) fn encode(
-        &self,
-        old: Option<&[u8]>,
-        source: &Source<'_>,
-        keep: bool,
-        scratch: &mut Scratch,
-        emit: Emit<'_>,
-    ) -> Result<(), CodecError> {
-        let chunks = Mutex::new(self.stored_chunks(old, scratch)?);
-        let lock = || chunks.lock().unwrap_or_else(PoisonError::into_inner);
-        let width = slot_width(self.inner.chunk().data_type()) as u64;
-        let changes = source.split(regular(self.inner.chunk().shape()));
-        let bytes = source.window().element_count().saturating_mul(width);
-        scratch.for_each(changes, bytes, |(cell, source), scratch| {
-            let position = self.index.position(&cell);
-            let old = lock()[position].take();
-            let new = self.inner.encode(old.as_deref(), &source, scratch, |new| new.map(copy_of));
-            let new =
-                new.and_then(Option::transpose).map_err(|error| in_inner_chunk(error, &cell))?;
-            lock()[position] = new.map(Cow::Owned);
-            Ok::<_, CodecError>(())
-        })?;
-        self.join(chunks.into_inner().unwrap_or_else(PoisonError::into_inner), keep, scratch, emit)
+    /// [Checks](Pipeline::check) the index, and each inner chunk that it lists.
+    pub(crate) fn check(&self, shard: &[u8], scratch: &mut Scratch) -> Result<(), CodecError> {
+        /// Most inner chunks are checked in less time than it takes to hand one to a thread.
+        const TURNS: usize = 64;
+        let count = self.index.chunk_count()?;
+        let each = count.div_ceil(TURNS).max(1);
+        let turns = (0..count).step_by(each).map(|first| first..count.min(first + each));
+        self.with_index(shard, scratch, |index, scratch| {
+            scratch.for_each(turns, shard.len() as u64, |mut positions, scratch| {
+                positions.try_for_each(|position| {
+                    let checked = index.range(position).and_then(|range| {
+                        range.map_or(Ok(()), |it| self.inner.check(slice(shard, &it), scratch))
+                    });
+                    checked.map_err(|error| self.blame(error, position))
+                })
+            })
+        })
     }
 
-    /// Decodes and encodes each stored inner chunk.
-    pub(crate) fn reencode(
+    /// Lends `then` the index of a shard that is at hand.
+    fn with_index(
         &self,
         shard: &[u8],
         scratch: &mut Scratch,
-        emit: Emit<'_>,
+        then: impl FnOnce(&Index<'_>, &mut Scratch) -> Result<(), CodecError>,
     ) -> Result<(), CodecError> {
-        let mut chunks = self.stored_chunks(Some(shard), scratch)?;
-        let bytes = self.inner.chunk().memory_size().saturating_mul(chunks.len() as u64);
-        scratch.for_each(chunks.iter_mut().enumerate(), bytes, |(position, chunk), scratch| {
-            let Some(old) = chunk.take() else { return Ok(()) };
-            let new = self
-                .inner
-                .reencode(&old, scratch, |new| new.map(copy_of))
-                .and_then(Option::transpose);
-            *chunk = new
-                .map_err(|error| error.at(format_args!("inner chunk {position}")))?
-                .map(Cow::Owned);
-            Ok::<_, CodecError>(())
-        })?;
-        self.join(chunks, false, scratch, emit)
+        let size = shard.len() as u64;
+        self.index.with_decoded(slice(shard, &self.index.range(size)?), size, scratch, then)
     }
 
-    /// Emits the shard of these inner chunks.
-    fn join(
-        &self,
-        chunks: Vec<Option<Cow<'_, [u8]>>>,
-        keep: bool,
-        scratch: &mut Scratch,
-        emit: Emit<'_>,
-    ) -> Result<(), CodecError> {
-        if !keep && chunks.iter().all(Option::is_none) {
-            return Ok(());
-        }
-        let lengths = chunks.iter().map(|chunk| chunk.as_ref().map(|bytes| bytes.len() as u64));
-        let index = self.index.encode(lengths.clone(), scratch)?;
-        let size = lengths.flatten().sum::<u64>() + index.len() as u64;
-        let pieces = chunks.into_iter().flatten();
-        let (before, after) = match self.index.location {
-            Location::Start => (Some(Cow::Owned(index)), None),
-            Location::End => (None, Some(Cow::Owned(index))),
-        };
-        scratch.with_buffer(|shard, scratch| {
-            shard.reset(size)?;
-            shard.clear();
-            before
-                .into_iter()
-                .chain(pieces)
-                .chain(after)
-                .try_for_each(|piece| shard.extend(&piece))?;
-            emit(shard, scratch)
-        })
-    }
-
-    /// The bytes of each inner chunk, in the order of the index.
-    fn stored_chunks<'a>(
-        &self,
-        shard: Option<&'a [u8]>,
-        scratch: &mut Scratch,
-    ) -> Result<Vec<Option<Cow<'a, [u8]>>>, CodecError> {
-        let count = self.index.chunk_count()?;
-        let mut chunks = reserved_vec(count)?;
-        chunks.resize(count, None);
-        if let Some(shard) = shard {
-            let size = shard.len() as u64;
-            let index = self.index.decode(slice(shard, &self.index.range(size)?), size, scratch)?;
-            for (position, chunk) in chunks.iter_mut().enumerate() {
-                *chunk = index.range(position)?.map(|range| Cow::Borrowed(slice(shard, &range)));
-            }
-        }
-        Ok(chunks)
+    /// Adds to an error that it is about the inner chunk whose entry is at `position`.
+    pub(crate) fn blame(&self, error: CodecError, position: usize) -> CodecError {
+        in_inner_chunk(error, &self.index.cell(position))
     }
 }

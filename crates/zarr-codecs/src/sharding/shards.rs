@@ -1,9 +1,10 @@
 //! Taking shards apart and putting them together, without decoding their inner chunks.
 
-use std::borrow::Cow;
 use std::ops::Range;
 
 use super::Sharding;
+use super::encoded::Encoded;
+use crate::memory::reserved_vec;
 use crate::pipeline::hand_over;
 use crate::{CodecError, Pipeline, Scratch};
 
@@ -29,8 +30,15 @@ impl<'a> Shards<'a> {
         size: u64,
         scratch: &mut Scratch,
     ) -> Result<Vec<Option<Range<u64>>>, CodecError> {
-        let index = self.0.index.decode(index, size, scratch)?;
-        (0..self.0.index.chunk_count()?).map(|position| index.range(position)).collect()
+        let count = self.0.index.chunk_count()?;
+        let mut ranges = reserved_vec(count)?;
+        self.0.index.with_decoded(index, size, scratch, |index, _| {
+            for position in 0..count {
+                ranges.push(index.range(position).map_err(|error| self.0.blame(error, position))?);
+            }
+            Ok(())
+        })?;
+        Ok(ranges)
     }
 
     /// Lends `store` the shard of these encoded inner chunks, or `None` if none is stored.
@@ -46,7 +54,7 @@ impl<'a> Shards<'a> {
                 "a shard has {count} inner chunks, not {given}"
             )));
         }
-        let chunks = chunks.into_iter().map(|chunk| chunk.map(Cow::Owned)).collect();
+        let chunks = chunks.into_iter().map(|it| it.map(|it| Encoded::Long(it.into()))).collect();
         hand_over(store, |emit| self.0.join(chunks, false, scratch, emit))
     }
 }

@@ -41,11 +41,15 @@ impl Lane {
         self.stops.is_none().then_some((self.from, self.to))
     }
 
-    /// The least and greatest offset on one side.
-    fn reach(&self, side: fn((isize, isize)) -> isize) -> (isize, isize) {
-        let ends = [self.stop(0), self.stop(self.count - 1)];
-        let offsets = self.stops.as_deref().unwrap_or(&ends).iter().copied().map(side);
-        offsets.fold((isize::MAX, isize::MIN), |(low, high), at| (low.min(at), high.max(at)))
+    /// The least and greatest offset on one side, unless they overflow. The lane is not empty.
+    fn reach(&self, side: fn((isize, isize)) -> isize) -> Option<(isize, isize)> {
+        let Some(stops) = &self.stops else {
+            let turns = isize::try_from(self.count - 1).ok()?;
+            let last = turns.checked_mul(side((self.from, self.to)))?;
+            return Some((last.min(0), last.max(0)));
+        };
+        let offsets = stops.iter().copied().map(side);
+        Some(offsets.fold((isize::MAX, isize::MIN), |(low, high), at| (low.min(at), high.max(at))))
     }
 }
 
@@ -125,14 +129,17 @@ impl Route {
         self.span(|(_, to)| to)
     }
 
+    /// Unsafe code trusts this, so it panics rather than wrap.
     fn span(&self, side: fn((isize, isize)) -> isize) -> Range<usize> {
         if self.is_empty() {
             return 0..0;
         }
         let start = side((self.from, self.to));
-        let reaches = self.lanes.iter().map(|lane| lane.reach(side));
-        let (low, high) =
-            reaches.fold((start, start), |sum, reach| (sum.0 + reach.0, sum.1 + reach.1));
+        let ends = self.lanes.iter().try_fold((start, start), |(low, high), lane| {
+            let reach = lane.reach(side)?;
+            Some((low.checked_add(reach.0)?, high.checked_add(reach.1)?))
+        });
+        let (low, high) = ends.expect("a route is longer than any buffer");
         assert!(low >= 0, "a route starts before its buffer");
         low as usize..high as usize + 1
     }

@@ -22,13 +22,13 @@ pub struct Source<'a> {
 impl<'a> Source<'a> {
     /// A source with one of `elements` for each of the window's.
     pub fn new(window: Window, elements: ElementsRef<'a>) -> Result<Self, CodecError> {
-        check_count(&window, elements)?;
+        check_buffer(&window, elements)?;
         Ok(Self { window, elements, is_repeated: false, keeps_fill: false })
     }
 
     /// A source that gives all of the window's elements the one value in `element`.
     pub fn repeating(window: Window, element: ElementsRef<'a>) -> Result<Self, CodecError> {
-        check_count(&Window::all(&[])?, element)?;
+        check_buffer(&Window::all(&[])?, element)?;
         Ok(Self { window, elements: element, is_repeated: true, keeps_fill: false })
     }
 
@@ -142,12 +142,17 @@ pub(super) fn compact(route: &Route, chunk: &mut Elements) -> Result<Page, Codec
     Ok(page)
 }
 
-pub(super) fn check_count(window: &Window, elements: ElementsRef<'_>) -> Result<(), CodecError> {
+/// Checks that `elements` are just those at the window's positions.
+pub(super) fn check_buffer(window: &Window, elements: ElementsRef<'_>) -> Result<(), CodecError> {
     let (selected, given) = (window.element_count(), elements.len());
     if selected != given as u64 {
         return Err(CodecError::mismatch(format_args!(
             "{selected} elements are selected, but the buffer holds {given}"
         )));
+    }
+    // The window of one part of a split keeps its positions in the whole's buffer.
+    if given > 0 && window.last_position() as usize >= given {
+        return Err(CodecError::mismatch("the window is part of one onto a larger buffer"));
     }
     Ok(())
 }

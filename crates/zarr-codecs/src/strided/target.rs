@@ -75,7 +75,7 @@ impl<'a> Target<'a> {
         width: usize,
         pages: Option<&'a mut Vec<Page>>,
     ) -> Result<Self, CodecError> {
-        super::source::check_count(&window, ElementsRef::fixed(slots, width))?;
+        super::source::check_buffer(&window, ElementsRef::fixed(slots, width))?;
         let pages = pages.map(|pages| Arc::new(Mutex::new(pages)) as _);
         Ok(Self {
             window,
@@ -180,13 +180,11 @@ impl<'a> Target<'a> {
     pub(crate) fn memory_for(&mut self, shape: &[u64], span: Range<usize>) -> Option<&mut [u8]> {
         let (from, to) = self.window.route(&c_strides(shape)).simplified().as_one_copy()?;
         let Memory { slots, width, .. } = self.memory;
-        let is_plain = from == span && self.memory.pages.is_none() && to.end * width <= slots.len();
+        let (start, end) = (to.start.checked_mul(width)?, to.end.checked_mul(width)?);
+        let is_plain = from == span && self.memory.pages.is_none() && end <= slots.len();
         // SAFETY: the range lies in the buffer, and all of it is this target's positions.
         is_plain.then(|| unsafe {
-            std::slice::from_raw_parts_mut(
-                slots.cast::<u8>().add(to.start * width),
-                to.len() * width,
-            )
+            std::slice::from_raw_parts_mut(slots.cast::<u8>().add(start), end - start)
         })
     }
 

@@ -4,6 +4,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::kernel::{Swap, copy_into};
+use super::route::{Lane, Route};
 use super::{Indices, Window, c_strides};
 
 const SHAPES: [&[u64]; 7] =
@@ -84,4 +85,11 @@ proptest! {
         }
         prop_assert!(uses.iter().all(|&count| count == 1));
     }
+}
+
+#[test]
+#[should_panic = "longer than any buffer"]
+fn a_route_whose_end_would_wrap_around_to_its_start_is_not_followed() {
+    let lanes = [Lane::even(5, 0, isize::MAX / 2 + 1)].into_iter().collect();
+    copy_into(Route { from: 0, to: 0, lanes }, &[1], &mut [0], 1, Swap::None);
 }

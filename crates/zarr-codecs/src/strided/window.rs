@@ -208,6 +208,34 @@ impl Window {
         }
     }
 
+    /// The greatest position in the buffer, of a window that is not empty.
+    pub(super) fn last_position(&self) -> isize {
+        let furthest = |axis: &Axis| match axis {
+            Axis::Run { count, stride, .. } => (*count as isize - 1) * (*stride).max(0),
+            Axis::List { entries, .. } => entries.iter().map(|&(_, to)| to).max().unwrap_or(0),
+        };
+        let offset = match &self.picks {
+            Picks::Axes(axes) => axes.iter().map(furthest).sum(),
+            Picks::Points { positions, .. } => positions.iter().copied().max().unwrap_or(0),
+        };
+        self.origin + offset
+    }
+
+    /// The most cells of this shape that it can touch.
+    pub(crate) fn most_cells(&self, shape: &[u64]) -> u64 {
+        let Picks::Axes(axes) = &self.picks else { return self.element_count() };
+        let along = |(axis, &length): (&Axis, &u64)| match *axis {
+            Axis::Run { first, step, count: count @ 1.., .. } => {
+                count.min((first + (count - 1) * step) / length - first / length + 1)
+            }
+            Axis::Run { .. } => 0,
+            Axis::List { ref entries, .. } => {
+                entries.chunk_by(|a, b| a.0 / length == b.0 / length).count() as u64
+            }
+        };
+        axes.iter().zip(shape).map(along).fold(1, u64::saturating_mul)
+    }
+
     /// Whether it is known to hold every element that lies inside the array.
     pub(super) fn is_complete(&self) -> bool {
         let Picks::Axes(axes) = &self.picks else { return false };

@@ -146,10 +146,10 @@ mod zstd {
     }
 
     #[test]
-    fn the_checksum_is_written_on_request_and_verified_whenever_present() {
+    fn a_version_2_frame_has_a_checksum_unasked_which_is_verified() {
         let (data, mut worker) = (labels(1000), Worker::default());
-        let mut stored = worker.encode(&json!({"id": "zstd", "checksum": true}), &data);
-        assert_eq!(worker.encode(&json!({"id": "zstd"}), &data).len() + 4, stored.len());
+        let mut stored = worker.encode(&json!({"id": "zstd"}), &data);
+        assert_eq!(worker.encode(&json!({"id": "zstd", "checksum": true}), &data), stored);
         *stored.last_mut().unwrap() ^= 1;
         worker.assert_refuses(&json!({"id": "zstd"}), &stored, data.len(), "checksum");
     }

@@ -2,6 +2,7 @@
 
 mod byte_array;
 mod bytes;
+mod check;
 mod extending;
 #[cfg(not(any(feature = "gzip", feature = "zlib", feature = "zstd")))]
 mod features;
@@ -10,3 +11,4 @@ mod features;
 mod harness;
 mod large;
 mod plan;
+mod windows;

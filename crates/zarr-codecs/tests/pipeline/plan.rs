@@ -90,3 +90,34 @@ proptest! {
         prop_assert_eq!(read(layouts[layout].clone(), [rows, columns], gap).0, expected);
     }
 }
+
+#[test]
+fn a_shard_of_very_many_inner_chunks_is_planned_a_part_at_a_time() {
+    let shape = [3, 101, 2 * 67];
+    let mut codec = shard([1, 1], "end", json!([{"name": "bytes"}]));
+    codec["configuration"]["chunk_shape"] = json!([1, 1, 2]);
+    let pipeline = v3(FillValue::zero(&DataType::UINT8), &shape, json!([codec])).unwrap();
+    // Some inner chunks hold only the fill value.
+    let element = |at: u64| if at % 100 < 10 { 0 } else { (at % 251) as u8 };
+    let all: Vec<u8> = (0..shape.iter().product()).map(element).collect();
+    let stored = encode(&pipeline, &all).unwrap();
+    assert!(crate::harness::decode(&pipeline, &stored).unwrap() == all);
+
+    let falling = Indices::Run { first: 100, step: -1, count: 99 };
+    let axes = [Indices::List(vec![2, 0]), falling, Indices::range(1..133)];
+    let rows =
+        [2, 0].into_iter().flat_map(|layer| (2..101).rev().map(move |row| layer * 101 + row));
+    let expected = rows.flat_map(|row| (1..133).map(move |column| element(row * 134 + column)));
+    let window = Window::new(&shape, axes).unwrap();
+    let mut memory = vec![0xAA; window.element_count() as usize];
+    let target = Target::from_bytes(window, &mut memory, &DataType::UINT8).unwrap();
+    // Each inner chunk is then a request.
+    let mut waiting = pipeline.plan(stored.len() as u64, target, Coalescing::new(0, 0)).unwrap();
+    while let Some(request) = waiting.pop() {
+        let bytes = &stored[request.range().start as usize..request.range().end as usize];
+        waiting.extend(request.answer(bytes, &mut Scratch::default()).unwrap());
+        assert!(waiting.len() < 4200, "{} requests wait", waiting.len());
+    }
+    drop(waiting);
+    assert!(memory.into_iter().eq(expected));
+}

@@ -23,7 +23,7 @@ use serde_json::json;
 #[cfg(feature = "blosc")]
 pub(crate) use self::{reader::Chunk, workspace::Workspace};
 use super::compressor;
-use crate::{CodecError, Dialect, Output, Scratch, Setup, Stage, rules};
+use crate::{CodecError, Dialect, Output, Scratch, Setup, Size, Stage, rules};
 
 #[derive(Clone, Copy, Debug)]
 struct Blosc {
@@ -185,5 +185,13 @@ impl crate::BytesToBytes for Blosc {
         }
         output.advance(len);
         Ok(())
+    }
+
+    fn check_framing(&self, input: &[u8], decoded: Size) -> Result<bool, CodecError> {
+        let chunk = Chunk::parse(input)?;
+        decoded.check(chunk.decoded_len() as u64)?;
+        chunk.check_blocks()?;
+        // Whether no bytes at all will do is for the next codec to say.
+        Ok(chunk.decoded_len() > 0)
     }
 }

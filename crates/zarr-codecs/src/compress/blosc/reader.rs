@@ -8,6 +8,9 @@ use super::{Shuffle, shuffle};
 use crate::CodecError;
 use crate::compress::fault::check_claim;
 
+/// The stored streams of a block, then empty ones.
+type Streams<'a> = [&'a [u8]; MAX_STREAMS];
+
 /// A stored chunk whose header agrees with its length. Its blocks decode independently.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Chunk<'a> {
@@ -66,6 +69,12 @@ impl<'a> Chunk<'a> {
         self.header.block_range(index)
     }
 
+    /// Checks that each block's streams lie in the chunk.
+    pub(super) fn check_blocks(&self) -> Result<(), CodecError> {
+        let count = if self.header.verbatim { 0 } else { self.header.block_count() };
+        (0..count).try_for_each(|index| self.checked_streams(index).map(drop))
+    }
+
     /// Decodes one block into `block`, which is as long as [its range](Self::block_range).
     pub(crate) fn decode_block(
         &self,
@@ -80,13 +89,7 @@ impl<'a> Chunk<'a> {
             block.copy_from_slice(&bytes[self.block_range(index)]);
             return Ok(());
         }
-        let count = self.header.streams(len);
-        let streams =
-            self.streams(index, count).filter(|_| len.is_multiple_of(count)).ok_or_else(|| {
-                CodecError::damaged(format!(
-                    "the offset or lengths of block {index} do not fit the chunk"
-                ))
-            })?;
+        let (streams, count) = self.checked_streams(index)?;
         let stream_len = len / count;
 
         let shuffle = self.header.block_shuffle(len);
@@ -119,8 +122,19 @@ impl<'a> Chunk<'a> {
         Ok(())
     }
 
-    /// The `count` stored streams of a block, then empty ones.
-    fn streams(&self, index: usize, count: usize) -> Option<[&'a [u8]; MAX_STREAMS]> {
+    /// The stored streams of a block, and their number.
+    fn checked_streams(&self, index: usize) -> Result<(Streams<'a>, usize), CodecError> {
+        let len = self.block_range(index).len();
+        let count = self.header.streams(len);
+        match self.streams(index, count) {
+            Some(streams) if len.is_multiple_of(count) => Ok((streams, count)),
+            _ => Err(CodecError::damaged(format!(
+                "the offset or lengths of block {index} do not fit the chunk"
+            ))),
+        }
+    }
+
+    fn streams(&self, index: usize, count: usize) -> Option<Streams<'a>> {
         let word =
             |bytes: &[u8]| bytes.first_chunk().map(|word| u32::from_le_bytes(*word) as usize);
         let offset = word(&self.stored[HEADER_LEN + index * WORD..])?;
@@ -130,7 +144,7 @@ impl<'a> Chunk<'a> {
         let mut rest = self.stored.get(offset..)?;
         let mut streams = [&[][..]; MAX_STREAMS];
         for stream in &mut streams[..count] {
-            let len = word(rest.split_off(..WORD)?)?;
+            let len = word(rest.split_off(..WORD)?).filter(|&len| len > 0)?;
             *stream = rest.split_off(..len)?;
         }
         Some(streams)

@@ -8,7 +8,7 @@ use zstd_safe::{CCtx, CParameter, DCtx};
 use super::Zstd;
 use super::reader::{self, Reader};
 use crate::compress::fault::{self, Fault};
-use crate::{BytesToBytes, CodecError, Output, Scratch, rules};
+use crate::{BytesToBytes, CodecError, Output, Scratch, Size, rules};
 
 /// A byte of a stream yields at most this many: a run of 128 KiB takes four bytes.
 pub(crate) const MAX_RATIO: u64 = 32 << 10;
@@ -33,7 +33,9 @@ impl BytesToBytes for Zstd {
     ) -> Result<(), CodecError> {
         fault::check_not_empty(input)?;
         let most = fault::most_decoded(input, MAX_RATIO, output);
-        let mut room = match stated_size(input, scratch)? {
+        let frames = Frames::of(input)?;
+        frames.remark(scratch);
+        let mut room = match frames.stated_size {
             Some(stated) => {
                 fault::check_claim(stated, input.len(), MAX_RATIO)?;
                 usize::try_from(stated).unwrap_or(usize::MAX)
@@ -56,6 +58,15 @@ impl BytesToBytes for Zstd {
         }
     }
 
+    fn check_framing(&self, input: &[u8], decoded: Size) -> Result<bool, CodecError> {
+        fault::check_not_empty(input)?;
+        let Some(stated) = Frames::of(input)?.stated_size else { return Ok(true) };
+        fault::check_claim(stated, input.len(), MAX_RATIO)?;
+        decoded.check(stated)?;
+        // Whether no bytes at all will do is for the next codec to say.
+        Ok(stated > 0)
+    }
+
     fn reader<'a>(
         &self,
         input: &'a [u8],
@@ -71,33 +82,40 @@ impl BytesToBytes for Zstd {
     }
 }
 
-/// The sum of the frames' decoded sizes, if they all state one.
-fn stated_size(stream: &[u8], scratch: &mut Scratch) -> Result<Option<u64>, Fault> {
-    let (mut rest, mut total) = (stream, Some(0_u64));
-    while !rest.is_empty() {
-        let len = match zstd_safe::find_frame_compressed_size(rest) {
-            Err(code)
-                if is(code, ZSTD_ErrorCode::ZSTD_error_prefix_unknown)
-                    && rest.len() < stream.len() =>
-            {
-                return Err(Fault::Trailing(rest.len()));
-            }
-            result => result.map_err(fault_of)?,
-        };
-        let stated = zstd_safe::get_frame_content_size(rest).ok().flatten();
-        if stated.is_none() {
-            scratch.remark(
-                &rules::ZSTD_NO_CONTENT_SIZE,
-                "a zstd frame does not state its decoded size",
-            );
+/// What the headers of a stream's frames say.
+struct Frames {
+    count: usize,
+    /// The sum of their decoded sizes, if they all state one.
+    stated_size: Option<u64>,
+}
+
+impl Frames {
+    /// Follows each frame's blocks to its end.
+    fn of(mut stream: &[u8]) -> Result<Self, Fault> {
+        let (mut count, mut stated_size) = (0, Some(0_u64));
+        while !stream.is_empty() {
+            let len = match zstd_safe::find_frame_compressed_size(stream) {
+                Err(code) if is(code, ZSTD_ErrorCode::ZSTD_error_prefix_unknown) && count > 0 => {
+                    return Err(Fault::Trailing(stream.len()));
+                }
+                result => result.map_err(fault_of)?,
+            };
+            let stated = zstd_safe::get_frame_content_size(stream).ok().flatten();
+            stated_size = stated_size.zip(stated).map(|(total, more)| total.saturating_add(more));
+            (stream, count) = (&stream[len..], count + 1);
         }
-        if len < stream.len() {
+        Ok(Self { count, stated_size })
+    }
+
+    fn remark(&self, scratch: &mut Scratch) {
+        if self.stated_size.is_none() {
+            let message = "a zstd frame does not state its decoded size";
+            scratch.remark(&rules::ZSTD_NO_CONTENT_SIZE, message);
+        }
+        if self.count > 1 {
             scratch.remark(&rules::ZSTD_SEVERAL_FRAMES, "the zstd stream has several frames");
         }
-        total = total.zip(stated).map(|(total, stated)| total.saturating_add(stated));
-        rest = &rest[len..];
     }
-    Ok(total)
 }
 
 /// A worker's compressor and decompressor, each made when it is first needed.

@@ -45,10 +45,12 @@ pub(super) fn build(setup: &mut Setup<'_>) -> Result<Stage> {
         // Some readers of v2 refuse this member, whatever its value.
         v2["checksum"] = true.into();
     }
+    // So in v2 a frame always has a checksum. It says so itself, and every reader then checks it.
+    let zstd = Zstd { level, checksum: checksum || setup.dialect() == Dialect::V2 };
     with_feature!(
         "zstd",
         setup,
-        compressor(Zstd { level, checksum }, &input).spelled_v2(v2).spelled_v3(
+        compressor(zstd, &input).spelled_v2(v2).spelled_v3(
             json!({"name": "zstd", "configuration": {"level": level, "checksum": checksum}})
         )
     )
