@@ -7,13 +7,14 @@ use zarr_fill::FillValue;
 use zarr_meta::{ArrayMetadata, ArrayMetadataBuilder, ChunkKeyEncoding, NodeDocument};
 
 use super::Copier;
-use super::encoding::{Encoding, unsharded};
+use super::encoding::{Encoding, stream_format, unsharded};
 use super::layout::Layout;
 use super::stored::Stored;
 use super::transfer::{Method, json_strings};
 use crate::array::conforming;
 use crate::convert::to_v2::{codec_id, xarray_mask};
 use crate::convert::{MASK_ATTRIBUTE, keep_non_finite};
+use crate::create::checksum::is_checksum;
 use crate::{Array, Compressor, DataType, Error, Format, Node, Result, convert};
 
 /// An array's copy, not yet in any store.
@@ -104,21 +105,29 @@ impl ArrayCopy {
             true => builder.grid(model.metadata().grid()),
             false => builder.chunk_shape(layout.cells()),
         };
+        let had_checksum = self.source_has_checksum()?;
         let build = |encoding: Encoding, compressor: Option<&Compressor>| {
-            let encoding = compressor
-                .into_iter()
-                .try_fold(encoding, |old, new| old.recompressed(new, model, &layout.chunks))?;
+            let encoding = compressor.into_iter().try_fold(encoding, |old, new| {
+                old.recompressed(new, model, &layout.chunks, format, had_checksum)
+            })?;
             let metadata = encoding.apply(builder.clone(), format, model, layout)?.build()?;
             beside(model, conforming(&metadata, model.config())?.document().clone())
         };
 
-        let (own, usual) = (Encoding::of(model)?, Compressor::usual(format));
+        let method = |target: &Array| {
+            let gains_checksum =
+                !had_checksum && Encoding::of(target).is_ok_and(|new| new.has_checksum());
+            if gains_checksum { Method::Values } else { method(&self.source, target) }
+        };
+
+        let own = Encoding::of(model)?.stating_checksum(format, had_checksum);
+        let usual = Compressor::usual(format);
         let asked = copier.compressor.as_ref().or(copier.is_import.then_some(&usual));
         let lossy = own.lossy_codecs(model);
         let faithful = build(own.clone(), asked).ok();
         let is_expressible = faithful.is_some();
         let faithful = faithful.filter(|target| {
-            let keeps_bytes = method(&self.source, target) != Method::Values;
+            let keeps_bytes = method(target) != Method::Values;
             let is_exact = lossy.is_empty() || keeps_bytes && !fills_gaps(&self.source, target);
             is_exact && !copier.is_import
         });
@@ -127,7 +136,7 @@ impl ArrayCopy {
             None => {
                 // Without the caller's compressor first, so that it is blamed only for its own faults.
                 build(Encoding::plain(model, Vec::new())?, None)?;
-                build(own.without_filters(model)?, asked).map_err(|error| match asked {
+                build(own.without_filters(model, format)?, asked).map_err(|error| match asked {
                     Some(_) => Error::usage(error),
                     None => error,
                 })?
@@ -135,13 +144,15 @@ impl ArrayCopy {
         };
 
         let new = Encoding::of(&target)?;
-        self.method = if copier.is_import { Method::Values } else { method(&self.source, &target) };
+        self.method = if copier.is_import { Method::Values } else { method(&target) };
         self.is_lossy = self.method == Method::Values && !new.lossy_codecs(&target).is_empty();
         let is_dropped = |id: &&str| {
             !["bytes", "transpose"].contains(id)
                 && new.codecs().iter().all(|it| codec_id(it) != *id)
         };
-        let dropped: Vec<_> = own.filters().map(codec_id).filter(is_dropped).collect();
+        // A checksum codec goes only where the caller says so, or another checksum takes its place.
+        let filters = own.filters().filter(|codec| !is_checksum(codec));
+        let dropped: Vec<_> = filters.map(codec_id).filter(is_dropped).collect();
         if !dropped.is_empty() {
             let why = match is_expressible {
                 true => "so that no value changes as chunks are encoded again",
@@ -150,7 +161,36 @@ impl ArrayCopy {
             self.warnings
                 .push(format!("the copy is stored without {}, {why}", dropped.join(" and ")));
         }
+        let was_as_rare = matches!(own, Encoding::V2(_)) && own.codecs().iter().any(is_checksum);
+        if format == Format::V2 && new.codecs().iter().any(is_checksum) && !was_as_rare {
+            let warning = "the checksum is kept in a codec that tensorstore, zarrita and GDAL lack \
+                           in version 2; for them, choose zstd, or add :nochecksum to the compressor";
+            self.warnings.push(warning.into());
+        }
         Ok(target.metadata().clone())
+    }
+
+    /// Whether the source's chunks have a checksum. A zstd frame may, though the metadata is silent.
+    ///
+    /// <https://www.rfc-editor.org/rfc/rfc8878#name-content_checksum_flag>
+    fn source_has_checksum(&self) -> Result<bool> {
+        const CHECKSUM_FLAG: u8 = 1 << 2;
+        let (source, encoding) = (&self.source, Encoding::of(&self.source)?);
+        let are_frames = encoding.codecs().last().is_some_and(|codec| codec_id(codec) == "zstd")
+            && source.inner_chunk_shape().is_none();
+        if encoding.has_checksum() || !are_frames {
+            return Ok(encoding.has_checksum());
+        }
+        for cell in self.stored.samples(source) {
+            let mut head = [0; 5];
+            let blob = source.store().open(&source.chunk_key(&cell))?;
+            if let Some(blob) = blob.filter(|blob| blob.size() >= head.len() as u64) {
+                blob.read_at(0, &mut head)?;
+                return Ok(head[4] & CHECKSUM_FLAG != 0);
+            }
+        }
+        // As for the chunks that would be written to it here.
+        Ok(source.node().format() != Format::V3)
     }
 
     /// All of the copy's metadata but its grid and codecs.
@@ -231,7 +271,7 @@ fn method(source: &Array, target: &Array) -> Method {
                 (Ok(a @ Encoding::V2(_)), Ok(b @ Encoding::V2(_))) => {
                     a == b && old.shards().is_none()
                 }
-                _ => old.to_v3().is_ok_and(|old| new.to_v3().is_ok_and(|new| old == new)),
+                _ => stream_format(old).is_some_and(|old| Some(old) == stream_format(new)),
             }
     };
     let has_even_chunks = |array: &Array| {
@@ -258,7 +298,8 @@ fn as_strings(source: &Array) -> Result<Array> {
     let fill =
         metadata.fill_value().and_then(|fill| serde_json::from_slice::<String>(fill.bytes()).ok());
     let fill = fill.map(|text| FillValue::new(DataType::STRING, text.as_bytes())).transpose()?;
-    let compressor = Encoding::of(source)?.without_filters(source)?.codecs().get(1).cloned();
+    let plain = Encoding::of(source)?.without_filters(source, Format::V3)?;
+    let compressor = plain.codecs().get(1).cloned();
     let builder = ArrayMetadataBuilder::new(Format::V2, source.shape(), DataType::STRING)
         .grid(metadata.grid())
         .fill_value(fill)

@@ -8,13 +8,13 @@ use zarr_meta::{ArrayMetadataBuilder, Codecs};
 
 use super::layout::Layout;
 use crate::convert::to_v2::{V2Encoding, codec_id};
+use crate::create::checksum::{has_checksum, is_checksum, set_zstd_checksum};
 use crate::{Array, Compressor, Error, Format, Result};
 
 const SHARDING: &str = "sharding_indexed";
 const COMPRESSORS: [&str; 7] = ["blosc", "bz2", "gzip", "lz4", "lzma", "zlib", "zstd"];
 /// Compressors that take numbers, and so stand in the place of `bytes` in version 3.
 const NUMBER_COMPRESSORS: [&str; 3] = ["pcodec", "zfp", "zfpy"];
-const CHECKSUMS: [&str; 5] = ["adler32", "crc32", "crc32c", "fletcher32", "jenkins_lookup3"];
 
 fn is_among(ids: &[&str], codec: &Value) -> bool {
     ids.contains(&codec_id(codec))
@@ -62,51 +62,94 @@ impl Encoding {
         }
     }
 
+    fn codecs_mut(&mut self) -> &mut Vec<Value> {
+        match self {
+            Self::V2(V2Encoding { chain: codecs, .. }) | Self::V3(codecs) => codecs,
+        }
+    }
+
+    /// Whether the metadata says that chunks have a checksum.
+    pub(super) fn has_checksum(&self) -> bool {
+        self.codecs().iter().any(has_checksum)
+    }
+
+    /// This with zstd's checksum, if the source `has_checksum`, stated as `format` has it.
+    pub(super) fn stating_checksum(mut self, format: Format, has_checksum: bool) -> Self {
+        let is_on = match (&self, format) {
+            (_, Format::V3) if has_checksum && !self.has_checksum() => true,
+            // There its frames have one anyway, and tensorstore refuses the setting.
+            (Self::V3(_), Format::V2) => false,
+            _ => return self,
+        };
+        self.codecs_mut().iter_mut().for_each(|codec| set_zstd_checksum(codec, is_on));
+        self
+    }
+
+    /// The encoding of an array that holds the elements of `copy` on their way.
+    pub(super) fn intermediate(copy: &Array) -> Result<Self> {
+        /// About as fast as not compressing, yet it spares the disk an array that is mostly alike.
+        const FAST_ZSTD: i32 = -4;
+        let fast =
+            if cfg!(feature = "zstd") { Compressor::zstd(FAST_ZSTD) } else { Compressor::NONE };
+        Self::plain(copy, fast.to_chain(copy.node().format(), &[], true)?)
+    }
+
     /// The codecs that are not there only to compress bytes.
     pub(super) fn filters(&self) -> impl Iterator<Item = &Value> {
         self.codecs().iter().filter(|codec| !is_among(&COMPRESSORS, codec))
     }
 
     /// The plain encoding of `array`, with just this one's compressor and checksums.
-    pub(super) fn without_filters(&self, array: &Array) -> Result<Self> {
+    pub(super) fn without_filters(&self, array: &Array, format: Format) -> Result<Self> {
         let mut codecs = match self {
             Self::V2(encoding) => encoding.chain.clone(),
             Self::V3(codecs) => V2Encoding::like(codecs, array.data_type()).chain,
         };
         let had_compressor = codecs.iter().any(is_compressor);
-        codecs.retain(|codec| is_among(&COMPRESSORS, codec) || is_among(&CHECKSUMS, codec));
+        codecs.retain(|codec| is_among(&COMPRESSORS, codec) || is_checksum(codec));
         if had_compressor && !codecs.iter().any(is_compressor) {
-            codecs.splice(..0, Compressor::usual(Format::V3).into_v2()?);
+            let usual = Compressor::usual(format).to_chain(format, &codecs, false)?;
+            codecs.splice(..0, usual);
         }
         Self::plain(array, codecs)
     }
 
-    /// This with `new` in place of its compressors, for chunks of `array` of this shape.
+    /// This with `new` in place of its compressors, for chunks of `array` of this shape in `format`.
+    /// `had_checksum` says whether the source's chunks have one.
     pub(super) fn recompressed(
-        self,
+        mut self,
         new: &Compressor,
         array: &Array,
         shape: &[u64],
+        format: Format,
+        had_checksum: bool,
     ) -> Result<Self> {
-        let new = Vec::from_iter(new.clone().into_v2()?);
+        // Few readers of version 2 have a checksum codec, so one gets there only if it must.
+        if new.refuses_checksum() || matches!((&self, format), (Self::V3(_), Format::V2)) {
+            self.codecs_mut().retain(|codec| !is_checksum(codec));
+        }
+        let (old, mut kept): (Vec<_>, Vec<_>) =
+            self.codecs().iter().cloned().partition(is_compressor);
+        let keeps_setting = old.iter().any(|it| it["checksum"] == true) && !new.refuses_checksum();
+        let mut new = new.to_chain(format, &kept, had_checksum)?;
         match self {
-            Self::V2(mut encoding) => {
-                let chain = &mut encoding.chain;
-                let place = chain.iter().position(is_compressor).unwrap_or(chain.len());
-                chain.retain(|codec| !is_compressor(codec));
-                chain.splice(place..place, new);
-                Ok(Self::V2(encoding))
+            Self::V2(encoding) => {
+                // Other writers of version 2 store zstd's checksum only if the metadata asks for it.
+                for codec in new.iter_mut().filter(|it| keeps_setting && it["checksum"].is_null()) {
+                    set_zstd_checksum(codec, true);
+                }
+                let place = encoding.chain.iter().position(is_compressor).unwrap_or(kept.len());
+                kept.splice(place..place, new);
+                Ok(Self::V2(V2Encoding { chain: kept, ..encoding }))
             }
-            Self::V3(mut codecs) => {
-                if codecs.iter().chain(&new).any(|codec| is_among(&NUMBER_COMPRESSORS, codec)) {
+            Self::V3(_) => {
+                if old.iter().chain(&new).any(|codec| is_among(&NUMBER_COMPRESSORS, codec)) {
                     return Err(Error::usage("a compressor of numbers has no place of its own"));
                 }
                 let new = Self::plain(array, new)?.into_v3(array, shape)?.split_off(1);
-                codecs.retain(|codec| !is_compressor(codec));
-                let checksums = codecs.iter().rev().take_while(|it| is_among(&CHECKSUMS, it));
-                let place = codecs.len() - checksums.count();
-                codecs.splice(place..place, new);
-                Ok(Self::V3(codecs))
+                let place = kept.len() - kept.iter().rev().take_while(|it| is_checksum(it)).count();
+                kept.splice(place..place, new);
+                Ok(Self::V3(kept))
             }
         }
     }
@@ -203,4 +246,16 @@ fn sharding_like(source: &Array, chunks: &[u64], codecs: Vec<Value>) -> Value {
     codec["configuration"]["chunk_shape"] = json!(chunks);
     codec["configuration"]["codecs"] = codecs.into();
     codec
+}
+
+/// The version 3 codecs of `pipeline`, but for zstd's checksum, of which each frame tells for itself.
+pub(super) fn stream_format(pipeline: &Pipeline) -> Option<Vec<Value>> {
+    fn forget_checksum(codec: &mut Value) {
+        set_zstd_checksum(codec, false);
+        let inner = codec.pointer_mut("/configuration/codecs").and_then(Value::as_array_mut);
+        inner.into_iter().flatten().for_each(forget_checksum);
+    }
+    let mut codecs = pipeline.to_v3().ok()?;
+    codecs.iter_mut().for_each(forget_checksum);
+    Some(codecs)
 }

@@ -219,15 +219,7 @@ fn hops(copy: &ArrayCopy, element_size: u64, budget: Budget) -> Result<Vec<Hop>>
     }
     let (from, to) = (Footprint::of(source, element_size)?, Footprint::of(target, element_size)?);
     let mut block = vec![1; source.shape().len()];
-    let of_stored_size = |size: u64| match method {
-        Method::Bytes if copy.fills_gaps() => Cost { per_task: size, per_thread: to.writing },
-        Method::Bytes => Cost { per_task: size, per_thread: 0 },
-        _ if to.is_sharded => Cost {
-            per_task: size.saturating_mul(3).saturating_add(to.index),
-            per_thread: to.writing,
-        },
-        _ => Cost { per_task: size, per_thread: to.writing },
-    };
+    let of_stored_size = |size| to.passing(size, *method, copy.fills_gaps());
     let cost = match method {
         Method::Values => {
             let is_sparse = stored.is_sparse() && !copy.fills_gaps();
@@ -237,9 +229,7 @@ fn hops(copy: &ArrayCopy, element_size: u64, budget: Budget) -> Result<Vec<Hop>>
         Method::Repack => {
             // A task takes all of a source shard, so that its index is read once.
             block = from.cell.iter().zip(&to.cell).map(|(old, new)| (old / new).max(1)).collect();
-            let cell = to.joining().max(to.cell_bytes);
-            let per_thread = if copy.fills_gaps() { to.writing } else { 0 };
-            Cost { per_task: cell.saturating_add(from.index), per_thread }
+            from.repacking(&to, copy.fills_gaps())
         }
         // Chunks this large are few, and it pays to ask how well they compress.
         _ if of_stored_size(to.cell_bytes).least() > budget.usable() / 4 => {

@@ -6,14 +6,23 @@ use zarr_codecs::Scratch;
 
 use super::boxes::{cell_shape, chunk_shape, unit_shape, volume};
 use super::encoding::Encoding;
+use super::transfer::Method;
+use crate::convert::to_v2::codec_id;
+use crate::create::checksum::is_checksum;
 use crate::{Array, Config, Error, ErrorKind, Result};
 
 /// The program itself, its stacks and the compressors' tables get a quarter, up to this.
 const RESERVE: u64 = 32 << 20;
-/// The bookkeeping for each inner chunk of a shard that is being read or written.
-pub(super) const INNER_CHUNK_COST: u64 = 512;
-/// An entry of a shard's index, as stored and as decoded.
-const INDEX_ENTRY_COST: u64 = 64;
+/// The plan to read an inner chunk.
+const PLAN_COST: u64 = 1024;
+/// A thread plans for no more inner chunks at a time than this.
+const PLANNED_CHUNKS: u64 = 4096;
+/// An entry of a shard's index, as stored or as decoded.
+const ENTRY_COST: u64 = 16;
+/// The note of where an inner chunk's bytes are, while its shard is taken apart or joined up.
+const SLOT_COST: u64 = 24;
+/// What a compressor, a checksum and the allocator add to a small inner chunk.
+const FRAMING_COST: u64 = 32;
 
 /// The memory that one array's chunks take on their way through the codecs.
 #[derive(Clone, Debug)]
@@ -22,42 +31,54 @@ pub(super) struct Footprint {
     pub(super) cell: Vec<u64>,
     /// The shape of the smallest box that is decoded as a whole.
     pub(super) unit: Vec<u64>,
-    pub(super) is_sharded: bool,
     /// For each thread that decodes.
     pub(super) reading: u64,
     /// For each thread that encodes.
     pub(super) writing: u64,
-    /// The index of one shard.
-    pub(super) index: u64,
-    /// One cell, if it does not compress at all.
+    /// One cell as stored, if it does not compress at all.
     pub(super) cell_bytes: u64,
+    /// For each thread that checks chunks, which keep their bytes.
+    checking: u64,
+    /// The inner chunks of one shard, or 0 if cells are no shards.
+    entries: u64,
+    /// How many requests one read may have under way, or 0 if the store is not remote.
+    requests: u64,
 }
 
 impl Footprint {
     pub(super) fn of(array: &Array, element_size: u64) -> Result<Self> {
         let bytes = |shape: &[u64]| volume(shape).saturating_mul(element_size);
+        let encoding = Encoding::of(array)?;
         // Each codec has a buffer for its output.
-        let buffers = match Encoding::of(array)? {
+        let buffers = match &encoding {
             Encoding::V2(encoding) => encoding.chain.len() + 1,
             Encoding::V3(codecs) => codecs.len(),
         };
         let buffers = buffers.max(2) as u64;
         let (cell, chunk, unit) = (cell_shape(array), chunk_shape(array), unit_shape(array));
-        let is_sharded = array.inner_chunk_shape().is_some();
-        let entries = if is_sharded { volume(&cell) / volume(&chunk) } else { 0 };
-        let index = entries.saturating_mul(INDEX_ENTRY_COST);
         // A shard has no bytes for the chunks that lie outside the array.
         let inside = |axis: usize| {
             cell[axis].min(array.shape()[axis].div_ceil(chunk[axis]).saturating_mul(chunk[axis]))
         };
+        let inside: Vec<u64> = (0..cell.len()).map(inside).collect();
+        let inner_chunks = |shape: &[u64]| match array.inner_chunk_shape() {
+            Some(_) => volume(shape) / volume(&chunk),
+            None => 0,
+        };
+        let (entries, config) = (inner_chunks(&cell), array.config());
         Ok(Self {
-            reading: bytes(&unit).saturating_mul(buffers).saturating_add(index),
+            reading: total([(buffers, bytes(&unit)), (entries, 2 * ENTRY_COST)]),
             writing: bytes(&chunk).saturating_mul(buffers),
-            cell_bytes: bytes(&(0..cell.len()).map(inside).collect::<Vec<_>>()),
+            cell_bytes: total([
+                (1, bytes(&inside)),
+                (inner_chunks(&inside), FRAMING_COST),
+                (entries, ENTRY_COST),
+            ]),
+            checking: bytes(&unit).saturating_mul(buffers_to_check(&encoding)),
+            requests: if config.is_remote { config.requests_in_flight() as u64 } else { 0 },
             cell,
             unit,
-            is_sharded,
-            index,
+            entries,
         })
     }
 
@@ -65,22 +86,64 @@ impl Footprint {
     pub(super) fn intermediate(shape: Vec<u64>, element_size: u64) -> Self {
         let cell_bytes = volume(&shape).saturating_mul(element_size);
         let (reading, writing) = (cell_bytes.saturating_mul(2), cell_bytes.saturating_mul(2));
-        Self {
-            cell: shape.clone(),
-            unit: shape,
-            is_sharded: false,
-            reading,
-            writing,
-            index: 0,
-            cell_bytes,
+        let (cell, unit) = (shape.clone(), shape);
+        Self { cell, unit, reading, writing, cell_bytes, checking: 0, entries: 0, requests: 0 }
+    }
+
+    /// The plans to read a box of this many elements.
+    pub(super) fn planning(&self, elements: u64) -> Cost {
+        let chunks = if self.entries > 0 { elements / volume(&self.unit) } else { 0 };
+        let plans = |most: u64| chunks.min(most).saturating_mul(PLAN_COST);
+        match self.requests {
+            0 => Cost { per_task: 0, per_thread: plans(PLANNED_CHUNKS) },
+            many => Cost { per_task: plans(PLANNED_CHUNKS.saturating_mul(many)), per_thread: 0 },
         }
     }
 
     /// A shard being written is held twice: as its encoded chunks, and joined up.
     pub(super) fn joining(&self) -> u64 {
-        let bytes = self.cell_bytes.saturating_add(self.index).saturating_mul(2);
-        if self.is_sharded { bytes } else { 0 }
+        self.joining_up(self.cell_bytes)
     }
+
+    fn joining_up(&self, size: u64) -> u64 {
+        match self.entries {
+            0 => 0,
+            entries => total([(2, size), (entries, SLOT_COST + ENTRY_COST)]),
+        }
+    }
+
+    /// The cost of taking a cell of `size` stored bytes to an array with the same cells and codecs.
+    pub(super) fn passing(&self, size: u64, method: Method, fills_gaps: bool) -> Cost {
+        match method {
+            Method::Bytes if !fills_gaps => Cost { per_task: size, per_thread: self.checking },
+            Method::Bytes => Cost { per_task: size, per_thread: self.checking.max(self.writing) },
+            _ => Cost {
+                per_task: size.saturating_add(self.joining_up(size)),
+                per_thread: self.writing,
+            },
+        }
+    }
+
+    /// The cost of moving encoded chunks into one cell of `to`.
+    pub(super) fn repacking(&self, to: &Self, fills_gaps: bool) -> Cost {
+        let cell = to.joining().max(to.cell_bytes);
+        Cost {
+            per_task: total([(1, cell), (self.entries, SLOT_COST + ENTRY_COST)]),
+            per_thread: self.checking.max(if fills_gaps { to.writing } else { 0 }),
+        }
+    }
+}
+
+/// The sum of so many things of so many bytes each.
+fn total<const N: usize>(terms: [(u64, u64); N]) -> u64 {
+    terms.iter().fold(0, |sum, (count, bytes)| sum.saturating_add(count.saturating_mul(*bytes)))
+}
+
+/// A check decodes from the last codec on, until it comes to one whose framing tells enough.
+fn buffers_to_check(encoding: &Encoding) -> u64 {
+    let codecs = encoding.codecs().iter().rev().filter(|codec| !is_checksum(codec));
+    codecs.take_while(|it| !["blosc", "bytes", "pickle", "zstd"].contains(&codec_id(it))).count()
+        as u64
 }
 
 /// The memory that a stage needs.

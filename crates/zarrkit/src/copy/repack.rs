@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use zarr_codecs::{Scratch, zeroed_vec};
+use zarr_codecs::{Pipeline, Scratch, zeroed_vec};
 use zarr_store::Blob;
 
 use super::boxes::{self, Extent, overlap, points, position, tile_extent, tiles_under};
@@ -30,15 +30,15 @@ impl Transfer {
             let extent = self.to.extent(&cell);
             let inside = tiles_under(&extent, chunk_shape(&self.to));
             for old in points(boxes::cells_under(&extent, self.from.metadata().grid())) {
-                let open = match last.take() {
-                    Some(open) if open.cell == old => open,
-                    _ => OpenCell::new(&self.from, old, scratch)?,
+                let open = match last.take().filter(|open| open.cell == old) {
+                    Some(open) => open,
+                    None => OpenCell::new(&self.from, old, scratch)?,
                 };
-                if let Some((blob, ranges)) = &open.stored {
+                if open.stored.is_some() {
                     for chunk in points(overlap(&inside, &open.chunks)) {
-                        let range = ranges[position(&chunk, &open.chunks) as usize].clone();
-                        chunks[position(&chunk, &wanted) as usize] =
-                            range.map(|range| read(&**blob, range)).transpose()?;
+                        chunks[position(&chunk, &wanted) as usize] = open
+                            .take(&chunk, unsharded(self.from.first_pipeline()), scratch)
+                            .map_err(|error| error.in_key(&self.from.chunk_key(&open.cell)))?;
                     }
                 }
                 last = Some(open);
@@ -67,6 +67,23 @@ impl OpenCell {
         let stored = array.store().open(&key)?.map(&mut locate).transpose();
         let stored = stored.map_err(|error| error.in_key(&key))?;
         Ok(Self { chunks: chunks_of(array, &cell), cell, stored })
+    }
+
+    /// The bytes of one of its chunks, if that is stored, once they are known to be whole.
+    fn take(
+        &self,
+        chunk: &[u64],
+        pipeline: &Pipeline,
+        scratch: &mut Scratch,
+    ) -> Result<Option<Vec<u8>>> {
+        let Some((blob, ranges)) = &self.stored else { return Ok(None) };
+        let Some(range) = ranges[position(chunk, &self.chunks) as usize].clone() else {
+            return Ok(None);
+        };
+        pipeline.check_size(range.end - range.start)?;
+        let bytes = read(&**blob, range)?;
+        pipeline.check(&bytes, scratch)?;
+        Ok(Some(bytes))
     }
 }
 

@@ -6,7 +6,7 @@
 //! whose chunks change shape by the same ratio at each hop.
 
 use super::boxes::volume;
-use super::memory::{Budget, Cost, Footprint, INNER_CHUNK_COST};
+use super::memory::{Budget, Cost, Footprint};
 use crate::Result;
 
 const MAX_HOPS: u32 = 8;
@@ -141,20 +141,20 @@ impl Leg<'_> {
 
     fn box_bytes(&self, block: &[u64]) -> u64 {
         let elements = self.elements(block);
-        let inner_chunks =
-            if self.from.is_sharded { elements / volume(&self.from.unit) } else { 0 };
         let bytes = elements.saturating_mul(self.router.element_size);
-        bytes.saturating_add(inner_chunks.saturating_mul(INNER_CHUNK_COST))
+        bytes.saturating_add(self.from.planning(elements).per_task)
     }
 
     fn cost(&self, block: &[u64]) -> Cost {
-        let (elements, codecs) = (self.box_bytes(block), self.from.reading.max(self.to.writing));
+        let planning = self.from.planning(self.elements(block)).per_thread;
+        let codecs = self.from.reading.saturating_add(planning).max(self.to.writing);
         // With several shards in a box, each thread may be joining up one of them.
         let (own, shared) = match volume(block) {
             1 => (self.to.joining(), 0),
             _ => (0, self.to.joining()),
         };
-        Cost { per_task: elements.saturating_add(own), per_thread: codecs.saturating_add(shared) }
+        let per_task = self.box_bytes(block).saturating_add(own);
+        Cost { per_task, per_thread: codecs.saturating_add(shared) }
     }
 
     /// A box leaves a quarter of the memory for threads to share.

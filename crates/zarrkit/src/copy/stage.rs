@@ -17,7 +17,7 @@ use super::stored::Stored;
 use super::transfer::{Method, Transfer};
 use crate::hierarchy::Site;
 use crate::progress::{Meter, Observer};
-use crate::{Array, Compressor, Error, ErrorKind, Node, ProgressUnit, Result};
+use crate::{Array, Error, ErrorKind, Node, ProgressUnit, Result};
 
 /// One step in the copy of one array.
 ///
@@ -254,8 +254,6 @@ impl Blocks {
 /// It is named for the shape, so a copy that resumes with another limit on memory cannot misread it.
 /// Its metadata is never stored, so nothing can open it.
 fn intermediate(copy: &Array, source: &Array, within: &Site, chunks: &[u64]) -> Result<Array> {
-    /// About as fast as not compressing, yet it spares the disk an array that is mostly alike.
-    const FAST_ZSTD: i32 = -4;
     let (format, config) = (copy.node().format(), copy.config());
     let is_same_type = source.data_type() == copy.data_type();
     let fill = if is_same_type { source.fill_value() } else { copy.fill_value() };
@@ -265,10 +263,8 @@ fn intermediate(copy: &Array, source: &Array, within: &Site, chunks: &[u64]) -> 
         .fill_value(fill.clone())
         .separator(zarr_meta::Separator::Dot)
         .chunk_shape(chunks);
-    let compressor = cfg!(feature = "zstd").then(|| Compressor::zstd(FAST_ZSTD).into_v2());
     let layout = Layout { chunks: chunks.to_vec(), shards: None, keeps_grid: false };
-    let encoding = Encoding::plain(copy, compressor.transpose()?.flatten().into_iter().collect())?;
-    let metadata = encoding.apply(builder, format, copy, &layout)?.build()?;
+    let metadata = Encoding::intermediate(copy)?.apply(builder, format, copy, &layout)?.build()?;
     let name = chunks.iter().map(u64::to_string).collect::<Vec<_>>().join("x");
     Node::unsaved(within.at(within.path.child(&name)?), metadata.document().clone()).into_array()
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use zarr_codecs::{Elements, ElementsRef, Indices, Scratch, Source, Window};
+use zarr_codecs::{Elements, ElementsRef, Indices, Pipeline, Scratch, Source, Window};
 use zarr_store::Blob;
 
 use super::boxes::{overlap, span, whole};
@@ -10,13 +10,13 @@ use crate::array::with_all;
 use crate::threads::holding;
 use crate::{Array, DataType, Error, ErrorKind, Result};
 
-/// A chunk this large goes from store to store in pieces, if its bytes are to stay as they are.
+/// An uncompressed chunk this large goes from store to store in pieces, if its bytes are to stay as they are.
 const MIN_PASSED_BYTES: u64 = 1 << 20;
 
 /// How an array's chunks get to its copy.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Method {
-    /// Each keeps its bytes.
+    /// Each keeps its bytes, once they are known to be a whole chunk.
     Bytes,
     /// Each keeps its bytes, once they are known to decode.
     CheckedBytes,
@@ -51,29 +51,31 @@ impl Transfer {
     }
 
     fn stored_chunk(&self, cell: &[u64], blob: &dyn Blob, scratch: &mut Scratch) -> Result<()> {
-        if blob.size() >= MIN_PASSED_BYTES && self.keeps_bytes(cell, blob)? {
+        let pipeline = self.to.pipeline(cell)?;
+        let is_whole = pipeline.check_size(blob.size())?;
+        if is_whole && blob.size() >= MIN_PASSED_BYTES && self.keeps_bytes(&pipeline, blob)? {
             return Ok(self.to.store().put_from(&self.to.chunk_key(cell), blob)?);
         }
         with_all(blob, scratch, |stored, scratch| match self.method {
-            Method::Reencode => {
-                self.to.pipeline(cell)?.reencode(stored, scratch, |new| self.put(cell, new))?
+            Method::Reencode => pipeline.reencode(stored, scratch, |new| self.put(cell, new))?,
+            Method::CheckedBytes => {
+                pipeline.reencode(stored, scratch, |_| self.put(cell, Some(stored)))?
             }
-            Method::CheckedBytes => self
-                .to
-                .pipeline(cell)?
-                .reencode(stored, scratch, |_| self.put(cell, Some(stored)))?,
-            _ => self.put(cell, Some(stored)),
+            _ => {
+                pipeline.check(stored, scratch)?;
+                self.put(cell, Some(stored))
+            }
         })
     }
 
     /// Whether the start of a large chunk shows that its copy will have the same bytes.
-    fn keeps_bytes(&self, cell: &[u64], blob: &dyn Blob) -> Result<bool> {
+    fn keeps_bytes(&self, pipeline: &Pipeline, blob: &dyn Blob) -> Result<bool> {
         if self.method == Method::Bytes {
             return Ok(true);
         }
         let mut head = [0; 4096];
         blob.read_at(0, &mut head)?;
-        Ok(self.to.pipeline(cell)?.survives_reencoding(blob.size(), &head))
+        Ok(pipeline.survives_reencoding(blob.size(), &head))
     }
 
     /// The destination starts empty, so a chunk that is not to be stored needs no deleting.

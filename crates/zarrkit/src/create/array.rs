@@ -18,7 +18,7 @@ const USUAL_CHUNK_BYTES: u64 = 4 << 20;
 /// The choices for a new array, from [`Array::builder`].
 ///
 /// By default the array is in version 3, filled with zeros, and stored little-endian in chunks of a
-/// few MiB, compressed with zstd. Each choice is spelled as the format asks, and one that the format
+/// few MiB, compressed with zstd and with a checksum. Each choice is spelled as the format asks, and one that the format
 /// cannot express is an error from [`create`](Self::create).
 #[derive(Clone, Debug)]
 #[must_use]
@@ -175,12 +175,12 @@ impl ArrayBuilder {
         let is_sharded =
             self.shards.is_some() || (self.rectilinear.is_some() && self.chunks.is_some());
         let chunks = self.chunks.take().unwrap_or_else(|| self.usual_chunks());
-        let compressor =
-            self.compressor.take().unwrap_or_else(|| Compressor::usual(format)).into_v2()?;
         let filters: Vec<Value> = match self.filters.is_empty() {
             true => self.stored.object_codec()?.into_iter().collect(),
             false => std::mem::take(&mut self.filters),
         };
+        let compressor = self.compressor.take().unwrap_or_else(|| Compressor::usual(format));
+        let mut compression = compressor.to_chain(format, &filters, false)?;
 
         let mut builder = ArrayMetadataBuilder::new(format, &self.shape, data_type)
             .types(config.types.clone())
@@ -193,7 +193,7 @@ impl ArrayBuilder {
                 Some(codecs) => codecs,
                 None => {
                     let chain: Vec<Json> =
-                        filters.into_iter().chain(compressor).map(Json::from).collect();
+                        filters.into_iter().chain(compression).map(Json::from).collect();
                     let chain = V2Chain::new(&self.stored, fill.as_ref(), &chain)
                         .with_fortran_order(self.fortran_order);
                     Pipeline::from_v2(
@@ -214,8 +214,8 @@ impl ArrayBuilder {
                 self.shards.map(|shards| chunks_per_shard(&shards, &chunks)).transpose()?;
             builder = self.codecs.into_iter().fold(builder, ArrayMetadataBuilder::codecs);
             builder = builder.stored_type(self.stored).fortran_order(self.fortran_order);
-            builder =
-                builder.filters(filters).compressor(compressor).chunks_per_shard(counts.as_deref());
+            builder = builder.filters(filters).compressor(compression.pop());
+            builder = builder.chunks_per_shard(counts.as_deref());
         }
         builder = self.rectilinear.into_iter().fold(builder, ArrayMetadataBuilder::rectilinear);
         builder = self

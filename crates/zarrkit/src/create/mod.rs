@@ -1,6 +1,7 @@
 //! Making new arrays and groups.
 
 mod array;
+pub(crate) mod checksum;
 mod compressor;
 mod fill;
 mod group;

@@ -31,7 +31,7 @@ fn blocks_hold_the_values_of_their_extents_in_whole_absent_and_edge_chunks() {
 fn the_slabs_of_a_large_compressed_chunk_have_their_extents_in_the_array() {
     const ROW: u64 = 1 << 16;
     let builder = Array::builder(&[256, ROW], DataType::UINT8).chunks(&[128, ROW]);
-    let array = builder.compressor(Compressor::zstd(1));
+    let array = builder.compressor(Compressor::zstd(1).without_checksum());
     let array = array.create(Location::new(MemoryStore::new())).unwrap();
     let rows: Vec<Vec<u8>> = (0..=255).map(|row| vec![row; ROW as usize]).collect();
     array.write(.., rows.concat()).unwrap();

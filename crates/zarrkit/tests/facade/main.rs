@@ -1,6 +1,8 @@
 //! The facade, as a user meets it.
 
 mod asynchronous;
+#[cfg(feature = "all-codecs")]
+mod checksums;
 #[cfg(feature = "s3")]
 mod contention;
 mod copy;

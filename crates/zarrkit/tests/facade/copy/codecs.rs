@@ -20,21 +20,24 @@ fn copied(copy: Copier) -> (Watched, Vec<String>) {
 
 #[test]
 fn chunks_that_need_no_change_keep_their_bytes() {
-    // Nothing could decode these.
+    // Each is two frames, which no encoder here would write.
+    let frames = |first: u8| {
+        let frame = |value| [0x28, 0xB5, 0x2F, 0xFD, 0x20, 4, 4 << 3 | 1, 0, 0, value, 0, 0, 0];
+        [frame(first), frame(first + 1)].concat()
+    };
     let from = Watched::new();
     numbers(&[4]).chunks(&[2]).format(Format::V2).create(from.root()).unwrap();
-    from.inner.insert("0", "first").unwrap();
-    from.inner.insert("1", "second").unwrap();
+    from.inner.insert("0", frames(1)).unwrap();
+    from.inner.insert("1", frames(3)).unwrap();
 
-    let (v3, _) = copied(copier(from.root()).format(Format::V3).compressor(Compressor::zstd(0)));
-    assert_eq!(v3.contents()["c/1"], "second");
+    let (v3, _) = copied(copier(from.root()).format(Format::V3));
+    assert_eq!(v3.contents()["c/1"], frames(3));
     let (sharded, _) = copied(copier(v3.root()).shards(shape("6")));
-    assert!(sharded.contents()["c/0"].starts_with(b"firstsecond"));
+    assert!(sharded.contents()["c/0"].starts_with(&[frames(1), frames(3)].concat()));
     let (resharded, _) = copied(copier(sharded.root()).shards(shape("4")));
     let (back, _) = copied(copier(resharded.root()).format(Format::V2));
     assert_eq!(back.contents(), from.contents());
-
-    assert_refused(copier(from.root()).reencode(true).copy_to(Watched::new().root()), &["zstd"]);
+    assert_eq!(values(back.root()), [1, 2, 3, 4]);
 }
 
 #[test]

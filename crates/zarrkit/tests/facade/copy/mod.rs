@@ -1,5 +1,6 @@
 //! Copying.
 
+mod bytes;
 mod cases;
 mod codecs;
 mod layouts;
