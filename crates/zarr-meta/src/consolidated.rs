@@ -122,17 +122,22 @@ impl Consolidated {
                 "only a group can hold consolidated metadata",
             )
         })?;
-        let inline = |entries| {
-            let kind = ("kind", to_json("inline"));
-            Json::object([kind, ("must_understand", to_json(false)), ("metadata", entries)])
-        };
-        // zarr-python takes a child group to be complete only if it has this marker.
-        let marker = inline(members::empty_object());
-        let entries = self.nodes.iter().skip(1).map(|(path, node)| match node.kind() {
-            NodeKind::Array => (path.as_str(), node.json().clone()),
-            NodeKind::Group => (path.as_str(), node.json().with_member(INLINE, marker.clone())),
-        });
+        let entries = self.nodes.iter().skip(1);
+        let entries = entries.map(|(path, node)| (path.as_str(), inline_entry(node)));
         Ok(root.json().with_member(INLINE, inline(Json::object(entries))))
+    }
+}
+
+fn inline(entries: Json) -> Json {
+    let kind = ("kind", to_json("inline"));
+    Json::object([kind, ("must_understand", to_json(false)), ("metadata", entries)])
+}
+
+pub(crate) fn inline_entry(node: &NodeDocument) -> Json {
+    match node.kind() {
+        NodeKind::Array => node.json().clone(),
+        // zarr-python takes a child group to be complete only if it has this marker.
+        NodeKind::Group => node.json().with_member(INLINE, inline(members::empty_object())),
     }
 }
 

@@ -5,6 +5,7 @@ mod builder;
 mod chunk_key;
 mod codecs;
 mod consolidated;
+mod consolidated_edit;
 mod dimensions;
 mod draft;
 mod format;

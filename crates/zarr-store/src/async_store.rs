@@ -163,6 +163,11 @@ pub trait AsyncStore: Debug + Send + Sync + 'static {
         None
     }
 
+    /// The folder above and this store's name there, as [`Store::parent`](crate::Store::parent) gives.
+    fn parent(&self) -> Option<(Arc<dyn AsyncStore>, String)> {
+        None
+    }
+
     /// What this store can do. It need not set `with_remote` or `with_isolation`:
     /// [`BlockingStore`](crate::BlockingStore) works those out.
     fn capabilities(&self) -> Capabilities {
@@ -262,6 +267,9 @@ macro_rules! forward_through {
             }
             fn address(&self) -> Option<Address> {
                 (**self).address()
+            }
+            fn parent(&self) -> Option<(Arc<dyn AsyncStore>, String)> {
+                (**self).parent()
             }
             fn capabilities(&self) -> Capabilities {
                 (**self).capabilities()

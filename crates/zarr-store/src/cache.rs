@@ -158,6 +158,10 @@ impl<S: AsyncStore> AsyncStore for CacheStore<S> {
         self.store.address()
     }
 
+    fn parent(&self) -> Option<(Arc<dyn AsyncStore>, String)> {
+        self.store.parent()
+    }
+
     fn capabilities(&self) -> Capabilities {
         self.store.capabilities()
     }

@@ -61,6 +61,7 @@ impl Error {
             io::ErrorKind::InvalidFilename => ErrorKind::InvalidKey,
             io::ErrorKind::StaleNetworkFileHandle => ErrorKind::Changed,
             io::ErrorKind::OutOfMemory => ErrorKind::TooLarge,
+            io::ErrorKind::Unsupported => ErrorKind::Unsupported,
             _ => ErrorKind::Io,
         };
         let message = format!("cannot {action}: {cause}");

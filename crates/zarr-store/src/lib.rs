@@ -32,7 +32,7 @@ pub use cache::CacheStore;
 pub use capabilities::{Capabilities, Isolation};
 pub use error::{Error, ErrorKind, Result};
 pub use fetch::{ByteRange, Fetch, Fetched, Version};
-pub use file::FileStore;
+pub use file::{FileStore, LockFile};
 pub use listing::{Entry, Listing, Walk};
 pub use memory::MemoryStore;
 #[cfg(feature = "_remote")]

@@ -6,7 +6,6 @@ use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use crate::blob::{allocate, total_size};
 use crate::locks::KeyLocks;
-use crate::store::read_modify_write;
 use crate::{Address, Bytes, Capabilities, Change, Isolation, Listing, Result, Store, key};
 
 /// A store in memory. Reads copy nothing, and clones share the same contents.
@@ -25,10 +24,17 @@ impl MemoryStore {
     /// Stores a value without copying it.
     pub fn insert(&self, key: &str, value: impl Into<Bytes>) -> Result<()> {
         key::check(key)?;
-        let (key, value) = (key.to_owned(), value.into());
-        // Named, so that the old value is freed after the lock is released.
-        let _old = self.values_mut().insert(key, value);
+        let _turn = self.updates.lock(key);
+        self.set(key, Some(value.into()));
         Ok(())
+    }
+
+    fn set(&self, key: &str, value: Option<Bytes>) {
+        // Named, so that the old value is freed after the lock is released.
+        let _old = match value {
+            Some(value) => self.values_mut().insert(key.to_owned(), value),
+            None => self.values_mut().remove(key),
+        };
     }
 
     fn values(&self) -> RwLockReadGuard<'_, BTreeMap<String, Bytes>> {
@@ -60,13 +66,20 @@ impl Store for MemoryStore {
 
     fn delete(&self, key: &str) -> Result<()> {
         key::check(key)?;
-        let _old = self.values_mut().remove(key);
+        let _turn = self.updates.lock(key);
+        self.set(key, None);
         Ok(())
     }
 
     fn update(&self, key: &str, change: &mut dyn FnMut(Option<&[u8]>) -> Change) -> Result<()> {
         let _turn = self.updates.lock(key);
-        read_modify_write(self, key, change)
+        let change = change(self.get(key)?.as_deref());
+        match change {
+            Change::Put(value) => self.set(key, Some(value.into())),
+            Change::Delete => self.set(key, None),
+            Change::Keep => {}
+        }
+        Ok(())
     }
 
     fn list(&self, prefix: &str) -> Result<Listing> {

@@ -76,11 +76,8 @@ pub trait Store: Debug + Send + Sync + 'static {
     /// called again with a newer value, and only its last answer counts. It may run under a lock,
     /// so it must not write to the store.
     ///
-    /// [`put`](Self::put) and [`delete`](Self::delete) take no part in this, so that they cost
-    /// nothing extra. If one overlaps updates of the same key, the key ends with the whole outcome
-    /// of one of those calls, but the others may be lost: an update that read before the `put` can
-    /// overwrite it, and any updates made on top of it. To replace a value that others may be
-    /// updating, use an `update` that ignores the old value.
+    /// Within that reach, a [`put`](Self::put) or a [`delete`](Self::delete) comes before an update
+    /// or after it, and so is never undone by one that read the value earlier.
     fn update(&self, key: &str, change: &mut dyn FnMut(Option<&[u8]>) -> Change) -> Result<()> {
         read_modify_write(self, key, change)
     }
@@ -115,6 +112,12 @@ pub trait Store: Debug + Send + Sync + 'static {
         None
     }
 
+    /// If the store is a folder of a larger one, as in a bucket: the folder above, and its own name
+    /// there. A group above may hold consolidated metadata, which edits must keep up to date.
+    fn parent(&self) -> Option<(Arc<dyn Store>, String)> {
+        None
+    }
+
     /// What this store can do.
     fn capabilities(&self) -> Capabilities {
         Capabilities::default()
@@ -135,7 +138,7 @@ pub(crate) fn cannot_list(prefix: &str) -> Error {
 }
 
 /// An update with no protection of its own from other writers.
-pub(crate) fn read_modify_write<S: Store + ?Sized>(
+fn read_modify_write<S: Store + ?Sized>(
     store: &S,
     key: &str,
     change: &mut dyn FnMut(Option<&[u8]>) -> Change,
@@ -194,6 +197,9 @@ macro_rules! forward_through {
             }
             fn address(&self) -> Option<Address> {
                 (**self).address()
+            }
+            fn parent(&self) -> Option<(Arc<dyn Store>, String)> {
+                (**self).parent()
             }
             fn capabilities(&self) -> Capabilities {
                 (**self).capabilities()

@@ -54,6 +54,8 @@ pub enum ErrorKind {
     Unrepresentable,
     /// An argument does not fit the array, as with a selection out of bounds.
     Usage,
+    /// What was opened has since been removed, replaced or resized by someone else.
+    Changed,
     /// The store failed to read, write or list.
     Store,
     /// The caller stopped the work, from its [`Progress`](crate::Progress) callback.

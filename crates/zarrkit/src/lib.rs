@@ -15,6 +15,7 @@ mod error;
 mod export;
 mod hierarchy;
 mod link;
+mod lock;
 mod migrate;
 mod progress;
 pub mod rules;

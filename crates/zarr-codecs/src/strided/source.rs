@@ -50,6 +50,12 @@ impl<'a> Source<'a> {
         self.window.is_complete()
     }
 
+    /// The same change to `chunk`, which now keeps what it holds past the end of the array.
+    pub fn keeping_overhang(&self, chunk: &ChunkSpec) -> Result<Self, CodecError> {
+        self.window.check_fits(chunk.shape())?;
+        Ok(Self { window: Window { bounds: chunk.shape().into(), ..self.window.clone() }, ..*self })
+    }
+
     /// One source for each cell of a grid that changes, as [`Target::split`](super::Target::split).
     pub fn split<G: Fn(usize, u64) -> (u64, Range<u64>)>(
         &self,

@@ -236,6 +236,22 @@ impl Window {
         axes.iter().zip(shape).map(along).fold(1, u64::saturating_mul)
     }
 
+    /// The shape of the smallest array that has all of its elements.
+    pub fn reach(&self) -> Vec<u64> {
+        let end = |axis: usize| match &self.picks {
+            _ if self.element_count() == 0 => 0,
+            Picks::Axes(axes) => match &axes[axis] {
+                Axis::Run { first, step, count, .. } => first + step * (count - 1) + 1,
+                Axis::List { entries, .. } => entries.last().map_or(0, |(index, _)| index + 1),
+            },
+            Picks::Points { coordinates, .. } => {
+                let along = coordinates[axis..].iter().step_by(self.bounds.len());
+                along.max().map_or(0, |index| index + 1)
+            }
+        };
+        (0..self.bounds.len()).map(end).collect()
+    }
+
     /// Whether it is known to hold every element that lies inside the array.
     pub(super) fn is_complete(&self) -> bool {
         let Picks::Axes(axes) = &self.picks else { return false };

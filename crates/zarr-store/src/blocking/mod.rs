@@ -115,6 +115,7 @@ impl Store for BlockingStore {
     fn put(&self, key: &str, parts: &[&[u8]]) -> Result<()> {
         let mut value = allocate(key, total_size(parts))?;
         parts.iter().for_each(|part| value.extend_from_slice(part));
+        let _turn = self.turn_to_replace(key);
         self.ask(key, |store, key| store.put(key, value.into()))
     }
 
@@ -123,6 +124,7 @@ impl Store for BlockingStore {
     }
 
     fn delete(&self, key: &str) -> Result<()> {
+        let _turn = self.turn_to_replace(key);
         self.ask(key, |store, key| store.delete(key))
     }
 
@@ -168,6 +170,14 @@ impl Store for BlockingStore {
 
     fn address(&self) -> Option<Address> {
         self.store.address()
+    }
+
+    fn parent(&self) -> Option<(Arc<dyn Store>, String)> {
+        let (store, name) = self.store.parent()?;
+        Some((
+            Arc::new(Self { store, executor: self.executor.clone(), updating: Arc::default() }),
+            name,
+        ))
     }
 
     fn archive(&self) -> Option<Archive> {

@@ -13,6 +13,11 @@ const ATTEMPTS: u32 = 200;
 const LONGEST_PAUSE: (u32, Duration) = (16, Duration::from_secs(5));
 
 impl BlockingStore {
+    /// An update that is not conditional would undo a put or a deletion that came in its middle.
+    pub(super) fn turn_to_replace<'a>(&'a self, key: &'a str) -> Option<Turn<'a>> {
+        (!self.store.capabilities().has_conditional_deletes()).then(|| self.updating.take(key))
+    }
+
     pub(super) fn update_conditionally(
         &self,
         key: &str,
@@ -41,7 +46,7 @@ impl BlockingStore {
         let old = self.fetch(key, Fetch::new(ByteRange::All).with_fresh(true))?;
         match change(old.map(|old| old.slice(key, &ByteRange::All)).transpose()?.as_deref()) {
             Change::Put(value) => self.ask(key, |store, key| store.put(key, value.into())),
-            Change::Delete => self.delete(key),
+            Change::Delete => self.ask(key, |store, key| store.delete(key)),
             Change::Keep => Ok(()),
         }
     }
@@ -64,7 +69,7 @@ impl BlockingStore {
             (Change::Delete, Some(version)) => {
                 match self.capabilities().has_conditional_deletes() {
                     true => self.ask(key, |store, key| store.delete_if(key, version)),
-                    false => self.delete(key),
+                    false => self.ask(key, |store, key| store.delete(key)),
                 }
             }
         }

@@ -5,9 +5,9 @@ use std::io;
 use std::iter::Peekable;
 use std::path::Path;
 
-use super::FileStore;
 use super::read::is_missing;
 use super::write::is_temporary;
+use super::{FileStore, LockFile};
 use crate::{Entry, Error, Listing, Result, Walk, key};
 
 /// A walk holds this many names of each directory at a time.
@@ -72,7 +72,7 @@ pub(super) fn list(
             continue;
         }
         match child.file_name().into_string() {
-            Ok(name) if is_temporary(&name) => {}
+            Ok(name) if is_temporary(&name) || LockFile::is_name(&name) => {}
             Ok(name) if is_folder => prefixes.push(format!("{folder}{name}/")),
             Ok(name) => entries.push(Entry::new(format!("{folder}{name}"), None)),
             // Such a directory may be a node that no key can reach. Such a file is not Zarr's.

@@ -3,6 +3,7 @@
 //! <https://zarr-specs.readthedocs.io/en/latest/v3/stores/filesystem/index.html>
 
 mod list;
+mod lock;
 pub(crate) mod read;
 pub(crate) mod sys;
 mod update;
@@ -12,6 +13,7 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
+pub use self::lock::LockFile;
 use self::read::{FileBlob, is_missing};
 use crate::{
     Address, Blob, Bytes, Capabilities, Change, Error, ErrorKind, Isolation, Listing, Result,
@@ -23,10 +25,11 @@ use crate::{
 /// - **Absence.** A key is absent only if nothing is at its path. An unreadable file, a directory,
 ///   a FIFO, a broken link on the way, or a store whose directory has gone, is an error.
 /// - **Writes** go to a temporary file that is then renamed. A killed process may leave one behind,
-///   named `.zarrkit-*.partial`. Such names are never listed, and are refused as keys.
-/// - **Updates** take an advisory lock on the value's file, so they exclude one another across
-///   threads and processes. Where the file system has no locks, they fail. On Windows the lock is
-///   mandatory, so reading a key fails while it is being updated.
+///   named `.zarrkit-*.partial`. Such names are never listed, and are refused as keys. A file that is
+///   replaced keeps its permissions.
+/// - **Updates** take an advisory lock on the value's file, so they exclude one another, puts and
+///   deletions, across threads and processes. Where the file system has no locks, updates fail. On
+///   Windows the lock is mandatory, so reading a key fails while it is being updated.
 /// - **Links.** No key can name a path outside the directory, but symbolic links inside it are
 ///   followed wherever they lead. Writing or deleting a link replaces or removes the link, not its
 ///   target. Listings leave out links that lead back up the tree, so every walk ends.
@@ -128,7 +131,7 @@ impl FileStore {
     fn replace(&self, key: &str, write: impl FnOnce(&mut File) -> io::Result<()>) -> Result<()> {
         let path = self.path(key)?;
         write::stage(&path, self.durable, write)
-            .and_then(|staged| Ok(staged.persist(&path)?))
+            .and_then(|staged| update::publish(staged, &path))
             .and_then(|()| self.sync_path(&path))
             .map_err(|error| {
                 error.downcast().unwrap_or_else(|error| Error::io(key, "write", error))
@@ -186,11 +189,9 @@ impl Store for FileStore {
 
     fn delete(&self, key: &str) -> Result<()> {
         let path = self.path(key)?;
-        match fs::remove_file(&path) {
-            Err(error) if is_missing(&error) => Ok(()),
-            result => result.and_then(|()| self.sync_path(&path)),
-        }
-        .map_err(|error| Error::io(key, "delete", error))
+        update::remove(&path)
+            .and_then(|was_there| if was_there { self.sync_path(&path) } else { Ok(()) })
+            .map_err(|error| Error::io(key, "delete", error))
     }
 
     fn update(&self, key: &str, change: &mut dyn FnMut(Option<&[u8]>) -> Change) -> Result<()> {

@@ -4,10 +4,10 @@ pub(crate) use imp::*;
 
 #[cfg(unix)]
 mod imp {
-    use std::fs::{File, OpenOptions};
+    use std::fs::{File, Metadata, OpenOptions, Permissions};
     use std::io;
     use std::os::fd::IntoRawFd;
-    use std::os::unix::fs::{FileExt, OpenOptionsExt};
+    use std::os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt, PermissionsExt, fchown};
     use std::path::Path;
 
     /// Opens without waiting for the other end, should `path` be a FIFO or a device.
@@ -19,6 +19,29 @@ mod imp {
             }
             result => result,
         }
+    }
+
+    /// Creates a file with the owner, group and mode of `old`, as far as this user can give them.
+    pub(crate) fn create_like(path: &Path, old: &Metadata) -> io::Result<File> {
+        let file =
+            OpenOptions::new().read(true).write(true).create_new(true).mode(0o600).open(path)?;
+        let has_group = fchown(&file, Some(old.uid()), Some(old.gid())).is_ok()
+            || fchown(&file, None, Some(old.gid())).is_ok()
+            || file.metadata()?.gid() == old.gid();
+        // Another group gets no more than everyone had.
+        let allowed = if has_group { 0o777 } else { 0o707 | (old.mode() & 0o007) << 3 };
+        // Some file systems have no permissions to set.
+        _ = file.set_permissions(Permissions::from_mode(old.mode() & allowed));
+        Ok(file)
+    }
+
+    #[cfg(feature = "zip")]
+    pub(crate) fn file_number(file: &Metadata) -> u64 {
+        file.ino()
+    }
+
+    pub(crate) fn means_no_locks(error: &io::Error) -> bool {
+        matches!(error.raw_os_error(), Some(libc::ENOLCK | libc::EOPNOTSUPP))
     }
 
     pub(crate) fn read_at(file: &File, offset: u64, into: &mut [u8]) -> io::Result<()> {
@@ -52,13 +75,27 @@ mod imp {
 
 #[cfg(windows)]
 mod imp {
-    use std::fs::{File, OpenOptions};
+    use std::fs::{File, Metadata, OpenOptions};
     use std::io;
     use std::os::windows::fs::FileExt;
     use std::path::Path;
 
     pub(crate) fn open(path: &Path, options: &mut OpenOptions) -> io::Result<File> {
         options.open(path)
+    }
+
+    /// Who may read a file is inherited from its directory.
+    pub(crate) fn create_like(path: &Path, _old: &Metadata) -> io::Result<File> {
+        File::create_new(path)
+    }
+
+    #[cfg(feature = "zip")]
+    pub(crate) fn file_number(_file: &Metadata) -> u64 {
+        0
+    }
+
+    pub(crate) fn means_no_locks(_error: &io::Error) -> bool {
+        false
     }
 
     pub(crate) fn read_at(file: &File, mut offset: u64, mut into: &mut [u8]) -> io::Result<()> {

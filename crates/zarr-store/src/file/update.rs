@@ -1,20 +1,18 @@
-//! Read, modify and write a file without losing another process's update.
+//! Changing a file without undoing another process's change.
 //!
-//! The lock is on the value's own file, so no lock file is left behind. That leaves two races:
-//! - While an updater waits for the lock, the holder renames a new file into place. So, once it
-//!   has the lock, an updater checks that the path still leads to its file, or starts again.
-//! - An absent key has no file to lock. So its first value is published by a rename that refuses
-//!   to replace anything, and the loser starts again.
+//! Whoever replaces or removes a value's file holds the lock on it, so no lock file is left behind.
+//! An absent key has no file to lock. So its first value is published by a rename that refuses to
+//! replace anything, and the loser starts again.
 
-use std::fs::{File, OpenOptions};
-use std::io;
 use std::path::Path;
+use std::{fs, io};
 
-use same_file::Handle;
+use tempfile::TempPath;
 
-use super::read::{FileBlob, is_missing, open_for_reading};
-use super::{FileStore, sys, write};
-use crate::{Change, Error, Result, Store};
+use super::lock::{ValueLock, open_for_locking};
+use super::read::{FileBlob, is_missing};
+use super::{FileStore, write};
+use crate::{Change, Error, Result};
 
 pub(super) fn update(
     store: &FileStore,
@@ -23,63 +21,71 @@ pub(super) fn update(
 ) -> Result<()> {
     let path = store.path(key)?;
     let failed = |error| Error::io(key, "update", error);
+    let stage = |value: Vec<u8>| {
+        write::stage(&path, store.durable, |file| write::write_parts(file, &[&value]))
+    };
     loop {
         let Some(file) = store.found(key, &path, open_for_locking(&path))? else {
             let Change::Put(value) = change(None) else { return Ok(()) };
-            let fill = |file: &mut _| write::write_parts(file, &[&value]);
-            let staged = write::stage(&path, store.durable, fill).map_err(failed)?;
-            match staged.persist_noclobber(&path) {
+            match stage(value).map_err(failed)?.persist_noclobber(&path) {
                 Err(lost) if lost.error.kind() == io::ErrorKind::AlreadyExists => continue,
                 result => result.map_err(|refused| failed(refused.error))?,
             }
             return store.sync_path(&path).map_err(failed);
         };
         let old = FileBlob::new(key, file)?;
-        let _lock = Lock::wait(&old.file).map_err(|error| Error::io(key, "lock", error))?;
-        if leads_to(&path, &old.file).map_err(failed)? {
-            let change = change(Some(&old.read_to_end()?));
-            return match change {
-                Change::Put(value) => store.put(key, &[&value]),
-                Change::Delete => store.delete(key),
-                Change::Keep => Ok(()),
-            };
+        let lock = ValueLock::wait(&path, &old.file);
+        let Some(_lock) = lock.map_err(|error| Error::io(key, "lock", error))? else { continue };
+        let change = change(Some(&old.read_to_end()?));
+        let changed = match change {
+            Change::Put(value) => stage(value).and_then(|staged| Ok(staged.persist(&path)?)),
+            Change::Delete => fs::remove_file(&path),
+            Change::Keep => return Ok(()),
+        };
+        return changed.and_then(|()| store.sync_path(&path)).map_err(failed);
+    }
+}
+
+/// Renames `staged` to `path`, but not in the middle of an update.
+pub(super) fn publish(mut staged: TempPath, path: &Path) -> io::Result<()> {
+    loop {
+        staged = match staged.persist_noclobber(path) {
+            Ok(()) => return Ok(()),
+            Err(refused) if refused.error.kind() == io::ErrorKind::AlreadyExists => refused.path,
+            // No update can publish a first value here either.
+            Err(refused) => return Ok(refused.path.persist(path)?),
+        };
+        if between_updates(path, || fs::rename(&staged, path))? {
+            staged.disable_cleanup(true);
+            return Ok(());
         }
     }
 }
 
-/// NFS locks only files that are open for writing. Elsewhere a read-only file will do, since it
-/// is replaced and never written.
-fn open_for_locking(path: &Path) -> io::Result<File> {
-    match sys::open(path, OpenOptions::new().read(true).write(true)) {
-        Err(error) if error.kind() == io::ErrorKind::PermissionDenied => open_for_reading(path),
+/// Removes the file at `path`, but not in the middle of an update. It tells whether there was one.
+pub(super) fn remove(path: &Path) -> io::Result<bool> {
+    match between_updates(path, || fs::remove_file(path)) {
+        Err(error) if is_missing(&error) => Ok(false),
         result => result,
     }
 }
 
-fn leads_to(path: &Path, file: &File) -> io::Result<bool> {
-    match open_for_reading(path) {
-        Ok(current) => Ok(Handle::from_file(current)? == Handle::from_file(file.try_clone()?)?),
-        Err(error) if is_missing(&error) => Ok(false),
-        Err(error) => Err(error),
-    }
-}
-
-struct Lock<'a>(&'a File);
-
-impl<'a> Lock<'a> {
-    fn wait(file: &'a File) -> io::Result<Self> {
-        loop {
-            match file.lock() {
-                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-                result => return result.map(|()| Self(file)),
+/// Does `action` under the lock on the file at `path`, and tells whether there was such a file.
+fn between_updates(path: &Path, action: impl FnOnce() -> io::Result<()>) -> io::Result<bool> {
+    loop {
+        // What cannot be opened or locked, such as a broken link, cannot be updated either.
+        let file = match open_for_locking(path) {
+            Ok(file) => file,
+            Err(error) if is_missing(&error) && !path.is_symlink() => return Ok(false),
+            Err(_) => return action().map(|()| true),
+        };
+        match ValueLock::wait(path, &file) {
+            Ok(None) => {}
+            Ok(Some(_lock)) => return action().map(|()| true),
+            Err(error) if error.kind() == io::ErrorKind::Unsupported => {
+                return action().map(|()| true);
             }
+            Err(error) => return Err(error),
         }
-    }
-}
-
-impl Drop for Lock<'_> {
-    fn drop(&mut self) {
-        // Closing alone would leave the lock with any child forked meanwhile.
-        let _ = self.0.unlock();
     }
 }

@@ -22,14 +22,19 @@ pub(crate) fn directory_of(path: &Path) -> &Path {
     path.parent().unwrap_or(path)
 }
 
-/// Creates a file beside `destination`. Dropping its path removes it.
+/// Creates a file beside `destination`, which nobody may read who may not read that. Dropping its
+/// path removes it.
 pub(crate) fn create_temporary(destination: &Path) -> io::Result<(File, TempPath)> {
+    let replaced = fs::metadata(destination).ok().filter(fs::Metadata::is_file);
     let file = tempfile::Builder::new()
         .prefix(TEMPORARY_PREFIX)
         .suffix(TEMPORARY_SUFFIX)
         .rand_bytes(12)
         // Opened here, because the crate's default would make the file private to its owner.
-        .make_in(directory_of(destination), |path| File::create_new(path))?;
+        .make_in(directory_of(destination), |path| match &replaced {
+            Some(replaced) => sys::create_like(path, replaced),
+            None => File::create_new(path),
+        })?;
     Ok(file.into_parts())
 }
 

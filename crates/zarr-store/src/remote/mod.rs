@@ -230,6 +230,14 @@ impl AsyncStore for RemoteStore {
         }))
     }
 
+    fn parent(&self) -> Option<(Arc<dyn AsyncStore>, String)> {
+        let name = self.place.root.strip_suffix('/')?.rsplit('/').next()?;
+        let root = self.place.root[..self.place.root.len() - name.len() - 1].to_owned();
+        let place = Place { root, ..Place::clone(&self.place) }.into();
+        let parent = Self { place, session: PerProcess::new().into(), ..self.clone() };
+        Some((Arc::new(parent), name.to_owned()))
+    }
+
     fn capabilities(&self) -> Capabilities {
         let is_bucket = self.place.service != Service::Web;
         let has_conditions = self.options.variables.get("AWS_CONDITIONAL_PUT") != Some("disabled");

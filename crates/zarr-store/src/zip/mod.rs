@@ -1,5 +1,6 @@
 //! A store in a zip archive.
 
+mod claim;
 mod index;
 mod names;
 mod records;
@@ -8,17 +9,19 @@ mod spool;
 mod value;
 mod write;
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 use std::{fmt, fs, io};
 
+use self::claim::{Claim, Edition};
 use self::index::Index;
 use self::spool::Spool;
 use self::value::Value;
 use crate::file::read::{FileBlob, open_for_reading};
 use crate::file::{absolute, write::directory_of};
 use crate::locks::KeyLocks;
-use crate::store::{read_modify_write, read_only};
+use crate::store::read_only;
 use crate::{
     Address, Archive, Blob, Bytes, Capabilities, Change, Error, ErrorKind, Fetch, Fetched,
     Isolation, Listing, Result, Store, Version, key,
@@ -38,12 +41,13 @@ const DEFAULT_INFLATE_LIMIT: u64 = 8 << 30;
 /// `/`, and `__MACOSX` is ignored. An archive with `..` in a name is refused.
 ///
 /// # Writing
-/// Writes can be read back at once, but **reach the archive only on [`flush`](Store::flush)**.
-/// Dropping the store discards them, so a job that fails leaves the old archive as it was.
+/// Writes can be read back at once, and reach the archive on [`flush`](Store::flush) or when the
+/// store is dropped. Call `flush` to learn of a failure, which dropping can only print.
 ///
 /// A flush writes a new archive beside the old one, syncs it and renames it, so its cost is that
 /// of the whole store. The new archive has exactly one entry for each key: no duplicates, top
-/// folder, directory entries or file dates. If two stores write one archive, the last flush wins.
+/// folder, directory entries or file dates. A write fails while another store has unflushed changes
+/// to the archive, or if the archive has changed since this one was opened.
 ///
 /// ```
 /// use zarr_store::{Store, ZipStore};
@@ -65,6 +69,7 @@ pub struct ZipStore {
     is_remote: bool,
     deflate: bool,
     inflate_limit: u64,
+    flush_on_drop: bool,
     state: RwLock<State>,
     updates: KeyLocks,
 }
@@ -74,18 +79,22 @@ struct State {
     spool: Option<Arc<Spool>>,
     /// Whether the index differs from the file.
     changed: bool,
+    /// The file that the index was read from.
+    edition: Edition,
+    claim: Option<Claim>,
 }
 
 impl ZipStore {
     /// The store in an existing archive, read-only.
     pub fn new(path: impl AsRef<Path>) -> Result<Self> {
-        let store = Self::with_index(read_index(path.as_ref())?, None, false);
-        Ok(Self { path: Some(absolute(path.as_ref())?), ..store })
+        let mut store = Self::with_index(read_index(path.as_ref())?);
+        store.path = Some(absolute(path.as_ref())?);
+        Ok(store)
     }
 
     /// The store in an archive that is a value of another store, or in memory, read-only.
     pub fn from_blob(blob: Box<dyn Blob>) -> Result<Self> {
-        Ok(Self::with_index(Index::read(blob.into())?, None, false))
+        Ok(Self::with_index(Index::read(blob.into())?))
     }
 
     /// The store in an archive at a [URL](crate::RemoteStore), read-only. It is read in ranges,
@@ -93,7 +102,10 @@ impl ZipStore {
     #[cfg(feature = "_remote")]
     pub fn from_url(url: &str, options: &crate::RemoteOptions) -> Result<Self> {
         let blob = crate::RemoteStore::open_file(url, options)?;
-        Ok(Self { is_remote: blob.as_bytes().is_none(), ..Self::from_blob(blob)? })
+        let is_remote = blob.as_bytes().is_none();
+        let mut store = Self::from_blob(blob)?;
+        store.is_remote = is_remote;
+        Ok(store)
     }
 
     /// A writable store in an archive, which is created if it is missing. Anything in it is kept.
@@ -103,7 +115,10 @@ impl ZipStore {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Self::replace(path),
             // An empty file is how programs reserve a temporary name.
             Ok(found) if found.is_file() && found.len() == 0 => Self::replace(path),
-            _ => Ok(Self::with_index(read_index(path)?, Some(absolute(path)?), false)),
+            _ => {
+                let edition = Edition::at(path);
+                Self::with_index(read_index(path)?).writing_to(path, edition)
+            }
         }
     }
 
@@ -115,32 +130,54 @@ impl ZipStore {
         }
         fs::create_dir_all(directory_of(&path))
             .map_err(|error| Error::io("", &format!("create {path:?}"), error))?;
-        Ok(Self::with_index(Index::default(), Some(path), true))
+        let store = Self::with_index(Index::default()).writing_to(&path, Edition::at(&path))?;
+        store.state_mut().changed = true;
+        Ok(store)
     }
 
     /// Sets whether values are deflated as they are written. The default is no, since chunks are
     /// usually compressed already and deflated entries cannot be read in ranges.
     #[must_use]
-    pub fn with_deflate(self, deflate: bool) -> Self {
-        Self { deflate, ..self }
+    pub fn with_deflate(mut self, deflate: bool) -> Self {
+        self.deflate = deflate;
+        self
     }
 
     /// Sets the most bytes that one entry may inflate to. The default is 8 GiB.
     #[must_use]
-    pub fn with_inflate_limit(self, inflate_limit: u64) -> Self {
-        Self { inflate_limit, ..self }
+    pub fn with_inflate_limit(mut self, inflate_limit: u64) -> Self {
+        self.inflate_limit = inflate_limit;
+        self
     }
 
-    fn with_index(index: Index, destination: Option<PathBuf>, changed: bool) -> Self {
+    /// Sets whether dropping the store flushes it. The default is yes. With no, a job that fails
+    /// before its flush leaves the archive as it was.
+    #[must_use]
+    pub fn with_flush_on_drop(mut self, flush_on_drop: bool) -> Self {
+        self.flush_on_drop = flush_on_drop;
+        self
+    }
+
+    fn with_index(index: Index) -> Self {
+        let edition = Edition::default();
         Self {
-            path: destination.clone(),
-            destination,
+            path: None,
+            destination: None,
             is_remote: false,
             deflate: false,
             inflate_limit: DEFAULT_INFLATE_LIMIT,
-            state: RwLock::new(State { index, spool: None, changed }),
+            flush_on_drop: true,
+            state: RwLock::new(State { index, spool: None, changed: false, edition, claim: None }),
             updates: KeyLocks::default(),
         }
+    }
+
+    fn writing_to(mut self, path: &Path, edition: Edition) -> Result<Self> {
+        // A flush replaces the file, which must not be a link to the archive.
+        let path = path.canonicalize().or_else(|_| absolute(path))?;
+        (self.path, self.destination) = (Some(path.clone()), Some(path));
+        self.state_mut().edition = edition;
+        Ok(self)
     }
 
     fn state(&self) -> RwLockReadGuard<'_, State> {
@@ -161,10 +198,55 @@ impl ZipStore {
         self.destination.as_deref().ok_or_else(|| read_only(key))
     }
 
+    /// Gives `key` the value made of `parts`, or none.
+    fn set(&self, key: &str, parts: Option<&[&[u8]]>) -> Result<()> {
+        let destination = self.destination(key)?;
+        let spooled = |parts| {
+            names::check_writable(key)?;
+            let value = self.spool(destination).and_then(|spool| spool.add(parts, self.deflate));
+            value.map_err(|error| Error::io(key, "write", error))
+        };
+        key::check(key)?;
+        let value = parts.map(spooled).transpose()?;
+        let mut state = self.state_mut();
+        if value.is_none() && !state.index.values.contains_key(key) {
+            return Ok(());
+        }
+        state.claim(destination, key)?;
+        match value {
+            Some(value) => state.index.values.insert(key.to_owned(), value),
+            None => state.index.values.remove(key),
+        };
+        state.changed = true;
+        Ok(())
+    }
+
     fn spool(&self, destination: &Path) -> io::Result<Arc<Spool>> {
         match &mut self.state_mut().spool {
             Some(spool) => Ok(Arc::clone(spool)),
             none => Ok(Arc::clone(none.insert(Spool::beside(destination)?))),
+        }
+    }
+}
+
+impl State {
+    fn claim(&mut self, archive: &Path, key: &str) -> Result<()> {
+        if self.claim.is_none() {
+            self.claim = Some(Claim::take(archive, &self.edition, key)?);
+        }
+        Ok(())
+    }
+}
+
+impl Drop for ZipStore {
+    fn drop(&mut self) {
+        // A forked child has a copy of its parent's changes, which are not its own to publish.
+        let has_changes = self.state().claim.as_ref().is_some_and(Claim::is_of_this_process);
+        if self.flush_on_drop
+            && has_changes
+            && let Err(error) = self.flush()
+        {
+            _ = writeln!(io::stderr(), "error: the changes to a zip store are lost: {error}");
         }
     }
 }
@@ -215,27 +297,23 @@ impl Store for ZipStore {
     }
 
     fn put(&self, key: &str, parts: &[&[u8]]) -> Result<()> {
-        let destination = self.destination(key)?;
-        names::check_writable(key)?;
-        let value = self.spool(destination).and_then(|spool| spool.add(parts, self.deflate));
-        let value = value.map_err(|error| Error::io(key, "write", error))?;
-        let mut state = self.state_mut();
-        state.index.values.insert(key.to_owned(), value);
-        state.changed = true;
-        Ok(())
+        let _turn = self.updates.lock(key);
+        self.set(key, Some(parts))
     }
 
     fn delete(&self, key: &str) -> Result<()> {
-        self.destination(key)?;
-        key::check(key)?;
-        let mut state = self.state_mut();
-        state.changed |= state.index.values.remove(key).is_some();
-        Ok(())
+        let _turn = self.updates.lock(key);
+        self.set(key, None)
     }
 
     fn update(&self, key: &str, change: &mut dyn FnMut(Option<&[u8]>) -> Change) -> Result<()> {
         let _turn = self.updates.lock(key);
-        read_modify_write(self, key, change)
+        let change = change(self.get(key)?.as_deref());
+        match change {
+            Change::Put(value) => self.set(key, Some(&[&value])),
+            Change::Delete => self.set(key, None),
+            Change::Keep => Ok(()),
+        }
     }
 
     fn list(&self, prefix: &str) -> Result<Listing> {
@@ -247,8 +325,12 @@ impl Store for ZipStore {
         if let Some(destination) = &self.destination
             && state.changed
         {
+            state.claim(destination, "")?;
+            // Another program takes no claim.
+            state.edition.check(destination, "")?;
             let index = write::replace(destination, &state.index.values)?;
-            *state = State { index, spool: None, changed: false };
+            let edition = Edition::at(destination);
+            *state = State { index, spool: None, changed: false, edition, claim: None };
         }
         Ok(())
     }

@@ -1,7 +1,7 @@
 //! Writing a whole archive, and putting it in the old one's place.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, BufRead, BufWriter, Write};
 use std::path::Path;
 use std::sync::Arc;
@@ -21,10 +21,6 @@ const WRITE_SIZE: usize = 1 << 18;
 pub(super) fn replace(path: &Path, values: &BTreeMap<String, Value>) -> Result<Index> {
     let failed = |error| Error::io("", &format!("write {path:?}"), error);
     let (file, staged) = create_temporary(path).map_err(failed)?;
-    if let Ok(old) = fs::metadata(path) {
-        // Some file systems have no permissions to set.
-        let _ = file.set_permissions(old.permissions());
-    }
     write_archive(&file, values, &failed)?;
     // Always synced: a power cut would otherwise cost the whole store, not one value.
     file.sync_data().map_err(failed)?;

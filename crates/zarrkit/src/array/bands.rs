@@ -20,7 +20,7 @@ impl Array {
         keep: impl Fn(ElementsRef<'_>, &mut [u8]) + Sync,
     ) -> Result<()> {
         let whole = selection.resolve(self.shape())?.window;
-        let count = whole.element_count();
+        let (count, reach) = (whole.element_count(), whole.reach());
         let Some(width) = (kept.len() as u64).checked_div(count) else { return Ok(()) };
         let read = |(window, kept): (Window, &mut [u8]), scratch: &mut Scratch| {
             let read = |target: Target<'_>, scratch: &mut _| self.read_with(target, scratch);
@@ -29,7 +29,7 @@ impl Array {
                 Ok(())
             })
         };
-        self.config().run(|scratch| {
+        let outcome = self.config().run(|scratch| {
             let axes = selection.axes_in(self.shape())?.map_or_else(Vec::new, |(axes, _)| axes);
             let [first @ Indices::Run { .. }, others @ ..] = &axes[..] else {
                 return read((whole, kept), scratch);
@@ -43,7 +43,8 @@ impl Array {
                 let axes = [first.part(band)].into_iter().chain(others.iter().cloned());
                 read((Window::new(self.shape(), axes)?, kept), scratch)
             })
-        })
+        });
+        self.if_current(&reach, outcome)
     }
 
     /// Cuts the positions of a run along the first axis where it passes from one chunk to the next.

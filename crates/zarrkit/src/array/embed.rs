@@ -1,9 +1,12 @@
 //! For programs that keep their own metadata and buffers, such as bindings to other languages.
 
+use std::sync::Arc;
+
 use zarr_codecs::{Source, Target, Window};
 use zarr_meta::NodeDocument;
 
 use super::Array;
+use super::current::MetadataCheck;
 use crate::{Error, Location, Node, Result};
 
 impl Array {
@@ -11,6 +14,14 @@ impl Array {
     /// written there.
     pub fn from_document(location: impl Into<Location>, document: NodeDocument) -> Result<Self> {
         Node::unsaved(location.into().open()?, document).into_array()
+    }
+
+    /// Has each read and write of an array [from a document](Self::from_document) fail as
+    /// [`Changed`](crate::ErrorKind::Changed) if the store has metadata with another type, grid, fill
+    /// value, key encoding or codecs. The shape may differ, and the store need have no metadata.
+    #[must_use]
+    pub fn with_metadata_check(self) -> Self {
+        Self { check: self.check.or_else(|| Some(Arc::new(MetadataCheck::new(false)))), ..self }
     }
 
     /// As [`read`](Self::read), into the caller's memory, in the order that the target's window gives.

@@ -4,7 +4,9 @@ mod access;
 mod bands;
 mod blocks;
 mod cells;
+mod current;
 mod embed;
+mod erase;
 mod pipelines;
 mod read;
 mod remote;
@@ -24,23 +26,33 @@ use zarr_meta::{ArrayMetadata, NodePath};
 pub use self::access::{Readable, Writable};
 pub use self::blocks::Block;
 pub(crate) use self::cells::combinations;
+use self::current::MetadataCheck;
 use self::pipelines::Pipelines;
 pub(crate) use self::pipelines::conforming;
 pub(crate) use self::read::with_all;
 pub(crate) use self::slabs::SlabCursor;
 pub use self::slabs::Slabs;
+use crate::hierarchy::Edited;
+use crate::lock::NodeLock;
 use crate::{ArrayBuilder, Config, Diagnostic, Location, Node, Result};
 
 /// A stored N-dimensional array.
 ///
 /// It holds the metadata as it was when the array was opened, and no chunks. Clones are cheap, and
 /// any number of threads can read and write through one `Array`.
+///
+/// Each read and write looks at the stored metadata too. If the array has been removed, or replaced
+/// by one of another type or layout, or no longer has the selected elements, the call fails as
+/// [`Changed`](crate::ErrorKind::Changed). What others have appended is kept.
 #[derive(Clone, Debug)]
 pub struct Array {
     node: Node,
     metadata: Arc<ArrayMetadata>,
     pipelines: Arc<Pipelines>,
     chunk_prefix: String,
+    check: Option<Arc<MetadataCheck>>,
+    /// Set only within a change of shape.
+    reshaping: Option<Arc<NodeLock>>,
 }
 
 impl Array {
@@ -58,7 +70,7 @@ impl Array {
     /// metadata that deviates from the specification is written in its conforming form.
     pub fn create_like(&self, location: impl Into<Location>) -> Result<Self> {
         let metadata = conforming(&self.metadata, self.config())?;
-        Self::create(location.into().create()?, &metadata, false)
+        Self::create(location.into().create()?, &metadata, false).map(Self::into_saved)
     }
 
     pub(crate) fn new(mut node: Node) -> Result<Self> {
@@ -70,6 +82,8 @@ impl Array {
         let (pipelines, metadata) = checked.map_err(|faults| faults.in_key(&key))?;
         let chunk_prefix = node.format().chunk_prefix(node.path());
         Ok(Self {
+            check: node.is_stored.then(|| Arc::new(MetadataCheck::new(true))),
+            reshaping: None,
             node,
             metadata: Arc::new(metadata),
             pipelines: Arc::new(pipelines),
@@ -135,19 +149,23 @@ impl Array {
 
     /// See [`Node::set_attributes`].
     pub fn set_attributes(&mut self, attributes: impl Serialize) -> Result<()> {
-        self.edit_node(|node| node.set_attributes(attributes))
+        self.adopt(self.node.replace_attributes(attributes)?)
     }
 
     /// See [`Node::update_attributes`].
     pub fn update_attributes(&mut self, changes: impl Serialize) -> Result<()> {
-        self.edit_node(|node| node.update_attributes(changes))
+        self.adopt(self.node.merge_attributes(changes)?)
     }
 
-    fn edit_node(&mut self, edit: impl FnOnce(&mut Node) -> Result<()>) -> Result<()> {
-        let mut node = self.node.clone();
-        edit(&mut node)?;
-        *self = Node::unsaved(node.site, node.document).into_array()?;
-        Ok(())
+    fn adopt(&mut self, edited: Edited) -> Result<()> {
+        *self = edited.node.into_array()?;
+        edited.spread
+    }
+
+    /// This array, whose metadata has just been saved.
+    pub(crate) fn into_saved(mut self) -> Self {
+        self.node.is_stored = true;
+        Self { check: Some(Arc::new(MetadataCheck::new(true))), ..self }
     }
 
     pub(crate) fn config(&self) -> &Config {

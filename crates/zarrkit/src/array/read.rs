@@ -1,5 +1,8 @@
 //! Fetching chunks, and only the parts of them that a read needs.
 
+use std::sync::OnceLock;
+use std::time::{Duration, Instant};
+
 use zarr_codecs::{Coalescing, Pipeline, Request, Scratch, Target};
 use zarr_store::{Blob, MemoryBlob};
 
@@ -9,23 +12,48 @@ use crate::{Error, Result};
 
 /// Skipping a few pages is cheaper than another system call; a request should stay in the cache.
 const COALESCING: Coalescing = Coalescing::new(16 << 10, 256 << 10);
+/// A remote read that goes on for longer than this after its check of the metadata checks again.
+const CHECK_HOLDS: Duration = Duration::from_millis(250);
 
 impl Array {
     pub(crate) fn read_target(&self, target: Target<'_>) -> Result<()> {
-        self.config().run(|scratch| self.read_with(target, scratch))
+        let reach = target.window().reach();
+        // The check goes out with the last requests, so that it takes no round trip of its own.
+        let checked = OnceLock::new();
+        let check = || self.check_current(&reach).map(|()| _ = checked.set(Instant::now()));
+        let along = (self.config().is_remote && self.check.is_some()).then_some(&check as _);
+        let outcome = self.config().run(|scratch| self.read_then(target, along, scratch));
+        match checked.get() {
+            Some(time) if outcome.is_ok() && time.elapsed() < CHECK_HOLDS => outcome,
+            _ => self.if_current(&reach, outcome),
+        }
     }
 
+    /// Reads with no look at the stored metadata.
     pub(crate) fn read_with(&self, target: Target<'_>, scratch: &mut Scratch) -> Result<()> {
+        self.read_then(target, None, scratch)
+    }
+
+    /// Does `last` once the read of each chunk has begun.
+    fn read_then(
+        &self,
+        target: Target<'_>,
+        last: Option<&(dyn Fn() -> Result<()> + Sync)>,
+        scratch: &mut Scratch,
+    ) -> Result<()> {
         let wanted = target.window().element_count().saturating_mul(self.element_size());
         let chunks = target.split_among(self.grid(), self.config().threads());
         let cost = match self.pipelines.first().is_seekable() {
+            _ if last.is_some() => u64::MAX,
             true => {
                 wanted.saturating_add(self.config().key_cost().saturating_mul(chunks.len() as u64))
             }
             false => self.cost_of(chunks.len() as u64),
         };
-        self.for_each_chunk(chunks, cost, scratch, |(cell, target), scratch| {
-            self.read_cell(&cell, target, scratch)
+        let steps = chunks.map(Some).chain(last.map(|_| None));
+        self.for_each_chunk(steps, cost, scratch, |step, scratch| match step {
+            Some((cell, target)) => self.read_cell(&cell, target, scratch),
+            None => last.map_or(Ok(()), |last| last()),
         })
     }
 

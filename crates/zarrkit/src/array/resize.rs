@@ -1,58 +1,67 @@
 //! Changing an array's shape.
 //!
 //! <https://zarr-specs.readthedocs.io/en/latest/v3/core/index.html#resizing>
+//!
+//! Storing the shape is the one step that takes effect. All before and after it happens outside the
+//! shape that is stored at the time, so a failure anywhere harms no element.
 
-use zarr_codecs::{Elements, Indices, Scratch, Source, Window};
-use zarr_json::Report;
+use std::sync::Arc;
+
+use zarr_meta::NodeDocument;
 
 use super::Array;
-use crate::{Config, Error, Index, Node, Result, Selection, Writable};
+use crate::hierarchy::{Edited, check_formats_agree};
+use crate::lock::LockKind;
+use crate::{Error, Index, Node, Result, Selection, Writable};
 
 impl Array {
-    /// Gives the array another shape of the same rank.
+    /// Gives the array another shape of the same rank. The elements that it gains read as the fill
+    /// value, and those that it loses are erased.
     ///
-    /// Elements that fall outside are erased, so that they read as the fill value if it grows again.
+    /// If that would erase what has been appended since this handle was opened, it fails as
+    /// [`Changed`](crate::ErrorKind::Changed) instead.
     pub fn resize(&mut self, shape: &[u64]) -> Result<()> {
-        let current = self.node.reloaded()?.into_array()?;
-        let resized = current.with_shape(shape)?;
-        if shape.iter().zip(current.shape()).any(|(new, old)| new < old) {
-            let cells = current.candidate_cells()?;
-            let erase = |cell: Vec<u64>, scratch: &mut Scratch| {
-                current.erase_outside(shape, &cell, scratch)
-            };
-            current
-                .config()
-                .run(|scratch| current.for_each_chunk(cells, u64::MAX, scratch, erase))?;
+        let current = self.locked()?;
+        let (old, resized) = (current.shape(), current.with_shape(shape)?);
+        let cuts_unknown = |axis: usize| shape[axis].max(self.shape()[axis]) < old[axis];
+        if (0..shape.len()).any(cuts_unknown) {
+            return Err(self.changed(format_args!("has grown to {old:?}")));
         }
-        resized.save_as(self)
+        // An append that was killed, or a program that does not erase, may have left values there.
+        resized.erase_outside(old)?;
+        let edited = current.store_shape(shape)?;
+        self.adopt(edited)?;
+        current.erase_outside(shape)
     }
 
     /// Adds `elements`, given in C order, to the end of `axis`. They span each other axis whole.
     ///
-    /// The new shape is stored last, so readers never see the array longer but not yet written. Only
-    /// one writer may append at a time.
+    /// The new shape is stored last, so readers never see the array longer but not yet written.
+    /// Appends from other threads and processes take turns, and each goes after the last one.
     pub fn append(&mut self, axis: usize, elements: impl Writable) -> Result<()> {
-        let current = self.node.reloaded()?.into_array()?;
-        let mut shape = current.shape().to_vec();
-        let Some(&start) = shape.get(axis) else {
-            return Err(Error::usage(format_args!(
-                "an array of shape {shape:?} has no axis {axis}"
-            )));
-        };
-        shape[axis] = 1;
-        let layer = shape.iter().fold(1_u64, |count, &length| count.saturating_mul(length));
-        let count = elements.element_count() as u64;
-        let layers = count.checked_div(layer).filter(|layers| layers * layer == count);
-        shape[axis] = layers.and_then(|layers| start.checked_add(layers)).ok_or_else(|| {
-            Error::usage(format_args!(
-                "{count} elements are not a whole number of layers of shape {shape:?}"
-            ))
-        })?;
-        let grown = current.with_shape(&shape)?;
+        let current = self.locked()?;
+        let shape = shape_after_append(current.shape(), axis, elements.element_count() as u64)?;
+        let (grown, start) = (current.with_shape(&shape)?, current.shape()[axis]);
         let added: Selection =
             (0..=axis).map(|n| Index::from(if n == axis { start.. } else { 0.. })).collect();
-        grown.write(added, elements)?;
-        grown.save_as(self)
+        match grown.write(added, elements).and_then(|()| current.store_shape(&shape)) {
+            Ok(edited) => self.adopt(edited),
+            Err(error) => {
+                // If this fails too, the next resize erases them.
+                if current.is_stored_unchanged() {
+                    _ = grown.erase_outside(current.shape());
+                }
+                Err(error)
+            }
+        }
+    }
+
+    /// The array as it is stored now, with the sole right to change its shape.
+    fn locked(&self) -> Result<Self> {
+        let lock = self.lock(LockKind::Reshaping)?;
+        let current = self.same_array(self.node.reloaded()?)?;
+        check_formats_agree(&current.node)?;
+        Ok(Self { reshaping: Some(Arc::new(lock)), ..current })
     }
 
     /// The array as it would be with this shape.
@@ -63,38 +72,48 @@ impl Array {
                 self.shape()
             )));
         }
-        let document = self.metadata.with_shape(shape)?.document().clone();
-        Node::unsaved(self.node.site.clone(), document).into_array()
+        let reshaped = self.beside(self.metadata.with_shape(shape)?.document()).into_array()?;
+        Ok(Self { reshaping: self.reshaping.clone(), ..reshaped })
     }
 
-    /// Stores this shape, and keeps any attributes that were set while the chunks were changed.
-    fn save_as(self, handle: &mut Self) -> Result<()> {
-        let Config { types, limits, .. } = self.config();
-        let document = handle.node.edit(&self.node.key(), |now| {
-            let now = now.array(types, limits, &mut Report::default())?;
-            Ok(now.with_shape(self.shape())?.document().clone())
-        })?;
-        *handle = Node::unsaved(self.node.site.clone(), document).into_array()?;
-        Ok(())
+    fn beside(&self, document: &NodeDocument) -> Node {
+        Node::unsaved(self.node.site.clone(), document.clone())
     }
 
-    /// Erases what the chunk at `cell` holds outside `shape`.
-    fn erase_outside(&self, shape: &[u64], cell: &[u64], scratch: &mut Scratch) -> Result<()> {
-        let (key, extent) = (self.chunk_key(cell), self.extent(cell));
-        if extent.iter().zip(shape).any(|(extent, &length)| extent.start >= length) {
-            return self.put_chunk(&key, None);
-        }
-        for axis in (0..shape.len()).filter(|&axis| extent[axis].end > shape[axis]) {
-            if self.store().size(&key)?.is_none() {
-                break;
+    /// Stores `shape` in place of this one's, and keeps any attributes that were set meanwhile.
+    fn store_shape(&self, shape: &[u64]) -> Result<Edited> {
+        self.reshaping.iter().try_for_each(|lock| lock.check())?;
+        self.node.edit(Node::key, |stored| {
+            let now = match stored.format() == self.node.format() {
+                true => self.same_array(self.beside(stored))?,
+                false => self.beside(stored).into_array()?,
+            };
+            // Other programs take no lock.
+            if now.shape() != self.shape() {
+                return Err(self.changed(format_args!("has been resized to {:?}", now.shape())));
             }
-            let mut cut = extent.clone();
-            cut[axis].start = shape[axis];
-            let mut fill = Elements::new(self.data_type());
-            fill.push(self.fill_value().bytes())?;
-            let window = Window::new(self.shape(), cut.into_iter().map(Indices::range))?;
-            self.write_with(&Source::repeating(window, fill.view())?, scratch)?;
-        }
-        Ok(())
+            Ok(now.metadata.with_shape(shape)?.document().clone())
+        })
     }
+
+    fn is_stored_unchanged(&self) -> bool {
+        let now = self.node.reloaded().and_then(|now| self.same_array(now));
+        now.is_ok_and(|now| now.shape() == self.shape())
+    }
+}
+
+fn shape_after_append(old: &[u64], axis: usize, count: u64) -> Result<Vec<u64>> {
+    let mut shape = old.to_vec();
+    let Some(&start) = shape.get(axis) else {
+        return Err(Error::usage(format_args!("an array of shape {shape:?} has no axis {axis}")));
+    };
+    shape[axis] = 1;
+    let layer = shape.iter().fold(1_u64, |count, &length| count.saturating_mul(length));
+    let layers = count.checked_div(layer).filter(|layers| layers * layer == count);
+    shape[axis] = layers.and_then(|layers| start.checked_add(layers)).ok_or_else(|| {
+        Error::usage(format_args!(
+            "{count} elements are not a whole number of layers of shape {shape:?}"
+        ))
+    })?;
+    Ok(shape)
 }

@@ -161,7 +161,7 @@ impl ArrayBuilder {
         let site = location.into().create()?;
         let (format, overwrite) = (super::format_for(&site, self.format)?, self.overwrite);
         let metadata = conforming(&self.metadata(format, &site.config)?, &site.config)?;
-        Array::create(site, &metadata, overwrite)
+        Array::create(site, &metadata, overwrite).map(Array::into_saved)
     }
 
     fn metadata(mut self, format: Format, config: &Config) -> Result<ArrayMetadata> {

@@ -60,7 +60,7 @@ impl Site {
         let mut fetched = self.fetch_ahead(format);
         let mut read_json = |key: &str, report: &mut Report| {
             let bytes = fetched.remove(key).unwrap_or_else(|| self.read_document(key))?;
-            self.parse_document(key, bytes, report)
+            bytes.map(|bytes| self.parse_document(key, &bytes, report)).transpose()
         };
         for kind in [NodeKind::Array, NodeKind::Group] {
             let Some(json) = read_json(&format.document_key(&self.path, kind), report)? else {
@@ -95,19 +95,32 @@ impl Site {
     }
 
     pub(crate) fn read_json(&self, key: &str, report: &mut Report) -> Result<Option<Json>> {
-        self.parse_document(key, self.read_document(key)?, report)
+        self.read_document(key)?.map(|bytes| self.parse_document(key, &bytes, report)).transpose()
     }
 
-    fn parse_document(
+    pub(super) fn parse_document(
         &self,
         key: &str,
-        bytes: Option<Bytes>,
+        bytes: &[u8],
         report: &mut Report,
-    ) -> Result<Option<Json>> {
-        Ok(bytes.map(|bytes| Json::parse(key, &bytes, &self.config.limits, report)).transpose()?)
+    ) -> Result<Json> {
+        const WORTH_KEEPING: std::ops::Range<usize> = 4 << 10..16 << 20;
+        let last =
+            || self.link.parsed.try_lock().ok().filter(|_| WORTH_KEEPING.contains(&bytes.len()));
+        let is_same = |json: &Json| json.key() == key && json.stored_text().as_bytes() == bytes;
+        if let Some(json) = last().and_then(|last| last.clone()).filter(is_same) {
+            return Ok(json);
+        }
+        let noted = report.iter().count();
+        let json = Json::parse(key, bytes, &self.config.limits, report)?;
+        // One with remarks is parsed each time, so that each report has them.
+        if let Some(mut last) = last().filter(|_| report.iter().count() == noted) {
+            *last = Some(json.clone());
+        }
+        Ok(json)
     }
 
-    fn read_document(&self, key: &str) -> Result<Option<Bytes>> {
+    pub(crate) fn read_document(&self, key: &str) -> Result<Option<Bytes>> {
         let limit = self.config.limits.metadata_bytes();
         if self.config.is_remote {
             let whole = self.store.fetch(key, Fetch::new(ByteRange::All).with_size_limit(limit))?;

@@ -96,11 +96,10 @@ impl Location {
     /// zip file once the store is flushed.
     pub(crate) fn edit(self) -> Result<Site> {
         self.site(|path, _| match path.canonicalize() {
-            // A flush replaces the file, which must not be a link to the archive.
             #[cfg(feature = "zip")]
             Ok(file) if file.is_file() => {
                 refuse_unless_zip(path)?;
-                Ok(Arc::new(zarr_store::ZipStore::create(file)?))
+                Ok(Arc::new(zarr_store::ZipStore::create(file)?.with_flush_on_drop(false)))
             }
             _ => Ok(Arc::new(FileStore::new(path)?.with_durable(true))),
         })

@@ -3,6 +3,8 @@
 //! <https://zarr-specs.readthedocs.io/en/latest/v3/core/index.html#stored-representation>
 
 pub(crate) mod archive;
+mod catalogs;
+mod edit;
 mod find;
 mod group;
 mod list;
@@ -19,6 +21,7 @@ use std::sync::Arc;
 use zarr_meta::{Consolidated, NodePath};
 use zarr_store::{Change, Store};
 
+pub(crate) use self::edit::{Edited, check_formats_agree};
 pub use self::group::Group;
 pub use self::location::Location;
 pub(crate) use self::location::{has_extension, is_named_as_zip};
@@ -55,6 +58,12 @@ impl Site {
 
     pub(crate) fn link(&self) -> &Link {
         &self.link
+    }
+
+    /// The root of the store that this one is a folder of, and this one's name there.
+    fn parent_store(&self) -> Option<(Self, String)> {
+        let (link, name) = self.link.parent()?.clone();
+        Some((Self::linked(link, self.config.clone(), NodePath::root()), name))
     }
 
     pub(crate) fn at(&self, path: NodePath) -> Self {

@@ -7,8 +7,11 @@ use serde::de::DeserializeOwned;
 use zarr_json::{Diagnostic, Json, Report};
 use zarr_meta::{Format, NodeDocument, NodeKind, NodePath};
 
-use super::{Catalog, Site, archive};
+use super::{Catalog, Edited, Site, archive};
 use crate::{Array, Error, ErrorKind, Group, Location, Result};
+
+/// The attributes that mean one thing in version 2 and another in 3, and so are not passed to a twin.
+const FORMAT_ATTRIBUTES: [&str; 2] = ["_ARRAY_DIMENSIONS", "_FillValue"];
 
 /// An array or a group, of which only the kind and attributes have been checked.
 ///
@@ -22,6 +25,8 @@ pub struct Node {
     pub(super) catalog: Option<Arc<Catalog>>,
     /// Whether it was found by listing its parent, so that no consolidated metadata above has it.
     pub(super) was_listed: bool,
+    /// Whether the store has had its documents.
+    pub(crate) is_stored: bool,
 }
 
 impl Node {
@@ -38,11 +43,16 @@ impl Node {
         report: Report,
         catalog: Option<Arc<Catalog>>,
     ) -> Self {
-        Self { site, document, report, catalog, was_listed: false }
+        Self { site, document, report, catalog, was_listed: false, is_stored: true }
     }
 
     /// A node that is yet to be saved.
     pub(crate) fn unsaved(site: Site, document: NodeDocument) -> Self {
+        Self { is_stored: false, ..Self::saved(site, document) }
+    }
+
+    /// A node that has just been saved.
+    pub(crate) fn saved(site: Site, document: NodeDocument) -> Self {
         Self::new(site, document, Report::default(), None)
     }
 
@@ -87,8 +97,8 @@ impl Node {
     /// Before version 3, an array's dimension names are the attribute `_ARRAY_DIMENSIONS`, and are
     /// replaced with the rest.
     pub fn set_attributes(&mut self, attributes: impl Serialize) -> Result<()> {
-        let new = attributes_json(attributes)?;
-        self.edit_attributes(|_| new.clone())
+        let edited = self.replace_attributes(attributes)?;
+        self.adopt(edited)
     }
 
     /// Adds or replaces the attributes in `changes`, and keeps the others exactly as they are.
@@ -96,28 +106,43 @@ impl Node {
     /// Concurrent updates all take effect, as far as the store's
     /// [`Isolation`](zarr_store::Isolation) reaches.
     pub fn update_attributes(&mut self, changes: impl Serialize) -> Result<()> {
+        let edited = self.merge_attributes(changes)?;
+        self.adopt(edited)
+    }
+
+    pub(crate) fn replace_attributes(&self, attributes: impl Serialize) -> Result<Edited> {
+        let new = attributes_json(attributes)?;
+        self.edit_attributes(|_| new.clone())
+    }
+
+    pub(crate) fn merge_attributes(&self, changes: impl Serialize) -> Result<Edited> {
         let changes = attributes_json(changes)?.members()?;
-        self.edit_attributes(|old| {
-            old.with_members(changes.iter().map(|(name, value)| (name, Some(value.clone()))))
+        let changes = || changes.iter().map(|(name, value)| (name, Some(value.clone())));
+        self.edit_attributes(|old| old.with_members(changes()))
+    }
+
+    fn edit_attributes(&self, edit: impl Fn(&Json) -> Json) -> Result<Edited> {
+        let key = |node: &Self| node.format().attributes_key(node.path()).unwrap_or(node.key());
+        self.edit(key, |now| {
+            let mut attributes = edit(now.attributes());
+            if now.format() != self.format() && self.is_array() {
+                let theirs = FORMAT_ATTRIBUTES.map(|name| (name, now.attributes().get(name)));
+                attributes = attributes.with_members(theirs);
+            }
+            Ok(now.with_attributes(attributes)?)
         })
     }
 
-    fn edit_attributes(&mut self, edit: impl Fn(&Json) -> Json) -> Result<()> {
-        let key = self.format().attributes_key(self.path()).unwrap_or_else(|| self.key());
-        self.document = self.edit(&key, |now| Ok(now.with_attributes(edit(now.attributes()))?))?;
-        Ok(())
+    fn adopt(&mut self, edited: Edited) -> Result<()> {
+        self.document = edited.node.document;
+        edited.spread
     }
 
-    /// The node as it is stored now, so that an edit does not undo what another handle has changed.
-    pub(crate) fn reloaded(&self) -> Result<Self> {
-        match self.site.find_in(self.format())? {
-            Some(node) => Ok(node),
-            None if self.catalog.is_some() => Ok(self.clone()),
-            None => Err(Error::new(
-                ErrorKind::NotFound,
-                format_args!("the node {} is gone", self.path()),
-            )),
-        }
+    /// The node as its consolidated metadata has it now, if it came from there.
+    pub(crate) fn in_catalog_now(&self) -> Result<Option<Self>> {
+        let Some(old) = &self.catalog else { return Ok(None) };
+        let now = self.site.at(old.base.clone()).read_catalog(self.format())?;
+        Ok(now.and_then(|catalog| self.site.find_in_catalog(&catalog)))
     }
 
     /// Checks the rest of the metadata, and gives the array.

@@ -116,6 +116,10 @@ impl Store for Metered {
         self.link.store.address()
     }
 
+    fn parent(&self) -> Option<(Arc<dyn Store>, String)> {
+        self.link.store.parent()
+    }
+
     fn archive(&self) -> Option<Archive> {
         self.link.store.archive()
     }

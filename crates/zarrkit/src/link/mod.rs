@@ -3,8 +3,9 @@
 mod indexes;
 mod metered;
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, OnceLock};
 
+use zarr_json::Json;
 use zarr_store::{AsyncStore, BlockingStore, Store};
 
 pub(crate) use self::indexes::{Found, Indexes};
@@ -20,11 +21,15 @@ pub(crate) struct Link {
     pub(crate) indexes: Indexes,
     /// Set if the store's requests are to be polled by the tasks of async callers.
     pub(crate) relay: Option<Arc<Relay>>,
+    /// The large document that was parsed last. One edit consults consolidated metadata many times.
+    pub(crate) parsed: Mutex<Option<Json>>,
+    parent: OnceLock<Option<(Arc<Link>, String)>>,
 }
 
 impl Link {
     pub(crate) fn new(store: Arc<dyn Store>) -> Self {
-        Self { store, requests: Gate::default(), indexes: Indexes::default(), relay: None }
+        let (requests, indexes, relay, parsed, parent) = Default::default();
+        Self { store, requests, indexes, relay, parsed, parent }
     }
 
     pub(crate) fn of_async(store: impl AsyncStore) -> Self {
@@ -34,6 +39,17 @@ impl Link {
 
     pub(crate) fn is_remote(&self) -> bool {
         self.store.capabilities().is_remote()
+    }
+
+    /// See [`Store::parent`].
+    pub(crate) fn parent(&self) -> Option<&(Arc<Self>, String)> {
+        let open = || self.store.parent().map(|(store, name)| (Arc::new(Self::new(store)), name));
+        self.parent.get_or_init(open).as_ref()
+    }
+
+    /// The store, under no limit.
+    pub(crate) fn unmetered(&self) -> Arc<dyn Store> {
+        self.store.clone()
     }
 
     /// The store, under the limits of `config` if it is remote.

@@ -6,7 +6,7 @@
 use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
-use zarr_meta::{Consolidated, GroupMetadata, NodePath};
+use zarr_meta::{GroupMetadata, NodePath};
 
 use super::{Footing, keys};
 use crate::copy::job::Job;
@@ -165,10 +165,7 @@ impl Workspace {
             }
         }
         if self.journal.phase == Phase::Clearing {
-            self.edit_outer_catalogs(job, |catalog, root| {
-                catalog.remove(root);
-                Ok(())
-            })?;
+            self.site.forget_in_catalogs()?;
             keys::erase(&self.site, &OWN_NAMES)?;
             self.enter(Phase::Moving)?;
         }
@@ -176,22 +173,8 @@ impl Workspace {
             keys::duplicate(&output, &self.site, job)?;
             self.enter(Phase::Tidying)?;
         }
-        self.edit_outer_catalogs(job, |catalog, root| {
-            let mut nodes = job.nodes.iter();
-            nodes.try_for_each(|(path, node)| catalog.insert(root.join(path), node.clone()))
-        })?;
+        self.site.record_in_catalogs(&Vec::from_iter(job.nodes.clone()))?;
         keys::erase(&self.work(), &[])
-    }
-
-    fn edit_outer_catalogs(
-        &self,
-        job: &Job,
-        edit: impl Fn(&mut Consolidated, &NodePath) -> zarr_json::Result<()>,
-    ) -> Result<()> {
-        if !self.site.path.is_root() {
-            self.site.edit_catalogs(job.format, edit)?;
-        }
-        Ok(())
     }
 
     /// Follows the workspace's folder, which has been renamed.

@@ -1,0 +1,218 @@
+//! Telling whether the array in the store is still the one that a handle describes.
+
+use std::sync::Mutex;
+
+use zarr_json::Report;
+use zarr_meta::{ArrayMetadata, Codecs, NodeDocument};
+use zarr_store::{ByteRange, Bytes, Fetch, Version};
+
+use super::Array;
+use crate::{Error, ErrorKind, Node, Result};
+
+/// A remote document of up to this size costs no more to fetch than to ask after.
+const SMALL_DOCUMENT_BYTES: usize = 16 << 10;
+
+/// What each read and write compares with the stored metadata.
+#[derive(Debug)]
+pub(super) struct MetadataCheck {
+    /// Whether the handle's own metadata came from the store. If not, only the layout counts.
+    is_stored: bool,
+    /// The lock is only ever tried, so a forked child cannot hang on it.
+    last: Mutex<Option<Seen>>,
+}
+
+/// A stored document that has been found to agree with the handle.
+#[derive(Clone, Debug)]
+struct Seen {
+    text: Bytes,
+    version: Option<Version>,
+    shape: Vec<u64>,
+}
+
+impl MetadataCheck {
+    pub(super) fn new(is_stored: bool) -> Self {
+        Self { is_stored, last: Mutex::new(None) }
+    }
+
+    fn last(&self) -> Option<Seen> {
+        self.last.try_lock().ok()?.clone()
+    }
+}
+
+/// Whether a cache may answer for the store.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Freshness {
+    MayBeCached,
+    Fresh,
+}
+
+impl Array {
+    /// Fails if the array has been removed, or replaced by one whose chunks mean something else, or
+    /// has shrunk to less than `reach`.
+    pub(crate) fn check_current(&self, reach: &[u64]) -> Result<()> {
+        self.current_shape(reach, Freshness::MayBeCached).map(drop)
+    }
+
+    /// As [`check_current`](Self::check_current), and gives the stored shape if that is known.
+    pub(super) fn current_shape(
+        &self,
+        reach: &[u64],
+        freshness: Freshness,
+    ) -> Result<Option<Vec<u64>>> {
+        let Some(check) = &self.check else { return Ok(None) };
+        let shape = self.stored_shape(check, freshness)?.filter(|_| check.is_stored);
+        match &shape {
+            Some(now) if reach.iter().zip(now).any(|(reach, length)| reach > length) => {
+                Err(self.changed(format_args!("has shrunk to {now:?}")))
+            }
+            _ => Ok(shape),
+        }
+    }
+
+    /// Checks after `outcome` has been read, since the metadata goes first when an array is replaced.
+    /// That it has been is the cause of any other failure.
+    pub(super) fn if_current<T, E: From<Error>>(
+        &self,
+        reach: &[u64],
+        outcome: Result<T, E>,
+    ) -> Result<T, E> {
+        match self.check_current(reach) {
+            Err(error) if outcome.is_ok() || error.kind() == ErrorKind::Changed => {
+                Err(error.into())
+            }
+            _ => outcome,
+        }
+    }
+
+    fn stored_shape(
+        &self,
+        check: &MetadataCheck,
+        freshness: Freshness,
+    ) -> Result<Option<Vec<u64>>> {
+        let (key, last) = (self.node.key(), check.last());
+        let Some((text, version)) = self.fetch_document(&key, last.as_ref(), freshness)? else {
+            return match self.node.in_catalog_now()? {
+                Some(node) => self.shape_of(node.document).map(Some),
+                None if !check.is_stored => Ok(None),
+                None => Err(self.changed("has been removed")),
+            };
+        };
+        let shape = match last {
+            _ if text == self.node.document.json().stored_text() => self.shape().to_vec(),
+            Some(last) if last.text == text => last.shape,
+            _ => {
+                let (format, limits) = (self.node.format(), &self.config().limits);
+                let get = |wanted: &str| (wanted == key).then_some(&text);
+                let report = &mut Report::default();
+                let document = NodeDocument::from_stored(format, self.path(), get, limits, report)?;
+                self.shape_of(document.expect("its document is at hand"))?
+            }
+        };
+        if let Ok(mut last) = check.last.try_lock() {
+            *last = Some(Seen { text, version, shape: shape.clone() });
+        }
+        Ok(Some(shape))
+    }
+
+    fn fetch_document(
+        &self,
+        key: &str,
+        last: Option<&Seen>,
+        freshness: Freshness,
+    ) -> Result<Option<(Bytes, Option<Version>)>> {
+        if !self.config().is_remote {
+            return Ok(self.node.site.read_document(key)?.map(|text| (text, None)));
+        }
+        let fetch = |range| {
+            let request = Fetch::new(range).with_size_limit(self.config().limits.metadata_bytes());
+            self.store().fetch(key, request.with_fresh(freshness == Freshness::Fresh))
+        };
+        if let Some(Seen { text, version: Some(version), .. }) = last
+            && text.len() > SMALL_DOCUMENT_BYTES
+            && fetch(ByteRange::Span(0..0))?.is_some_and(|now| now.version() == Some(version))
+        {
+            return Ok(Some((text.clone(), Some(version.clone()))));
+        }
+        let Some(whole) = fetch(ByteRange::All)? else { return Ok(None) };
+        Ok(Some((whole.slice(key, &ByteRange::All)?, whole.version().cloned())))
+    }
+
+    fn shape_of(&self, document: NodeDocument) -> Result<Vec<u64>> {
+        let now = self.same_array(Node::unsaved(self.node.site.clone(), document))?;
+        Ok(now.shape().to_vec())
+    }
+
+    /// The array that `stored` is, provided that its chunks mean what this one's do.
+    pub(super) fn same_array(&self, stored: Node) -> Result<Self> {
+        if !stored.is_array() {
+            return Err(self.changed("has been replaced by a group"));
+        }
+        let now = stored.into_array()?;
+        let difference = self.difference_in_layout(&now);
+        match difference.or_else(|| (!self.has_codecs_of(&now)).then_some("list of codecs")) {
+            Some(what) => Err(self.changed(format_args!("has been given another {what}"))),
+            None => Ok(now),
+        }
+    }
+
+    /// What, other than the codecs, gives the chunks of `other` another place or meaning.
+    pub(crate) fn difference_in_layout(&self, other: &Self) -> Option<&'static str> {
+        let (own, theirs) = (self.metadata(), other.metadata());
+        if self.data_type() != other.data_type() {
+            Some("data type")
+        } else if !have_one_grid(own, theirs) {
+            Some("chunk grid")
+        } else if own.key_encoding() != theirs.key_encoding() {
+            Some("chunk key encoding")
+        } else if !self.has_fill_of(other) {
+            Some("fill value")
+        } else {
+            None
+        }
+    }
+
+    /// A writer may know the bits of a NaN, and store only "NaN".
+    fn has_fill_of(&self, other: &Self) -> bool {
+        let is_nan = |array: &Self| array.fill_value().as_float().is_some_and(f64::is_nan);
+        self.fill_value() == other.fill_value() || is_nan(self) && is_nan(other)
+    }
+
+    fn has_codecs_of(&self, other: &Self) -> bool {
+        let (own, theirs) = (self.first_pipeline(), other.first_pipeline());
+        match (self.metadata.codecs(), other.metadata.codecs()) {
+            (Codecs::V2(a), Codecs::V2(b)) => {
+                (a.stored_type(), a.is_fortran_order(), a.chunks_per_shard())
+                    == (b.stored_type(), b.is_fortran_order(), b.chunks_per_shard())
+                    && (a.chain() == b.chain() || is_same(own.to_v2(), theirs.to_v2()))
+            }
+            (Codecs::V3(a), Codecs::V3(b)) if a == b => true,
+            _ => is_same(own.to_v3(), theirs.to_v3()),
+        }
+    }
+
+    pub(super) fn changed(&self, how: impl std::fmt::Display) -> Error {
+        let message = format_args!("the array {how} since it was opened; open it again");
+        Error::new(ErrorKind::Changed, message).in_key(&self.node.key())
+    }
+}
+
+fn is_same<T: PartialEq, E>(a: Result<T, E>, b: Result<T, E>) -> bool {
+    matches!((a, b), (Ok(a), Ok(b)) if a == b)
+}
+
+/// Whether each cell that both arrays use spans the same indices in both.
+fn have_one_grid(a: &ArrayMetadata, b: &ArrayMetadata) -> bool {
+    let agree_along = |axis: usize| {
+        let (a, b) = (a.grid(), b.grid());
+        let count = a.cell_counts()[axis].min(b.cell_counts()[axis]);
+        let are_even = a.edge_lengths(axis).len() == 1 && b.edge_lengths(axis).len() == 1;
+        // Edges come in runs, and one may stand for billions of cells.
+        let compared = if are_even { count.min(1) } else { count.min(1 << 16) };
+        let mut cells = (0..compared).chain(count.checked_sub(1));
+        cells.all(|cell| a.extent(axis, cell) == b.extent(axis, cell))
+    };
+    match (a.grid().regular_shape(), b.grid().regular_shape()) {
+        (Some(a), Some(b)) => a == b,
+        _ => a.shape().len() == b.shape().len() && (0..a.shape().len()).all(agree_along),
+    }
+}

@@ -1,0 +1,170 @@
+//! Keeping up to date all consolidated metadata that describes a node.
+//!
+//! That is in the groups above it, which may lie outside the store that it was opened in.
+
+use std::sync::Arc;
+
+use zarr_json::Report;
+use zarr_meta::{Consolidated, Format, NodeDocument, NodeKind, NodePath};
+use zarr_store::{Address, Change, FileStore};
+
+use super::{Node, Site};
+use crate::{Error, ErrorKind, Result};
+
+/// The consolidated metadata that covers one path.
+#[derive(Debug)]
+pub(crate) struct Catalogs(Vec<Holder>);
+
+/// A group with consolidated metadata.
+#[derive(Debug)]
+struct Holder {
+    group: Site,
+    format: Format,
+    /// The path in question, from the group.
+    below: NodePath,
+}
+
+impl Site {
+    /// Removes the node here and all below it from the consolidated metadata of the groups above.
+    pub(crate) fn forget_in_catalogs(&self) -> Result<()> {
+        let Catalogs(holders) = self.catalogs()?;
+        let mut above = holders.iter().filter(|holder| !holder.below.is_root());
+        above.try_for_each(|holder| holder.edit(true, &[]))
+    }
+
+    /// Puts `nodes`, by their paths from here, in the consolidated metadata of the groups above.
+    pub(crate) fn record_in_catalogs(&self, nodes: &[(NodePath, NodeDocument)]) -> Result<()> {
+        let Catalogs(holders) = self.catalogs()?;
+        let format = nodes.first().map(|(_, node)| node.format());
+        let mut above =
+            holders.iter().filter(|it| !it.below.is_root() && Some(it.format) == format);
+        above.try_for_each(|holder| holder.edit(false, nodes))
+    }
+
+    pub(crate) fn catalogs(&self) -> Result<Catalogs> {
+        let groups = self.path.ancestors().into_iter().chain([self.path.clone()]);
+        let mut holders = Vec::new();
+        for found in self.look_up(groups.collect::<Vec<_>>(), |path| {
+            let below = self.path.relative_to(&path).expect("it is at or above this path");
+            self.at(path).as_holder(&below)
+        }) {
+            holders.extend(found?);
+        }
+        let mut pending = self.at(NodePath::root()).folders_above(&self.path);
+        while let Some((folder, below)) = pending.pop() {
+            match folder.is_group().and_then(|it| it.then(|| folder.as_holder(&below)).transpose())
+            {
+                Ok(Some(found)) => {
+                    holders.extend(found);
+                    pending.extend(folder.folders_above(&below));
+                }
+                Err(error) if is_passing_failure(&error) => return Err(error),
+                // What lies above a store may be anything, and anyone's.
+                _ => {}
+            }
+        }
+        Ok(Catalogs(holders))
+    }
+
+    /// The consolidated metadata here, in each format, which would have a node at `below`.
+    fn as_holder(&self, below: &NodePath) -> Result<Vec<Holder>> {
+        let holds = |format: Format| {
+            let Some(key) = format.consolidated_key(&self.path) else { return Ok(false) };
+            match format {
+                // A group's own is part of its document.
+                Format::V3 if below.is_root() => Ok(false),
+                Format::V3 => match self.read_json(&key, &mut Report::default()) {
+                    Err(error) if error.kind() == ErrorKind::Invalid => Ok(false),
+                    json => Ok(json?.is_some_and(|json| Consolidated::is_inline(&json))),
+                },
+                _ => Ok::<_, Error>(self.store.size(&key)?.is_some()),
+            }
+        };
+        let mut holders = Vec::new();
+        let formats = [Format::V3, Format::V2, Format::Draft];
+        for (format, holds) in formats.into_iter().zip(self.look_up(formats, holds)) {
+            holders.extend(holds?.then(|| Holder {
+                group: self.clone(),
+                format,
+                below: below.clone(),
+            }));
+        }
+        Ok(holders)
+    }
+
+    fn is_group(&self) -> Result<bool> {
+        let has = |name| Ok::<_, Error>(self.store.size(&self.path.key(name))?.is_some());
+        let found = self.look_up(["zarr.json", ".zgroup", ".zmetadata"], has);
+        found.into_iter().try_fold(false, |any, has| Ok(has? || any))
+    }
+
+    /// The folder above this store's root, and `below` as a path from there. There are two if the
+    /// root is a link.
+    fn folders_above(&self, below: &NodePath) -> Vec<(Self, NodePath)> {
+        let from = |name: &str| Some(NodePath::root().child(name).ok()?.join(below));
+        let Some(Address::Folder(root)) = self.store.address() else {
+            let parent = self.parent_store().and_then(|(site, name)| Some((site, from(&name)?)));
+            return Vec::from_iter(parent);
+        };
+        let paths = [root.canonicalize().ok(), root.is_symlink().then(|| root.clone())];
+        let above = |path: std::path::PathBuf| {
+            let store = FileStore::new(path.parent()?).ok()?.with_durable(self.config.durable);
+            let site = Self::new(Arc::new(store), self.config.clone(), NodePath::root());
+            Some((site, from(path.file_name()?.to_str()?)?))
+        };
+        paths.into_iter().flatten().filter_map(above).collect()
+    }
+}
+
+fn is_passing_failure(error: &Error) -> bool {
+    error.store_error().is_some_and(|error| error.kind() == zarr_store::ErrorKind::Io)
+}
+
+impl Catalogs {
+    /// Gives those of its format the `document` that has just been stored at `site`.
+    pub(crate) fn follow(&self, site: &Site, mut document: NodeDocument) -> Result<()> {
+        let format = document.format();
+        let holders = || self.0.iter().filter(|holder| holder.format == format);
+        while holders().next().is_some() {
+            let node = [(NodePath::root(), document.clone())];
+            holders().try_for_each(|holder| holder.edit(false, &node))?;
+            // A later edit of the node may have got there first, and so have just been undone.
+            match site.find_in(format)?.map(|now| now.document) {
+                Some(now) if now.documents(&site.path) == document.documents(&site.path) => break,
+                Some(now) => document = now,
+                None => return holders().try_for_each(|holder| holder.edit(true, &[])),
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Holder {
+    /// Puts in `nodes`, by their paths from the path in question, after removing all that is there
+    /// if told to `clear` it.
+    fn edit(&self, clear: bool, nodes: &[(NodePath, NodeDocument)]) -> Result<()> {
+        let Self { group, format, below } = self;
+        let key = format.consolidated_key(&group.path).expect("it holds some");
+        let nodes = nodes.iter().map(|(path, node)| (below.join(path), node.clone()));
+        let nodes: Vec<_> = nodes.collect();
+        // zarr-python cannot open consolidated metadata that has a node without its groups.
+        let mut groups = Vec::new();
+        let between = below.ancestors().into_iter().skip(1);
+        for path in between.filter(|_| !nodes.is_empty() && *format != Format::Draft) {
+            match group.at(group.path.join(&path)).find_in(*format)? {
+                Some(Node { document, .. }) if document.kind() == NodeKind::Group => {
+                    groups.push((path, document));
+                }
+                _ => return Ok(()),
+            }
+        }
+        let _lock = group.lock_key(&key)?;
+        super::update(&*group.store, &key, |old| {
+            let Some(old) = old else { return Ok(Change::Keep) };
+            let json = group.parse_document(&key, old, &mut Report::default())?;
+            let edited =
+                Consolidated::edit(*format, &json, clear.then_some(below), &groups, &nodes)?;
+            Ok(edited.filter(|new| new != old).map_or(Change::Keep, Change::Put))
+        })
+    }
+}

@@ -1,0 +1,146 @@
+//! Keeping apart the changes to a node that take more than one key.
+//!
+//! | Store | Threads are kept apart by | Processes are kept apart by |
+//! | --- | --- | --- |
+//! | A folder | A lock [file](folder) | The same |
+//! | Any other | A [table] in this process | A [lease], except for writes of elements |
+//!
+//! So in a bucket, a write is not held back for an array that another process replaces. It looks at
+//! the metadata before and after instead.
+
+mod folder;
+mod lease;
+mod table;
+
+use zarr_store::{Address, Isolation, LockFile};
+
+use self::folder::FolderLock;
+use self::lease::Lease;
+pub(crate) use self::table::TableLock;
+use crate::Result;
+use crate::hierarchy::Site;
+use crate::threads::waiting;
+
+/// What a node is locked for. Whoever takes several takes them in this order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum LockKind {
+    /// Excludes other copies to this place.
+    Copying,
+    /// Excludes other changes of an array's shape.
+    Reshaping,
+    /// Waits for the writes of elements that are under way, and holds back new ones.
+    Replacing,
+    /// Is shared by all writes of elements.
+    Writing,
+}
+
+impl LockKind {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Copying => "copying",
+            Self::Reshaping => "reshaping",
+            Self::Replacing | Self::Writing => "writing",
+        }
+    }
+}
+
+/// Whether taking a lock waits for its holder.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Wait {
+    Yes,
+    No,
+}
+
+/// A lock on a node, until it is dropped.
+#[derive(Debug, Default)]
+pub(crate) struct NodeLock {
+    // In the order of their release.
+    lease: Option<Lease>,
+    _in_table: Option<TableLock>,
+    _in_folder: Option<FolderLock>,
+}
+
+impl NodeLock {
+    /// Fails if the lock has passed to another process, which took this one for dead.
+    pub(crate) fn check(&self) -> Result<()> {
+        self.lease.as_ref().map_or(Ok(()), Lease::check)
+    }
+}
+
+/// Whether a file or an object of this name is a lock, and no part of the store.
+pub(crate) fn is_lock_name(name: &str) -> bool {
+    LockFile::is_name(name) || lease::is_name(name)
+}
+
+impl Site {
+    /// Waits for the lock of this `kind` on the node here.
+    pub(crate) fn lock(&self, kind: LockKind) -> Result<NodeLock> {
+        Ok(self.take_lock(kind, Wait::Yes)?.expect("it has been waited for"))
+    }
+
+    /// Takes the lock unless a live holder has it. To tell, it may wait until a lease expires.
+    pub(crate) fn try_lock(&self, kind: LockKind) -> Result<Option<NodeLock>> {
+        self.take_lock(kind, Wait::No)
+    }
+
+    fn take_lock(&self, kind: LockKind, wait: Wait) -> Result<Option<NodeLock>> {
+        let address = self.store.address();
+        if let Some(Address::Folder(root)) = &address {
+            let folder = root.join(self.path.as_str());
+            match waiting(|_| FolderLock::take(&folder, kind, wait)) {
+                Ok(lock) => {
+                    return Ok(
+                        lock.map(|it| NodeLock { _in_folder: Some(it), ..NodeLock::default() })
+                    );
+                }
+                // Whatever relies on locks or on the right to write will fail by itself.
+                Err(error) if folder::cannot_have_locks(&error) => {}
+                Err(error) => {
+                    return Err(zarr_store::Error::io(&self.path.key(""), "lock", error).into());
+                }
+            }
+        }
+        let name = self.name_in_table(&self.path.key(&LockFile::name(kind.name())));
+        let Some(in_table) = TableLock::take(name, kind == LockKind::Writing, wait)? else {
+            return Ok(None);
+        };
+        let has_other_users = match (&address, self.store.capabilities().isolation()) {
+            (Some(Address::Folder(_)), _) | (_, Isolation::None) => false,
+            (address, isolation) => address.is_none() || isolation == Isolation::Processes,
+        };
+        let mut lock = NodeLock { _in_table: Some(in_table), ..NodeLock::default() };
+        if has_other_users && matches!(kind, LockKind::Copying | LockKind::Reshaping) {
+            lock.lease = Lease::take(self, kind.name(), wait)?;
+            return Ok(lock.lease.is_some().then_some(lock));
+        }
+        Ok(Some(lock))
+    }
+
+    /// Keeps this process's other threads from writing `key`, where the store cannot.
+    pub(crate) fn lock_key(&self, key: &str) -> Result<Option<TableLock>> {
+        let is_needed = match self.store.capabilities().isolation() {
+            Isolation::None => true,
+            // Each opening of a URL has locks of its own.
+            Isolation::Threads => self.config.is_remote,
+            _ => false,
+        };
+        if is_needed {
+            TableLock::take(self.name_in_table(key), false, Wait::Yes)
+        } else {
+            Ok(None)
+        }
+    }
+
+    /// A name that `key` has however its store was opened, as far as that can be told.
+    fn name_in_table(&self, key: &str) -> String {
+        match (self.store.address(), self.store.capabilities().isolation()) {
+            (Some(Address::Url(url)), _) => format!("{}/{key}", url.trim_end_matches('/')),
+            (Some(Address::Folder(path) | Address::File(path)), _) => {
+                path.join(key).to_string_lossy().into()
+            }
+            // Any two such stores may be one, and they have no other protection.
+            (_, Isolation::None) => format!("?/{key}"),
+            _ => format!("{:p}/{key}", self.link()),
+        }
+    }
+}
