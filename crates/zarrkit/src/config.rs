@@ -23,6 +23,7 @@ pub struct Config {
     pub(crate) format: Option<Format>,
     pub(crate) consolidated: UseConsolidated,
     pub(crate) durable: bool,
+    pub(crate) checked_reads: bool,
     #[cfg(feature = "_remote")]
     pub(crate) remote: zarr_store::RemoteOptions,
     threads: Arc<Threads>,
@@ -56,6 +57,7 @@ impl Default for Config {
             format: None,
             consolidated: UseConsolidated::default(),
             durable: false,
+            checked_reads: true,
             #[cfg(feature = "_remote")]
             remote: zarr_store::RemoteOptions::default(),
             threads: Threads::new(None),
@@ -98,6 +100,13 @@ impl Config {
     /// returns. The default is no: writes survive the death of the process, but perhaps not a power cut.
     pub fn with_durable(self, durable: bool) -> Self {
         Self { durable, ..self }
+    }
+
+    /// Sets whether each read looks at the array's stored metadata, and fails if the array has been
+    /// replaced since it was opened. The default is yes. For a store that never changes, no saves a
+    /// request for each read.
+    pub fn with_checked_reads(self, checked_reads: bool) -> Self {
+        Self { checked_reads, ..self }
     }
 
     /// Sets how a store that is given as a URL is reached.

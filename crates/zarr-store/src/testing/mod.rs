@@ -94,6 +94,7 @@ pub fn check_writable(store: &dyn Store) {
     check_updates(store);
     if store.capabilities().isolation() >= Isolation::Threads {
         check_concurrent_updates(store, &|change| store.update(COUNTED, change));
+        check_puts_among_updates(store);
     }
     ok(store.flush());
     check_contents(store, &[]);
@@ -284,6 +285,24 @@ fn check_concurrent_updates(store: &dyn Store, update: &Update<'_>) {
         assert_eq!(kept, 5 * THREADS, "concurrent updates were lost or repeated");
         ok(store.delete(COUNTED));
     }
+}
+
+/// An update that only adds to a value must not bring back the one from before a put or a deletion.
+fn check_puts_among_updates(store: &dyn Store) {
+    for round in 0..rounds(store, 20) {
+        ok(store.put(COUNTED, &[b"old"]));
+        together(|writer| match (writer, round % 2) {
+            (0, 0) => ok(store.put(COUNTED, &[b"new"])),
+            (0, _) => ok(store.delete(COUNTED)),
+            _ => ok(store.update(COUNTED, &mut |old| {
+                thread::sleep(std::time::Duration::from_micros(200));
+                Change::Put([old.unwrap_or_default(), b"+"].concat())
+            })),
+        });
+        let is_undone = read(store, COUNTED).is_some_and(|value| value.starts_with(b"old"));
+        assert!(!is_undone, "an update undid a put or a deletion");
+    }
+    ok(store.delete(COUNTED));
 }
 
 /// Requests take so long that they overlap without many tries.

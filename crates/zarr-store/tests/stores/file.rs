@@ -139,3 +139,32 @@ fn an_update_that_loses_the_race_to_create_runs_again() {
     assert_eq!(store.get("0").unwrap().unwrap(), "theirs,ours");
     assert_eq!(files(store.root()), ["0"]);
 }
+
+#[test]
+fn a_file_that_is_replaced_keeps_its_mode() {
+    use std::os::unix::fs::PermissionsExt;
+    let directory = tempfile::tempdir().unwrap();
+    let (store, path) = (FileStore::new(&directory).unwrap(), directory.path().join("a"));
+    store.put("a", &[]).unwrap();
+    for mode in [0o600, 0o664, 0o440] {
+        std::fs::set_permissions(&path, std::fs::Permissions::from_mode(mode)).unwrap();
+        store.put("a", &[b"put"]).unwrap();
+        store.update("a", &mut |_| zarr_store::Change::Put(b"updated".into())).unwrap();
+        assert_eq!(path.metadata().unwrap().permissions().mode() & 0o777, mode);
+    }
+}
+
+#[test]
+fn a_lock_file_excludes_others_and_goes_with_its_last_holder() {
+    use zarr_store::LockFile;
+    let directory = tempfile::tempdir().unwrap();
+    let path = directory.path().join(LockFile::name("test"));
+    let [first, second] = [(); 2].map(|()| LockFile::shared(&path).unwrap());
+    assert!(FileStore::new(&directory).unwrap().list("").unwrap().is_empty());
+    drop(first);
+    assert!(LockFile::try_exclusive(&path).unwrap().is_none());
+    drop(second);
+    assert!(!path.exists());
+    let only = LockFile::try_exclusive(&path).unwrap();
+    assert!(only.is_some() && LockFile::try_exclusive(&path).unwrap().is_none());
+}

@@ -74,7 +74,7 @@ fn a_failed_write_leaves_the_old_value() {
 fn a_failed_flush_leaves_the_old_archive() {
     use zarr_store::ZipStore;
     if let Some(store) = store_of_parent() {
-        let zip = ZipStore::create(store.root().join("a.zip")).unwrap();
+        let zip = ZipStore::create(store.root().join("a.zip")).unwrap().with_flush_on_drop(false);
         zip.put("new", &[b"small"]).unwrap();
         assert_fails(zip.flush(), ErrorKind::Io, "", "too large");
         return assert_eq!(zip.get("new").unwrap().unwrap(), "small");

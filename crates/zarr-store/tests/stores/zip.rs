@@ -197,7 +197,7 @@ fn edits_reach_the_file_only_on_flush() {
     let directory = tempfile::tempdir().unwrap();
     let path = directory.path().join("a.zip");
     fs::write(&path, DEFLATED).unwrap();
-    ZipStore::create(&path).unwrap().put("discarded", &[]).unwrap();
+    ZipStore::create(&path).unwrap().with_flush_on_drop(false).put("discarded", &[]).unwrap();
     let earlier_reader = ZipStore::new(&path).unwrap();
 
     let store = ZipStore::create(&path).unwrap();
@@ -216,6 +216,32 @@ fn edits_reach_the_file_only_on_flush() {
     // tensorstore needs each entry's sizes in its header.
     assert!(written.entries().all(|entry| !entry.unwrap().flags().has_data_descriptor()));
     assert_eq!(files(directory.path()), ["a.zip"]);
+}
+
+#[test]
+fn dropping_a_store_keeps_what_was_written_and_nothing_else() {
+    let directory = tempfile::tempdir().unwrap();
+    let path = directory.path().join("a.zip");
+    ZipStore::create(&path).unwrap().put("first", &[b"1"]).unwrap();
+    ZipStore::create(&path).unwrap().put("second", &[b"2"]).unwrap();
+    drop(ZipStore::replace(&path).unwrap());
+    assert_eq!(crate::keys(&ZipStore::new(&path).unwrap()), ["first", "second"]);
+    assert_eq!(files(directory.path()), ["a.zip"]);
+}
+
+#[test]
+fn a_second_writer_is_refused_before_it_has_anything_to_lose() {
+    let directory = tempfile::tempdir().unwrap();
+    let path = directory.path().join("a.zip");
+    let [first, second] = [(); 2].map(|()| ZipStore::create(&path).unwrap());
+    first.put("first", &[]).unwrap();
+    assert_fails(second.put("second", &[]), ErrorKind::Changed, "second", "must flush");
+    first.flush().unwrap();
+    assert_fails(second.put("second", &[]), ErrorKind::Changed, "second", "open it again");
+    assert_fails(second.flush(), ErrorKind::Changed, "", "open it again");
+    first.put("third", &[]).unwrap();
+    drop((first, second));
+    assert_eq!(crate::keys(&ZipStore::new(&path).unwrap()), ["first", "third"]);
 }
 
 #[test]

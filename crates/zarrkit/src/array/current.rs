@@ -50,7 +50,10 @@ impl Array {
     /// Fails if the array has been removed, or replaced by one whose chunks mean something else, or
     /// has shrunk to less than `reach`.
     pub(crate) fn check_current(&self, reach: &[u64]) -> Result<()> {
-        self.current_shape(reach, Freshness::MayBeCached).map(drop)
+        match self.config().checked_reads {
+            true => self.current_shape(reach, Freshness::MayBeCached).map(drop),
+            false => Ok(()),
+        }
     }
 
     /// As [`check_current`](Self::check_current), and gives the stored shape if that is known.

@@ -21,7 +21,8 @@ impl Array {
         // The check goes out with the last requests, so that it takes no round trip of its own.
         let checked = OnceLock::new();
         let check = || self.check_current(&reach).map(|()| _ = checked.set(Instant::now()));
-        let along = (self.config().is_remote && self.check.is_some()).then_some(&check as _);
+        let is_checked = self.check.is_some() && self.config().checked_reads;
+        let along = (is_checked && self.config().is_remote).then_some(&check as _);
         let outcome = self.config().run(|scratch| self.read_then(target, along, scratch));
         match checked.get() {
             Some(time) if outcome.is_ok() && time.elapsed() < CHECK_HOLDS => outcome,

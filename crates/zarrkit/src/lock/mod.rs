@@ -118,28 +118,24 @@ impl Site {
 
     /// Keeps this process's other threads from writing `key`, where the store cannot.
     pub(crate) fn lock_key(&self, key: &str) -> Result<Option<TableLock>> {
-        let is_needed = match self.store.capabilities().isolation() {
-            Isolation::None => true,
+        let name = match self.store.capabilities().isolation() {
+            // Any two such stores may be one, and they have no other protection.
+            Isolation::None if self.store.address().is_none() => format!("?/{key}"),
+            Isolation::None => self.name_in_table(key),
             // Each opening of a URL has locks of its own.
-            Isolation::Threads => self.config.is_remote,
-            _ => false,
+            Isolation::Threads if self.config.is_remote => self.name_in_table(key),
+            _ => return Ok(None),
         };
-        if is_needed {
-            TableLock::take(self.name_in_table(key), false, Wait::Yes)
-        } else {
-            Ok(None)
-        }
+        TableLock::take(name, false, Wait::Yes)
     }
 
     /// A name that `key` has however its store was opened, as far as that can be told.
     fn name_in_table(&self, key: &str) -> String {
-        match (self.store.address(), self.store.capabilities().isolation()) {
-            (Some(Address::Url(url)), _) => format!("{}/{key}", url.trim_end_matches('/')),
-            (Some(Address::Folder(path) | Address::File(path)), _) => {
+        match self.store.address() {
+            Some(Address::Url(url)) => format!("{}/{key}", url.trim_end_matches('/')),
+            Some(Address::Folder(path) | Address::File(path)) => {
                 path.join(key).to_string_lossy().into()
             }
-            // Any two such stores may be one, and they have no other protection.
-            (_, Isolation::None) => format!("?/{key}"),
             _ => format!("{:p}/{key}", self.link()),
         }
     }

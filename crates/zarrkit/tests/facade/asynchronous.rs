@@ -265,8 +265,8 @@ fn a_small_blocking_read_of_a_local_store_starts_no_thread() {
 #[test]
 fn a_thousand_reads_share_a_few_threads_that_then_end() {
     let (spy, visits) = Spy::new();
-    let array =
-        spy.open_array([1000, 0, 10], Config::default().with_threads(2).with_requests_in_flight(8));
+    let config = Config::default().with_threads(2).with_requests_in_flight(8);
+    let array = spy.open_array([1000, 0, 10], config.with_checked_reads(false));
     spy.threads.lock().unwrap().clear();
     let closed = spy.open.write().unwrap();
     let mut reads: Vec<_> = (0..1000).map(|n| Box::pin(array.read::<Vec<u8>>(n..n + 1))).collect();
@@ -319,7 +319,7 @@ fn a_dropped_call_to_a_blocking_store_stops_at_its_next_chunk() {
     for is_write in [false, true] {
         let (spy, visits) = Spy::new();
         let config = Config::default().with_threads(1).with_requests_in_flight(1);
-        let array = spy.open_array([1000, 0, 10], config);
+        let array = spy.open_array([1000, 0, 10], config.with_checked_reads(false));
         visits.try_iter().count();
         let closed = spy.open.write().unwrap();
         {
@@ -348,13 +348,13 @@ fn a_dropped_call_to_a_blocking_store_stops_at_its_next_chunk() {
 fn a_dropped_call_to_an_async_store_drops_its_requests() {
     let mock = Mock::default();
     let config = Config::default().with_requests_in_flight(4);
-    let array = AsyncArray::from(written(mock.client_with(config), [1000, 0, 10]));
+    let array = AsyncArray::from(written(mock.reader_with(config), [1000, 0, 10]));
     mock.requests();
     mock.hold("c/");
     poll_until(&mock, 4, pin!(array.write(5..995, vec![255_u8; 990])));
     assert!(mock.reaches(0));
     mock.release();
-    assert_eq!(mock.requests().len(), 4);
+    assert_eq!(mock.requests().iter().filter(|request| request.contains("c/")).count(), 4);
     assert_eq!(block_on(array.read::<Vec<u8>>(..)).unwrap(), pattern(0..1000));
     assert_eq!(mock.requests().len(), 100);
 }

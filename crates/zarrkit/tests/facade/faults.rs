@@ -88,7 +88,7 @@ struct Unplugged {
 
 impl Unplugged {
     fn reach(&self, key: &str) -> store::Result<&MemoryStore> {
-        match self.is_out.load(Relaxed) {
+        match self.is_out.load(Relaxed) && key.starts_with("c/") {
             true => Err(store::Error::new(store::ErrorKind::Io, key, "the disk is unplugged")),
             false => Ok(&self.inner),
         }

@@ -243,8 +243,11 @@ fn a_second_migration_undoes_no_edit_unless_told_to() {
             let disk = hierarchy(Format::V2);
             consolidate(disk.root()).unwrap();
             migrate(Migrator::new(disk.root())).unwrap();
-            let only = disk.root().with_config(Config::default().with_format(edited));
-            Array::open(only.at("a/y")).unwrap().resize(&[4, 3]).unwrap();
+            // Other programs know of one format.
+            let key = if edited == Format::V2 { "a/y/.zarray" } else { "a/y/zarr.json" };
+            let mut document = disk.json(key);
+            document["shape"] = json!([4, 3]);
+            disk.set(key, document);
 
             let again = Migrator::new(disk.root()).remove_v2(true);
             let message = refusal(&disk, again.clone(), ErrorKind::AlreadyExists);

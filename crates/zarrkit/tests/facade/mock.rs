@@ -103,6 +103,15 @@ impl Mock {
         self.client_with(Config::default())
     }
 
+    /// A client whose reads ask for chunks alone.
+    pub(crate) fn reader(&self) -> Location {
+        self.reader_with(Config::default())
+    }
+
+    pub(crate) fn reader_with(&self, config: Config) -> Location {
+        self.client_with(config.with_checked_reads(false))
+    }
+
     pub(crate) fn client_with(&self, config: Config) -> Location {
         Location::from_async(self.clone()).with_config(config.with_threads(2))
     }

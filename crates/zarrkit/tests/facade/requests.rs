@@ -36,10 +36,22 @@ fn assert_reads(array: &Array, range: std::ops::Range<u64>) {
 }
 
 #[test]
+fn a_read_looks_at_the_metadata_beside_its_chunks_and_a_write_before_and_after() {
+    let mock = Mock::default();
+    let array = written(mock.client(), [25, 0, 10]);
+    mock.assert_width("get", 3, || assert_reads(&array, 5..15));
+    mock.requests();
+    array.write(10..25, pattern(10..25)).unwrap();
+    let last_chunk = ["get c/2", "put-if c/2"];
+    let all = [last_chunk[0], "get zarr.json", "get zarr.json", "put c/1", last_chunk[1]];
+    assert_eq!(mock.requests(), all);
+}
+
+#[test]
 fn a_whole_shard_or_a_plain_chunk_is_one_request() {
     for shard in [0, 40] {
         let mock = Mock::default();
-        let array = written(mock.client(), [70, shard, if shard > 0 { 10 } else { 40 }]);
+        let array = written(mock.reader(), [70, shard, if shard > 0 { 10 } else { 40 }]);
         let both = ["get c/0", "get c/1"];
         mock.requests();
         assert_reads(&array, 0..70);
@@ -61,7 +73,7 @@ fn a_whole_shard_or_a_plain_chunk_is_one_request() {
 #[test]
 fn part_of_a_shard_is_a_cached_index_and_coalesced_ranges() {
     let mock = Mock::default();
-    let array = written(mock.client(), [1 << 20, 1 << 20, 1 << 14]);
+    let array = written(mock.reader(), [1 << 20, 1 << 20, 1 << 14]);
     mock.requests();
     assert_reads(&array, 100..100_000);
     assert_eq!(mock.requests(), ["index c/0", "range c/0"]);
@@ -81,7 +93,7 @@ fn an_index_at_the_start_is_fetched_alone_too() {
     let array = Array::builder(&[40], DataType::UINT8)
         .chunks(&[40])
         .codecs(codecs)
-        .create(mock.client())
+        .create(mock.reader())
         .unwrap();
     array.write(.., pattern(0..40)).unwrap();
     mock.requests();
@@ -93,7 +105,7 @@ fn an_index_at_the_start_is_fetched_alone_too() {
 fn part_of_a_large_uncompressed_chunk_is_a_range() {
     let mock = Mock::default();
     let array =
-        written(mock.client_with(Config::default().with_bytes_in_flight(1000)), [600, 0, 600]);
+        written(mock.reader_with(Config::default().with_bytes_in_flight(1000)), [600, 0, 600]);
     mock.requests();
     assert_reads(&array, 15..25);
     assert_reads(&array, 35..45);
@@ -103,7 +115,7 @@ fn part_of_a_large_uncompressed_chunk_is_a_range() {
 #[test]
 fn our_own_write_drops_the_cached_index() {
     let mock = Mock::default();
-    let array = written(mock.client(), [40, 40, 10]);
+    let array = written(mock.reader(), [40, 40, 10]);
     assert_reads(&array, 0..5);
     Array::open(array.node().location()).unwrap().write(0..1, [99_u8]).unwrap();
     mock.requests();
@@ -115,7 +127,7 @@ fn our_own_write_drops_the_cached_index() {
 fn the_index_cache_is_bounded() {
     let mock = Mock::default();
     let array =
-        written(mock.client_with(Config::default().with_index_cache_bytes(1000)), [800, 40, 10]);
+        written(mock.reader_with(Config::default().with_index_cache_bytes(1000)), [800, 40, 10]);
     (0..20).for_each(|shard| assert_reads(&array, shard * 40..shard * 40 + 5));
     mock.requests();
     assert_reads(&array, 760..765);
@@ -127,8 +139,8 @@ fn the_index_cache_is_bounded() {
 fn a_shard_that_another_process_replaces_is_read_again() {
     for server in [Server::Sound, Server::IgnoresConditions] {
         let mock = Mock::new(server);
-        let array = written(mock.client(), [40, 40, 10]);
-        let other = Array::open(mock.client()).unwrap();
+        let array = written(mock.reader(), [40, 40, 10]);
+        let other = Array::open(mock.reader()).unwrap();
         assert_reads(&array, 10..15);
         other.write(0..20, [[0_u8; 10], [7; 10]].concat()).unwrap();
         mock.requests();
@@ -147,7 +159,7 @@ fn a_shard_that_another_process_replaces_is_read_again() {
 #[test]
 fn an_absent_inner_chunk_costs_one_request() {
     let mock = Mock::default();
-    let array = written(mock.client(), [40, 40, 10]);
+    let array = written(mock.reader(), [40, 40, 10]);
     array.write(0..10, [0_u8; 10]).unwrap();
     for _ in 0..2 {
         mock.requests();
@@ -161,10 +173,10 @@ fn strings_are_read_again_too() {
     let mock = Mock::default();
     let builder =
         Array::builder(&[4], DataType::STRING).shards(&[4]).chunks(&[1]).fill_value(json!("none"));
-    let array = builder.create(mock.client()).unwrap();
+    let array = builder.create(mock.reader()).unwrap();
     array.write(1..3, ["b", "c"]).unwrap();
     assert_eq!(array.read::<Vec<String>>(0..2).unwrap(), ["none", "b"]);
-    Array::open(mock.client()).unwrap().write(0..2, ["", "B"]).unwrap();
+    Array::open(mock.reader()).unwrap().write(0..2, ["", "B"]).unwrap();
     assert_eq!(array.read::<Vec<String>>(0..2).unwrap(), ["", "B"]);
 }
 
@@ -177,7 +189,7 @@ fn no_replacement_at_any_moment_gives_a_mixture() {
         let mock = Mock::new(server);
         // So that each inner chunk is a request of its own.
         let config = Config::default().with_bytes_in_flight(4).with_requests_in_flight(1);
-        let array = written(mock.client_with(config), [8, 8, 2]);
+        let array = written(mock.reader_with(config), [8, 8, 2]);
         let shards = states.map(|state| {
             array.write(.., state.map(|value| [value; 2]).concat()).unwrap();
             mock.state().values.get("c/0")
@@ -208,7 +220,7 @@ fn a_store_that_cannot_pin_a_version_gives_whole_shards() {
         (Server::SendsNoVersion, &["get c/0", "index c/0"]),
     ] {
         let mock = Mock::new(server);
-        let array = written(mock.client(), [40, 40, 10]);
+        let array = written(mock.reader(), [40, 40, 10]);
         mock.requests();
         assert_reads(&array, 5..15);
         assert_eq!(mock.requests(), requests);
@@ -236,10 +248,12 @@ impl Store for OnlyBlobs {
 #[test]
 fn a_blob_serves_ranges_and_is_opened_again_if_it_is_replaced() {
     let mock = Mock::default();
-    let writer = written(mock.client(), [40, 40, 10]);
+    let writer = written(mock.reader(), [40, 40, 10]);
     let old = mock.state().values.get("c/0");
     writer.write(0..10, [0_u8; 10]).unwrap();
-    let array = Array::open(Location::new(OnlyBlobs(BlockingStore::new(mock.clone())))).unwrap();
+    let blobs = Location::new(OnlyBlobs(BlockingStore::new(mock.clone())));
+    let array =
+        Array::open(blobs.with_config(Config::default().with_checked_reads(false))).unwrap();
     mock.requests();
     assert_reads(&array, 15..25);
     assert_eq!(mock.requests(), ["index c/0", "range c/0", "range c/0"]);
@@ -259,7 +273,7 @@ fn a_blob_serves_ranges_and_is_opened_again_if_it_is_replaced() {
 fn a_failed_request_is_an_error_that_names_the_key() {
     for verb in ["index", "range", "get"] {
         let mock = Mock::default();
-        let array = written(mock.client(), [80, 40, 10]);
+        let array = written(mock.reader(), [80, 40, 10]);
         mock.before_each(move |request, _| match request.split_once(' ') {
             Some((own, key)) if own == verb => Err(store::Error::new(ErrorKind::Io, key, "503")),
             _ => Ok(()),
@@ -280,13 +294,13 @@ fn requests_in_flight_reach_their_limit_whatever_the_threads() {
     mock.assert_width("c/", 24, || array.for_each_block(|_| Ok::<_, Error>(())).unwrap());
     mock.assert_width("c/", 24, || array.read_slabs(..).unwrap().count());
     mock.assert_width("c/", 24, || array.write(.., pattern(0..1000)).unwrap());
-    assert!(mock.requests().iter().all(|request| request.starts_with("put c/")));
+    assert!(!mock.requests().iter().any(|request| request.starts_with("get c/")));
     mock.assert_width("c/", 24, || {
         std::thread::scope(|scope| {
             (0..4).for_each(|_| drop(scope.spawn(|| assert_reads(&array, 0..1000))))
         })
     });
-    mock.assert_width("delete", 24, || array.clone().resize(&[10]).unwrap());
+    mock.assert_width("delete c/", 24, || array.clone().resize(&[10]).unwrap());
 }
 
 #[test]
