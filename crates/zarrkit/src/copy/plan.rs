@@ -27,7 +27,7 @@ impl CopyPlan {
 
     /// Sentences for the user on how the copy will differ from the source, beyond what was asked.
     pub fn warnings(&self) -> impl Iterator<Item = &str> {
-        self.job.warnings.iter().map(String::as_str)
+        self.job.warnings.iter().map(String::as_str).chain(self.destination.warning())
     }
 
     /// The stages, in an order that they can run in. A copy that is already whole has none.

@@ -10,7 +10,7 @@ use zarr_meta::{ArrayMetadata, ArrayMetadataBuilder, ChunkKeyEncoding, Format};
 
 use crate::array::conforming;
 use crate::hierarchy::{Site, attributes_json};
-use crate::{Array, Compressor, Config, Error, ErrorKind, Fill, Location, Node, Result};
+use crate::{Array, Compressor, Config, Error, Fill, Location, Node, Result};
 
 /// The size that chunks are given if the caller gives none.
 const USUAL_CHUNK_BYTES: u64 = 4 << 20;
@@ -152,6 +152,9 @@ impl ArrayBuilder {
     }
 
     /// Sets whether a node that is already there is deleted, with all below it, instead of being an error.
+    ///
+    /// Other files in its folder stay. If one is in the way of the new node, or the node is reached
+    /// through a symbolic link in the store, that is an error and nothing changes.
     pub fn overwrite(self, overwrite: bool) -> Self {
         Self { overwrite, ..self }
     }
@@ -295,22 +298,7 @@ fn chunks_per_shard(shards: &[u64], chunks: &[u64]) -> Result<Vec<u64>> {
 impl Array {
     pub(crate) fn create(site: Site, metadata: &ArrayMetadata, overwrite: bool) -> Result<Self> {
         let array = Node::unsaved(site.clone(), metadata.document().clone()).into_array()?;
-        site.prepare(metadata.format(), overwrite)?;
-        // Chunks whose metadata is gone would be read as this array's values.
-        if site.store.capabilities().can_list() {
-            for cell in array.listed_cells().collect::<Result<Vec<_>>>()? {
-                let key = array.chunk_key(&cell);
-                if !overwrite {
-                    return Err(Error::new(
-                        ErrorKind::AlreadyExists,
-                        "a chunk of some earlier array is here",
-                    )
-                    .in_key(&key));
-                }
-                array.put_chunk(&key, None)?;
-            }
-        }
-        site.save(metadata.document())?;
+        site.insert(metadata.document(), overwrite)?;
         Ok(array)
     }
 }

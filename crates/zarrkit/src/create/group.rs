@@ -28,6 +28,9 @@ impl GroupBuilder {
     }
 
     /// Sets whether a node that is already there is deleted, with all below it, instead of being an error.
+    ///
+    /// Other files in its folder stay. If one is in the way of the new node, or the node is reached
+    /// through a symbolic link in the store, that is an error and nothing changes.
     pub fn overwrite(self, overwrite: bool) -> Self {
         Self { overwrite, ..self }
     }
@@ -40,8 +43,7 @@ impl GroupBuilder {
         if let Some(attributes) = attributes {
             metadata = metadata.with_attributes(attributes)?;
         }
-        site.prepare(metadata.format(), self.overwrite)?;
-        site.save(metadata.document())?;
+        site.insert(metadata.document(), self.overwrite)?;
         Node::unsaved(site, metadata.document().clone()).into_group()
     }
 }

@@ -121,6 +121,10 @@ fn is_passing_failure(error: &Error) -> bool {
 }
 
 impl Catalogs {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     /// Gives those of its format the `document` that has just been stored at `site`.
     pub(crate) fn follow(&self, site: &Site, mut document: NodeDocument) -> Result<()> {
         let format = document.format();

@@ -102,11 +102,18 @@ impl Group {
     }
 
     /// Deletes the node at `path` below this group, with its chunks and descendants.
+    ///
+    /// Other files in its folder stay, and so does whatever a symbolic link leads to. If it fails
+    /// midway, calling it again finishes it.
     pub fn remove(&self, path: impl AsRef<str>) -> Result<()> {
-        let node = self.child(path)?;
-        if node.path() == self.path() {
+        let site = self.at(&path).open()?;
+        if site.path == *self.path() {
             return Err(Error::usage("a group cannot remove itself"));
         }
-        node.site.erase()
+        if !site.holds_node()? && !site.has_record()? {
+            // It may still be in consolidated metadata, or be implied by what is below it.
+            self.child(path)?;
+        }
+        site.remove()
     }
 }

@@ -5,13 +5,16 @@
 pub(crate) mod archive;
 mod catalogs;
 mod edit;
+mod erase;
 mod find;
 mod group;
+mod insert;
 mod list;
 mod location;
 mod members;
 pub(crate) mod names;
 mod node;
+mod privacy;
 mod save;
 mod url;
 
@@ -22,11 +25,13 @@ use zarr_meta::{Consolidated, NodePath};
 use zarr_store::{Change, Store};
 
 pub(crate) use self::edit::{Edited, check_formats_agree};
+pub(crate) use self::erase::{Entry, EntryKind, Inventory, JOURNAL, OwnedKeys, failed};
 pub use self::group::Group;
 pub use self::location::Location;
 pub(crate) use self::location::{has_extension, is_named_as_zip};
 pub use self::node::Node;
 pub(crate) use self::node::attributes_json;
+pub(crate) use self::privacy::Privacy;
 use crate::link::Link;
 use crate::{Config, Result};
 
@@ -61,7 +66,7 @@ impl Site {
     }
 
     /// The root of the store that this one is a folder of, and this one's name there.
-    fn parent_store(&self) -> Option<(Self, String)> {
+    pub(crate) fn parent_store(&self) -> Option<(Self, String)> {
         let (link, name) = self.link.parent()?.clone();
         Some((Self::linked(link, self.config.clone(), NodePath::root()), name))
     }

@@ -1,8 +1,8 @@
-//! Storing and erasing nodes.
+//! Storing nodes, and looking at the groups above them.
 //!
 //! <https://zarr-specs.readthedocs.io/en/latest/v3/core/index.html#operations>
 
-use zarr_meta::{DraftEntryPoint, Format, GroupMetadata, NodeDocument, NodeKind};
+use zarr_meta::{Format, NodeDocument};
 
 use super::Site;
 use crate::{Error, ErrorKind, Result};
@@ -16,28 +16,6 @@ impl Site {
             }
         }
         Ok(None)
-    }
-
-    /// Makes room for a new node here, and creates the groups above it.
-    pub(crate) fn prepare(&self, format: Format, overwrite: bool) -> Result<()> {
-        format.check_path(&self.path).map_err(Error::usage)?;
-        let missing_groups = self.missing_ancestors(format)?;
-        match (self.holds_node()?, overwrite) {
-            (false, _) => {}
-            (true, true) => self.erase()?,
-            (true, false) => {
-                return Err(Error::new(
-                    ErrorKind::AlreadyExists,
-                    format_args!("a node is already at {}", self.path),
-                ));
-            }
-        }
-        if format == Format::Draft && !self.is_in_draft_store()? {
-            self.store.put(DraftEntryPoint::KEY, &[&DraftEntryPoint::default().to_bytes()])?;
-        }
-        missing_groups
-            .iter()
-            .try_for_each(|group| group.save(GroupMetadata::new(format).document()))
     }
 
     /// The groups above this path that are yet to be made.
@@ -63,40 +41,6 @@ impl Site {
             }
         }
         Ok(missing)
-    }
-
-    /// Whether a document of any format is here, readable or not.
-    fn holds_node(&self) -> Result<bool> {
-        let is_entry_point =
-            |key: &str| key == DraftEntryPoint::KEY && self.is_in_draft_store().unwrap_or(false);
-        let mut keys = [Format::V3, Format::V2, Format::Draft]
-            .map(|format| {
-                [NodeKind::Array, NodeKind::Group].map(|kind| format.document_key(&self.path, kind))
-            })
-            .concat();
-        keys.dedup();
-        for (size, key) in self.look_up(keys, |key| (self.store.size(&key), key)) {
-            if size?.is_some() && !is_entry_point(&key) {
-                return Ok(true);
-            }
-        }
-        Ok(false)
-    }
-
-    /// Removes the node here and all below it. Its documents go first, so that an interruption
-    /// leaves no array with some of its chunks missing.
-    pub(crate) fn erase(&self) -> Result<()> {
-        let formats: &[_] = if self.is_in_draft_store().unwrap_or(false) {
-            &[Format::Draft]
-        } else {
-            &[Format::V3, Format::V2]
-        };
-        self.forget_in_catalogs()?;
-        for &format in formats {
-            format.node_keys(&self.path).iter().try_for_each(|key| self.store.delete(key))?;
-        }
-        self.store.delete_prefix(&formats[0].children_prefix(&self.path))?;
-        Ok(self.store.delete_prefix(&formats[0].chunk_prefix(&self.path))?)
     }
 
     /// Stores the node here, and brings any consolidated copy of it up to date.

@@ -9,6 +9,7 @@ mod copy;
 mod diff;
 mod digest;
 mod elements;
+mod erase;
 mod export;
 mod faults;
 mod large;

@@ -5,11 +5,15 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fs, io};
 
-use super::keys::{self, failed};
 use super::place::Folders;
+use super::{Workspace, disk, keys, modes};
 use crate::copy::job::Job;
-use crate::hierarchy::Site;
-use crate::{Error, Result};
+use crate::hierarchy::{EntryKind, Inventory, JOURNAL, OwnedKeys, Site, failed};
+use crate::lock::LockKind;
+use crate::{Error, ErrorKind, Location, Result};
+
+/// Each array of a folder is locked while it is exchanged, and a process can open only so many files.
+const MAX_LOCKED_ARRAYS: usize = 64;
 
 #[derive(Debug)]
 pub(super) struct Annex {
@@ -31,7 +35,7 @@ impl Annex {
         &self.folder
     }
 
-    fn new_store(&self) -> PathBuf {
+    pub(super) fn new_store(&self) -> PathBuf {
         self.folder.join("new")
     }
 
@@ -41,69 +45,124 @@ impl Annex {
     }
 
     pub(super) fn create(&self) -> Result<Site> {
-        self.folders.create(&self.new_store())
+        let site = self.folders.create(&self.new_store())?;
+        modes::shut(&self.folder)?;
+        Ok(site)
     }
 
-    /// Whether a folder made here could be renamed to the destination. That may be a mount point,
-    /// or be in a folder that the user cannot write.
-    pub(super) fn can_replace_folder(&self) -> bool {
+    /// Whether a folder made here could take the place of the destination, which holds `old`. That
+    /// may have other files, be a mount point, or be in a folder that the user cannot write.
+    pub(super) fn can_replace(&self, old: &Inventory) -> bool {
         let parent = self.destination.parent().unwrap_or(&self.destination);
         // Renaming the current folder would leave the user's shell in a deleted one.
         let is_current = std::env::current_dir().is_ok_and(|it| it.starts_with(&self.destination));
-        !is_current
+        old.others().is_empty()
+            && old.arrays().len() <= MAX_LOCKED_ARRAYS
+            && !is_current
             && is_on_one_device(parent, &self.destination)
             && fs::create_dir_all(&self.folder).is_ok()
     }
 
-    /// Puts the new folder in the destination's place, and the old one in the annex.
-    pub(super) fn deliver_folder(&self) -> Result<()> {
+    /// Puts the folder of `workspace` in the destination's place, and the old one in the annex.
+    pub(super) fn deliver_folder(&self, workspace: &mut Workspace, job: &Job) -> Result<()> {
+        let site = self.folders.create(&self.destination)?;
+        // After a kill between the two renames below, the old store is here already.
         let (new, old) = (self.new_store(), self.folder.join("old"));
-        if let Ok(replaced) = fs::metadata(&self.destination) {
-            // Some file systems have no permissions to set.
-            _ = fs::set_permissions(&new, replaced.permissions());
-            if exchange(&new, &self.destination).is_ok() {
-                return self.sync();
-            }
-            // Without an atomic exchange, the destination is absent for a moment, but nothing is lost.
-            self.remove_folder(&old)?;
-            self.rename(&self.destination, &old)?;
+        let set_aside = self.folders.open(&old)?;
+        workspace.settle(job, Some(set_aside.as_ref().unwrap_or(&site)))?;
+        workspace.sync()?;
+        let mut locks = Vec::new();
+        for array in Inventory::take(&site, &job.keys())?.arrays() {
+            locks.extend([array.lock(LockKind::Reshaping)?, array.lock(LockKind::Replacing)?]);
         }
-        self.rename(&new, &self.destination)
+        site.forget_in_catalogs()?;
+        if exchange(&new, &self.destination).is_err() {
+            // Without an atomic exchange, the destination is absent for a moment, but nothing is lost.
+            if fs::remove_dir(&self.destination).is_err() {
+                self.remove_store(&old)?;
+                self.rename(&self.destination, &old)?;
+            }
+            self.rename(&new, &self.destination)?;
+        }
+        workspace.moved_to(site);
+        self.sync()
     }
 
-    /// Packs the new folder, puts the archive in the destination's place, and removes the annex.
+    /// Packs the new folder with the other files of an old archive, and puts that in its place.
     pub(super) fn deliver_zip(&self, job: &Job) -> Result<()> {
         let (new, path) = (self.create()?, self.folder.join("new.zip"));
         let archive = Site::new(new_zip(&path)?, new.config.clone(), new.path.clone());
         keys::duplicate(&new, &archive, job)?;
+        if self.destination.metadata().is_ok_and(|old| old.len() > 0) {
+            let old = Location::from(&self.destination).open()?;
+            for file in Inventory::take(&old, &job.keys())?.others() {
+                keys::copy_value(&old, &archive, &file.key)?;
+            }
+        }
+        // This syncs it.
         archive.store.flush()?;
         drop(archive);
-        if let Ok(replaced) = fs::metadata(&self.destination) {
-            _ = fs::set_permissions(&path, replaced.permissions());
-        }
+        modes::settle_archive(&path, &self.destination, job)?;
         self.rename(&path, &self.destination)?;
-        self.remove()
+        self.sync()?;
+        self.clear()
     }
 
-    pub(super) fn remove(&self) -> Result<()> {
-        self.remove_folder(&self.folder)
+    /// Deletes what the annex holds, which must no longer be needed.
+    pub(super) fn clear(&self) -> Result<()> {
+        let Some(site) = self.folders.open(&self.folder)? else { return Ok(()) };
+        self.remove_store(&self.new_store())?;
+        self.remove_store(&self.folder.join("old"))?;
+        keys::wipe(&site, &[])
     }
 
-    fn remove_folder(&self, folder: &Path) -> Result<()> {
+    /// Deletes an unfinished copy, or a store that has been replaced.
+    fn remove_store(&self, folder: &Path) -> Result<()> {
         let Some(site) = self.folders.open(folder)? else { return Ok(()) };
-        keys::erase(&site, &[])?;
+        if site.store.size(JOURNAL)?.is_some() {
+            keys::wipe(&site, &[JOURNAL])?;
+        } else if !site.store.list("")?.is_empty()
+            && let Some(new) = self.folders.open(&self.destination)?
+        {
+            disk::sync(&new)?;
+            self.return_other_files(&site, &new)?;
+        }
+        keys::wipe(&site, &[])?;
         fs::remove_dir(folder).map_err(|error| failed("remove", folder, error))
     }
 
+    /// Deletes the `old` store, and moves to the `new` one any files that came into its folder while
+    /// that was being built.
+    fn return_other_files(&self, old: &Site, new: &Site) -> Result<()> {
+        let taken = Inventory::take(new, &OwnedKeys::default())?.into_all_keys();
+        let old_folder = old.directory().unwrap_or_default();
+        let in_annex = |error: Error| match error.kind() {
+            ErrorKind::AlreadyExists => {
+                Error::new(error.kind(), format_args!("in {old_folder:?}: {error}"))
+            }
+            _ => error,
+        };
+        let inventory = Inventory::take(old, &taken).map_err(in_annex)?;
+        for entry in inventory.others() {
+            let (from, to) = (old_folder.join(&entry.key), self.destination.join(&entry.key));
+            let moved = match (entry.kind, to.parent()) {
+                (EntryKind::Folder, _) | (_, None) => fs::create_dir_all(&to),
+                (_, Some(folder)) => {
+                    fs::create_dir_all(folder).and_then(|()| fs::rename(&from, &to))
+                }
+            };
+            moved.map_err(|error| failed("move back", &from, error))?;
+        }
+        inventory.record()?;
+        inventory.delete(&[]).map(drop)
+    }
+
     fn rename(&self, from: &Path, to: &Path) -> Result<()> {
-        fs::rename(from, to).map_err(|error| failed("replace", &self.destination, error))?;
-        self.sync()
+        fs::rename(from, to).map_err(|error| failed("replace", &self.destination, error))
     }
 
     fn sync(&self) -> Result<()> {
-        let parent = self.folder.parent().filter(|_| cfg!(unix) && self.folders.is_durable());
-        let sync = |folder| fs::File::open(folder)?.sync_all();
-        parent.map_or(Ok(()), |parent| sync(parent).map_err(|error| failed("sync", parent, error)))
+        self.folder.parent().map_or(Ok(()), disk::sync_names)
     }
 }
 
@@ -132,7 +191,9 @@ fn is_on_one_device(_: &Path, _: &Path) -> bool {
 
 fn new_zip(path: &Path) -> Result<Arc<dyn zarr_store::Store>> {
     #[cfg(feature = "zip")]
-    return zarr_store::ZipStore::replace(path).map(|zip| Arc::new(zip) as _).map_err(Error::from);
+    return zarr_store::ZipStore::replace(path)
+        .map(|zip| Arc::new(zip.with_flush_on_drop(false)) as _)
+        .map_err(Error::from);
     #[cfg(not(feature = "zip"))]
     Err(Error::usage(format_args!("writing {path:?} needs the Cargo feature `zip`")))
 }

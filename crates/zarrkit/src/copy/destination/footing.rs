@@ -8,8 +8,7 @@ use std::time::SystemTime;
 use walkdir::WalkDir;
 use zarr_store::Address;
 
-use super::keys::failed;
-use crate::hierarchy::Site;
+use crate::hierarchy::{Site, failed};
 use crate::{Format, Node, Result};
 
 #[derive(Clone, Debug)]

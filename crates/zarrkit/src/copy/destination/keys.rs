@@ -1,45 +1,45 @@
-//! Erasing and duplicating whole stores, in an order that never lets an array open with chunks missing.
+//! Wiping and duplicating a copy's own folders, in an order that never lets an array open with
+//! chunks missing.
 
-use std::path::{Path, PathBuf};
-use std::{fs, io};
+use std::fs;
 
-use walkdir::WalkDir;
-use zarr_store::{Address, FileStore};
-
-use super::workspace::OWN_NAMES;
+use super::{is_reserved, modes};
 use crate::copy::job::Job;
 use crate::copy::memory::Span;
-use crate::hierarchy::Site;
-use crate::{Error, Result};
+use crate::hierarchy::{Entry, EntryKind, OwnedKeys, Site, failed};
+use crate::lock::is_lock_name;
+use crate::{Error, ErrorKind, Result};
 
 /// How many keys are listed at a time, to be duplicated side by side.
 const BATCH: usize = 4096;
 
 /// If `key` makes a node open, its turn among such keys to be deleted: consolidated metadata goes
 /// first, and then nodes from the root down.
-fn turn(key: &str) -> Option<usize> {
+fn turn(key: &str) -> Option<(usize, bool)> {
+    let depth = key.split('/').count();
     match key.rsplit('/').next()? {
-        ".zmetadata" => Some(0),
-        name if ["zarr.json", ".zarray", ".zgroup"].contains(&name)
-            || name.ends_with(".array.json") =>
-        {
-            Some(key.split('/').count())
-        }
+        ".zmetadata" => Some((depth, false)),
+        "zarr.json" | ".zarray" | ".zgroup" => Some((depth, true)),
         _ => None,
     }
 }
 
-fn is_under(key: &str, names: &[&str]) -> bool {
-    key.split('/').next().is_some_and(|first| names.contains(&first))
+fn first_name(key: &str) -> &str {
+    key.split('/').next().unwrap_or_default()
 }
 
-/// Deletes everything at `site`, but for what is under the names to `keep`.
-pub(super) fn erase(site: &Site, keep: &[&str]) -> Result<()> {
+/// Deletes everything at `site`, which no one but a copy writes to, except the files to `keep`.
+pub(super) fn wipe(site: &Site, keep: &[&str]) -> Result<()> {
     let (store, prefix) = (&site.store, site.path.key(""));
-    let mut documents = Vec::new();
-    for key in own_keys(site) {
-        let key = key?;
-        documents.extend(turn(&key).filter(|_| !is_under(&key, keep)).map(|turn| (turn, key)));
+    let (mut documents, mut is_empty) = (Vec::new(), site.directory().is_none());
+    // What a link in the folder's place leads to is not the copy's.
+    for entry in site.entries().take_while(|_| site.first_link().is_none()) {
+        let Entry { key, kind } = entry?;
+        documents.extend(turn(&key).filter(|_| kind != EntryKind::Folder).map(|turn| (turn, key)));
+        is_empty = false;
+    }
+    if is_empty {
+        return Ok(());
     }
     documents.sort();
     documents.iter().try_for_each(|(_, key)| store.delete(&site.path.key(key)))?;
@@ -47,23 +47,44 @@ pub(super) fn erase(site: &Site, keep: &[&str]) -> Result<()> {
         return Ok(store.delete_prefix(&prefix)?);
     }
     let listing = store.list(&prefix)?;
-    let is_doomed = |key: &&str| !is_under(&key[prefix.len()..], keep);
-    listing.keys().filter(is_doomed).try_for_each(|key| store.delete(key))?;
-    let folders = listing.prefixes().iter().map(String::as_str);
-    Ok(folders.filter(is_doomed).try_for_each(|folder| store.delete_prefix(folder))?)
+    let files = listing.entries().iter().filter(|file| !keep.contains(&file.name()));
+    files.into_iter().try_for_each(|file| store.delete(file.key()))?;
+    Ok(listing.prefixes().iter().try_for_each(|folder| store.delete_prefix(folder))?)
 }
 
 /// Stores at `to` every key at `from`, but for a workspace's own.
 pub(super) fn duplicate(from: &Site, to: &Site, job: &Job) -> Result<()> {
+    let folders = from.directory().zip(to.directory());
+    let is_wanted = |entry: &Entry| !is_reserved(first_name(&entry.key)) && !entry.is_transient();
+    if let Some((from_folder, to_folder)) = &folders {
+        modes::mirror(from_folder, to_folder)?;
+        for entry in from.entries() {
+            let entry = entry?;
+            if entry.kind == EntryKind::Folder && is_wanted(&entry) {
+                let folder = to_folder.join(&entry.key);
+                fs::create_dir_all(&folder).map_err(|error| failed("create", &folder, error))?;
+                modes::mirror(&from_folder.join(&entry.key), &folder)?;
+            }
+        }
+    }
     let copy = |key: &str| {
-        let value = from.store.get(&from.path.key(key))?;
-        let gone = || Error::new(crate::ErrorKind::NotFound, "it has been deleted").in_key(key);
-        Ok(to.store.put(&to.path.key(key), &[&value.ok_or_else(gone)?])?)
+        let Some((old, new)) = folders.as_ref().map(|(from, to)| (from.join(key), to.join(key)))
+        else {
+            return copy_value(from, to, key);
+        };
+        // A second name for a file takes no time or room.
+        if fs::hard_link(&old, &new).is_err() {
+            copy_value(from, to, key)?;
+            modes::mirror(&old, &new)?;
+        }
+        Ok(())
     };
     let mut documents = Vec::new();
-    let mut others = own_keys(from).filter(|key| match key {
-        Ok(key) if is_under(key, &OWN_NAMES) => false,
-        Ok(key) => turn(key).map(|turn| documents.push((turn, key.clone()))).is_none(),
+    let mut others = from.entries().filter(|entry| match entry {
+        Ok(entry) if entry.kind == EntryKind::Folder || !is_wanted(entry) => false,
+        Ok(Entry { key, .. }) => {
+            turn(key).map(|turn| documents.push((turn, key.clone()))).is_none()
+        }
         Err(_) => true,
     });
     let concurrency = job.budget.share(job.value_cost(), &to.config, Span::Requests);
@@ -74,57 +95,33 @@ pub(super) fn duplicate(from: &Site, to: &Site, job: &Job) -> Result<()> {
             break;
         }
         let cost = to.config.key_cost() * batch.len() as u64;
-        concurrency.for_each(batch.len() as u64, cost, |n, _| copy(&batch[n as usize]))?;
+        concurrency.for_each(batch.len() as u64, cost, |n, _| copy(&batch[n as usize].key))?;
     }
     drop(others);
     documents.sort();
     documents.iter().rev().try_for_each(|(_, key)| copy(key))
 }
 
-/// Removes the temporary files that killed writes have left in a folder.
-pub(super) fn sweep(site: &Site) -> Result<()> {
-    for path in folder(site).iter().flat_map(|folder| files(folder)) {
-        let path = path?;
-        if path.file_name().and_then(|name| name.to_str()).is_some_and(FileStore::is_temporary) {
+pub(super) fn copy_value(from: &Site, to: &Site, key: &str) -> Result<()> {
+    let gone = || Error::new(ErrorKind::NotFound, "it has been deleted").in_key(key);
+    let (old, new) = (from.path.key(key), to.path.key(key));
+    Ok(match to.config.is_remote {
+        true => to.store.put(&new, &[&from.store.get(&old)?.ok_or_else(gone)?]),
+        false => to.store.put_from(&new, &*from.store.open(&old)?.ok_or_else(gone)?),
+    }?)
+}
+
+/// Removes the temporary files that killed writes of the `own` keys have left in a folder.
+pub(super) fn sweep(site: &Site, own: &OwnedKeys) -> Result<()> {
+    let Some(folder) = site.directory() else { return Ok(()) };
+    for entry in site.entries() {
+        let entry = entry?;
+        let is_own = |within: &str| within.is_empty() || own.passes_through(within);
+        let is_partial = entry.is_transient() && !is_lock_name(entry.name());
+        if is_partial && entry.reserved_in().is_some_and(is_own) {
+            let path = folder.join(&entry.key);
             fs::remove_file(&path).map_err(|error| failed("remove", &path, error))?;
         }
     }
     Ok(())
-}
-
-/// The keys at `site`, without its prefix. What a link in a folder leads to is not the site's own.
-fn own_keys(site: &Site) -> Box<dyn Iterator<Item = Result<String>> + Send + '_> {
-    let Some(folder) = folder(site) else {
-        let prefix = site.path.key("");
-        return Box::new(
-            site.store.walk(&prefix).map(move |entry| Ok(entry?.key()[prefix.len()..].into())),
-        );
-    };
-    let paths = files(&folder);
-    let key = move |path: PathBuf| {
-        let names = path.strip_prefix(&folder).ok()?.iter().map(|name| name.to_str());
-        let names = names.collect::<Option<Vec<_>>>()?;
-        (!FileStore::is_temporary(names.last()?)).then(|| names.join("/"))
-    };
-    Box::new(paths.filter_map(move |path| path.map(&key).transpose()))
-}
-
-fn folder(site: &Site) -> Option<PathBuf> {
-    match site.store.address()? {
-        Address::Folder(root) => Some(root.join(site.path.as_str())),
-        _ => None,
-    }
-}
-
-fn files(folder: &Path) -> impl Iterator<Item = Result<PathBuf>> + Send + use<> {
-    let entries = folder.is_dir().then(|| WalkDir::new(folder)).into_iter().flatten();
-    let folder = folder.to_owned();
-    entries.filter_map(move |entry| match entry {
-        Ok(entry) => (!entry.file_type().is_dir()).then(|| Ok(entry.into_path())),
-        Err(error) => Some(Err(failed("list", &folder, error.into()))),
-    })
-}
-
-pub(in crate::copy) fn failed(action: &str, path: &Path, error: io::Error) -> Error {
-    zarr_store::Error::io("", &format!("{action} {path:?}"), error).into()
 }

@@ -1,24 +1,30 @@
 //! Claiming the place that a copy goes to, and putting the copy there.
 //!
 //! A copy is built in a [`Workspace`], under a journal that names its job. That is the destination
-//! itself, except for a zip file and for a folder that is being replaced. Those are built in an
-//! [`Annex`] beside it, and take its place with one rename.
+//! itself, except for a zip file and for a folder that holds nothing but the store to be replaced.
+//! Those are built in an [`Annex`] beside it, and take its place with one rename.
 
 mod annex;
+mod disk;
+mod fence;
 mod footing;
+mod journal;
 mod keys;
+mod locks;
+#[cfg_attr(not(unix), path = "no_modes.rs")]
+mod modes;
 mod place;
 mod workspace;
 
-use std::fs::File;
-
 use self::annex::Annex;
 pub(super) use self::footing::Footing;
-pub(super) use self::keys::failed;
+use self::locks::Locks;
 use self::place::{Contents, Place};
 pub(super) use self::workspace::{Workspace, is_reserved};
 use super::Copier;
 use super::job::Job;
+use crate::hierarchy::Inventory;
+pub(super) use crate::hierarchy::failed;
 use crate::{Error, ErrorKind, Location, Result};
 
 #[derive(Debug)]
@@ -27,17 +33,24 @@ pub(super) struct Destination {
     /// `None` if the copy was whole already.
     workspace: Option<Workspace>,
     is_in_annex: bool,
-    /// They keep a second process from copying to the same folder.
-    _locks: Vec<File>,
+    locks: Locks,
 }
 
 impl Destination {
     /// Refuses a destination that `copier` may not use, and otherwise makes it ready for `job`.
     pub(super) fn claim(location: Location, job: &Job, copier: &Copier) -> Result<Self> {
-        let place = Place::new(location, job)?;
+        let mut place = Place::new(location, job)?;
         place.check_apart_from(&job.source)?;
         place.check_outside_arrays()?;
+        place.check_path(job)?;
         let mut locks = place.lock()?;
+        // A copy that has begun to delete the old store may be the only whole one, so it goes first.
+        for (workspace, _) in place.unfinished()? {
+            let is_resumed = copier.resume && workspace.is_for(job);
+            if copier.overwrite && !is_resumed && !workspace.is_copying() {
+                workspace.deliver(job)?;
+            }
+        }
         let (contents, unfinished) = (place.contents()?, place.unfinished()?);
         let name = place.name();
         let refuse = |problem: String| Err(Error::new(ErrorKind::AlreadyExists, problem));
@@ -46,7 +59,7 @@ impl Destination {
         let own = unfinished.into_iter().find(|(workspace, _)| workspace.is_for(job));
         let has_store = matches!(contents, Contents::Zarr(_));
 
-        let (workspace, is_in_annex) = match (contents, own) {
+        let (workspace, is_in_annex) = match (&contents, own) {
             (Contents::Other(why), _) if !is_unfinished_here => {
                 return refuse(format!(
                     "{name} exists and is not a Zarr store, so even --overwrite leaves it alone{why}"
@@ -63,9 +76,15 @@ impl Destination {
                 if copier.resume && (copier.overwrite || !is_in_annex || !has_store) =>
             {
                 workspace.check_source(&job.source)?;
+                if workspace.has_empty_files(job)? {
+                    return refuse(format!(
+                        "the unfinished copy at {name} has lost data, as by a power cut: use \
+                         --overwrite without --resume"
+                    ));
+                }
                 (Some(workspace), is_in_annex)
             }
-            (Contents::Zarr(root), _) if copier.resume && job.is_done_at(&root)? => (None, false),
+            (Contents::Zarr(root), _) if copier.resume && job.is_done_at(root)? => (None, false),
             (Contents::Zarr(_), Some(_)) if copier.resume && !copier.overwrite => {
                 return refuse(format!(
                     "this copy began as a replacement for {name}: --resume with --overwrite \
@@ -87,32 +106,30 @@ impl Destination {
                 return refuse(format!("{name} already exists: --overwrite replaces it"));
             }
             _ => {
-                let annex = place.annex_to_build_in(has_store);
-                let site = annex.map_or_else(|| place.create(), |annex| annex.create())?;
-                drop(locks);
-                locks = place.lock()?;
-                if annex.is_some() && is_unfinished_here {
-                    Workspace::abandon(&place.create()?)?;
-                }
-                let workspace = Workspace::begin(site, job, has_store && annex.is_none())?;
-                if locks.is_empty() {
-                    locks = place.lock()?;
-                }
-                (Some(workspace), annex.is_some())
+                let (workspace, is_in_annex) =
+                    begin(&place, job, &contents, is_unfinished_here, &mut locks)?;
+                (Some(workspace), is_in_annex)
             }
         };
-        let workspace = workspace.map(Workspace::cleared).transpose()?;
-        Ok(Self { place, workspace, is_in_annex, _locks: locks })
+        if let (Place::Path { .. }, Some(_), false) = (&place, &workspace, is_in_annex) {
+            locks.add_node(&place.create()?)?;
+        }
+        let workspace = workspace.map(|workspace| workspace.prepared(job)).transpose()?;
+        Ok(Self { place, workspace, is_in_annex, locks })
     }
 
     /// The workspace that another process has made for `job`.
     pub(super) fn find(location: Location, job: &Job) -> Result<Workspace> {
         let place = Place::new(location, job)?;
         let mut workspaces = place.unfinished()?.into_iter().map(|(workspace, _)| workspace);
-        workspaces.find(|workspace| workspace.is_for(job)).ok_or_else(|| {
+        workspaces.find(|workspace| workspace.is_for(job)).map(Workspace::joined).ok_or_else(|| {
             let message = format!("this copy is not under way at {}", place.name());
             Error::new(ErrorKind::NotFound, message)
         })
+    }
+
+    pub(super) fn warning(&self) -> Option<&str> {
+        self.locks.warning.as_deref()
     }
 
     pub(super) fn workspace(&self) -> Option<&Workspace> {
@@ -123,18 +140,47 @@ impl Destination {
     pub(super) fn finish(self, job: &Job) -> Result<()> {
         let annex = self.place.annex();
         let Some(mut workspace) = self.workspace else {
-            return annex.map_or(Ok(()), Annex::remove);
+            return annex.map_or(Ok(()), Annex::clear);
         };
         workspace.complete(job)?;
         match annex {
-            Some(annex) if self.place.is_zip() => return annex.deliver_zip(job),
+            Some(annex) if self.place.is_zip() => annex.deliver_zip(job),
             Some(annex) if self.is_in_annex => {
-                annex.deliver_folder()?;
-                workspace.moved_to(self.place.create()?);
+                annex.deliver_folder(&mut workspace, job)?;
+                workspace.close(job)?;
+                annex.clear()
             }
-            _ => {}
+            _ => {
+                workspace.deliver(job)?;
+                annex.map_or(Ok(()), Annex::clear)
+            }
         }
-        annex.map_or(Ok(()), Annex::remove)?;
-        workspace.close()
     }
+}
+
+/// Starts `job` afresh at `place`, unless a file there is in its way. It tells whether the workspace
+/// is in the annex.
+fn begin(
+    place: &Place,
+    job: &Job,
+    contents: &Contents,
+    is_unfinished: bool,
+    locks: &mut Locks,
+) -> Result<(Workspace, bool)> {
+    let old = match contents {
+        Contents::Zarr(root) => Some(Inventory::take(&root.site, &job.keys())?),
+        _ if is_unfinished => Workspace::remains(&place.create()?, job).map(|_| None)?,
+        _ => None,
+    };
+    let can_replace = |annex: &&Annex| old.as_ref().is_some_and(|old| annex.can_replace(old));
+    let Some(annex) = place.annex().filter(|annex| place.is_zip() || can_replace(annex)) else {
+        return Ok((Workspace::begin(place.create()?, job, old.is_some())?, false));
+    };
+    annex.clear()?;
+    if is_unfinished {
+        Workspace::abandon(&place.create()?)?;
+    }
+    let site = annex.create()?;
+    locks.add_folder(&annex.new_store())?;
+    Ok((Workspace::begin(site, job, false)?, true))
 }

@@ -1,6 +1,6 @@
 //! What a destination is, and what it holds now.
 
-use std::fs::{File, TryLockError};
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -8,9 +8,11 @@ use zarr_meta::NodePath;
 use zarr_store::FileStore;
 
 use super::footing::resolve;
+use super::locks::Locks;
 use super::{Annex, Footing, Workspace};
 use crate::copy::job::Job;
 use crate::hierarchy::{Site, has_extension, is_named_as_zip};
+use crate::lock::is_lock_name;
 use crate::{Config, Error, ErrorKind, Location, Node, Result};
 
 /// Opens folders as stores, all in the same way.
@@ -27,22 +29,6 @@ impl Folders {
     pub(super) fn create(&self, folder: &Path) -> Result<Site> {
         let store = Arc::new(FileStore::create(folder)?.with_durable(self.config.durable));
         Ok(Site::new(store, self.config.clone(), NodePath::root()))
-    }
-
-    pub(super) fn is_durable(&self) -> bool {
-        self.config.durable
-    }
-
-    /// `folder` as a node of the outermost group above it that has consolidated metadata. That would
-    /// describe the new chunks wrongly, if it were not brought up to date.
-    fn in_consolidated_group(&self, folder: &Path) -> Option<Site> {
-        let group = |above| Some((above, self.open(above).ok()??.find().ok()??));
-        let groups = folder.ancestors().skip(1).map_while(group);
-        let is_consolidated = |(_, node): &(_, Node)| {
-            !node.is_array() && crate::copy::source::has_catalog(node).unwrap_or(false)
-        };
-        let (root, node) = groups.filter(is_consolidated).last()?;
-        Some(node.site.at(NodePath::new(folder.strip_prefix(root).ok()?.to_str()?).ok()?))
     }
 }
 
@@ -67,14 +53,18 @@ impl Place {
         let mut config = job.config.clone();
         config.format = None;
         config.durable |= location.is_durable();
-        let folders = Folders { config: Arc::new(config) };
         let Some((path, node)) = location.as_path()? else {
-            let site = location.create()?.with_config(folders.config);
+            let site = location.create()?;
+            // The groups above are reached as the destination is, and not as the source is.
+            #[cfg(feature = "_remote")]
+            let config = config.with_remote(site.config.remote().clone());
+            let site = site.with_config(config.into());
             if !site.store.capabilities().can_write() {
                 return Err(Error::new(ErrorKind::Unsupported, "the destination is read-only"));
             }
             return Ok(Self::Site(site));
         };
+        let folders = Folders { config: Arc::new(config) };
         if has_extension(&path, "npy") && !path.exists() {
             return Err(Error::usage(
                 "a copy is a Zarr store: `cat --format npy` writes a .npy file",
@@ -83,9 +73,8 @@ impl Place {
         let is_zip = path.is_file() || is_named_as_zip(&path) && !path.is_dir();
         let path = resolve(&path)?;
         let shared = match (is_zip, node.is_root()) {
-            (true, true) => None,
+            (_, true) => None,
             (true, false) => return Err(Error::usage("a copy is the whole of a zip file")),
-            (false, true) => folders.in_consolidated_group(&path),
             (false, false) => Some(folders.create(&path)?.at(node)),
         };
         let annex = Annex::beside(&path, folders.clone());
@@ -138,37 +127,77 @@ impl Place {
         Ok(())
     }
 
-    /// Refuses a folder among an array's chunks, where the copy's own would be read as that array's.
-    pub(super) fn check_outside_arrays(&self) -> Result<()> {
-        let Self::Path { path, folders, .. } = self else { return Ok(()) };
-        let is_of_chunks = |path: &&Path| {
-            let name = path.file_name().and_then(|name| name.to_str());
-            name.is_some_and(|it| it.chars().all(|c| c.is_ascii_digit() || c == 'c' || c == '.'))
+    /// Each folder above its store, nearest first, with the name in it that leads here.
+    fn folders_above(&self) -> Vec<(Option<Site>, String)> {
+        let in_folders = |path: &Path, folders: &Folders| {
+            let step = |path: &Path| {
+                let name = path.file_name()?.to_str()?.to_owned();
+                Some((folders.open(path.parent()?).ok().flatten(), name))
+            };
+            path.ancestors().map_while(step).collect()
         };
-        for above in path.ancestors().take_while(is_of_chunks).filter_map(Path::parent) {
-            let node = folders.open(above)?.and_then(|site| site.find().ok().flatten());
-            if node.is_some_and(|node| node.is_array()) {
-                let name = self.name();
-                return Err(Error::usage(format_args!(
-                    "{name} is among the chunks of the array {above:?}: copy to somewhere else"
-                )));
-            }
+        match self {
+            Self::Path { path, folders, .. } => in_folders(path, folders),
+            Self::Site(site) => match site.at(NodePath::root()).directory() {
+                Some(root) => in_folders(&root, &Folders { config: site.config.clone() }),
+                None => std::iter::successors(site.parent_store(), |(it, _)| it.parent_store())
+                    .map(|(above, name)| (Some(above), name))
+                    .collect(),
+            },
         }
-        Ok(())
     }
 
-    /// Locks those of its folders that exist, where the file system has locks.
-    pub(super) fn lock(&self) -> Result<Vec<File>> {
-        let Some(Footing::Path(path)) = self.footing()? else { return Ok(Vec::new()) };
-        let folders = [&*path].into_iter().chain(self.annex().map(Annex::folder));
-        let lock = |folder: File| match folder.try_lock() {
-            Err(TryLockError::WouldBlock) => {
-                let message = format!("another copy to {} is running", self.name());
-                Err(Error::new(ErrorKind::AlreadyExists, message))
+    /// Refuses a place among an array's chunks, where the copy's own would be read as that array's.
+    pub(super) fn check_outside_arrays(&self) -> Result<()> {
+        let is_of_chunks =
+            |name: &str| name.chars().all(|c| c.is_ascii_digit() || "c.".contains(c));
+        let above = self.folders_above().into_iter().take_while(|(_, name)| is_of_chunks(name));
+        let mut nodes = above.filter_map(|(site, _)| site?.find().ok()?);
+        let Some(array) = nodes.find(Node::is_array) else { return Ok(()) };
+        let (name, array) = (self.name(), Self::Site(array.site).name());
+        Err(Error::usage(format_args!(
+            "{name} is among the chunks of the array {array}: copy to somewhere else"
+        )))
+    }
+
+    /// Refuses a place where no node in the job's format can be, or where the consolidated metadata
+    /// that covers it could not list one.
+    pub(super) fn check_path(&self, job: &Job) -> Result<()> {
+        let site = match (self, self.folders_above().into_iter().next()) {
+            (Self::Site(site), _) if !site.path.is_root() => site.clone(),
+            (_, Some((Some(above), name))) if !self.is_zip() => {
+                let site = above.at(NodePath::from_key(&name)?);
+                let is_group = above.find().is_ok_and(|it| it.is_some_and(|it| !it.is_array()));
+                if !is_group || site.catalogs()?.is_empty() {
+                    return Ok(());
+                }
+                site
             }
-            _ => Ok(folder),
+            _ => return Ok(()),
         };
-        folders.filter(|path| path.is_dir()).flat_map(File::open).map(lock).collect()
+        job.format.check_path(&site.path).map_err(Error::usage)?;
+        site.missing_ancestors(job.format).map(drop)
+    }
+
+    /// Keeps other copies away, so that what is found here stays true.
+    pub(super) fn lock(&mut self) -> Result<Locks> {
+        let mut locks = Locks::new(self.name());
+        let folder = match &mut *self {
+            Self::Site(site) => {
+                *site = locks.add_node(site)?;
+                return Ok(locks);
+            }
+            Self::Path { is_zip: true, annex: Some(annex), .. } => annex.folder(),
+            Self::Path { path, .. } => path,
+        };
+        // If it cannot be made, whatever needs it will say so.
+        _ = fs::create_dir_all(folder);
+        locks.add_folder(folder)?;
+        if let Some(annex) = self.annex() {
+            locks.add_folder(&annex.new_store())?;
+            locks.annex = Some(annex.folder().to_owned());
+        }
+        Ok(locks)
     }
 
     fn open(&self) -> Result<Option<Site>> {
@@ -187,8 +216,13 @@ impl Place {
 
     /// An empty folder or file counts as nothing, since that is how programs reserve a name.
     pub(super) fn contents(&self) -> Result<Contents> {
+        let is_empty = |site: &Site| {
+            let listing = site.store.list(&site.path.key(""))?;
+            let has_only_locks = listing.entries().iter().all(|entry| is_lock_name(entry.name()));
+            Ok::<_, Error>(has_only_locks && listing.prefixes().is_empty())
+        };
         let opened = match (self, self.open()?) {
-            (_, Some(site)) if site.store.list(&site.path.key(""))?.is_empty() => None,
+            (_, Some(site)) if is_empty(&site)? => None,
             (_, Some(site)) => Some(site.open()),
             (Self::Path { path, folders, .. }, None) => match path.metadata() {
                 Ok(found) if !found.is_file() => return Ok(Contents::Other(String::new())),
@@ -219,10 +253,5 @@ impl Place {
             found.extend(workspace.map(|workspace| (workspace, is_in_annex)));
         }
         Ok(found)
-    }
-
-    /// The annex, if a new copy should be built there.
-    pub(super) fn annex_to_build_in(&self, has_store: bool) -> Option<&Annex> {
-        self.annex().filter(|annex| self.is_zip() || has_store && annex.can_replace_folder())
     }
 }

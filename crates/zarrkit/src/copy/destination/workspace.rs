@@ -3,46 +3,24 @@
 //! Each phase is recorded in the journal before it starts, and can be done again. An array's
 //! metadata is written after its chunks and deleted before them, so none ever opens with some missing.
 
-use std::time::SystemTime;
+use std::fs;
 
-use serde::{Deserialize, Serialize};
-use zarr_meta::{GroupMetadata, NodePath};
+use zarr_meta::NodePath;
 
-use super::{Footing, keys};
+use super::fence::fenced;
+use super::journal::{Journal, Phase};
+use super::{Footing, disk, keys, modes};
 use crate::copy::job::Job;
-use crate::hierarchy::Site;
+use crate::hierarchy::{EntryKind, Inventory, JOURNAL, OwnedKeys, Site, failed};
+use crate::lock::LockKind;
 use crate::{Error, ErrorKind, Node, Result};
 
-const JOURNAL: &str = ".zarrkit-copy.json";
 /// The folder for intermediate arrays and a staged copy.
 const WORK: &str = ".zarrkit-copy";
-pub(super) const OWN_NAMES: [&str; 2] = [JOURNAL, WORK];
+const OWN_NAMES: [&str; 3] = [JOURNAL, OwnedKeys::RECORD, WORK];
 
 pub(in crate::copy) fn is_reserved(name: &str) -> bool {
     OWN_NAMES.contains(&name)
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-struct Journal {
-    job: String,
-    started: SystemTime,
-    /// Whether the copy is built in the work folder, because an old store is in its place.
-    is_staged: bool,
-    phase: Phase,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum Phase {
-    /// Deleting what another job has left.
-    Discarding,
-    Copying,
-    /// The staged copy is whole, and the old store is being deleted.
-    Clearing,
-    /// The staged copy is being copied to where the old store was.
-    Moving,
-    /// The copy is in its place, and the staged one is being deleted.
-    Tidying,
 }
 
 #[derive(Debug)]
@@ -55,51 +33,123 @@ pub(in crate::copy) struct Workspace {
 impl Workspace {
     /// The unfinished copy at `site`, if there is one.
     pub(super) fn read(site: Site) -> Result<Option<Self>> {
-        let Some(bytes) = site.store.get(&site.path.key(JOURNAL))? else { return Ok(None) };
-        // A power cut may leave a journal empty. It is then no job's, and can only be discarded.
-        let journal = serde_json::from_slice(&bytes).unwrap_or(Journal {
-            job: String::new(),
-            started: SystemTime::UNIX_EPOCH,
-            is_staged: false,
-            phase: Phase::Discarding,
-        });
-        Ok(Some(Self { site, journal, is_resumed: true }))
+        Ok(Journal::read(&site)?.map(|journal| Self { site, journal, is_resumed: true }))
     }
 
-    /// Starts `job` at `site`. Unless it `is_staged`, anything that is there will be deleted.
+    /// Starts `job` at `site`, in place of any unfinished copy. It `is_staged` if a store is there.
     pub(super) fn begin(site: Site, job: &Job, is_staged: bool) -> Result<Self> {
-        job.format.check_path(&site.path).map_err(Error::usage)?;
         for group in site.missing_ancestors(job.format)? {
-            group.save(GroupMetadata::new(job.format).document())?;
+            group.insert_missing_group(job.format)?;
         }
-        let is_empty = site.store.list(&site.path.key(""))?.is_empty();
-        let phase = if is_empty { Phase::Copying } else { Phase::Discarding };
-        let journal = Journal { job: job.id.clone(), started: job.started, is_staged, phase };
+        let earlier = Journal::read(&site)?;
+        let phase = if earlier.is_some() { Phase::Discarding } else { Phase::Copying };
+        let mut journal = Journal::new(job, is_staged, phase);
+        journal.root_mode = earlier.and_then(|earlier| earlier.root_mode);
         let mut workspace = Self { site, journal, is_resumed: false };
+        workspace.note_unsynced();
         workspace.enter(phase)?;
         Ok(workspace)
     }
 
     /// Gives up the unfinished copy at `site`, where a whole store stands.
     pub(super) fn abandon(site: &Site) -> Result<()> {
+        keys::wipe(&below(site, WORK), &[])?;
+        site.store.delete(&site.path.key(OwnedKeys::RECORD))?;
         Ok(site.store.delete(&site.path.key(JOURNAL))?)
     }
 
-    /// This workspace, rid of what other jobs and killed writes have left in it.
-    pub(super) fn cleared(mut self) -> Result<Self> {
+    /// What an unfinished copy has left at `site`, where `job` is to start.
+    pub(super) fn remains(site: &Site, job: &Job) -> Result<Inventory> {
+        let new = job.keys();
+        // The copy began where nothing was, so without its record the files in the way are its own.
+        let known = OwnedKeys::recorded_at(site)?.unwrap_or_else(|| new.clone());
+        Inventory::take_with(site, known, &new)
+    }
+
+    /// This workspace, rid of what other jobs and killed writes have left, and ready to be written.
+    pub(super) fn prepared(mut self, job: &Job) -> Result<Self> {
         if self.journal.phase == Phase::Discarding {
-            keys::erase(&self.work(), &[])?;
+            keys::wipe(&self.work(), &[])?;
             if !self.journal.is_staged {
-                keys::erase(&self.site, &OWN_NAMES)?;
+                let _reshaping = self.site.lock(LockKind::Reshaping)?;
+                self.delete(&Self::remains(&self.site, job)?)?;
             }
             self.enter(Phase::Copying)?;
         }
-        keys::sweep(&self.site)?;
+        if self.is_resumed {
+            keys::sweep(&self.site, &job.keys())?;
+        }
+        if self.is_copying() {
+            if !self.journal.is_staged {
+                job.keys().record_at(&self.site)?;
+            }
+            if self.note_unsynced() {
+                self.journal.save(&self.site)?;
+            }
+            self.keep_private(job)?;
+        }
         Ok(self)
+    }
+
+    /// Notes that writes to come may not reach the disk. It tells whether that is news.
+    fn note_unsynced(&mut self) -> bool {
+        let is_news =
+            self.journal.is_synced && self.site.directory().is_some() && !self.site.config.durable;
+        if is_news {
+            (self.journal.is_synced, self.journal.boot_id) = (false, disk::boot_id());
+        }
+        is_news
+    }
+
+    /// Shuts the folder that the copy is built in, if the usual modes might show too much of it.
+    fn keep_private(&mut self, job: &Job) -> Result<()> {
+        let Some(folder) = self.site.directory() else { return Ok(()) };
+        if self.journal.is_staged {
+            let work = folder.join(WORK);
+            fs::create_dir_all(work.join("new")).map_err(|error| failed("create", &work, error))?;
+            return modes::shut(&work);
+        }
+        if self.journal.root_mode.is_none() && modes::is_source_private(job, &folder.join(JOURNAL))?
+        {
+            self.journal.root_mode = Some(modes::mode(&folder)?);
+            self.journal.save(&self.site)?;
+        }
+        self.journal.root_mode.map_or(Ok(()), |_| modes::shut(&folder))
+    }
+
+    /// This workspace as another process is to use it, whose tasks may outlive the copy.
+    pub(super) fn joined(mut self) -> Self {
+        let (site, journal) = (self.site.clone(), self.journal.clone());
+        self.site = fenced(self.site, move || journal.check_current(&site));
+        self
     }
 
     pub(super) fn is_for(&self, job: &Job) -> bool {
         self.journal.job == job.id
+    }
+
+    /// Whether it has an empty chunk or document, as a power cut leaves them.
+    pub(super) fn has_empty_files(&self, job: &Job) -> Result<bool> {
+        let output = self.output();
+        let Some(folder) = output.directory().filter(|_| self.is_copying()) else {
+            return Ok(false);
+        };
+        let keys = job.keys();
+        for entry in output.entries() {
+            let entry = entry?;
+            let is_source_empty = || {
+                let source = &job.source.site;
+                source.store.size(&source.path.key(&entry.key)).is_ok_and(|size| size == Some(0))
+            };
+            if entry.kind == EntryKind::File
+                && keys.contains(&entry.key)
+                && folder.join(&entry.key).metadata().is_ok_and(|file| file.len() == 0)
+                && !is_source_empty()
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// Refuses to finish a copy with chunks that are newer than those that it began with.
@@ -143,38 +193,102 @@ impl Workspace {
 
     fn enter(&mut self, phase: Phase) -> Result<()> {
         self.journal.phase = phase;
-        let bytes = serde_json::to_vec(&self.journal).map_err(Error::usage)?;
-        Ok(self.site.store.put(&self.site.path.key(JOURNAL), &[&bytes])?)
+        self.journal.save(&self.site)
     }
 
-    /// Takes a copy whose arrays are all written to where only the journal is left to delete.
+    /// Makes a copy whose arrays are all written whole, where it was built.
     pub(super) fn complete(&mut self, job: &Job) -> Result<()> {
-        if !Self::read(self.site.clone())?.is_some_and(|now| now.is_for(job)) {
-            return Err(Error::new(
-                ErrorKind::AlreadyExists,
-                "another copy has taken over the destination",
-            ));
+        self.journal.check_current(&self.site)?;
+        if !self.is_copying() {
+            return Ok(());
         }
         let output = self.output();
-        if self.is_copying() {
-            for (key, bytes) in &job.group_keys {
-                output.store.put(&output.path.key(key), &[bytes])?;
-            }
-            if self.journal.is_staged {
-                self.enter(Phase::Clearing)?;
-            }
+        for (key, bytes) in &job.group_keys {
+            output.store.put(&output.path.key(key), &[bytes])?;
         }
+        if self.is_resumed && self.journal.may_have_lost_writes() {
+            self.check_whole(job)?;
+        }
+        if !self.journal.is_staged {
+            keys::wipe(&self.work(), &[])?;
+        }
+        Ok(())
+    }
+
+    /// Compares the copy with the source. If they differ, it can neither be opened nor resumed.
+    fn check_whole(&mut self, job: &Job) -> Result<()> {
+        let output = self.output();
+        let is_whole = match output.open() {
+            Err(error) if error.kind() != ErrorKind::Store => false,
+            root => job.is_done_at(&root?)?,
+        };
+        if is_whole {
+            return Ok(());
+        }
+        self.journal.job.clear();
+        self.journal.save(&self.site)?;
+        Inventory::take(&output, &OwnedKeys::default())?.delete(&OWN_NAMES)?;
+        let message = "part of the copy was lost while it was interrupted, as by a power cut: \
+                       --overwrite without --resume starts it again";
+        Err(Error::new(ErrorKind::Damaged, message))
+    }
+
+    /// Gives a whole copy its final modes, which are no wider than those of the `replaced` store.
+    pub(super) fn settle(&mut self, job: &Job, replaced: Option<&Site>) -> Result<()> {
+        let (root_mode, replaced) = (self.journal.root_mode, replaced.and_then(Site::directory));
+        match self.output().directory() {
+            Some(copy) if root_mode.is_some() || replaced.is_some() => {
+                modes::settle_folder(&copy, root_mode, replaced.as_deref(), job)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Makes a whole copy safe from a power cut, as it must be before an old store is touched.
+    pub(super) fn sync(&mut self) -> Result<()> {
+        disk::sync(&self.site)?;
+        self.journal.is_synced = true;
+        // A journal that was written anew could be the one file that a power cut leaves empty.
+        self.enter(if self.journal.is_staged { Phase::Clearing } else { Phase::Copying })?;
+        disk::sync(&self.site)
+    }
+
+    /// Puts a whole copy in its place, and closes the workspace. One that has begun to replace a
+    /// store needs `job` only for its limits.
+    pub(super) fn deliver(mut self, job: &Job) -> Result<()> {
+        if self.is_copying() {
+            let replaced = self.journal.is_staged.then(|| self.site.clone());
+            self.settle(job, replaced.as_ref())?;
+            replaced.map_or(Ok(()), |_| self.sync())?;
+        }
+        if self.journal.is_staged && self.journal.phase < Phase::Tidying {
+            self.replace_store(job)?;
+        }
+        self.close(job)
+    }
+
+    fn replace_store(&mut self, job: &Job) -> Result<()> {
+        let output = self.output();
+        // Without the staged copy, what is left of the old store is all there is.
+        output.open()?;
+        let new = Inventory::take(&output, &OwnedKeys::default())?.into_all_keys();
+        let _reshaping = self.site.lock(LockKind::Reshaping)?;
         if self.journal.phase == Phase::Clearing {
-            self.site.forget_in_catalogs()?;
-            keys::erase(&self.site, &OWN_NAMES)?;
+            self.delete(&Inventory::take(&self.site, &new)?)?;
             self.enter(Phase::Moving)?;
         }
-        if self.journal.phase == Phase::Moving {
-            keys::duplicate(&output, &self.site, job)?;
-            self.enter(Phase::Tidying)?;
-        }
-        self.site.record_in_catalogs(&Vec::from_iter(job.nodes.clone()))?;
-        keys::erase(&self.work(), &[])
+        new.record_at(&self.site)?;
+        disk::sync(&self.site)?;
+        keys::duplicate(&output, &self.site, job)?;
+        disk::sync(&self.site)?;
+        self.enter(Phase::Tidying)?;
+        disk::sync(&self.site)
+    }
+
+    fn delete(&self, old: &Inventory) -> Result<()> {
+        old.record()?;
+        self.site.forget_in_catalogs()?;
+        old.delete(&OWN_NAMES).map(drop)
     }
 
     /// Follows the workspace's folder, which has been renamed.
@@ -182,9 +296,34 @@ impl Workspace {
         self.site = site;
     }
 
-    pub(super) fn close(self) -> Result<()> {
+    /// Lists a copy that is in its place in the groups above, and deletes the workspace's own files.
+    pub(super) fn close(self, job: &Job) -> Result<()> {
+        let nodes: Vec<_> = if self.is_for(job) {
+            job.nodes.iter().map(|(path, node)| (path.clone(), node.clone())).collect()
+        } else {
+            let root = self.site.open()?;
+            let below = match root.is_array() {
+                true => Vec::new(),
+                false => root.clone().into_group()?.descendants()?,
+            };
+            let entry =
+                |node: Node| Some((node.path().relative_to(&self.site.path)?, node.document));
+            [root].into_iter().chain(below).filter_map(entry).collect()
+        };
+        self.site.record_in_catalogs(&nodes)?;
         Self::abandon(&self.site)?;
         Ok(self.site.store.flush()?)
+    }
+}
+
+impl Job {
+    /// Every key that the copy may come to have, from its root.
+    pub(super) fn keys(&self) -> OwnedKeys {
+        let mut keys = OwnedKeys::default();
+        self.nodes.iter().for_each(|(path, document)| keys.add_node(path, document));
+        self.group_keys.iter().for_each(|(key, _)| keys.add_file(key));
+        self.files.iter().for_each(|key| keys.add_file(key));
+        keys
     }
 }
 

@@ -5,6 +5,7 @@ mod cases;
 mod codecs;
 mod layouts;
 mod npy;
+mod overwrite;
 mod paths;
 mod safety;
 
@@ -18,28 +19,29 @@ use zarrkit::{Node, Store};
 
 /// A store with no renaming and no address, which counts reads and can run out of writes.
 #[derive(Clone, Debug)]
-struct Watched {
-    inner: MemoryStore,
+pub(crate) struct Watched {
+    pub(crate) inner: MemoryStore,
     reads: Arc<Mutex<BTreeMap<String, u32>>>,
     writes_left: Arc<AtomicI64>,
 }
 
 impl Watched {
-    fn new() -> Self {
+    pub(crate) fn new() -> Self {
         let writes_left = Arc::new(i64::MAX.into());
         Self { inner: MemoryStore::new(), reads: Arc::default(), writes_left }
     }
 
-    fn root(&self) -> Location {
+    pub(crate) fn root(&self) -> Location {
         Location::new(self.clone()).with_config(Config::default().with_threads(2))
     }
 
-    fn contents(&self) -> BTreeMap<String, Bytes> {
+    pub(crate) fn contents(&self) -> BTreeMap<String, Bytes> {
         let keys = self.inner.walk("").map(|entry| entry.unwrap().key().to_owned());
+        let keys = keys.filter(|key| !is_lease(key));
         keys.map(|key| (key.clone(), self.inner.get(&key).unwrap().unwrap())).collect()
     }
 
-    fn duplicate(&self) -> Self {
+    pub(crate) fn duplicate(&self) -> Self {
         let copy = Self::new();
         self.contents()
             .into_iter()
@@ -47,16 +49,24 @@ impl Watched {
         copy
     }
 
-    fn allow_writes(&self, count: i64) {
+    pub(crate) fn allow_writes(&self, count: i64) {
         self.writes_left.store(count, Relaxed);
     }
 
     fn write(&self, key: &str) -> store::Result<()> {
+        if is_lease(key) {
+            return Ok(());
+        }
         match self.writes_left.fetch_sub(1, Relaxed) {
             1.. => Ok(()),
             _ => Err(store::Error::new(store::ErrorKind::Io, key, "the disk is full")),
         }
     }
+}
+
+/// A lease is renewed by the clock, so its writes would make the count of others vary.
+fn is_lease(key: &str) -> bool {
+    key.ends_with(".lease")
 }
 
 impl Store for Watched {

@@ -151,7 +151,7 @@ fn resuming_skips_what_is_done_and_may_have_another_limit() {
     assert_eq!(survivors(&to).len(), 2);
 
     let to = Watched::new();
-    to.allow_writes(6);
+    to.allow_writes(7);
     copier(source.root()).copy_to(to.root()).unwrap_err();
     to.allow_writes(i64::MAX);
     let plan = copier(source.root()).resume(true).start(to.root()).unwrap();

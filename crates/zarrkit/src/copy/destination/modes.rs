@@ -1,0 +1,192 @@
+//! Keeping a copy in a folder or zip file as private as its source, and as the store it replaces.
+//!
+//! Only the permissions of the group and of others are ever changed.
+
+use std::collections::BTreeMap;
+use std::fs::{self, Metadata, Permissions};
+use std::os::unix::fs::{MetadataExt, PermissionsExt, chown};
+use std::path::{Path, PathBuf};
+
+use walkdir::WalkDir;
+
+use super::Footing;
+use crate::Result;
+use crate::copy::job::Job;
+use crate::hierarchy::failed;
+
+const OWNER: u32 = 0o7700;
+const GROUP: u32 = 0o070;
+const ALL: u32 = 0o7777;
+/// How many of an array's files are looked at, to tell how private its chunks are.
+const SAMPLE: usize = 16;
+
+/// The widest modes for what is in a node's folder.
+#[derive(Clone, Copy, Debug)]
+struct Limit {
+    folder: u32,
+    file: u32,
+}
+
+/// A store whose modes a copy goes by.
+#[derive(Debug)]
+struct Model {
+    root: PathBuf,
+    /// For each node of the copy that the store has too, and each other file.
+    limits: BTreeMap<PathBuf, Limit>,
+}
+
+impl Model {
+    fn of_source(job: &Job) -> Result<Option<Self>> {
+        let Some(Footing::Path(root)) = Footing::of(&job.source)? else { return Ok(None) };
+        Ok(Some(Self::new(&root, job)))
+    }
+
+    fn new(root: &Path, job: &Job) -> Self {
+        let nodes = job.nodes.keys().map(|path| path.as_str());
+        let paths = nodes.chain(job.files.iter().map(String::as_str));
+        let limit = |path: &str| {
+            let whole = if path.is_empty() { root.to_owned() } else { root.join(path) };
+            Some((path.into(), Limit::of(&whole)?))
+        };
+        Self { root: root.to_owned(), limits: paths.filter_map(limit).collect() }
+    }
+
+    /// What the store has at `path`, if it is of the same kind as `own`.
+    fn counterpart(&self, path: &Path, own: &Metadata) -> Option<Metadata> {
+        fs::metadata(self.root.join(path)).ok().filter(|it| it.is_dir() == own.is_dir())
+    }
+
+    fn limit(&self, path: &Path, own: &Metadata) -> u32 {
+        let of_node = || {
+            let limit = path.ancestors().find_map(|node| self.limits.get(node))?;
+            Some(if own.is_dir() { limit.folder } else { limit.file })
+        };
+        self.counterpart(path, own).map(|it| it.mode()).or_else(of_node).unwrap_or(ALL) | OWNER
+    }
+
+    /// The widest mode for one file that holds all of the store.
+    fn limit_for_archive(&self) -> u32 {
+        self.limits.values().fold(ALL, |mode, it| mode & it.file & it.reach()) | OWNER
+    }
+}
+
+impl Limit {
+    /// Of a node's folder, or of a single file such as a zip.
+    fn of(path: &Path) -> Option<Self> {
+        let own = fs::metadata(path).ok()?;
+        if !own.is_dir() {
+            let file = own.mode();
+            return Some(Self { file, folder: file | (file & 0o044) >> 2 });
+        }
+        let documents = ["zarr.json", ".zarray", ".zgroup", ".zattrs"].map(|name| path.join(name));
+        let is_chunk_like =
+            |name: &str| name.chars().all(|c| c.is_ascii_digit() || "c.".contains(c));
+        let chunks = WalkDir::new(path).min_depth(1).into_iter().filter_entry(|entry| {
+            entry.file_name().to_str().is_some_and(is_chunk_like)
+                // A node with a name like a chunk's has a limit of its own.
+                && !["zarr.json", ".zarray", ".zgroup"].iter().any(|it| entry.path().join(it).exists())
+        });
+        let chunks = chunks.flatten().map(walkdir::DirEntry::into_path).take(SAMPLE);
+        let mut limit = Self { folder: own.mode(), file: ALL };
+        for found in documents.into_iter().chain(chunks).flat_map(fs::metadata) {
+            *(if found.is_dir() { &mut limit.folder } else { &mut limit.file }) &= found.mode();
+        }
+        Some(limit)
+    }
+
+    /// All the bits of those who may enter the folder.
+    fn reach(self) -> u32 {
+        (self.folder & 0o111) * 0o7
+    }
+}
+
+/// Whether any of the source is more private than the new file `usual` is.
+pub(super) fn is_source_private(job: &Job, usual: &Path) -> Result<bool> {
+    let usual = metadata(usual)?.mode() & 0o066;
+    let limits = Model::of_source(job)?.map(|source| source.limits).unwrap_or_default();
+    Ok(limits.values().any(|limit| limit.file & limit.folder & usual != usual))
+}
+
+pub(super) fn mode(path: &Path) -> Result<u32> {
+    Ok(metadata(path)?.mode() & ALL)
+}
+
+/// Lets only the owner into `folder`.
+pub(super) fn shut(folder: &Path) -> Result<()> {
+    set(folder, mode(folder)? & OWNER)
+}
+
+/// Gives everything in the folder `copy` its final mode, and the folder itself last. That had
+/// `root_mode` before it was [shut].
+pub(super) fn settle_folder(
+    copy: &Path,
+    root_mode: Option<u32>,
+    replaced: Option<&Path>,
+    job: &Job,
+) -> Result<()> {
+    let (source, old) = (Model::of_source(job)?, replaced.map(|old| Model::new(old, job)));
+    for entry in WalkDir::new(copy).contents_first(true) {
+        let entry = entry.map_err(|error| failed("list", copy, error.into()))?;
+        if entry.path_is_symlink() && entry.depth() > 0 {
+            continue;
+        }
+        let (path, own) = (entry.path(), metadata(entry.path())?);
+        let inner = path.strip_prefix(copy).unwrap_or(path);
+        let mut mode = root_mode.filter(|_| entry.depth() == 0).unwrap_or(own.mode() & ALL);
+        if let Some(old) = &old {
+            let counterpart = old.counterpart(inner, &own);
+            mode = match &counterpart {
+                Some(counterpart) => mode & 0o700 | counterpart.mode() & ALL,
+                None => mode & old.limit(inner, &own),
+            };
+            if let Some(like) = counterpart.or_else(|| fs::metadata(&old.root).ok()) {
+                mode = take_group(path, &own, &like, mode);
+            }
+        }
+        mode &= source.as_ref().map_or(ALL, |source| source.limit(inner, &own));
+        if mode != own.mode() & ALL {
+            set(path, mode)?;
+        }
+    }
+    Ok(())
+}
+
+/// Gives the zip file `copy` its final mode.
+pub(super) fn settle_archive(copy: &Path, replaced: &Path, job: &Job) -> Result<()> {
+    let own = metadata(copy)?;
+    let mode = match fs::metadata(replaced) {
+        Ok(old) => take_group(copy, &own, &old, old.mode()),
+        Err(_) => own.mode(),
+    };
+    set(copy, mode & Model::of_source(job)?.map_or(ALL, |source| source.limit_for_archive()))
+}
+
+/// Gives the folder `to` the group and mode of `from`.
+pub(super) fn mirror(from: &Path, to: &Path) -> Result<()> {
+    let (like, own) = (metadata(from)?, metadata(to)?);
+    set(to, take_group(to, &own, &like, like.mode()))
+}
+
+/// Puts `path` in the group that `like` is in. If it cannot be, its own group is to have no more of
+/// `mode` than others have.
+fn take_group(path: &Path, own: &Metadata, like: &Metadata, mode: u32) -> u32 {
+    match own.gid() == like.gid() || chown(path, None, Some(like.gid())).is_ok() {
+        true => mode,
+        false => mode & (!GROUP | mode << 3),
+    }
+}
+
+fn metadata(path: &Path) -> Result<Metadata> {
+    fs::metadata(path).map_err(|error| failed("read the mode of", path, error))
+}
+
+fn set(path: &Path, mode: u32) -> Result<()> {
+    use std::io::ErrorKind::{PermissionDenied, Unsupported};
+    match fs::set_permissions(path, Permissions::from_mode(mode & ALL)) {
+        // Some file systems have no modes, and a shared folder may be someone else's.
+        Err(error) if ![PermissionDenied, Unsupported].contains(&error.kind()) => {
+            Err(failed("set the mode of", path, error))
+        }
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,107 @@
+//! Going through what lies below a site, without following links.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use walkdir::WalkDir;
+use zarr_store::{Address, FileStore};
+
+use crate::hierarchy::Site;
+use crate::lock::is_lock_name;
+use crate::{Error, Result};
+
+#[derive(Debug)]
+pub(crate) struct Entry {
+    /// From the site. A name that is not UTF-8 has replacement characters.
+    pub(crate) key: String,
+    pub(crate) kind: EntryKind,
+}
+
+/// Only a file system has more than files.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum EntryKind {
+    File,
+    Link,
+    Folder,
+}
+
+impl Entry {
+    pub(crate) fn name(&self) -> &str {
+        self.key.rsplit('/').next().unwrap_or_default()
+    }
+
+    /// Whether it is a lock, or a write that has not ended.
+    pub(crate) fn is_transient(&self) -> bool {
+        FileStore::is_temporary(self.name()) || is_lock_name(self.name())
+    }
+
+    /// The folder that holds the first name on its way which is kept for zarrkit's own use.
+    pub(crate) fn reserved_in(&self) -> Option<&str> {
+        const RESERVED: &str = ".zarrkit-";
+        match self.key.starts_with(RESERVED) {
+            true => Some(""),
+            false => self.key.split_once(&format!("/{RESERVED}")).map(|(folder, _)| folder),
+        }
+    }
+}
+
+impl Site {
+    /// Its folder, if its store is one.
+    pub(crate) fn directory(&self) -> Option<PathBuf> {
+        match self.store.address()? {
+            Address::Folder(root) if self.path.is_root() => Some(root),
+            Address::Folder(root) => Some(root.join(self.path.as_str())),
+            _ => None,
+        }
+    }
+
+    /// Everything below it but its own locks, with each folder after its contents.
+    pub(crate) fn entries(&self) -> impl Iterator<Item = Result<Entry>> {
+        let all: Box<dyn Iterator<Item = Result<Entry>>> = match self.directory() {
+            Some(folder) => Box::new(walk(folder)),
+            None => {
+                let prefix = self.path.key("");
+                Box::new(self.store.walk(&prefix).map(move |entry| {
+                    Ok(Entry { key: entry?.key()[prefix.len()..].into(), kind: EntryKind::File })
+                }))
+            }
+        };
+        let is_own_lock = |entry: &Entry| !entry.key.contains('/') && is_lock_name(&entry.key);
+        all.filter(move |entry| !entry.as_ref().is_ok_and(is_own_lock))
+    }
+
+    /// The first site on the way from the store's root to this one that is a symbolic link.
+    pub(crate) fn first_link(&self) -> Option<Self> {
+        let way = self.path.ancestors().into_iter().chain([self.path.clone()]).skip(1);
+        way.map(|path| self.at(path)).find(|it| it.directory().is_some_and(|it| it.is_symlink()))
+    }
+}
+
+fn walk(folder: PathBuf) -> impl Iterator<Item = Result<Entry>> {
+    // From a root that is a link, the walk would give some folders too late or never.
+    let folder = folder.canonicalize().unwrap_or(folder);
+    let entries = WalkDir::new(&folder).min_depth(1).contents_first(true).into_iter();
+    entries.filter_map(move |entry| match entry {
+        Ok(entry) => {
+            let names = entry.path().strip_prefix(&folder).ok()?.iter();
+            let key = names.map(|name| name.to_string_lossy()).collect::<Vec<_>>().join("/");
+            let kind = match entry.file_type() {
+                kind if kind.is_symlink() => EntryKind::Link,
+                kind if kind.is_dir() => EntryKind::Folder,
+                _ => EntryKind::File,
+            };
+            Some(Ok(Entry { key, kind }))
+        }
+        Err(error) => {
+            let path = error.path().unwrap_or(&folder).to_owned();
+            let error = io::Error::from(error);
+            // The root of a mount has this, and only its administrator may look in.
+            let is_passed = error.kind() == io::ErrorKind::NotFound || path.ends_with("lost+found");
+            (!is_passed).then(|| Err(failed("list", &path, error)))
+        }
+    })
+}
+
+pub(crate) fn failed(action: &str, path: &Path, error: io::Error) -> Error {
+    zarr_store::Error::io("", &format!("{action} {path:?}"), error).into()
+}

@@ -1,0 +1,144 @@
+//! Deleting a node, and nothing else.
+//!
+//! Its documents go first, from the top down, so that no group opens without a member and no array
+//! without a chunk. Before that, what they name is recorded in a file that goes last. So a deletion
+//! that is cut short can be finished.
+//!
+//! <https://zarr-specs.readthedocs.io/en/latest/v3/core/index.html#operations>
+
+mod entries;
+mod inventory;
+mod owned;
+
+use std::{fs, io};
+
+use zarr_meta::NodePath;
+
+pub(crate) use self::entries::{Entry, EntryKind, failed};
+pub(crate) use self::inventory::{Inventory, JOURNAL};
+pub(super) use self::owned::DOCUMENTS;
+pub(crate) use self::owned::OwnedKeys;
+use super::Site;
+use crate::lock::{LockKind, NodeLock};
+use crate::{Error, ErrorKind, Result};
+
+/// How many keys are listed at a time, to be deleted side by side.
+const BATCH: usize = 4096;
+
+impl Site {
+    /// Deletes the node here, or what is left of one. If it is a link, only the link goes.
+    pub(crate) fn remove(&self) -> Result<()> {
+        if self.first_link().is_some_and(|link| link.path == self.path) {
+            self.forget_in_catalogs()?;
+            return Ok(self.store.delete(self.path.as_str())?);
+        }
+        self.check_not_linked()?;
+        let locks = self.make_way_for(&OwnedKeys::default(), self.lock(LockKind::Reshaping)?)?;
+        drop(locks);
+        self.remove_if_empty()
+    }
+
+    /// Deletes the node here, unless another file is in the way of `new`. It takes the site's lock
+    /// for reshaping, and gives the locks to hold until the new node is stored.
+    pub(super) fn make_way_for(&self, new: &OwnedKeys, lock: NodeLock) -> Result<Vec<NodeLock>> {
+        let copying = self.lock_out_copies()?;
+        let old = Inventory::take(self, new)?;
+        old.record()?;
+        self.forget_in_catalogs()?;
+        let replacing = old.delete(&[])?;
+        lock.check()?;
+        self.store.delete(&self.path.key(OwnedKeys::RECORD))?;
+        Ok([replacing, lock].into_iter().chain(copying).collect())
+    }
+
+    /// A copy that is being built here would go on writing its chunks into the new node.
+    fn lock_out_copies(&self) -> Result<Option<NodeLock>> {
+        if self.store.size(&self.path.key(JOURNAL))?.is_none() {
+            return Ok(None);
+        }
+        let message = format_args!("a copy to {} is running", self.path);
+        let running = Error::new(ErrorKind::AlreadyExists, message);
+        self.try_lock(LockKind::Copying)?.ok_or(running).map(Some)
+    }
+
+    /// Whether a deletion or a copy has begun here and has not ended.
+    pub(super) fn has_record(&self) -> Result<bool> {
+        Ok(self.store.size(&self.path.key(OwnedKeys::RECORD))?.is_some())
+    }
+
+    fn remove_if_empty(&self) -> Result<()> {
+        let Some(folder) = self.directory() else { return Ok(()) };
+        use io::ErrorKind::{AlreadyExists, DirectoryNotEmpty, NotFound, ResourceBusy};
+        match fs::remove_dir(&folder) {
+            Err(error)
+                if ![AlreadyExists, DirectoryNotEmpty, NotFound, ResourceBusy]
+                    .contains(&error.kind()) =>
+            {
+                Err(failed("remove", &folder, error))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+impl Inventory {
+    /// Stores what the node owns, for when its documents are gone.
+    pub(crate) fn record(&self) -> Result<()> {
+        self.owned.record_at(&self.site)
+    }
+
+    /// Deletes what the node owns, but for the [record](Self::record) and what is under the names
+    /// to `keep`. The caller holds the site's lock for reshaping, and gets that for replacing.
+    pub(crate) fn delete(&self, keep: &[&str]) -> Result<NodeLock> {
+        let is_kept = |key: &str| {
+            key == OwnedKeys::RECORD || key.split('/').next().is_some_and(|it| keep.contains(&it))
+        };
+        for level in self.documents.values() {
+            let deleted = self.base.look_up(level, |(path, keys)| {
+                self.delete_documents(path, keys.iter().filter(|key| !is_kept(key)).collect())
+            });
+            deleted.into_iter().collect::<Result<()>>()?;
+        }
+        // With the documents gone no write can begin, so a stream of them cannot keep this waiting.
+        let replacing = self.site.lock(LockKind::Replacing)?;
+        let mut entries = self.base.entries().filter(|entry| {
+            entry.as_ref().map_or(true, |entry| self.owns(entry) && !is_kept(&entry.key))
+        });
+        loop {
+            let batch = entries.by_ref().take(BATCH).collect::<Result<Vec<_>>>()?;
+            if batch.is_empty() {
+                return Ok(replacing);
+            }
+            let (folders, files): (Vec<_>, Vec<_>) =
+                batch.iter().partition(|entry| entry.kind == EntryKind::Folder);
+            let deleted = self.base.look_up(files, |file| self.delete_file(file));
+            deleted.into_iter().collect::<Result<()>>()?;
+            for folder in folders {
+                self.node(&NodePath::from_key(&folder.key)?).remove_if_empty()?;
+            }
+        }
+    }
+
+    /// Deletes one node's documents, and waits for the appends and writes under way to it.
+    fn delete_documents(&self, path: &NodePath, mut keys: Vec<&String>) -> Result<()> {
+        let node = self.node(path);
+        let needs_locks = self.arrays.contains(path) && node.path != self.site.path;
+        let _reshaping = needs_locks.then(|| node.lock(LockKind::Reshaping)).transpose()?;
+        keys.sort_by_key(|key| DOCUMENTS.iter().position(|name| key.ends_with(name)));
+        keys.iter().try_for_each(|key| self.base.store.delete(&self.base.path.key(key)))?;
+        needs_locks.then(|| node.lock(LockKind::Replacing)).transpose().map(drop)
+    }
+
+    fn delete_file(&self, file: &Entry) -> Result<()> {
+        match self.base.directory().filter(|_| file.is_transient()) {
+            // No key has such a name.
+            Some(folder) => match fs::remove_file(folder.join(&file.key)) {
+                Err(error) if error.kind() != io::ErrorKind::NotFound => {
+                    Err(failed("remove", &folder.join(&file.key), error))
+                }
+                _ => Ok(()),
+            },
+            None => Ok(self.base.store.delete(&self.base.path.key(&file.key))?),
+        }
+    }
+}

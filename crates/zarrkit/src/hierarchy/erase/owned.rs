@@ -1,0 +1,167 @@
+//! The keys that some nodes own, told from those of other files.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Bound::{Included, Unbounded};
+
+use serde::{Deserialize, Serialize};
+use zarr_json::{Json, quote};
+use zarr_meta::{ChunkKeyEncoding, Format, NodeDocument, NodeKind, NodePath, Separator};
+
+use crate::hierarchy::Site;
+use crate::{Error, ErrorKind, Result};
+
+/// The names of a node's documents, in the order of deleting. Version 3 is what readers take, so an
+/// outdated version 2 does not come to light.
+pub(crate) const DOCUMENTS: [&str; 5] =
+    [".zmetadata", ".zarray", ".zgroup", "zarr.json", ".zattrs"];
+
+/// What stands for an index in the pattern of a chunk's key.
+const INDEX: &str = "#";
+
+/// The keys of some nodes, whether or not they are stored. All start from one folder.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct OwnedKeys {
+    /// Documents and other single files.
+    files: BTreeSet<String>,
+    /// Patterns such as `c/#/#`, by the prefix of their array.
+    chunks: BTreeMap<String, BTreeSet<String>>,
+}
+
+impl OwnedKeys {
+    /// Where they are recorded while their nodes have no documents to name them: during a copy, or
+    /// a deletion.
+    pub(crate) const RECORD: &str = ".zarrkit-keys.json";
+
+    /// The record at `site`, if there is one that can be read.
+    pub(crate) fn recorded_at(site: &Site) -> Result<Option<Self>> {
+        let bytes = site.store.get(&site.path.key(Self::RECORD))?;
+        Ok(bytes.and_then(|bytes| serde_json::from_slice(&bytes).ok()))
+    }
+
+    pub(crate) fn record_at(&self, site: &Site) -> Result<()> {
+        let bytes = serde_json::to_vec(self).map_err(Error::usage)?;
+        Ok(site.store.put(&site.path.key(Self::RECORD), &[&bytes])?)
+    }
+
+    pub(crate) fn add_file(&mut self, key: impl Into<String>) {
+        self.files.insert(key.into());
+    }
+
+    pub(crate) fn add_node(&mut self, path: &NodePath, document: &NodeDocument) {
+        self.files.extend(document.documents(path).into_iter().map(|(key, _)| key));
+        if document.kind() == NodeKind::Array {
+            self.add_chunks(path, document.format(), document.json());
+        }
+    }
+
+    /// Adds the chunks that an array's main document names, in or outside its shape. Its data type
+    /// and codecs need not be understood. If its keys are not, none is added.
+    pub(super) fn add_chunks(&mut self, path: &NodePath, format: Format, document: &Json) {
+        let shape = document.get("shape").and_then(|shape| shape.as_items());
+        let (Some(shape), Some(encoding)) = (shape, key_encoding(format, document)) else { return };
+        let mut first = String::new();
+        encoding.write(&vec![0; shape.len()], &mut first);
+        let pattern = if shape.is_empty() { first } else { first.replace('0', INDEX) };
+        self.chunks.entry(format.chunk_prefix(path)).or_default().insert(pattern);
+    }
+
+    /// Adds `other`, whose keys start from `prefix`.
+    pub(crate) fn merge(&mut self, prefix: &str, other: &Self) {
+        self.files.extend(other.files.iter().map(|key| format!("{prefix}{key}")));
+        for (array, patterns) in &other.chunks {
+            self.chunks.entry(format!("{prefix}{array}")).or_default().extend(patterns.clone());
+        }
+    }
+
+    pub(crate) fn has_file(&self, key: &str) -> bool {
+        self.files.contains(key)
+    }
+
+    pub(super) fn has_node(&self, path: &NodePath) -> bool {
+        DOCUMENTS.iter().any(|name| self.has_file(&path.key(name)))
+    }
+
+    fn has_chunk(&self, key: &str) -> bool {
+        self.arrays_above(key)
+            .any(|(patterns, rest)| patterns.contains(rest) || patterns.contains(&as_pattern(rest)))
+    }
+
+    pub(crate) fn contains(&self, key: &str) -> bool {
+        self.has_file(key) || self.has_chunk(key)
+    }
+
+    /// Whether one of the keys is somewhere in `folder`.
+    pub(crate) fn passes_through(&self, folder: &str) -> bool {
+        let prefix = format!("{folder}/");
+        let onwards = (Included(prefix.as_str()), Unbounded);
+        let is_inside = |key: &String| key.starts_with(&prefix);
+        self.files.range::<str, _>(onwards).next().is_some_and(is_inside)
+            || self.chunks.range::<str, _>(onwards).next().is_some_and(|(key, _)| is_inside(key))
+            || self.arrays_above(&prefix).any(|(patterns, rest)| {
+                let start = as_pattern(rest);
+                patterns.iter().any(|pattern| pattern.starts_with(&start))
+            })
+    }
+
+    /// Refuses a file of someone else's at `key`, if these keys could not be stored beside it.
+    pub(crate) fn check_spares(&self, key: &str) -> Result<()> {
+        let mut folders = key.match_indices('/').map(|(end, _)| &key[..end]);
+        let problem = if self.contains(key) {
+            "would be taken for part of the new node".to_owned()
+        } else if self.passes_through(key) {
+            "is where the new node needs a folder".to_owned()
+        } else if let Some(folder) = folders.find(|folder| self.contains(folder)) {
+            format!("is in the folder {}, where the new node needs a file", quote(folder))
+        } else {
+            return Ok(());
+        };
+        let message = format!(
+            "no readable metadata names this file, so it is not deleted, and it {problem}: move it \
+             away"
+        );
+        Err(Error::new(ErrorKind::AlreadyExists, message).in_key(key))
+    }
+
+    /// The patterns of each array whose folder holds `key`, with the rest of the key from there.
+    fn arrays_above<'a>(
+        &'a self,
+        key: &'a str,
+    ) -> impl Iterator<Item = (&'a BTreeSet<String>, &'a str)> {
+        let ends = [0].into_iter().chain(key.match_indices('/').map(|(slash, _)| slash + 1));
+        let splits = ends.map(|end| key.split_at(end)).filter(|(_, rest)| !rest.contains(INDEX));
+        splits.filter_map(|(prefix, rest)| Some((self.chunks.get(prefix)?, rest)))
+    }
+}
+
+/// `key`, with [`INDEX`] for each number that is spelled as an index is.
+fn as_pattern(key: &str) -> String {
+    let (mut pattern, mut rest) = (String::new(), key);
+    while let Some(start) = rest.find(|c: char| c.is_ascii_digit()) {
+        let (text, tail) = rest.split_at(start);
+        let (digits, tail) =
+            tail.split_at(tail.find(|c: char| !c.is_ascii_digit()).unwrap_or(tail.len()));
+        let is_index = digits == "0" || !digits.starts_with('0') && digits.parse::<u64>().is_ok();
+        pattern.extend([text, if is_index { INDEX } else { digits }]);
+        rest = tail;
+    }
+    pattern + rest
+}
+
+fn key_encoding(format: Format, document: &Json) -> Option<ChunkKeyEncoding> {
+    let (usual, separator) = match format {
+        Format::V2 => (ChunkKeyEncoding::usual(format), document.get("dimension_separator")),
+        Format::V3 => {
+            let encoding = document.get("chunk_key_encoding")?;
+            let usual = match encoding.get("name").as_ref().unwrap_or(&encoding).as_str()? {
+                "default" => ChunkKeyEncoding::usual(Format::V3),
+                "v2" => ChunkKeyEncoding::usual(Format::V2),
+                _ => return None,
+            };
+            (usual, encoding.get("configuration").and_then(|settings| settings.get("separator")))
+        }
+        _ => (ChunkKeyEncoding::usual(format), document.get("chunk_grid")?.get("separator")),
+    };
+    let Some(separator) = separator.filter(|it| !it.is_null()) else { return Some(usual) };
+    let mut known = [Separator::Dot, Separator::Slash].into_iter();
+    known.find(|it| separator.as_str() == Some(it.as_str())).map(|it| usual.with_separator(it))
+}

@@ -1,0 +1,171 @@
+//! Putting a new node in a hierarchy, so that of two writers who try at once only one succeeds.
+//!
+//! <https://zarr-specs.readthedocs.io/en/latest/v3/core/index.html#operations>
+
+use zarr_meta::{DraftEntryPoint, Format, GroupMetadata, NodeDocument, NodeKind, NodePath};
+use zarr_store::Change;
+
+use super::erase::{JOURNAL, OwnedKeys};
+use super::{Privacy, Site};
+use crate::lock::LockKind;
+use crate::{Error, ErrorKind, Result};
+
+impl Site {
+    /// Stores a new node here, and the groups that are missing above it.
+    pub(crate) fn insert(&self, document: &NodeDocument, overwrite: bool) -> Result<()> {
+        let format = document.format();
+        format.check_path(&self.path).map_err(Error::usage)?;
+        let missing_groups = self.missing_ancestors(format)?;
+        // The draft keeps a node's keys outside its folder.
+        let (base, path) = match format {
+            Format::Draft => (NodePath::root(), self.path.clone()),
+            _ => (self.path.clone(), NodePath::root()),
+        };
+        let mut new = OwnedKeys::default();
+        new.add_node(&path, document);
+
+        let is_free = match self.stored_among(self.signs_of_use(format))?.as_slice() {
+            [] => true,
+            [record] if record.ends_with(OwnedKeys::RECORD) => false,
+            _ if overwrite => false,
+            [first, ..] => return Err(self.taken(first)),
+        };
+        if is_free && document.kind() == NodeKind::Array && self.store.capabilities().can_list() {
+            for entry in self.store.walk(&format.chunk_prefix(&self.path)) {
+                let entry = entry?;
+                let key = &entry.key()[base.key("").len()..];
+                // That is another writer's document, and is dealt with under the lock.
+                if !new.has_file(key) {
+                    new.check_spares(key)?;
+                }
+            }
+        }
+        if !is_free {
+            self.check_not_linked()?;
+        }
+        missing_groups.iter().try_for_each(|group| group.insert_missing_group(format))?;
+        if is_free {
+            let _lock = self.lock(LockKind::Replacing)?;
+            match self.save_new(document, self.signs_of_use(format)) {
+                Err(error) if overwrite && error.kind() == ErrorKind::AlreadyExists => {}
+                outcome => return outcome,
+            }
+        }
+        let lock = self.lock(LockKind::Reshaping)?;
+        if !overwrite && self.holds_node()? {
+            return Err(self.taken(""));
+        }
+        let privacy = Privacy::of(self);
+        let _locks = self.make_way_for(&new, lock)?;
+        self.save_new(document, self.signs_of_use(format))?;
+        document.documents(&self.path).iter().try_for_each(|(key, _)| privacy.pass_to(self, key))
+    }
+
+    /// Makes this a group, unless another writer has just done so.
+    pub(crate) fn insert_missing_group(&self, format: Format) -> Result<()> {
+        let is_copy = || Ok::<_, Error>(self.store.size(&self.path.key(JOURNAL))?.is_some());
+        // What is left of a deleted group is not to come back in the new one.
+        let _locks = if self.has_record()? && !is_copy()? {
+            let lock = self.lock(LockKind::Reshaping)?;
+            match self.holds_node()? {
+                true => Vec::new(),
+                false => self.make_way_for(&OwnedKeys::default(), lock)?,
+            }
+        } else {
+            vec![self.lock(LockKind::Replacing)?]
+        };
+        match self.save_new(GroupMetadata::new(format).document(), self.main_keys()) {
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => match self.find_in(format)? {
+                Some(node) if !node.is_array() => Ok(()),
+                _ => Err(error),
+            },
+            outcome => outcome,
+        }
+    }
+
+    /// Stores a node's documents, unless one of them or of their `rivals` is there.
+    fn save_new(&self, document: &NodeDocument, mut rivals: Vec<String>) -> Result<()> {
+        let (documents, catalogs) = (document.documents(&self.path), self.catalogs()?);
+        rivals.retain(|rival| documents.iter().all(|(key, _)| key != rival));
+        let check_rivals = || match self.stored_among(rivals.clone())?.first() {
+            Some(rival) => Err(self.taken(rival)),
+            None => Ok(()),
+        };
+        // The caller's lock does not keep other processes out of a bucket, so there the check is last.
+        if !self.config.is_remote {
+            check_rivals()?;
+        }
+        if document.format() == Format::Draft && !self.is_in_draft_store()? {
+            self.store.put(DraftEntryPoint::KEY, &[&DraftEntryPoint::default().to_bytes()])?;
+        }
+        let mut written = Vec::new();
+        let outcome = documents
+            .iter()
+            .try_for_each(|(key, bytes)| self.put_new(key, bytes).map(|()| written.push(key)))
+            .and_then(|()| if self.config.is_remote { check_rivals() } else { Ok(()) });
+        if outcome.is_err() {
+            // The first failure is the one to report.
+            written.iter().rev().for_each(|key| _ = self.store.delete(key));
+        }
+        outcome?;
+        catalogs.follow(self, document.clone())
+    }
+
+    fn put_new(&self, key: &str, bytes: &[u8]) -> Result<()> {
+        let put = super::update(&*self.store, key, |old| match old {
+            Some(_) => Err(self.taken(key)),
+            None => Ok(Change::Put(bytes.to_vec())),
+        });
+        match put.as_ref().err().and_then(Error::store_error).map(zarr_store::Error::kind) {
+            // A bucket without conditional writes can still hold nodes.
+            Some(zarr_store::ErrorKind::Unsupported) if self.store.size(key)?.is_none() => {
+                Ok(self.store.put(key, &[bytes])?)
+            }
+            _ => put,
+        }
+    }
+
+    /// Whether a main document of any format is here, readable or not.
+    pub(super) fn holds_node(&self) -> Result<bool> {
+        Ok(!self.stored_among(self.main_keys())?.is_empty())
+    }
+
+    fn main_keys(&self) -> Vec<String> {
+        let mut keys = [Format::V3, Format::V2, Format::Draft]
+            .map(|format| {
+                [NodeKind::Array, NodeKind::Group].map(|kind| format.document_key(&self.path, kind))
+            })
+            .concat();
+        keys.dedup();
+        keys
+    }
+
+    /// The keys that a new node in `format` cannot be stored beside.
+    fn signs_of_use(&self, format: Format) -> Vec<String> {
+        let v2 = [".zattrs", ".zmetadata"].into_iter().filter(|_| format == Format::V2);
+        let names = v2.chain([JOURNAL, OwnedKeys::RECORD]);
+        self.main_keys().into_iter().chain(names.map(|name| self.path.key(name))).collect()
+    }
+
+    fn stored_among(&self, keys: Vec<String>) -> Result<Vec<String>> {
+        let is_entry_point =
+            |key: &str| key == DraftEntryPoint::KEY && self.is_in_draft_store().unwrap_or(false);
+        let mut stored = Vec::new();
+        for (size, key) in self.look_up(keys, |key| (self.store.size(&key), key)) {
+            if size?.is_some() && !is_entry_point(&key) {
+                stored.push(key);
+            }
+        }
+        Ok(stored)
+    }
+
+    /// The error for a place that is in use, as `key` shows.
+    fn taken(&self, key: &str) -> Error {
+        let what = match key.rsplit('/').next() {
+            Some(JOURNAL) => "an unfinished copy is",
+            Some(".zattrs") => "the attributes of a node are",
+            _ => "a node is",
+        };
+        Error::new(ErrorKind::AlreadyExists, format_args!("{what} already at {}", self.path))
+    }
+}

@@ -1,0 +1,257 @@
+//! A copy that replaces a store takes nothing else with it, and shows no more than was shown.
+
+use std::fs;
+use std::path::Path;
+
+use tempfile::TempDir;
+use zarrkit::{Format, Group, UseConsolidated};
+
+use super::*;
+use crate::elements::assert_refused;
+
+const NEW: u32 = 100;
+const OLD: u32 = 200;
+
+/// A group with the arrays `a` and `in/b`.
+fn group(first: u32, place: impl Into<Location>) -> Location {
+    let root = place.into();
+    filled(numbers(&[4]).chunks(&[2]), root.at("a"), first);
+    filled(numbers(&[4]).chunks(&[2]), root.at("in/b"), first);
+    root
+}
+
+fn source(first: u32) -> Copier {
+    copier(group(first, Watched::new().root())).overwrite(true)
+}
+
+/// The first value of a group that opens, which must then be whole.
+fn whole(root: &Location) -> Option<u32> {
+    Group::open(root).ok()?;
+    let first = values(root.at("a"))[0];
+    assert_eq!(
+        [values(root.at("a")), values(root.at("in/b"))],
+        [(); 2].map(|()| counting(&[4], first))
+    );
+    Some(first)
+}
+
+#[test]
+fn other_files_stay_in_a_folder_a_zip_and_any_other_store() {
+    const OTHERS: [&str; 4] = ["a/2023", "a/c/notes.txt", "gone/readme", "thesis.tex"];
+    let folder = TempDir::new().unwrap();
+    let (path, zip, memory) =
+        (folder.path().join("store"), folder.path().join("store.zip"), MemoryStore::new());
+    let open = |kind| -> Arc<dyn Store> {
+        match kind {
+            "folder" => Arc::new(zarrkit::FileStore::create(&path).unwrap()),
+            "zip" => Arc::new(store::ZipStore::create(&zip).unwrap()),
+            _ => Arc::new(memory.clone()),
+        }
+    };
+    for (kind, to) in
+        [("folder", (&path).into()), ("zip", (&zip).into()), ("", Location::new(memory.clone()))]
+    {
+        let old = open(kind);
+        filled(numbers(&[4]), group(OLD, Location::new(old.clone())).at("gone"), OLD);
+        OTHERS.iter().for_each(|key| old.put(key, &[b"mine"]).unwrap());
+        old.flush().unwrap();
+        drop(old);
+
+        let before = crate::nodes::keys(&open(kind));
+        assert_refused(source(NEW).format(Format::V2).copy_to(&to), &["a/2023", "move it away"]);
+        assert_eq!(crate::nodes::keys(&open(kind)), before);
+
+        source(NEW).copy_to(&to).unwrap();
+        assert_eq!(whole(&to), Some(NEW));
+        let fresh = Watched::new();
+        source(NEW).copy_to(fresh.root()).unwrap();
+        let mut expected: Vec<_> =
+            fresh.contents().into_keys().chain(OTHERS.map(String::from)).collect();
+        expected.sort();
+        assert_eq!(crate::nodes::keys(&open(kind)), expected, "{kind}");
+    }
+}
+
+#[test]
+fn a_file_that_comes_during_the_copy_stays_too() {
+    let folder = TempDir::new().unwrap();
+    let to = folder.path().join("store");
+    _ = group(OLD, &to);
+    let plan = source(NEW).start(&to).unwrap();
+    fs::write(to.join("in/notes.txt"), "mine").unwrap();
+    plan.run().unwrap();
+    assert_eq!(whole(&(&to).into()), Some(NEW));
+    assert_eq!(fs::read(to.join("in/notes.txt")).unwrap(), b"mine");
+    assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+}
+
+#[test]
+fn starting_again_deletes_only_what_the_unfinished_copy_wrote() {
+    let to = Watched::new();
+    to.allow_writes(6);
+    source(OLD).copy_to(to.root()).unwrap_err();
+    to.allow_writes(i64::MAX);
+    to.inner.insert("a/notes.txt", "mine").unwrap();
+    let lone = filled(numbers(&[1]), Watched::new().root(), NEW);
+    copier(&lone).overwrite(true).copy_to(to.root()).unwrap();
+    assert_eq!(crate::nodes::keys(&to), ["a/notes.txt", "c/0", "zarr.json"]);
+}
+
+#[test]
+fn however_two_overwrites_in_a_row_are_cut_short_a_whole_store_is_left() {
+    let (before, copy, fresh) = (Watched::new(), source(NEW), Watched::new());
+    _ = group(OLD, before.root());
+    copy.clone().copy_to(fresh.root()).unwrap();
+    for first in 0.. {
+        let once = before.duplicate();
+        once.allow_writes(first);
+        if copy.clone().copy_to(once.root()).is_ok() {
+            assert!(first > 30);
+            break;
+        }
+        for (second, resume) in
+            [1, 2, 4, 9, 20, 33].into_iter().flat_map(|n| [(n, false), (n, true)])
+        {
+            let to = once.duplicate();
+            to.allow_writes(second);
+            _ = copy.clone().resume(resume).copy_to(to.root());
+            let staged = to.root().at(".zarrkit-copy/new");
+            assert!(whole(&to.root()).or(whole(&staged)).is_some(), "after {first} and {second}");
+            to.allow_writes(i64::MAX);
+            copy.clone().resume(!resume).copy_to(to.root()).unwrap();
+            assert_eq!(to.contents(), fresh.contents(), "after {first} and {second}");
+        }
+    }
+}
+
+#[test]
+fn a_second_copy_is_refused_and_a_late_task_writes_nothing() {
+    let (to, earlier) = (Watched::new(), source(OLD));
+    let root = to.root();
+    let plan = earlier.clone().start(&root).unwrap();
+    let late = earlier.clone().join(&root).unwrap();
+    assert_refused(source(NEW).copy_to(&root), &["is running"]);
+    assert_refused(Group::builder().overwrite(true).create(&root), &["is running"]);
+    drop(plan);
+
+    let _plan = earlier.start(&root).unwrap();
+    let before = to.contents();
+    late.iter().for_each(|stage| assert_refused(stage.run_task(0), &["taken over"]));
+    assert_eq!(to.contents(), before);
+}
+
+#[test]
+fn consolidated_metadata_above_never_lists_an_array_with_holes() {
+    let before = Watched::new();
+    _ = group(OLD, before.root().at("g"));
+    zarrkit::consolidate(before.root()).unwrap();
+    let trusting = Config::default().with_consolidated(UseConsolidated::Always);
+    for allowed in 0.. {
+        let to = before.duplicate();
+        to.allow_writes(allowed);
+        let is_done = source(NEW).chunks(shape("1")).copy_to(to.root().at("g")).is_ok();
+        let root = Group::open(to.root().with_config(trusting.clone())).unwrap();
+        let listed = root.descendants().unwrap();
+        assert!(listed.len() == 4 || listed.is_empty() && !is_done);
+        for array in listed.into_iter().filter_map(|node| node.into_array().ok()) {
+            let first = if array.chunk_shape() == Some(vec![1]) { NEW } else { OLD };
+            assert_eq!(array.read::<Vec<u32>>(..).unwrap(), counting(&[4], first));
+        }
+        if is_done {
+            break;
+        }
+    }
+}
+
+#[test]
+fn resuming_after_a_power_cut_accepts_no_lost_chunk() {
+    let restart = |to: &Path| {
+        let path = to.join(".zarrkit-copy.json");
+        let mut journal: serde_json::Value =
+            serde_json::from_slice(&fs::read(&path).unwrap()).unwrap();
+        journal["boot_id"] = "an earlier one".into();
+        fs::write(path, journal.to_string()).unwrap();
+    };
+    for left in [None, Some(&[][..]), Some(&[0; 8])] {
+        let (folder, copy) =
+            (TempDir::new().unwrap(), source(NEW).compressor("none".parse().unwrap()));
+        let to = folder.path().join("store");
+        let plan = copy.clone().start(&to).unwrap();
+        plan.stages()[..2].iter().for_each(|it| it.run_tasks(0..it.task_count()).unwrap());
+        drop(plan);
+        restart(&to);
+        if let Some(bytes) = left {
+            fs::write(to.join("a/c/1"), bytes).unwrap();
+            assert_refused(copy.clone().resume(true).copy_to(&to), &["power cut", "--overwrite"]);
+            assert!(Group::open(&to).is_err());
+        }
+        copy.resume(left.is_none()).copy_to(&to).unwrap();
+        assert_eq!(whole(&(&to).into()), Some(NEW));
+    }
+}
+
+#[cfg(unix)]
+mod modes {
+    use std::os::unix::fs::PermissionsExt;
+
+    use super::*;
+
+    /// `path` and all below it.
+    fn paths(path: &Path) -> Vec<std::path::PathBuf> {
+        let below = fs::read_dir(path).into_iter().flatten().map(|entry| entry.unwrap().path());
+        below.flat_map(|path| paths(&path)).chain([path.to_owned()]).collect()
+    }
+
+    fn mode(path: &Path) -> u32 {
+        path.metadata().unwrap().permissions().mode() & 0o777
+    }
+
+    fn make_private(path: &Path) {
+        for path in paths(path) {
+            fs::set_permissions(&path, fs::Permissions::from_mode(mode(&path) & 0o700)).unwrap();
+        }
+    }
+
+    #[track_caller]
+    fn assert_private(path: &Path) {
+        paths(path).iter().for_each(|path| assert_eq!(mode(path) & 0o077, 0, "{path:?}"));
+    }
+
+    #[test]
+    fn a_private_store_stays_so_when_it_is_replaced() {
+        for (name, has_notes) in [("store", false), ("store", true), ("store.zip", false)] {
+            let folder = TempDir::new().unwrap();
+            let to = folder.path().join(name);
+            source(OLD).copy_to(&to).unwrap();
+            if has_notes {
+                fs::write(to.join("notes.txt"), "mine").unwrap();
+            }
+            make_private(&to);
+            let plan = source(NEW).chunks(shape("1")).start(&to).unwrap();
+            let beside = folder.path().join(format!(".{name}.zarrkit-copy"));
+            assert_eq!(mode(&if has_notes { to.join(".zarrkit-copy") } else { beside }), 0o700);
+            plan.run().unwrap();
+            assert_private(&to);
+        }
+    }
+
+    #[test]
+    fn a_copy_is_as_private_as_its_source() {
+        let folder = TempDir::new().unwrap();
+        let path = |name: &str| folder.path().join(name);
+        _ = group(NEW, path("from"));
+        make_private(&path("from/in"));
+        let copy = copier(path("from")).chunks(shape("1"));
+        let plan = copy.clone().start(path("to")).unwrap();
+        assert_eq!(mode(&path("to")), 0o700);
+        plan.run().unwrap();
+        assert_private(&path("to/in"));
+        for name in ["", "a", "a/c/0"] {
+            assert_eq!(mode(&path("to").join(name)), mode(&path("from").join(name)));
+        }
+        copy.copy_to(path("to.zip")).unwrap();
+        assert_private(&path("to.zip"));
+        copier(path("to.zip")).copy_to(path("unpacked")).unwrap();
+        assert_private(&path("unpacked"));
+    }
+}
