@@ -4,17 +4,18 @@
 //! format. So each group is written after all below it, and no version 2 document goes before the
 //! top is written. Cut short anywhere, every group is whole in the format that it opens in.
 
+mod basis;
 mod node;
 mod plan;
 mod refusal;
 
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
-use std::sync::Arc;
 
 use zarr_meta::Format;
-use zarr_store::Store;
 
+use self::basis::Basis;
+use crate::hierarchy::{Privacy, Site};
 use crate::progress::Observer;
 use crate::{Location, Progress, ProgressUnit, Result};
 
@@ -85,7 +86,10 @@ impl Migrator {
 #[derive(Debug)]
 #[must_use = "nothing changes until it is run"]
 pub struct MigrationPlan {
-    store: Arc<dyn Store>,
+    top: Site,
+    /// What each node was in either version, by its path.
+    v2: BTreeMap<crate::NodePath, Basis>,
+    v3: BTreeMap<crate::NodePath, Basis>,
     writes: Vec<(String, Vec<u8>)>,
     /// The keys of each node, by its path.
     deletions: BTreeMap<crate::NodePath, Vec<String>>,
@@ -110,18 +114,30 @@ impl MigrationPlan {
     }
 
     /// Makes the changes. If it fails or is killed, the store still reads whole, and a new plan
-    /// has what is left to do.
+    /// has what is left to do. It fails if a node has been edited since the plan was made.
     pub fn run(self) -> Result<()> {
         let total = self.writes.len() + self.deletions.len();
         let meter = self.observer.start(total as u64, ProgressUnit::Nodes)?;
+        let store = &self.top.store;
+        self.check(&self.v2)?;
+        self.check(&self.v3)?;
         for (key, bytes) in &self.writes {
-            self.store.put(key, &[bytes])?;
+            let node = crate::NodePath::from_key(key)?.parent().unwrap_or_default();
+            let privacy = Privacy::of(&self.top.at(node));
+            store.put(key, &[bytes])?;
+            privacy.pass_to(&self.top, key)?;
             meter.advance(1)?;
         }
-        for keys in self.deletions.values() {
-            keys.iter().try_for_each(|key| self.store.delete(key))?;
+        self.check(&self.v2)?;
+        for (path, keys) in &self.deletions {
+            self.v2.get(path).map_or(Ok(()), Basis::check)?;
+            keys.iter().try_for_each(|key| store.delete(key))?;
             meter.advance(1)?;
         }
-        Ok(self.store.flush()?)
+        Ok(store.flush()?)
+    }
+
+    fn check(&self, nodes: &BTreeMap<crate::NodePath, Basis>) -> Result<()> {
+        self.top.look_up(nodes.values(), Basis::check).into_iter().collect()
     }
 }

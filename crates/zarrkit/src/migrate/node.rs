@@ -23,6 +23,13 @@ impl Migrator {
             (Some(v2), None) => return self.convert(v2?, warnings),
             (None, v3) => return Ok(v3.expect("the folder holds a node")?.document),
         };
+        match (self.prefer, &v2, &v3) {
+            (Some(Format::V2), Ok(v2), Ok(v3)) => check_overruling(v2, v3, warnings)?,
+            (Some(Format::V3), Ok(v2), Ok(v3)) if self.remove_v2 => {
+                check_overruling(v3, v2, warnings)?;
+            }
+            _ => {}
+        }
         let stored = v3.and_then(|node| Ok((essence(&node)?, node.document)));
         match (self.prefer, stored) {
             (Some(Format::V3), stored) => Ok(stored?.1),
@@ -89,6 +96,32 @@ impl Migrator {
         ));
         Ok(document)
     }
+}
+
+/// Refuses to drop the only documents under which some chunks can be read. One choice holds for the
+/// whole store, in which some arrays may have grown in one version and some in the other.
+fn check_overruling(
+    kept: &Node,
+    dropped: &Node,
+    warnings: &mut Vec<String>,
+) -> Result<(), Refusal> {
+    let (Ok(kept), Ok(dropped)) = (kept.clone().into_array(), dropped.clone().into_array()) else {
+        return Ok(());
+    };
+    if kept.shape().iter().zip(dropped.shape()).all(|(kept, dropped)| kept >= dropped) {
+        return Ok(());
+    }
+    let [inner, outer] = [&kept, &dropped].map(|array| array.metadata().grid().cell_counts());
+    let is_within = |cell: &[u64], counts: &[u64]| cell.iter().zip(counts).all(|(at, n)| at < n);
+    for cell in kept.listed_cells() {
+        let cell = cell?;
+        if is_within(&cell, outer) && !is_within(&cell, inner) {
+            return Err(Refusal::hidden_chunks(&kept, &dropped));
+        }
+    }
+    let (path, old, new) = (kept.path(), dropped.shape(), kept.shape());
+    warnings.push(format!("{path} keeps the shape {new:?}, and not the longer {old:?}"));
+    Ok(())
 }
 
 /// A document's members, other than its consolidated metadata.

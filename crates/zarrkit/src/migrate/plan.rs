@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use zarr_meta::{Consolidated, Format, NodeDocument, NodeKind, NodePath};
-use zarr_store::Address;
 
+use super::basis::Basis;
 use super::refusal::{self, Refusals};
 use super::{MigrationPlan, Migrator};
 use crate::consolidate::{Documents, Folder, consolidated_bytes, survey};
@@ -55,7 +55,15 @@ impl Migrator {
         if changed.contains(&NodePath::root()) {
             warnings.extend(stale_copy(&top, &folders));
         }
-        Ok(MigrationPlan { store: top.store, writes, deletions, warnings, observer: self.observer })
+        let basis = |document: fn(&Folder) -> Option<&NodeDocument>| {
+            let of_node = |folder: &Folder| {
+                let (site, document) = (folder.site.clone(), document(folder)?.clone());
+                Some((site.path.clone(), Basis { site, document }))
+            };
+            folders.values().filter_map(of_node).collect()
+        };
+        let (v2, v3) = (basis(|it| it.v2.document()), basis(|it| it.v3.document()));
+        Ok(MigrationPlan { top, v2, v3, writes, deletions, warnings, observer: self.observer })
     }
 
     /// The hierarchy at `top`, unless it is no job for a migration.
@@ -81,11 +89,11 @@ impl Migrator {
             )));
         }
         if self.remove_v2
-            && let Some((link, group)) = link_into_v2_group(top, &folders)
+            && let Some((link, target)) = link_to_v2_node(top, &folders)
         {
             return Err(Error::usage(format_args!(
-                "{link} is a link into the version 2 group {group:?}, from which the node would be \
-                 gone without its version 2 documents; migrate that group with --remove-v2 first"
+                "{link} is a link to {target:?}, and nothing is deleted through a link; migrate the \
+                 store that it leads to with --remove-v2 first"
             )));
         }
         Ok(folders)
@@ -101,16 +109,15 @@ impl Migrator {
     }
 }
 
-/// A node that a link shares with a version 2 group outside the hierarchy, and that group's folder.
-fn link_into_v2_group<'a>(top: &Site, folders: &'a Folders) -> Option<(&'a NodePath, PathBuf)> {
-    let Some(Address::Folder(root)) = top.store.address() else { return None };
-    let resolved = |folder: &Folder| root.join(folder.site.path.as_str()).canonicalize().ok();
-    let own: BTreeSet<_> = folders.values().filter_map(resolved).collect();
-    folders.values().filter(|folder| folder.v2.node.is_some()).find_map(|folder| {
-        let group = resolved(folder)?.parent()?.to_owned();
-        let is_foreign = !own.contains(&group) && group.join(".zgroup").is_file();
-        is_foreign.then_some((&folder.site.path, group))
-    })
+/// A version 2 node that a link leads to outside the hierarchy, and its folder.
+fn link_to_v2_node<'a>(top: &Site, folders: &'a Folders) -> Option<(&'a NodePath, PathBuf)> {
+    let own = top.directory()?.canonicalize().ok()?;
+    folders.values().filter(|folder| folder.v2.node.is_some()).find_map(
+        |Folder { site, .. }| {
+            let target = site.directory()?.canonicalize().ok()?;
+            (!target.starts_with(&own)).then_some((&site.path, target))
+        },
+    )
 }
 
 /// Each `zarr.json` that is not yet as it should be, from the bottom up.

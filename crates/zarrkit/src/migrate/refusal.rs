@@ -18,6 +18,8 @@ const RENAME: &str = "`zarrkit copy STORE DEST --node PATH --zarr-format 3` copi
                       another name. Or rename its folder, and migrate again";
 const CHOOSE: &str = "one of the two versions has been edited. `--prefer 3` keeps each zarr.json, \
                       and `--prefer 2` writes them again from the version 2 documents";
+const ONE_BY_ONE: &str = "the array has grown in the other version. Give it that one's shape, or \
+                          migrate it alone with `--node PATH` and the other `--prefer`";
 
 /// Why one node cannot be migrated.
 #[derive(Debug)]
@@ -50,6 +52,17 @@ impl Refusal {
         let message = format_args!("{member} is not what the version 2 documents say");
         let error = Error::new(ErrorKind::AlreadyExists, message).in_key(&path.key("zarr.json"));
         Self { error, remedy: Some(CHOOSE) }
+    }
+
+    pub(super) fn hidden_chunks(kept: &Array, dropped: &Array) -> Self {
+        let message = format_args!(
+            "its shape {:?} leaves out chunks that are stored under the shape {:?} of version {}",
+            kept.shape(),
+            dropped.shape(),
+            dropped.node().format()
+        );
+        let error = Error::new(ErrorKind::AlreadyExists, message).in_key(&kept.node().key());
+        Self { error, remedy: Some(ONE_BY_ONE) }
     }
 
     pub(super) fn unreadable_twin(error: &Error) -> Self {

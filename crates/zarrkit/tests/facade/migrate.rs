@@ -368,3 +368,37 @@ fn consolidating_refuses_an_array_and_an_unreadable_node() {
     let draft = hierarchy(Format::Draft);
     assert_eq!(consolidate(draft.root().at("a")).unwrap_err().kind(), ErrorKind::Usage);
 }
+
+/// A version 2 array of two chunks.
+fn old_array(disk: &Arc<Disk>) -> Array {
+    let builder = Array::builder(&[2], DataType::UINT8).chunks(&[1]).format(Format::V2);
+    let array = builder.create(disk.root()).unwrap();
+    array.write(.., [1_u8, 2]).unwrap();
+    array
+}
+
+#[test]
+fn an_edit_after_the_plan_was_made_is_not_lost() {
+    let disk = Disk::new();
+    let mut array = old_array(&disk);
+    let plan = Migrator::new(disk.root()).remove_v2(true).plan().unwrap();
+    array.append(0, [3_u8]).unwrap();
+    let before = disk.contents();
+    assert_eq!(plan.run().unwrap_err().kind(), ErrorKind::Changed);
+    assert_eq!(disk.contents(), before);
+}
+
+#[test]
+fn preferring_a_version_hides_no_chunks_that_were_appended_in_the_other() {
+    for (grown, prefer) in [(".zarray", Format::V3), ("zarr.json", Format::V2)] {
+        let disk = Disk::new();
+        old_array(&disk);
+        migrate(Migrator::new(disk.root())).unwrap();
+        let mut document = disk.json(grown);
+        document["shape"] = json!([3]);
+        disk.set(grown, document);
+        disk.put("2", &[&disk.get("1").unwrap().unwrap()]).unwrap();
+        let migrator = Migrator::new(disk.root()).prefer(prefer).remove_v2(true);
+        assert!(refusal(&disk, migrator, ErrorKind::AlreadyExists).contains("leaves out chunks"));
+    }
+}
