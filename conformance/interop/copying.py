@@ -1,4 +1,4 @@
-"""Has xarray, zarr-python and NumPy judge what `zarrkit copy` writes.
+"""Has xarray, zarr-python, tensorstore and NumPy judge what `zarrkit copy` writes.
 
 Usage: copying.py ZARRKIT [XARRAY_STORE..]
 """
@@ -11,6 +11,7 @@ import warnings
 from pathlib import Path
 
 import numpy as np
+import tensorstore
 import xarray as xr
 import zarr
 from migrate import sample_tree
@@ -79,6 +80,31 @@ def check_npy(folder: Path) -> None:
         assert found.shape == array.shape and found.tolist() == array.tolist(), array.dtype
 
 
+def check_checksums(folder: Path) -> None:
+    """Other readers take the checksums that new arrays get, and notice a flipped bit by them."""
+    noise = np.frombuffer(np.random.default_rng(1).bytes(4096), "u1")
+    np.save(folder / "noise.npy", noise)
+    v2, v3 = (copy(folder / "noise.npy", folder, f"--zarr-format {version}") for version in (2, 3))
+    changes = ["--compressor blosc", "--compressor none", "--chunks 512 --shards 4096"]
+    stores = [v2, v3, copy(v3, folder, "--zarr-format 2"), copy(v2, folder, "--zarr-format 3")]
+
+    def by_zarr(store: Path) -> object:
+        return zarr.open_array(store, mode="r")[...]
+
+    def by_tensorstore(store: Path) -> object:
+        driver = "zarr3" if (store / "zarr.json").exists() else "zarr"
+        return tensorstore.open({"driver": driver, "kvstore": f"file://{store}/"}).result().read().result()
+
+    for store in stores + [copy(v3, folder, change) for change in changes]:
+        chunk = store / ("c/0" if (store / "zarr.json").exists() else "0")
+        sound = chunk.read_bytes()
+        for read in by_zarr, by_tensorstore:
+            chunk.write_bytes(sound)
+            np.testing.assert_array_equal(read(store), noise)
+            chunk.write_bytes(sound[:100] + bytes([sound[100] ^ 1]) + sound[101:])
+            np.testing.assert_raises((RuntimeError, ValueError), read, store)
+
+
 def main() -> None:
     warnings.simplefilter("ignore")
     with tempfile.TemporaryDirectory() as name:
@@ -92,6 +118,8 @@ def main() -> None:
         print(f"xarray opens every copy of {len(stores)} stores as an identical tree")
         check_npy(folder)
         print("zarr-python reads copied .npy files as NumPy wrote them")
+        check_checksums(folder)
+        print("zarr-python and tensorstore read the checksums of new arrays, and notice damage")
 
 
 if __name__ == "__main__":

@@ -53,7 +53,8 @@ impl ArrayCopy {
             && (&layout.chunks, &layout.shards) == (&old.chunks, &old.shards)
             && (layout.keeps_grid || format == Format::V2)
             && copier.compressor.is_none()
-            && !copier.is_import;
+            && !copier.is_import
+            && !(copier.reencode && copy.would_lose_checksum()?);
         let metadata = match is_unchanged {
             true => conforming(copy.source.metadata(), copy.source.config())?,
             false => copy.convert(copier, format, &layout, is_variable)?,
@@ -168,6 +169,14 @@ impl ArrayCopy {
             self.warnings.push(warning.into());
         }
         Ok(target.metadata().clone())
+    }
+
+    /// Whether the source's chunks have a checksum that its own codecs would not store again, as
+    /// after a migration from version 2.
+    fn would_lose_checksum(&self) -> Result<bool> {
+        Ok(self.source.node().format() == Format::V3
+            && !Encoding::of(&self.source)?.has_checksum()
+            && self.source_has_checksum()?)
     }
 
     /// Whether the source's chunks have a checksum. A zstd frame may, though the metadata is silent.

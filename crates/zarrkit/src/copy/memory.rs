@@ -66,15 +66,20 @@ impl Footprint {
             None => 0,
         };
         let (entries, config) = (inner_chunks(&cell), array.config());
+        let overhead = total([(inner_chunks(&inside), FRAMING_COST), (entries, ENTRY_COST)]);
+        let cell_bytes = bytes(&inside).saturating_add(overhead);
+        // A shard that goes through further codecs is held whole, and a remote one may be.
+        let is_wrapped = entries > 0 && !array.first_pipeline().is_seekable();
+        let held = u64::from(is_wrapped) + u64::from(is_wrapped || config.is_remote);
+        let to_check = buffers_to_check(&encoding);
         Ok(Self {
-            reading: total([(buffers, bytes(&unit)), (entries, 2 * ENTRY_COST)]),
-            writing: bytes(&chunk).saturating_mul(buffers),
-            cell_bytes: total([
-                (1, bytes(&inside)),
-                (inner_chunks(&inside), FRAMING_COST),
-                (entries, ENTRY_COST),
+            reading: total([(buffers, bytes(&unit)), (entries, 2 * ENTRY_COST), (held, overhead)]),
+            writing: total([(buffers, bytes(&chunk)), (is_wrapped.into(), cell_bytes)]),
+            checking: total([
+                (to_check, bytes(&unit)),
+                (to_check.min(is_wrapped.into()), overhead),
             ]),
-            checking: bytes(&unit).saturating_mul(buffers_to_check(&encoding)),
+            cell_bytes,
             requests: if config.is_remote { config.requests_in_flight() as u64 } else { 0 },
             cell,
             unit,

@@ -112,7 +112,8 @@ impl Copier {
         Self { sharding: Sharding::None, ..self }
     }
 
-    /// Replaces the compressor. Filters and checksums stay.
+    /// Replaces the compressor. Filters stay, and so does a checksum, in some form, unless the
+    /// compressor is [`without_checksum`](Compressor::without_checksum).
     pub fn compressor(self, compressor: Compressor) -> Self {
         Self { compressor: Some(compressor), ..self }
     }

@@ -1,10 +1,10 @@
 //! New arrays and copies have checksums, so a flipped bit is an error or changes nothing.
 
-use std::sync::Mutex;
+use std::sync::{LazyLock, Mutex};
 
 use serde_json::{Value, json};
 use zarrkit::{Array, ArrayBuilder, Block, Compressor, Config, Copier, DataType, Error, ErrorKind};
-use zarrkit::{Format, Location, MemoryStore, Store};
+use zarrkit::{Digester, Format, Location, MemoryStore, Store};
 
 /// They do not compress, so that most flipped bits leave a valid stream.
 const VALUES: [u8; 12] = [201, 7, 88, 143, 250, 31, 99, 170, 5, 222, 61, 117];
@@ -60,6 +60,14 @@ const IN_BLOCKS: Read = |array| {
     Ok(values.into_inner().unwrap())
 };
 
+/// It stands for the values if it is theirs.
+const DIGEST: Read = |array| {
+    static EXPECTED: LazyLock<MemoryStore> = LazyLock::new(|| written(bytes(Format::V3)));
+    let digest = |location: Location| Digester::new(location).run()?.remove(0).1;
+    let is_same = digest(array.into())? == digest(root(&EXPECTED))?;
+    Ok(if is_same { VALUES.to_vec() } else { Vec::new() })
+};
+
 /// Of all the bits of the first chunk or shard, how many give other values when they are flipped.
 fn unnoticed_flips(store: &MemoryStore, reads: &[Read]) -> usize {
     let array = Array::open(root(store)).unwrap();
@@ -101,7 +109,7 @@ fn no_flipped_bit_in_a_new_array_goes_unnoticed_by_any_way_of_reading() {
     ];
     for builder in v3.into_iter().chain(others) {
         let store = written(builder);
-        let reads = [WHOLE, IN_PARTS, IN_SLABS, IN_BLOCKS];
+        let reads = [WHOLE, IN_PARTS, IN_SLABS, IN_BLOCKS, DIGEST];
         assert_eq!(unnoticed_flips(&store, &reads), 0, "{}", codecs(&store));
     }
 }
@@ -173,6 +181,14 @@ fn a_copy_drops_the_checksum_when_told_to_and_invents_no_rare_one() {
 
     let (gained, _) = copied(&unchecked, |copy| copy.compressor(Compressor::zstd(0)));
     assert_eq!(unnoticed_flips(&gained, &[WHOLE]), 0);
+}
+
+#[test]
+fn encoding_a_migrated_array_again_keeps_the_checksum_of_its_frames() {
+    let store = written(bytes(Format::V2));
+    zarrkit::Migrator::new(root(&store)).remove_v2(true).plan().unwrap().run().unwrap();
+    let (copy, _) = copied(&store, |copy| copy.reencode(true));
+    assert_eq!(unnoticed_flips(&copy, &[WHOLE]), 0);
 }
 
 #[test]
