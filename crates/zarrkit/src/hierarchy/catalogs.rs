@@ -2,6 +2,7 @@
 //!
 //! That is in the groups above it, which may lie outside the store that it was opened in.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use zarr_json::Report;
@@ -50,7 +51,7 @@ impl Site {
         }) {
             holders.extend(found?);
         }
-        let mut pending = self.at(NodePath::root()).folders_above(&self.path);
+        let mut pending = self.folders_above_root();
         while let Some((folder, below)) = pending.pop() {
             match folder.is_group().and_then(|it| it.then(|| folder.as_holder(&below)).transpose())
             {
@@ -98,22 +99,41 @@ impl Site {
         found.into_iter().try_fold(false, |any, has| Ok(has? || any))
     }
 
+    /// The folders that are outside the store, yet hold its root or the target of a link on the way
+    /// here. Each comes with this path from there.
+    fn folders_above_root(&self) -> Vec<(Self, NodePath)> {
+        let mut found = self.at(NodePath::root()).folders_above(&self.path);
+        let Some(Address::Folder(root)) = self.store.address() else { return found };
+        for path in self.path.ancestors().into_iter().chain([self.path.clone()]).skip(1) {
+            let link = root.join(path.as_str());
+            let below = self.path.relative_to(&path).filter(|_| link.is_symlink());
+            found.extend(below.and_then(|below| self.above(&link.canonicalize().ok()?, &below)));
+        }
+        found
+    }
+
     /// The folder above this store's root, and `below` as a path from there. There are two if the
     /// root is a link.
     fn folders_above(&self, below: &NodePath) -> Vec<(Self, NodePath)> {
-        let from = |name: &str| Some(NodePath::root().child(name).ok()?.join(below));
         let Some(Address::Folder(root)) = self.store.address() else {
-            let parent = self.parent_store().and_then(|(site, name)| Some((site, from(&name)?)));
-            return Vec::from_iter(parent);
+            let parent = self.parent_store();
+            return Vec::from_iter(
+                parent.and_then(|(site, name)| Some((site, under(&name, below)?))),
+            );
         };
         let paths = [root.canonicalize().ok(), root.is_symlink().then(|| root.clone())];
-        let above = |path: std::path::PathBuf| {
-            let store = FileStore::new(path.parent()?).ok()?.with_durable(self.config.durable);
-            let site = Self::new(Arc::new(store), self.config.clone(), NodePath::root());
-            Some((site, from(path.file_name()?.to_str()?)?))
-        };
-        paths.into_iter().flatten().filter_map(above).collect()
+        paths.iter().flatten().filter_map(|path| self.above(path, below)).collect()
     }
+
+    fn above(&self, folder: &Path, below: &NodePath) -> Option<(Self, NodePath)> {
+        let store = FileStore::new(folder.parent()?).ok()?.with_durable(self.config.durable);
+        let site = Self::new(Arc::new(store), self.config.clone(), NodePath::root());
+        Some((site, under(folder.file_name()?.to_str()?, below)?))
+    }
+}
+
+fn under(name: &str, path: &NodePath) -> Option<NodePath> {
+    Some(NodePath::root().child(name).ok()?.join(path))
 }
 
 fn is_passing_failure(error: &Error) -> bool {

@@ -56,10 +56,10 @@ impl Node {
     ) -> Result<NodeDocument> {
         let (site, format, path) = (&self.site, self.format(), self.path());
         let known = BTreeMap::from_iter(self.document.documents(path));
-        let mut edited = None;
+        let (mut before, mut edited) = (None, None);
         let _lock = site.lock_key(key)?;
         let outcome = super::update(&*site.store, key, |stored| {
-            edited = None;
+            (before, edited) = (stored.map(<[u8]>::to_vec), None);
             // A group of the draft needs no document.
             if stored.is_none() && key == self.key() && (self.is_array() || format != Format::Draft)
             {
@@ -79,11 +79,14 @@ impl Node {
         match (outcome, edited) {
             (Ok(()), Some((document, _))) => Ok(document),
             // A write can fail after it has taken effect, as when its answer is lost.
-            (Err(_), Some((document, Some(bytes))))
-                if site.read_document(key).is_ok_and(|now| now.is_some_and(|now| now == bytes)) =>
-            {
-                Ok(document)
-            }
+            (Err(error), Some((document, Some(bytes)))) => match site.read_document(key) {
+                Ok(Some(now)) if now == bytes => Ok(document),
+                Ok(now) if now.as_deref() == before.as_deref() => Err(error),
+                _ => {
+                    let message = format_args!("the change may have been stored, or not: {error}");
+                    Err(Error::new(error.kind(), message))
+                }
+            },
             (outcome, _) => Err(outcome.err().unwrap_or_else(|| self.gone())),
         }
     }

@@ -182,7 +182,9 @@ impl Spy {
 
 impl Store for Spy {
     fn get(&self, key: &str) -> store::Result<Option<Bytes>> {
-        self.visit();
+        if key.starts_with("c/") {
+            self.visit();
+        }
         self.values.get(key)
     }
 
@@ -265,8 +267,8 @@ fn a_small_blocking_read_of_a_local_store_starts_no_thread() {
 #[test]
 fn a_thousand_reads_share_a_few_threads_that_then_end() {
     let (spy, visits) = Spy::new();
-    let config = Config::default().with_threads(2).with_requests_in_flight(8);
-    let array = spy.open_array([1000, 0, 10], config.with_checked_reads(false));
+    let array =
+        spy.open_array([1000, 0, 10], Config::default().with_threads(2).with_requests_in_flight(8));
     spy.threads.lock().unwrap().clear();
     let closed = spy.open.write().unwrap();
     let mut reads: Vec<_> = (0..1000).map(|n| Box::pin(array.read::<Vec<u8>>(n..n + 1))).collect();
@@ -276,7 +278,7 @@ fn a_thousand_reads_share_a_few_threads_that_then_end() {
     assert_eq!(values, pattern(0..1000));
     assert!(spy.threads.lock().unwrap().len() <= 8);
     drop((array, spy));
-    assert_eq!(visits_until_all_end(&visits), 1 + 1000);
+    assert_eq!(visits_until_all_end(&visits), 1000);
 }
 
 #[test]
@@ -319,8 +321,7 @@ fn a_dropped_call_to_a_blocking_store_stops_at_its_next_chunk() {
     for is_write in [false, true] {
         let (spy, visits) = Spy::new();
         let config = Config::default().with_threads(1).with_requests_in_flight(1);
-        let array = spy.open_array([1000, 0, 10], config.with_checked_reads(false));
-        visits.try_iter().count();
+        let array = spy.open_array([1000, 0, 10], config);
         let closed = spy.open.write().unwrap();
         {
             let mut call = pin!(async {

@@ -23,3 +23,4 @@ mod records;
 mod requests;
 #[cfg(all(feature = "all-codecs", feature = "zip"))]
 mod validate;
+mod writers;
