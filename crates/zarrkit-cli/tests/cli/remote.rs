@@ -118,3 +118,23 @@ fn no_command_shows_a_secret() {
     let location = zarrkit::Location::from("https://me:ses/ame@host/a?sig=sesame");
     assert!(format!("{location:?}").contains("(https://host/a)"));
 }
+
+#[test]
+fn a_copy_in_a_bucket_heeds_what_is_above_it() {
+    let (bucket, array) = (Bucket::default(), store(ARRAY));
+    upload(&bucket, NESTED, "g");
+    upload(&bucket, ARRAY, "a");
+    let (server, array) = (bucket.serve(), array.to_str().unwrap());
+    run(&server, &["consolidate", "s3://bucket/g"]).success();
+    run(&server, &["copy", array, "s3://bucket/g/new"]).success();
+    assert!(
+        String::from_utf8(bucket.get("g/.zmetadata").unwrap()).unwrap().contains("new/.zarray")
+    );
+
+    let before = bucket.keys();
+    let other_format = run(&server, &["copy", array, "s3://bucket/g/x", "--zarr-format", "3"]);
+    assert!(other_format.failure(2).contains("is in format 2"));
+    let among_chunks = run(&server, &["copy", array, "s3://bucket/a/7/0"]);
+    assert!(among_chunks.failure(2).contains("among the chunks"));
+    assert_eq!(bucket.keys(), before);
+}

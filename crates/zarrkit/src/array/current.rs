@@ -7,6 +7,7 @@ use zarr_meta::{ArrayMetadata, Codecs, NodeDocument};
 use zarr_store::{ByteRange, Bytes, Fetch, Version};
 
 use super::Array;
+use crate::hierarchy::{FolderIdentity, Site};
 use crate::{Error, ErrorKind, Node, Result};
 
 /// A remote document of up to this size costs no more to fetch than to ask after.
@@ -17,6 +18,8 @@ const SMALL_DOCUMENT_BYTES: usize = 16 << 10;
 pub(super) struct MetadataCheck {
     /// Whether the handle's own metadata came from the store. If not, only the layout counts.
     is_stored: bool,
+    /// It tells of a replacement that has the very same metadata.
+    folder: Option<FolderIdentity>,
     /// The lock is only ever tried, so a forked child cannot hang on it.
     last: Mutex<Option<Seen>>,
 }
@@ -30,8 +33,9 @@ struct Seen {
 }
 
 impl MetadataCheck {
-    pub(super) fn new(is_stored: bool) -> Self {
-        Self { is_stored, last: Mutex::new(None) }
+    pub(super) fn new(site: &Site, is_stored: bool) -> Self {
+        let folder = is_stored.then(|| FolderIdentity::of(site)).flatten();
+        Self { is_stored, folder, last: Mutex::new(None) }
     }
 
     fn last(&self) -> Option<Seen> {
@@ -64,6 +68,9 @@ impl Array {
     ) -> Result<Option<Vec<u64>>> {
         let Some(check) = &self.check else { return Ok(None) };
         let shape = self.stored_shape(check, freshness)?.filter(|_| check.is_stored);
+        if check.folder.is_some_and(|folder| folder.is_replaced_at(&self.node.site)) {
+            return Err(self.changed("has been replaced"));
+        }
         match &shape {
             Some(now) if reach.iter().zip(now).any(|(reach, length)| reach > length) => {
                 Err(self.changed(format_args!("has shrunk to {now:?}")))

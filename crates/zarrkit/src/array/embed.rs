@@ -21,7 +21,12 @@ impl Array {
     /// value, key encoding or codecs. The shape may differ, and the store need have no metadata.
     #[must_use]
     pub fn with_metadata_check(self) -> Self {
-        Self { check: self.check.or_else(|| Some(Arc::new(MetadataCheck::new(false)))), ..self }
+        Self {
+            check: self
+                .check
+                .or_else(|| Some(Arc::new(MetadataCheck::new(&self.node.site, false)))),
+            ..self
+        }
     }
 
     /// As [`read`](Self::read), into the caller's memory, in the order that the target's window gives.

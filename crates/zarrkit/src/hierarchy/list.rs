@@ -7,7 +7,7 @@ use zarr_json::Report;
 use zarr_meta::{Consolidated, Format, NodePath};
 
 use super::Catalog;
-use crate::{Node, Result, UseConsolidated};
+use crate::{Error, ErrorKind, Node, Result, UseConsolidated};
 
 /// The children of a group, each with its own outcome.
 type Children = Result<Vec<Result<Node>>>;
@@ -26,7 +26,22 @@ impl Node {
             let node = site.at(path).find_in(self.format()).transpose()?;
             Some(node.map(|node| Self { was_listed: true, ..node }))
         };
-        Ok(site.look_up(site.child_paths(self.format())?, find).into_iter().flatten().collect())
+        let found = site.look_up(site.child_paths(self.format())?, find);
+        if found.is_empty() || found.iter().any(Option::is_none) {
+            self.check_not_deleted()?;
+        }
+        Ok(found.into_iter().flatten().collect())
+    }
+
+    /// A group's document goes before its members' do. So while that is there, none is missing.
+    pub(super) fn check_not_deleted(&self) -> Result<()> {
+        let has_document =
+            self.is_stored && self.catalog.is_none() && self.format() != Format::Draft;
+        if has_document && self.site.store.size(&self.key())?.is_none() {
+            let message = "the group has been removed since it was opened, or is being replaced";
+            return Err(Error::new(ErrorKind::Changed, message).in_key(&self.key()));
+        }
+        Ok(())
     }
 
     /// On a remote store, the children of this group and of those below it, a whole level at a time.

@@ -8,6 +8,7 @@ mod edit;
 mod erase;
 mod find;
 mod group;
+mod identity;
 mod insert;
 mod list;
 mod location;
@@ -25,8 +26,9 @@ use zarr_meta::{Consolidated, NodePath};
 use zarr_store::{Change, Store};
 
 pub(crate) use self::edit::{Edited, check_formats_agree};
-pub(crate) use self::erase::{Entry, EntryKind, Inventory, JOURNAL, OwnedKeys, failed};
+pub(crate) use self::erase::{DOCUMENTS, Entry, EntryKind, Inventory, JOURNAL, OwnedKeys, failed};
 pub use self::group::Group;
+pub(crate) use self::identity::FolderIdentity;
 pub use self::location::Location;
 pub(crate) use self::location::{has_extension, is_named_as_zip};
 pub use self::node::Node;

@@ -14,7 +14,7 @@ impl Privacy {
     pub(crate) fn of(site: &Site) -> Self {
         use std::os::unix::fs::PermissionsExt;
         let folder = site.directory();
-        let names = super::erase::DOCUMENTS;
+        let names = super::DOCUMENTS;
         let documents = folder.iter().flat_map(|folder| names.map(|name| folder.join(name)));
         let modes = documents.flat_map(fs::metadata).map(|file| file.permissions().mode());
         Self(modes.reduce(|a, b| a & b).map(|mode| Permissions::from_mode(mode & 0o066 | 0o600)))

@@ -39,6 +39,18 @@ impl Annex {
         self.folder.join("new")
     }
 
+    fn old_store(&self) -> PathBuf {
+        self.folder.join("old")
+    }
+
+    /// Its contents get deleted, so they must not be some other folder's.
+    pub(super) fn check_not_linked(&self) -> Result<()> {
+        let folders = [self.folder.clone(), self.new_store(), self.old_store()];
+        let Some(link) = folders.iter().find(|folder| folder.is_symlink()) else { return Ok(()) };
+        let message = format_args!("the copy is to be built in {link:?}, which is a symbolic link");
+        Err(Error::new(ErrorKind::AlreadyExists, message))
+    }
+
     /// The place where the copy is built, if it has been made.
     pub(super) fn open(&self) -> Result<Option<Site>> {
         self.folders.open(&self.new_store())
@@ -67,7 +79,7 @@ impl Annex {
     pub(super) fn deliver_folder(&self, workspace: &mut Workspace, job: &Job) -> Result<()> {
         let site = self.folders.create(&self.destination)?;
         // After a kill between the two renames below, the old store is here already.
-        let (new, old) = (self.new_store(), self.folder.join("old"));
+        let (new, old) = (self.new_store(), self.old_store());
         let set_aside = self.folders.open(&old)?;
         workspace.settle(job, Some(set_aside.as_ref().unwrap_or(&site)))?;
         workspace.sync()?;
@@ -112,7 +124,7 @@ impl Annex {
     pub(super) fn clear(&self) -> Result<()> {
         let Some(site) = self.folders.open(&self.folder)? else { return Ok(()) };
         self.remove_store(&self.new_store())?;
-        self.remove_store(&self.folder.join("old"))?;
+        self.remove_store(&self.old_store())?;
         keys::wipe(&site, &[])
     }
 

@@ -1,13 +1,15 @@
 //! Wiping and duplicating a copy's own folders, in an order that never lets an array open with
 //! chunks missing.
 
-use std::fs;
+use std::{fs, io};
+
+use zarr_store::LockFile;
 
 use super::{is_reserved, modes};
 use crate::copy::job::Job;
 use crate::copy::memory::Span;
 use crate::hierarchy::{Entry, EntryKind, OwnedKeys, Site, failed};
-use crate::lock::is_lock_name;
+use crate::lock::LockKind;
 use crate::{Error, ErrorKind, Result};
 
 /// How many keys are listed at a time, to be duplicated side by side.
@@ -111,16 +113,28 @@ pub(super) fn copy_value(from: &Site, to: &Site, key: &str) -> Result<()> {
     }?)
 }
 
-/// Removes the temporary files that killed writes of the `own` keys have left in a folder.
+/// Removes the locks and temporary files that a killed copy of the `own` keys has left in a folder.
 pub(super) fn sweep(site: &Site, own: &OwnedKeys) -> Result<()> {
     let Some(folder) = site.directory() else { return Ok(()) };
+    // Letting go of a lock removes its file, and one that is held is left alone.
+    for kind in [LockKind::Reshaping, LockKind::Replacing] {
+        site.try_lock(kind)?;
+    }
     for entry in site.entries() {
         let entry = entry?;
         let is_own = |within: &str| within.is_empty() || own.passes_through(within);
-        let is_partial = entry.is_transient() && !is_lock_name(entry.name());
-        if is_partial && entry.reserved_in().is_some_and(is_own) {
+        if entry.is_transient() && entry.reserved_in().is_some_and(is_own) {
             let path = folder.join(&entry.key);
-            fs::remove_file(&path).map_err(|error| failed("remove", &path, error))?;
+            let removed = match LockFile::is_name(entry.name()) {
+                true => LockFile::try_exclusive(&path).map(drop),
+                false => fs::remove_file(&path),
+            };
+            match removed {
+                Err(error) if error.kind() != io::ErrorKind::NotFound => {
+                    return Err(failed("remove", &path, error));
+                }
+                _ => {}
+            }
         }
     }
     Ok(())

@@ -56,6 +56,7 @@ impl Destination {
         let refuse = |problem: String| Err(Error::new(ErrorKind::AlreadyExists, problem));
         let is_unfinished_here = unfinished.iter().any(|(_, is_in_annex)| !is_in_annex);
         let was_interrupted = !unfinished.is_empty();
+        let is_only_litter = copier.overwrite && unfinished.iter().all(|(it, _)| it.is_void());
         let own = unfinished.into_iter().find(|(workspace, _)| workspace.is_for(job));
         let has_store = matches!(contents, Contents::Zarr(_));
 
@@ -65,7 +66,7 @@ impl Destination {
                     "{name} exists and is not a Zarr store, so even --overwrite leaves it alone{why}"
                 ));
             }
-            (_, None) if copier.resume && was_interrupted => {
+            (_, None) if copier.resume && was_interrupted && !is_only_litter => {
                 return refuse(format!(
                     "{name} has an unfinished copy of a different source or with different options: \
                      resume that one, or use --overwrite without --resume"
@@ -111,7 +112,7 @@ impl Destination {
                 (Some(workspace), is_in_annex)
             }
         };
-        if let (Place::Path { .. }, Some(_), false) = (&place, &workspace, is_in_annex) {
+        if matches!(place, Place::Path { is_zip: false, .. }) && !is_in_annex {
             locks.add_node(&place.create()?)?;
         }
         let workspace = workspace.map(|workspace| workspace.prepared(job)).transpose()?;

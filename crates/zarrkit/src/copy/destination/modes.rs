@@ -7,12 +7,12 @@ use std::fs::{self, Metadata, Permissions};
 use std::os::unix::fs::{MetadataExt, PermissionsExt, chown};
 use std::path::{Path, PathBuf};
 
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 use super::Footing;
 use crate::Result;
 use crate::copy::job::Job;
-use crate::hierarchy::failed;
+use crate::hierarchy::{DOCUMENTS, failed};
 
 const OWNER: u32 = 0o7700;
 const GROUP: u32 = 0o070;
@@ -78,15 +78,16 @@ impl Limit {
             let file = own.mode();
             return Some(Self { file, folder: file | (file & 0o044) >> 2 });
         }
-        let documents = ["zarr.json", ".zarray", ".zgroup", ".zattrs"].map(|name| path.join(name));
-        let is_chunk_like =
-            |name: &str| name.chars().all(|c| c.is_ascii_digit() || "c.".contains(c));
-        let chunks = WalkDir::new(path).min_depth(1).into_iter().filter_entry(|entry| {
-            entry.file_name().to_str().is_some_and(is_chunk_like)
-                // A node with a name like a chunk's has a limit of its own.
-                && !["zarr.json", ".zarray", ".zgroup"].iter().any(|it| entry.path().join(it).exists())
-        });
-        let chunks = chunks.flatten().map(walkdir::DirEntry::into_path).take(SAMPLE);
+        let documents = DOCUMENTS.map(|name| path.join(name));
+        let is_of_chunks = |entry: &DirEntry| {
+            let name = entry.file_name().as_encoded_bytes();
+            // A node with a name like a chunk's has a limit of its own.
+            let is_node = || DOCUMENTS.iter().any(|name| entry.path().join(name).exists());
+            name.iter().all(|c| c.is_ascii_digit() || b"c.".contains(c))
+                && !(entry.file_type().is_dir() && is_node())
+        };
+        let chunks = WalkDir::new(path).min_depth(1).into_iter().filter_entry(is_of_chunks);
+        let chunks = chunks.flatten().map(DirEntry::into_path).take(SAMPLE);
         let mut limit = Self { folder: own.mode(), file: ALL };
         for found in documents.into_iter().chain(chunks).flat_map(fs::metadata) {
             *(if found.is_dir() { &mut limit.folder } else { &mut limit.file }) &= found.mode();

@@ -181,6 +181,7 @@ impl Place {
 
     /// Keeps other copies away, so that what is found here stays true.
     pub(super) fn lock(&mut self) -> Result<Locks> {
+        self.annex().map_or(Ok(()), Annex::check_not_linked)?;
         let mut locks = Locks::new(self.name());
         let folder = match &mut *self {
             Self::Site(site) => {
@@ -250,6 +251,8 @@ impl Place {
         let mut found = Vec::new();
         for (site, is_in_annex) in [(self.open()?, false), (in_annex, true)] {
             let workspace = site.map(Workspace::read).transpose()?.flatten();
+            // What no job can finish in the annex is an old store, half deleted.
+            let workspace = workspace.filter(|it| !is_in_annex || !it.is_void());
             found.extend(workspace.map(|workspace| (workspace, is_in_annex)));
         }
         Ok(found)

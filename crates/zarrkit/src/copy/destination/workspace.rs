@@ -128,6 +128,11 @@ impl Workspace {
         self.journal.job == job.id
     }
 
+    /// Whether no job can finish it, as after a killed deletion or a power cut.
+    pub(super) fn is_void(&self) -> bool {
+        self.journal.job.is_empty()
+    }
+
     /// Whether it has an empty chunk or document, as a power cut leaves them.
     pub(super) fn has_empty_files(&self, job: &Job) -> Result<bool> {
         let output = self.output();

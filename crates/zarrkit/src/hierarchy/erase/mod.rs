@@ -16,8 +16,7 @@ use zarr_meta::NodePath;
 
 pub(crate) use self::entries::{Entry, EntryKind, failed};
 pub(crate) use self::inventory::{Inventory, JOURNAL};
-pub(super) use self::owned::DOCUMENTS;
-pub(crate) use self::owned::OwnedKeys;
+pub(crate) use self::owned::{DOCUMENTS, OwnedKeys};
 use super::Site;
 use crate::lock::{LockKind, NodeLock};
 use crate::{Error, ErrorKind, Result};

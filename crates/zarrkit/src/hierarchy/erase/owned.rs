@@ -24,7 +24,7 @@ pub(crate) struct OwnedKeys {
     /// Documents and other single files.
     files: BTreeSet<String>,
     /// Patterns such as `c/#/#`, by the prefix of their array.
-    chunks: BTreeMap<String, BTreeSet<String>>,
+    chunks: BTreeMap<String, Vec<String>>,
 }
 
 impl OwnedKeys {
@@ -62,14 +62,21 @@ impl OwnedKeys {
         let mut first = String::new();
         encoding.write(&vec![0; shape.len()], &mut first);
         let pattern = if shape.is_empty() { first } else { first.replace('0', INDEX) };
-        self.chunks.entry(format.chunk_prefix(path)).or_default().insert(pattern);
+        self.add_pattern(format.chunk_prefix(path), pattern);
+    }
+
+    fn add_pattern(&mut self, array: String, pattern: String) {
+        let patterns = self.chunks.entry(array).or_default();
+        if !patterns.contains(&pattern) {
+            patterns.push(pattern);
+        }
     }
 
     /// Adds `other`, whose keys start from `prefix`.
     pub(crate) fn merge(&mut self, prefix: &str, other: &Self) {
         self.files.extend(other.files.iter().map(|key| format!("{prefix}{key}")));
         for (array, patterns) in &other.chunks {
-            self.chunks.entry(format!("{prefix}{array}")).or_default().extend(patterns.clone());
+            patterns.iter().for_each(|it| self.add_pattern(format!("{prefix}{array}"), it.clone()));
         }
     }
 
@@ -82,8 +89,9 @@ impl OwnedKeys {
     }
 
     fn has_chunk(&self, key: &str) -> bool {
-        self.arrays_above(key)
-            .any(|(patterns, rest)| patterns.contains(rest) || patterns.contains(&as_pattern(rest)))
+        self.arrays_above(key).any(|(patterns, rest)| {
+            patterns.iter().any(|it| it == rest) || patterns.contains(&as_pattern(rest))
+        })
     }
 
     pub(crate) fn contains(&self, key: &str) -> bool {
@@ -126,7 +134,7 @@ impl OwnedKeys {
     fn arrays_above<'a>(
         &'a self,
         key: &'a str,
-    ) -> impl Iterator<Item = (&'a BTreeSet<String>, &'a str)> {
+    ) -> impl Iterator<Item = (&'a Vec<String>, &'a str)> {
         let ends = [0].into_iter().chain(key.match_indices('/').map(|(slash, _)| slash + 1));
         let splits = ends.map(|end| key.split_at(end)).filter(|(_, rest)| !rest.contains(INDEX));
         splits.filter_map(|(prefix, rest)| Some((self.chunks.get(prefix)?, rest)))

@@ -86,6 +86,31 @@ fn a_file_that_comes_during_the_copy_stays_too() {
 }
 
 #[test]
+fn a_reader_of_the_old_store_gets_an_error_and_no_mixture() {
+    let to = Watched::new();
+    let old = Group::open(group(OLD, to.root())).unwrap();
+    let plan = source(NEW).start(to.root()).unwrap();
+    plan.stages().iter().for_each(|it| it.run_tasks(0..it.task_count()).unwrap());
+    // Two groups, the journal, the record, and the documents of the root and of one member.
+    to.allow_writes(6);
+    plan.finish().unwrap_err();
+    assert_refused(old.children(), &["being replaced"]);
+
+    let folder = TempDir::new().unwrap();
+    let to = folder.path().join("store");
+    let old = Array::open(group(OLD, &to).at("a")).unwrap();
+    let made = || to.join("a").metadata().unwrap().created().ok();
+    let first_made = made();
+    // File times come from a clock that moves in ticks.
+    std::thread::sleep(std::time::Duration::from_millis(20));
+    source(NEW).copy_to(&to).unwrap();
+    match cfg!(unix) && made() != first_made {
+        true => assert_refused(old.read::<Vec<u32>>(..), &["has been replaced"]),
+        false => assert_eq!(old.read::<Vec<u32>>(..).unwrap(), counting(&[4], NEW)),
+    }
+}
+
+#[test]
 fn starting_again_deletes_only_what_the_unfinished_copy_wrote() {
     let to = Watched::new();
     to.allow_writes(6);

@@ -51,6 +51,20 @@ fn folders_and_zips_are_replaced_only_when_asked_and_leave_nothing_beside_them()
 }
 
 #[test]
+fn a_replaced_store_that_was_left_half_deleted_is_no_obstacle() {
+    let (folder, source) = with_source();
+    let (to, old) = (folder.path().join("to"), folder.path().join(".to.zarrkit-copy/new"));
+    copier(&source).copy_to(&to).unwrap();
+    fs::create_dir_all(old.join("t/c")).unwrap();
+    fs::write(old.join("t/c/5"), "a chunk").unwrap();
+    fs::write(old.join(".zarrkit-keys.json"), r#"{"files": [], "chunks": {"t/": ["c/#"]}}"#)
+        .unwrap();
+    copier(&source).resume(true).copy_to(&to).unwrap();
+    assert_eq!(names(folder.path()), ["source", "to"]);
+    assert_eq!(names(&to.join("t/c")), ["0", "1", "2"]);
+}
+
+#[test]
 fn only_an_empty_folder_or_file_is_free_to_use() {
     let (folder, source) = with_source();
     let path = |name| folder.path().join(name);
