@@ -92,7 +92,7 @@ fn a_copy_from_a_public_bucket_signs_its_writes() {
     let server = bucket.serve();
     run(&server, &["copy", "--anonymous", "s3://bucket/public", "s3://bucket/mine"]).success();
     for request in server.take_requests() {
-        assert_eq!(request.header("authorization").is_some(), request.target().contains("mine"));
+        assert_eq!(request.header("authorization").is_none(), request.target().contains("public"));
     }
 }
 

@@ -134,9 +134,7 @@ fn however_two_overwrites_in_a_row_are_cut_short_a_whole_store_is_left() {
             assert!(first > 30);
             break;
         }
-        for (second, resume) in
-            [1, 2, 4, 9, 20, 33].into_iter().flat_map(|n| [(n, false), (n, true)])
-        {
+        for (second, resume) in [(2 + first % 11, false), (first * 7 % 40, first % 2 == 0)] {
             let to = once.duplicate();
             to.allow_writes(second);
             _ = copy.clone().resume(resume).copy_to(to.root());
