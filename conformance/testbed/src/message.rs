@@ -67,6 +67,16 @@ impl Message {
         pairs.find_map(|pair| Some(decode(pair.strip_prefix(name)?.strip_prefix('=')?)))
     }
 
+    /// Whether a request is one of those with which a client tests conditional writes.
+    pub fn is_probe(&self) -> bool {
+        self.target().contains("/.zarrkit-probe")
+    }
+
+    /// The body, as text.
+    pub fn text(&self) -> String {
+        String::from_utf8_lossy(&self.body).into()
+    }
+
     /// A response's status.
     pub fn status(&self) -> u16 {
         self.word(1).parse().unwrap_or_default()

@@ -1,5 +1,6 @@
 //! A server with a thread for each connection.
 
+use std::collections::BTreeSet;
 use std::io::{self, BufReader, Write};
 use std::net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream};
 use std::sync::{Arc, Mutex};
@@ -14,6 +15,8 @@ pub enum Reply {
     Whole(Message),
     /// Sends the response without a length, in chunks.
     Chunked(Message),
+    /// Sends the response, and closes the connection.
+    Last(Message),
     /// Sends half of the body, and closes the connection.
     Cut(Message),
     /// Sends half of the body, and waits for the client to give up.
@@ -40,8 +43,7 @@ pub struct Server {
 impl Server {
     /// Starts a server that does what `answer` says.
     pub fn start<R: Into<Reply>>(answer: impl Fn(Message) -> R + Send + Sync + 'static) -> Self {
-        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).expect("a free port");
-        let address = listener.local_addr().expect("a bound socket's address");
+        let (listener, address) = listen();
         let server = Self { address, log: Arc::default() };
         let (log, answer) = (Arc::downgrade(&server.log), Arc::new(answer));
         thread::spawn(move || {
@@ -84,6 +86,20 @@ impl Drop for Server {
     }
 }
 
+/// No two servers of a process have one address, since a client may remember what it found there.
+fn listen() -> (TcpListener, SocketAddr) {
+    static USED: Mutex<BTreeSet<SocketAddr>> = Mutex::new(BTreeSet::new());
+    let mut passed_over = Vec::new();
+    loop {
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).expect("a free port");
+        let address = listener.local_addr().expect("a bound socket's address");
+        if USED.lock().unwrap().insert(address) {
+            return (listener, address);
+        }
+        passed_over.push(listener);
+    }
+}
+
 fn serve(mut connection: &TcpStream, answer: impl Fn(Message) -> Reply) -> io::Result<()> {
     connection.set_nodelay(true)?;
     let mut requests = BufReader::new(connection);
@@ -104,6 +120,7 @@ fn serve(mut connection: &TcpStream, answer: impl Fn(Message) -> Reply) -> io::R
                 let body = chunks.collect::<Vec<_>>().concat();
                 send(&head.with("transfer-encoding", "chunked"), &body)?;
             }
+            Reply::Last(response) => return send(&response, &response.body),
             Reply::Cut(response) => return send(&response, half(&response)),
             Reply::Stalled(response) => send(&response, half(&response))?,
             Reply::Close => return Ok(()),

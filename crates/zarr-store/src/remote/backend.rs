@@ -22,14 +22,15 @@ impl Backend {
         variables: &Variables,
         anonymous: bool,
         transport: Transport,
+        #[cfg(feature = "s3")] aws: Option<&Arc<super::aws::Credentials>>,
     ) -> object_store::Result<Self> {
         // It would repeat a conditional write that may have landed, and call that a conflict.
         let retry = RetryConfig { max_retries: 0, ..RetryConfig::default() };
         // The three builders have the same methods, but no trait.
         macro_rules! cloud {
-            ($builder:expr) => {{
+            ($builder:expr, $variables:expr) => {{
                 let mut builder = $builder;
-                for (name, value) in variables.settings() {
+                for (name, value) in $variables.settings() {
                     builder = builder.with_config(name, value);
                 }
                 let builder = if anonymous { builder.with_skip_signature(true) } else { builder };
@@ -45,28 +46,43 @@ impl Backend {
                 let store = builder.with_retry(retry).with_http_connector(transport).build()?;
                 Ok(Self { objects: Arc::new(store), listing: None })
             }
-            // Not every compatible has deletion in bulk.
             #[cfg(feature = "s3")]
             Service::S3 => {
-                cloud!(object_store::aws::AmazonS3Builder::new().with_disable_bulk_delete(true))
+                let credentials = aws.expect("a store on S3 has them");
+                // Not every compatible has deletion in bulk.
+                let builder = object_store::aws::AmazonS3Builder::new()
+                    .with_disable_bulk_delete(true)
+                    .with_credentials(credentials.clone());
+                let mut variables = variables.clone();
+                let bucket = place.base.trim_start_matches("s3://");
+                if let Some(endpoint) = credentials.settings().virtual_host(&variables, bucket) {
+                    variables.set("AWS_ENDPOINT_URL_S3", &endpoint);
+                    variables.set("AWS_VIRTUAL_HOSTED_STYLE_REQUEST", "true");
+                }
+                cloud!(builder, variables)
             }
             #[cfg(feature = "gcs")]
-            Service::Google => cloud!(object_store::gcp::GoogleCloudStorageBuilder::new()),
+            Service::Google => {
+                cloud!(object_store::gcp::GoogleCloudStorageBuilder::new(), variables)
+            }
             #[cfg(feature = "azure")]
-            Service::Azure => cloud!(object_store::azure::MicrosoftAzureBuilder::new()),
+            Service::Azure => cloud!(object_store::azure::MicrosoftAzureBuilder::new(), variables),
             #[allow(unreachable_patterns)]
             _ => unreachable!("a URL is refused if its feature is off"),
         }
     }
 }
 
-/// Whether `object_store` reads the variable `name`. Without the service's feature, any name will do.
+/// Whether the variable `name` is read. Without the service's feature, any name will do.
 #[cfg_attr(not(all(feature = "s3", feature = "gcs", feature = "azure")), allow(unused))]
 pub(super) fn knows(service: Service, name: &str) -> bool {
     let name = name.to_lowercase();
     match service {
         #[cfg(feature = "s3")]
-        Service::S3 => name.parse::<object_store::aws::AmazonS3ConfigKey>().is_ok(),
+        Service::S3 => {
+            name.parse::<object_store::aws::AmazonS3ConfigKey>().is_ok()
+                || super::aws::VARIABLES.iter().any(|own| own.eq_ignore_ascii_case(&name))
+        }
         #[cfg(feature = "gcs")]
         Service::Google => name.parse::<object_store::gcp::GoogleConfigKey>().is_ok(),
         #[cfg(feature = "azure")]

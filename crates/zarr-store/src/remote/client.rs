@@ -7,6 +7,7 @@ use std::time::Duration;
 use super::RemoteOptions;
 use super::backend::Backend;
 use super::failure::{Failure, root_cause};
+use super::impostors::Impostors;
 use super::place::{Place, Service};
 use super::transport::{Response, Transport, header, observe};
 use super::variables::{Variables, is_region};
@@ -21,18 +22,19 @@ const RETRIES_OF_A_STRANGER: u32 = 2;
 pub(super) struct Client {
     pub(super) place: Arc<Place>,
     pub(super) options: RemoteOptions,
-    transport: Transport,
+    connector: Connector,
     backend: RwLock<(Variables, Backend)>,
     has_answered: AtomicBool,
+    impostors: Impostors,
 }
 
 impl Client {
     /// `options` has all of the variables, the environment's included.
     pub(super) fn new(place: Arc<Place>, options: RemoteOptions) -> Result<Self, Failure> {
-        let transport = Transport::new(place.clone(), &options)
-            .map_err(|error| Failure::Final(ErrorKind::Io, root_cause(&error)))?;
-        let backend = connect(&place, &options, options.variables.clone(), &transport)?.into();
-        Ok(Self { place, options, transport, backend, has_answered: false.into() })
+        let connector = Connector::new(place.clone(), &options)?;
+        let backend = connector.connect(&place, &options, options.variables.clone())?.into();
+        let impostors = Impostors::default();
+        Ok(Self { place, options, connector, backend, has_answered: false.into(), impostors })
     }
 
     /// Makes one request. If its status is a success, gives the response and what `object_store`
@@ -46,11 +48,13 @@ impl Client {
             let backend = self.backend.read().unwrap_or_else(PoisonError::into_inner).1.clone();
             let (parsed, exchange) = observe(call(backend)).await;
             let Some(exchange) = exchange else {
-                let cause = parsed.err().map(|error| root_cause(&error)).unwrap_or_default();
-                return Err(Failure::Credentials(self.options.variables.conceal(&cause)));
+                return Err(self.failure_to_sign(parsed.err()));
             };
             let response = exchange?;
             self.has_answered.store(true, Relaxed);
+            if self.place.service != Service::Web {
+                self.impostors.check_is_from_bucket(&response)?;
+            }
             match (response.status().as_u16(), header(&response, "x-amz-bucket-region")) {
                 (200..=299, _) => return Ok((response, parsed)),
                 (301 | 307 | 400, Some(region)) if may_move && is_region(region) => {
@@ -96,30 +100,69 @@ impl Client {
         Ok(())
     }
 
+    fn failure_to_sign(&self, error: Option<object_store::Error>) -> Failure {
+        if let Some(object_store::Error::Generic { source, .. }) = &error
+            && let Some(failure) = source.downcast_ref::<Failure>()
+        {
+            return failure.clone();
+        }
+        let cause = error.map(|error| root_cause(&error)).unwrap_or_default();
+        Failure::Credentials(self.options.variables.conceal(&cause))
+    }
+
     /// S3 serves a bucket only in its own region, and says which that is.
     fn move_to(&self, region: &str) -> Result<(), Failure> {
         let mut backend = self.backend.write().unwrap_or_else(PoisonError::into_inner);
         if backend.0.get("AWS_REGION") != Some(region) {
             let mut variables = backend.0.clone();
             variables.set("AWS_REGION", region);
-            *backend = connect(&self.place, &self.options, variables, &self.transport)?;
+            *backend = self.connector.connect(&self.place, &self.options, variables)?;
         }
         Ok(())
     }
 }
 
-fn connect(
-    place: &Place,
-    options: &RemoteOptions,
-    variables: Variables,
-    transport: &Transport,
-) -> Result<(Variables, Backend), Failure> {
-    match Backend::new(place, &variables, options.anonymous, transport.clone()) {
-        Ok(backend) => Ok((variables, backend)),
-        Err(error) => {
-            let cause = variables.conceal(&root_cause(&error));
-            let message = format!("the credentials or the endpoint are unusable: {cause}");
-            Err(Failure::Final(ErrorKind::InvalidSetting, message))
+/// What each backend of a client is made with.
+struct Connector {
+    transport: Transport,
+    #[cfg(feature = "s3")]
+    aws: Option<Arc<super::aws::Credentials>>,
+}
+
+impl Connector {
+    fn new(place: Arc<Place>, options: &RemoteOptions) -> Result<Self, Failure> {
+        let transport = Transport::new(place, options)
+            .map_err(|error| Failure::Final(ErrorKind::Io, root_cause(&error)))?;
+        Ok(Self {
+            #[cfg(feature = "s3")]
+            aws: options.aws.clone().map(|settings| {
+                super::aws::Credentials::new(settings, options, transport.clone()).into()
+            }),
+            transport,
+        })
+    }
+
+    fn connect(
+        &self,
+        place: &Place,
+        options: &RemoteOptions,
+        variables: Variables,
+    ) -> Result<(Variables, Backend), Failure> {
+        let backend = Backend::new(
+            place,
+            &variables,
+            options.anonymous,
+            self.transport.clone(),
+            #[cfg(feature = "s3")]
+            self.aws.as_ref(),
+        );
+        match backend {
+            Ok(backend) => Ok((variables, backend)),
+            Err(error) => {
+                let cause = variables.conceal(&root_cause(&error));
+                let message = format!("the credentials or the endpoint are unusable: {cause}");
+                Err(Failure::Final(ErrorKind::InvalidSetting, message))
+            }
         }
     }
 }

@@ -42,7 +42,8 @@ impl Failure {
 
     /// Whether the server says that the key is absent, as opposed to its whole bucket.
     pub(super) fn is_absence(&self) -> bool {
-        matches!(self.status(), (404, code) if !matches!(code, "NoSuchBucket" | "ContainerNotFound"))
+        let wholes = ["Bucket", "Container", "Filesystem", "Account", "AccessPoint"];
+        matches!(self.status(), (404, code) if !wholes.iter().any(|whole| code.contains(whole)))
     }
 
     /// Whether access is denied, as opposed to the credentials being wrong or old.
@@ -85,14 +86,16 @@ impl fmt::Display for Failure {
             }
             Self::Credentials(cause) => write!(
                 f,
-                "no credentials were found ({cause}); put them in the environment, or use \
-                 anonymous mode for a public bucket"
+                "no credentials were found ({cause}); put them in the environment or a profile, or \
+                 use anonymous mode for a public bucket"
             ),
             Self::Status(status, None) => write!(f, "the server answered {status}"),
             Self::Status(status, Some(code)) => write!(f, "the server answered {status} ({code})"),
         }
     }
 }
+
+impl std::error::Error for Failure {}
 
 /// The first line of the innermost cause, escaped. The outer ones add URLs.
 pub(super) fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {

@@ -1,12 +1,17 @@
 //! A store on a web server or in a cloud bucket.
 
+#[cfg(feature = "s3")]
+mod aws;
 mod backend;
 mod buffers;
 mod client;
 mod failure;
+mod impostors;
 mod list;
+mod memo;
 mod options;
 mod place;
+mod probe;
 mod read;
 mod runtime;
 mod stamp;
@@ -22,10 +27,10 @@ use object_store::path::Path;
 
 use self::client::Client;
 use self::failure::Failure;
+use self::list::Cursor;
 pub use self::options::RemoteOptions;
 use self::place::{Place, Service};
 use self::runtime::{PerProcess, Runtime};
-use self::variables::Variables;
 use crate::store::read_only;
 use crate::{
     Address, AsyncStore, ByteRange, Bytes, Capabilities, Error, ErrorKind, Fetch, Fetched, Listing,
@@ -37,14 +42,15 @@ use crate::{
 /// | URL | Feature | Variables | Lists and writes |
 /// | --- | --- | --- | --- |
 /// | `https://host/path`, `http://..` | `http` | | no |
-/// | `s3://bucket/path` | `s3` | `AWS_*` | yes |
+/// | `s3://bucket/path` | `s3` | `AWS_*`, and profiles | yes |
 /// | `gs://bucket/path` | `gcs` | `GOOGLE_*` | yes |
 /// | `az://container/path` | `azure` | `AZURE_*` | yes |
 ///
 /// - **Absence.** Only status 404 means that a key is absent. Time-outs, cut responses and server
 ///   errors are retried, and are then errors.
 /// - **Conditional writes** take effect once or not at all, even if a response is lost. If it
-///   cannot be told which, the error says so. There are no conditional deletes.
+///   cannot be told which, the error says so. They fail on a service that ignores conditions,
+///   which is tested before the first. There are no conditional deletes.
 /// - **Threads.** The first request starts threads for I/O, which end with the last clone. So the
 ///   store works with any executor, and a forked child may go on using it.
 /// - **Secrets.** A URL's login and query are sent with each request. Neither they nor any
@@ -71,7 +77,7 @@ struct Session {
 }
 
 impl RemoteStore {
-    /// The store at `url`. This makes no request.
+    /// The store at `url`. This makes no request, but reads the AWS profile for a URL of S3.
     pub fn new(url: &str, options: &RemoteOptions) -> Result<Self> {
         Self::at(Place::parse(url)?, options)
     }
@@ -90,8 +96,7 @@ impl RemoteStore {
     }
 
     fn at(place: Place, options: &RemoteOptions) -> Result<Self> {
-        let options =
-            RemoteOptions { variables: Variables::gather(&place, options)?, ..options.clone() };
+        let options = options.resolved(&place)?;
         Ok(Self { place: place.into(), options: options.into(), session: PerProcess::new().into() })
     }
 
@@ -140,15 +145,16 @@ impl RemoteStore {
         }
     }
 
-    fn walk_from(self, prefix: String, token: Option<String>) -> StoreFuture<'static, Page> {
+    fn walk_from(self, prefix: String, cursor: Cursor) -> StoreFuture<'static, Page> {
         Box::pin(async move {
             let folder = self.folder_to_list(&prefix)?;
-            let work = |client: Arc<Client>| async move { client.page(&folder, None, token).await };
+            let work =
+                |client: Arc<Client>| async move { client.page(&folder, None, cursor).await };
             let found = self.run("list", &prefix, work).await?;
             let page = Page::new(found.entries);
-            Ok(match found.token {
+            Ok(match found.next {
                 None => page,
-                token => page.with_next(self.walk_from(prefix, token)),
+                Some(cursor) => page.with_next(self.walk_from(prefix, cursor)),
             })
         })
     }
@@ -218,16 +224,11 @@ impl AsyncStore for RemoteStore {
     }
 
     fn walk<'a>(&'a self, prefix: &'a str) -> StoreFuture<'a, Page> {
-        self.clone().walk_from(prefix.into(), None)
+        self.clone().walk_from(prefix.into(), Cursor::default())
     }
 
     fn address(&self) -> Option<Address> {
-        // Two services may each have a bucket of one name.
-        let url = self.url();
-        Some(Address::Url(match (self.options.variables.endpoint(), url.split_once("://")) {
-            (Some(endpoint), Some((_, path))) => format!("{endpoint}/{path}"),
-            _ => url,
-        }))
+        Some(Address::Url(self.place.address(self.options.variables.endpoint())))
     }
 
     fn parent(&self) -> Option<(Arc<dyn AsyncStore>, String)> {

@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
+use super::place::Place;
 use super::variables::Variables;
+use crate::{Error, ErrorKind, Result};
 
 /// Credentials, endpoints and patience, for a [`RemoteStore`](crate::RemoteStore).
 ///
@@ -26,6 +28,9 @@ pub struct RemoteOptions {
     pub(super) retries: u32,
     pub(super) timeout: Duration,
     pub(super) response_limit: u64,
+    /// What the AWS profile adds to the variables, once they are resolved.
+    #[cfg(feature = "s3")]
+    pub(super) aws: Option<std::sync::Arc<super::aws::Settings>>,
 }
 
 impl Default for RemoteOptions {
@@ -38,18 +43,26 @@ impl Default for RemoteOptions {
             retries: 8,
             timeout: Duration::from_secs(30),
             response_limit: 8 << 30,
+            #[cfg(feature = "s3")]
+            aws: None,
         }
     }
 }
 
 impl RemoteOptions {
     /// Acts as if the environment variable `name`, such as `AWS_REGION`, had this value.
+    ///
+    /// What is given here comes before the environment. So the credentials of a profile named with
+    /// `AWS_PROFILE`, or in a file named with `AWS_CONFIG_FILE` or `AWS_SHARED_CREDENTIALS_FILE`,
+    /// are used in place of any keys there.
     pub fn with_variable(mut self, name: &str, value: impl AsRef<str>) -> Self {
         self.variables.set(&name.to_ascii_uppercase(), value.as_ref());
         self
     }
 
     /// Sets whether credentials and endpoints are read from the environment. The default is yes.
+    ///
+    /// If not, no file is read unless [`with_variable`](Self::with_variable) names it or a profile.
     pub fn with_environment(self, environment: bool) -> Self {
         Self { environment, ..self }
     }
@@ -80,5 +93,18 @@ impl RemoteOptions {
     /// Sets the most bytes that one response may have. The default is 8 GiB.
     pub fn with_response_limit(self, response_limit: u64) -> Self {
         Self { response_limit, ..self }
+    }
+
+    /// These options with all that the environment and any profile say about `place`.
+    pub(super) fn resolved(&self, place: &Place) -> Result<Self> {
+        let invalid = |message| Error::new(ErrorKind::InvalidSetting, "", message);
+        let mut resolved = self.clone();
+        resolved.variables = Variables::gather(place, self).map_err(invalid)?;
+        #[cfg(feature = "s3")]
+        if place.service == super::place::Service::S3 {
+            let settings = super::aws::Settings::find(&mut resolved.variables, self);
+            resolved.aws = Some(settings.map_err(invalid)?.into());
+        }
+        Ok(resolved)
     }
 }

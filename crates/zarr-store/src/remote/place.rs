@@ -101,6 +101,15 @@ impl Place {
         Ok(Self { service, base, root, is_file: false, login: None, query })
     }
 
+    /// Its URL at `endpoint`. Two services may each have a bucket of one name.
+    pub(super) fn address(&self, endpoint: Option<&str>) -> String {
+        let url = self.to_string();
+        match (endpoint, url.split_once("://")) {
+            (Some(endpoint), Some((_, path))) => format!("{endpoint}/{path}"),
+            _ => url,
+        }
+    }
+
     /// The object that holds `key`.
     pub(super) fn path(&self, key: &str) -> Result<Path> {
         key::check(key)?;

@@ -15,6 +15,7 @@ use crate::{ByteRange, ErrorKind, Fetch, Fetched};
 /// What is asked for in place of no bytes. A signed URL may not allow `HEAD`, and its errors have
 /// no code. Most metadata documents fit, and so take no second request.
 const GLIMPSE: GetRange = GetRange::Bounded(0..16 << 10);
+const ENCODINGS: [&str; 6] = ["gzip", "x-gzip", "deflate", "br", "zstd", "compress"];
 const RANGE_NOT_SATISFIABLE: u16 = 416;
 
 impl Client {
@@ -80,16 +81,14 @@ impl Client {
         limit: u64,
     ) -> Result<Fetched, Failure> {
         let is_ranged = range.is_some();
-        let options = GetOptions { range, extensions: mark(limit), ..GetOptions::default() };
-        let call = |backend: super::backend::Backend| {
-            let options = options.clone();
-            async move { backend.objects.get_opts(path, options).await.map(drop) }
-        };
-        let (response, _) = self.attempt(call).await?;
-        self.check_is_value(&response)?;
+        let response = self.request(path, range, limit).await?;
         let found = match response.status().as_u16() {
-            200 | 203 => Fetched::whole(response.body().clone()),
-            206 => {
+            // Some servers send a part with the status of a whole.
+            200 | 203 if !is_part(&response) => {
+                self.check_is_whole(path, &response, limit).await?;
+                Fetched::whole(response.body().clone())
+            }
+            200 | 203 | 206 => {
                 part(&response).filter(|part| is_ranged || part.is_whole()).ok_or_else(|| {
                     Failure::Broken(
                         "the server sent a part that does not fit its Content-Range".into(),
@@ -101,21 +100,66 @@ impl Client {
         Ok(found.with_version(Stamp::of(&response).map(Stamp::into_version)))
     }
 
+    async fn request(
+        &self,
+        path: &Path,
+        range: Option<GetRange>,
+        limit: u64,
+    ) -> Result<Response, Failure> {
+        let options = GetOptions { range, extensions: mark(limit), ..GetOptions::default() };
+        let call = |backend: super::backend::Backend| {
+            let options = options.clone();
+            async move { backend.objects.get_opts(path, options).await.map(drop) }
+        };
+        let (response, _) = self.attempt(call).await?;
+        self.check_is_value(&response)?;
+        Ok(response)
+    }
+
+    /// A body with neither a length nor chunks ends with its connection, whole or not. Asking for
+    /// what follows shows which. A server that has no ranges sends the value again.
+    async fn check_is_whole(
+        &self,
+        path: &Path,
+        response: &Response,
+        limit: u64,
+    ) -> Result<(), Failure> {
+        if header(response, "content-length").or(header(response, "transfer-encoding")).is_some() {
+            return Ok(());
+        }
+        let length = response.body().len() as u64;
+        let is_whole = match self.request(path, Some(GetRange::Offset(length)), limit).await {
+            Ok(rest) if is_part(&rest) => part(&rest).is_some_and(|rest| rest.size() == length),
+            Ok(again) => again.body() == response.body(),
+            Err(failure) if failure.status().0 == RANGE_NOT_SATISFIABLE => true,
+            Err(failure) => return Err(failure),
+        };
+        let cut = || Failure::Broken("the response, which gave no length, was cut short".into());
+        is_whole.then_some(()).ok_or_else(cut)
+    }
+
     fn check_is_value(&self, response: &Response) -> Result<(), Failure> {
         if header(response, "x-ms-resource-type") == Some("directory") {
             return Err(Failure::Final(ErrorKind::NotAValue, "it is a folder".into()));
         }
         // A bucket sends what was stored, whatever its label. A web server may have encoded it.
-        match header(response, "content-encoding").filter(|_| self.place.service == Service::Web) {
-            Some(encoding @ ("gzip" | "x-gzip" | "deflate" | "br" | "zstd" | "compress")) => {
+        let label =
+            header(response, "content-encoding").filter(|_| self.place.service == Service::Web);
+        let label = label.unwrap_or_default().to_ascii_lowercase();
+        match label.split(',').map(str::trim).find(|name| ENCODINGS.contains(name)) {
+            Some(encoding) => {
                 let message = format!(
                     "the server sent it with Content-Encoding {encoding}, though asked not to"
                 );
                 Err(Failure::Final(ErrorKind::Unsupported, message))
             }
-            _ => Ok(()),
+            None => Ok(()),
         }
     }
+}
+
+fn is_part(response: &Response) -> bool {
+    response.status() == 206 || part(response).is_some()
 }
 
 /// The part that a response with a header such as `Content-Range: bytes 0-9/100` holds.

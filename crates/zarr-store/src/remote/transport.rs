@@ -26,12 +26,13 @@ use url::Url;
 use super::RemoteOptions;
 use super::buffers::Buffers;
 use super::failure::{Failure, root_cause};
+use super::impostors;
 use super::place::{Place, Service};
 use crate::{Bytes, ErrorKind};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// Credentials are sought first at an address that is silent outside the cloud.
-const CREDENTIALS_TIMEOUT: Duration = Duration::from_secs(2);
+pub(super) const CREDENTIALS_TIMEOUT: Duration = Duration::from_secs(2);
 /// An upload's progress is seen in steps of this size.
 const PIECE: usize = 256 << 10;
 /// Of an error's body, only the code at its start is of use.
@@ -97,7 +98,7 @@ impl Transport {
         Ok(Self { client, place, timeout, response_limit, buffers: Buffers::default() })
     }
 
-    async fn exchange(
+    pub(super) async fn exchange(
         &self,
         request: HttpRequest,
         patience: Duration,
@@ -107,7 +108,7 @@ impl Transport {
         let url = Url::parse(&head.uri.to_string()).map_err(|fault| {
             Failure::Final(ErrorKind::InvalidSetting, format!("in the URL: {fault}"))
         })?;
-        let host = url.authority().to_owned();
+        let (host, asked) = (url.authority().to_owned(), url.clone());
         let progress = Arc::new(AtomicUsize::new(0));
         let request = match self.place.service {
             Service::Web => self.to_web(head.method, url),
@@ -128,9 +129,8 @@ impl Transport {
                 Err(_) => return Err(stalled()),
             }
         };
-        let is_success = response.status().is_success();
-        if self.place.service == Service::Web && is_success && response.url().path().ends_with('/')
-        {
+        let (is_success, reached) = (response.status().is_success(), response.url().clone());
+        if self.place.service == Service::Web && is_success && reached.path().ends_with('/') {
             let message = "the server leads to a folder";
             return Err(Failure::Final(ErrorKind::NotAValue, message.into()));
         }
@@ -147,7 +147,11 @@ impl Transport {
             }
             body.extend_from_slice(&piece);
         }
-        Ok(http::Response::from(response).map(|_| self.buffers.lend(body)))
+        let response = http::Response::from(response).map(|_| self.buffers.lend(body));
+        if self.place.service == Service::Web {
+            impostors::check_is_for_key(&response, &asked, &reached)?;
+        }
+        Ok(response)
     }
 
     /// Adds the URL's secrets, which `object_store` is never given.

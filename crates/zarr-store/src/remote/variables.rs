@@ -7,7 +7,6 @@ use url::Url;
 
 use super::RemoteOptions;
 use super::place::{Place, Service};
-use crate::{Error, ErrorKind, Result};
 
 /// Names that the clouds' own tools use, and what `object_store` calls them.
 const ALIASES: [(&str, &str); 4] = [
@@ -24,13 +23,7 @@ const CONNECTION_FIELDS: [(&str, &str); 5] = [
     ("SharedAccessSignature", "AZURE_STORAGE_SAS_TOKEN"),
     ("UseDevelopmentStorage", "AZURE_STORAGE_USE_EMULATOR"),
 ];
-const ENDPOINTS: [&str; 5] = [
-    "AWS_ENDPOINT_URL_S3",
-    "AWS_ENDPOINT_URL",
-    "AWS_ENDPOINT",
-    "GOOGLE_BASE_URL",
-    "AZURE_STORAGE_ENDPOINT",
-];
+const ENDPOINTS: [&str; 3] = ["AWS_ENDPOINT_URL_S3", "GOOGLE_BASE_URL", "AZURE_STORAGE_ENDPOINT"];
 /// The one variable that is a document, and so may have several lines.
 const KEY_DOCUMENT: &str = "GOOGLE_SERVICE_ACCOUNT_KEY";
 
@@ -40,7 +33,7 @@ pub(super) struct Variables(BTreeMap<String, String>);
 
 impl Variables {
     /// Those that concern `place`: from the environment, then the options, then the URL.
-    pub(super) fn gather(place: &Place, options: &RemoteOptions) -> Result<Self> {
+    pub(super) fn gather(place: &Place, options: &RemoteOptions) -> Result<Self, String> {
         let mut all = Self::default();
         let environment = env::vars_os().filter(|_| options.environment);
         all.extend(environment.filter_map(|(name, value)| {
@@ -64,7 +57,9 @@ impl Variables {
                 && super::backend::knows(place.service, name)
                 && !value.is_empty()
         });
-        all.0.iter_mut().try_for_each(|(name, value)| check(name, value))?;
+        for (name, value) in &mut all.0 {
+            *value = checked(name, value)?;
+        }
         Ok(all)
     }
 
@@ -96,7 +91,21 @@ impl Variables {
     }
 
     pub(super) fn get(&self, name: &str) -> Option<&str> {
-        self.0.get(name).map(String::as_str)
+        self.0.get(name).map(String::as_str).filter(|value| !value.is_empty())
+    }
+
+    /// The value of the first of `names` that has one.
+    pub(super) fn first(&self, names: &[&str]) -> Option<&str> {
+        names.iter().find_map(|name| self.get(name))
+    }
+
+    #[cfg(feature = "s3")]
+    pub(super) fn remove(&mut self, names: &[&str]) {
+        self.0.retain(|name, _| !names.contains(&name.as_str()));
+    }
+
+    pub(super) fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.0.iter().map(|(name, value)| (name.as_str(), value.as_str()))
     }
 
     /// Whether Azure is reached with a shared access signature, which holds for any method.
@@ -107,7 +116,7 @@ impl Variables {
 
     /// The service's URL, if it is not the usual one.
     pub(super) fn endpoint(&self) -> Option<&str> {
-        ENDPOINTS.iter().find_map(|name| self.get(name))
+        self.first(&ENDPOINTS)
     }
 
     /// Those that parse as one of `object_store`'s settings.
@@ -119,7 +128,7 @@ impl Variables {
     /// `text` with the name of each variable in place of its value.
     pub(super) fn conceal(&self, text: &str) -> String {
         // Shorter values are switches, and would match by chance.
-        let values = self.0.iter().filter(|(_, value)| value.len() > "false".len());
+        let values = self.iter().filter(|(_, value)| value.len() > "false".len());
         values.fold(text.into(), |text, (name, value)| text.replace(value, &format!("${name}")))
     }
 
@@ -143,15 +152,18 @@ fn service_of(name: &str) -> Option<Service> {
     }
 }
 
-/// `object_store` panics on a value that cannot be part of a request.
-fn check(name: &str, value: &mut String) -> Result<()> {
+/// The value of a variable or of a profile's setting, in its usual form. `object_store` panics on
+/// one that cannot be part of a request.
+pub(super) fn checked(name: &str, value: &str) -> Result<String, String> {
+    let kind = name.to_ascii_uppercase();
     if name != KEY_DOCUMENT && value.contains(char::is_control) {
         return Err(invalid(name, "has a control character"));
     }
-    if name.ends_with("REGION") && !is_region(value) {
+    if kind.ends_with("REGION") && !is_region(value) {
         return Err(invalid(name, "is not the name of a region"));
     }
-    if (name.contains("ENDPOINT") && !name.contains("_USE_")) || name.ends_with("BASE_URL") {
+    let is_switch = ["_USE_", "_IGNORE_", "_MODE"].iter().any(|word| kind.contains(word));
+    if (kind.contains("ENDPOINT") && !is_switch) || kind.ends_with("BASE_URL") {
         let is_plain = |url: &Url| {
             matches!(url.scheme(), "http" | "https")
                 && !url.authority().contains('@')
@@ -159,15 +171,15 @@ fn check(name: &str, value: &mut String) -> Result<()> {
         };
         let fault = "must be a URL that starts with http:// or https://, with no login or query";
         let url = Url::parse(value).ok().filter(is_plain).ok_or_else(|| invalid(name, fault))?;
-        *value = url.as_str().trim_end_matches('/').into();
+        return Ok(url.as_str().trim_end_matches('/').into());
     }
-    Ok(())
+    Ok(value.into())
 }
 
 pub(super) fn is_region(text: &str) -> bool {
     text.bytes().all(|c| c.is_ascii_alphanumeric() || b"-_".contains(&c))
 }
 
-fn invalid(name: &str, fault: &str) -> Error {
-    Error::new(ErrorKind::InvalidSetting, "", format!("{} {fault}", name.escape_debug()))
+fn invalid(name: &str, fault: &str) -> String {
+    format!("{} {fault}", name.escape_debug())
 }

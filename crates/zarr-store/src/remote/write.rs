@@ -1,11 +1,14 @@
 //! Writing and deleting, and conditional writes that take effect once or not at all.
 
+use std::sync::Arc;
+
 use object_store::path::Path;
 use object_store::{Attribute, GetOptions, ObjectStoreExt, PutMode, PutOptions};
 
 use super::backend::Backend;
 use super::client::Client;
 use super::failure::{Failure, root_cause};
+use super::probe::Conditions;
 use super::stamp::{METADATA, Stamp, TOKENS_KEPT};
 use super::transport::{AsDeletion, mark};
 use crate::{ByteRange, Bytes, ErrorKind, Fetched, Version};
@@ -16,11 +19,12 @@ impl Client {
     }
 
     pub(super) async fn put_if(
-        &self,
+        self: &Arc<Self>,
         path: &Path,
         value: &Bytes,
         expected: Option<&Version>,
     ) -> Result<(), Failure> {
+        let conditions = self.check_conditions().await?;
         let base = Stamp::from_version(expected);
         let (before, after) = (base.history(), base.history().extended());
         let mode = expected.map_or(PutMode::Create, |_| PutMode::Update(base.condition()));
@@ -31,7 +35,12 @@ impl Client {
 
         let changed = || Failure::Final(ErrorKind::Changed, "another writer came first".into());
         let (mut retries, mut in_doubt) = (0, false);
+        let must_exist = expected.is_some() && conditions == Conditions::HeededUnlessAbsent;
         loop {
+            // The service would let this write undo a deletion. After a doubt, it was just read.
+            if must_exist && !in_doubt && self.glimpse(path).await?.is_none() {
+                return Err(changed());
+            }
             let Err(mut failure) = self.send(path, value, options.clone()).await else {
                 return Ok(());
             };
@@ -43,8 +52,7 @@ impl Client {
                 return Err(changed());
             }
             if in_doubt {
-                let now =
-                    self.read(path, &ByteRange::Span(0..0), u64::MAX).await.map_err(doubtful)?;
+                let now = self.glimpse(path).await.map_err(doubtful)?;
                 let version = now.as_ref().and_then(Fetched::version);
                 let history = Stamp::from_version(version).history();
                 if history.includes(&after) {
@@ -92,12 +100,26 @@ impl Client {
         self.persist(attempt).await
     }
 
-    async fn send(&self, path: &Path, value: &Bytes, options: PutOptions) -> Result<(), Failure> {
+    async fn glimpse(&self, path: &Path) -> Result<Option<Fetched>, Failure> {
+        self.read(path, &ByteRange::Span(0..0), u64::MAX).await
+    }
+
+    pub(super) async fn send(
+        &self,
+        path: &Path,
+        value: &Bytes,
+        options: PutOptions,
+    ) -> Result<(), Failure> {
         let call = |backend: Backend| {
             let options = PutOptions { extensions: mark(u64::MAX), ..options.clone() };
             async move { backend.objects.put_opts(path, value.clone().into(), options).await }
         };
-        self.attempt(call).await.map(drop)
+        let (response, _) = self.attempt(call).await?;
+        // A service that has stored a value has nothing more to say than its version.
+        match response.body().is_empty() || Stamp::of(&response).is_some() {
+            true => Ok(()),
+            false => Err(Failure::Broken("the answer is not a bucket's to a write".into())),
+        }
     }
 }
 

@@ -54,13 +54,46 @@ fn listings_are_paged_and_leave_out_folder_marks() {
 }
 
 #[test]
-fn a_page_that_is_no_listing_is_not_an_empty_one() {
-    let endless =
-        "<ListBucketResult><NextContinuationToken>a</NextContinuationToken></ListBucketResult>";
-    for (page, words) in [("<html></html>", "other document"), (endless, "same page")] {
-        let server = Server::start(move |_| Message::new(200, page));
-        assert_fails(s3(&server).list("a"), ErrorKind::Io, "a", words);
+fn a_listing_that_is_not_whole_is_an_error() {
+    let key = "<Contents><Key>a/b%20c</Key><Size>1</Size>\
+               <LastModified>2024-01-01T00:00:00Z</LastModified></Contents>";
+    let page = |rest: &str| format!("<ListBucketResult>{key}{rest}</ListBucketResult>");
+    for (page, words) in [
+        ("<html>ListBucketResult</html>".into(), "other document"),
+        (format!("<ListBucketResult>{key}"), "unusable"),
+        (page("<IsTruncated>true</IsTruncated>"), "truncated"),
+        (page("<IsTruncated> True </IsTruncated><NextContinuationToken/>"), "truncated"),
+        (page("<NextMarker>a/b</NextMarker>"), "truncated"),
+        (page("<EncodingType>url</EncodingType>"), "URL-encoded"),
+        (page("<CommonPrefixes><Prefix>a/d/</Prefix></CommonPrefixes>"), "folders in place"),
+    ] {
+        let server = Server::start(move |_| Message::new(200, page.clone()));
+        let store = s3(&server);
+        assert_fails(store.walk("a").collect::<Result<Vec<_>, _>>(), ErrorKind::Io, "a", words);
     }
+    // The tokens go round, or are new each time and lead to the same keys.
+    for (contents, next) in [("", (|n| (n + 1) % 3) as fn(u32) -> u32), (key, |n| n + 1)] {
+        let server = Server::start(move |request: Message| {
+            let token = request.parameter("continuation-token").map_or(0, |it| it.parse().unwrap());
+            let token = format!("<NextContinuationToken>{}</NextContinuationToken>", next(token));
+            Message::new(200, format!("<ListBucketResult>{contents}{token}</ListBucketResult>"))
+        });
+        assert_fails(s3(&server).list("a"), ErrorKind::Io, "a", "same page");
+    }
+}
+
+#[test]
+fn a_service_that_ignores_the_delimiter_still_shows_folders() {
+    let objects = ["a/b/0", "a/b/1", "a/c"].map(|key| {
+        format!(
+            "<Contents><Key>{key}</Key><Size>1</Size>\
+             <LastModified>2024-01-01T00:00:00Z</LastModified></Contents>"
+        )
+    });
+    let page = format!("<ListBucketResult>{}</ListBucketResult>", objects.concat());
+    let server = Server::start(move |_| Message::new(200, page.clone()));
+    let listing = s3(&server).list("a").unwrap();
+    assert_eq!((listing.keys().collect(), listing.folders().collect()), (vec!["a/c"], vec!["b"]));
 }
 
 #[test]
@@ -131,7 +164,15 @@ fn bad_settings_are_named() {
 #[cfg(feature = "gcs")]
 #[test]
 fn google_is_sent_a_condition_on_the_generation() {
-    let server = Server::start(|_| Message::new(200, "1").with("x-goog-generation", 17));
+    let bucket = bucket_of("a/b", "1");
+    let server = Server::start(move |request: Message| {
+        let request = match request.header("x-goog-if-generation-match") {
+            None | Some("17") => request,
+            Some("0") => request.with("if-none-match", "*"),
+            Some(_) => request.with("if-match", "another"),
+        };
+        bucket.answer(request).with("x-goog-generation", 17)
+    });
     let options = options(&server)
         .with_variable("STORAGE_EMULATOR_HOST", server.url(""))
         .with_variable("GOOGLE_BEARER_TOKEN", "token");

@@ -14,6 +14,10 @@ fn append(store: &BlockingStore, byte: u8) -> Result<()> {
     store.update("a", &mut |old| Change::Put([old.unwrap_or_default(), &[byte]].concat()))
 }
 
+fn is_write(request: &Message) -> bool {
+    request.method() == "PUT" && !request.is_probe()
+}
+
 /// The first write fails with `fault`, and `meanwhile` runs before its writer hears of that.
 fn interrupted(
     bucket: &Bucket,
@@ -22,8 +26,7 @@ fn interrupted(
 ) -> Server {
     let (bucket, meanwhile) = (bucket.clone(), Mutex::new(Some(meanwhile)));
     Server::start(move |request: Message| -> Reply {
-        let Some(meanwhile) = meanwhile.lock().unwrap().take_if(|_| request.method() == "PUT")
-        else {
+        let Some(meanwhile) = meanwhile.lock().unwrap().take_if(|_| is_write(&request)) else {
             return bucket.answer(request).into();
         };
         let reply = fault.reply(|| bucket.answer(request));
@@ -57,7 +60,7 @@ fn a_write_that_lands_late_is_not_repeated() {
     let served = bucket.clone();
     let server = Server::start(move |request: Message| -> Reply {
         let (is_first, held) = &mut *delayed.lock().unwrap();
-        if request.method() == "PUT" && std::mem::take(is_first) {
+        if is_write(&request) && std::mem::take(is_first) {
             *held = Some(request);
             return Reply::Close;
         }
