@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 
+mod arguments;
 mod bench;
 mod cat;
 mod completions;
@@ -63,7 +64,8 @@ enum Command {
 /// Runs the command with these arguments, the first of which is the program's name, and gives its
 /// exit status. It prints to the process's standard output and standard error, and never exits.
 pub fn run(arguments: impl IntoIterator<Item: Into<OsString> + Clone>) -> u8 {
-    let Arguments { command, threads, access } = match Arguments::try_parse_from(arguments) {
+    let given: Vec<_> = arguments.into_iter().map(Into::into).collect();
+    let Arguments { command, threads, access } = match arguments::parse(&given) {
         Ok(arguments) => arguments,
         Err(message) => {
             _ = message.print();

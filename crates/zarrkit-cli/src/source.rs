@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use clap::builder::NonEmptyStringValueParser;
 use zarrkit::{Array, Config, ErrorKind, Location, Node, RemoteOptions};
 
 use crate::failure::{Failure, Outcome};
@@ -28,7 +29,8 @@ impl Source {
     /// The path, if this names a NumPy file and no node.
     pub(crate) fn npy_file(&self) -> Option<&std::path::Path> {
         let is_npy = self.store.extension().is_some_and(|it| it.eq_ignore_ascii_case("npy"));
-        let is_url = self.store.to_string_lossy().contains("://");
+        let text = self.store.to_string_lossy();
+        let is_url = text.contains("://") || zarrkit::without_secrets(&text) != text;
         (is_npy && !is_url && !self.store.is_dir() && self.node.is_empty()).then_some(&self.store)
     }
 
@@ -89,6 +91,14 @@ pub(crate) struct Access {
     #[arg(long, global = true)]
     anonymous: bool,
 
+    /// The AWS profile to use for s3:// [default: AWS_PROFILE's, or the default one]
+    #[arg(long, global = true, value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
+    profile: Option<String>,
+
+    /// The service to use for s3://, in place of the profile's or Amazon's
+    #[arg(long, global = true, value_name = "URL", value_parser = endpoint)]
+    endpoint_url: Option<String>,
+
     /// Take status 403 to mean that a key is absent, for buckets that may not be listed
     #[arg(long, global = true)]
     forbidden_is_missing: bool,
@@ -109,8 +119,21 @@ impl Access {
             .with_forbidden_is_missing(self.forbidden_is_missing);
         let remote = self.retries.into_iter().fold(remote, RemoteOptions::with_retries);
         let remote = self.timeout.into_iter().fold(remote, RemoteOptions::with_timeout);
-        config.with_remote(remote)
+        let variables =
+            [("AWS_PROFILE", &self.profile), ("AWS_ENDPOINT_URL_S3", &self.endpoint_url)];
+        let given = variables.iter().filter_map(|(name, value)| Some((name, value.as_ref()?)));
+        config.with_remote(
+            given.fold(remote, |remote, (name, value)| remote.with_variable(name, value)),
+        )
     }
+}
+
+fn endpoint(text: &str) -> Result<String, &'static str> {
+    let is_web = |(scheme, host): (&str, &str)| {
+        ["http", "https"].iter().any(|it| scheme.eq_ignore_ascii_case(it)) && !host.is_empty()
+    };
+    let is_url = text.trim().split_once("://").is_some_and(is_web);
+    is_url.then(|| text.into()).ok_or("it must start with http:// or https://")
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {

@@ -40,7 +40,7 @@ pub use element::derive_support;
 pub use element::{Element, FloatValue, Value};
 pub use error::{Error, ErrorKind, Result};
 pub use export::{ExportFormat, Exporter};
-pub use hierarchy::{Group, Location, Node};
+pub use hierarchy::{Group, Location, Node, without_secrets};
 pub use migrate::{MigrationPlan, Migrator};
 pub use progress::{Progress, ProgressUnit};
 pub use selection::{Index, Selection};

@@ -5,7 +5,7 @@ use std::process::Command;
 use zarr_testbed::{Bucket, Message, Server};
 use zarrkit::{FileStore, Store};
 
-use crate::support::{Run, command, store, zarrkit};
+use crate::support::{Run, command, folder_of, store, zarrkit};
 
 const NESTED: &str = "v2/hierarchy/zarr2-nested";
 const ARRAY: &str = "v2/hierarchy/zarr2-root-array";
@@ -22,6 +22,7 @@ fn upload(bucket: &Bucket, case: &str, folder: &str) {
 fn aimed_at(server: &Server) -> Command {
     let mut command = command();
     command.env_clear().env("AWS_ENDPOINT_URL", server.url(""));
+    command.env("HOME", env!("CARGO_TARGET_TMPDIR")).env("AWS_EC2_METADATA_DISABLED", "true");
     command.env("AWS_ACCESS_KEY_ID", "surveyor").env("AWS_SECRET_ACCESS_KEY", "sesame\r\n");
     command
 }
@@ -94,6 +95,124 @@ fn a_copy_from_a_public_bucket_signs_its_writes() {
     for request in server.take_requests() {
         assert_eq!(request.header("authorization").is_none(), request.target().contains("public"));
     }
+}
+
+#[test]
+fn a_profile_and_an_endpoint_hold_for_both_sides() {
+    let (bucket, other) = (Bucket::default(), Bucket::default());
+    upload(&bucket, ARRAY, "a");
+    upload(&other, ARRAY, "a");
+    let (server, other_server) = (bucket.serve(), other.serve());
+    let config = format!("[profile survey]\nendpoint_url = {}\n", server.url(""));
+    let keys = "[survey]\naws_access_key_id = filed\naws_secret_access_key = sesame\n";
+    let home = folder_of(&[(".aws/config", &config), (".aws/credentials", keys)]);
+    let run = |arguments: &[&str]| {
+        let mut command = aimed_at(&server);
+        command
+            .env_remove("AWS_ENDPOINT_URL")
+            .env("HOME", home.path())
+            .env("USERPROFILE", home.path());
+        // Should the profile be passed over, the requests stay on this machine.
+        Run::of(command.env("HTTPS_PROXY", server.url("")).args(arguments))
+    };
+    let copy = ["copy", "s3://bucket/a", "s3://bucket/b", "--profile", "survey"];
+    run(&copy).success();
+    run(&[&copy[..], &["--endpoint-url", &other_server.url("")]].concat()).success();
+    for (bucket, server) in [(&bucket, &server), (&other, &other_server)] {
+        assert!(bucket.get("b/.zarray").is_some());
+        let is_filed = |it: &Message| it.header("authorization").unwrap().contains("=filed/");
+        assert!(server.take_requests().iter().all(is_filed));
+    }
+    let refusal = run(&["tree", "s3://bucket/a", "--profile", "survy"]).failure(2);
+    assert!(refusal.contains("no AWS profile \"survy\""), "{refusal}");
+    run(&["tree", "s3://bucket/a", "--endpoint-url", "localhost"]).failure(2);
+    assert!(server.take_requests().is_empty());
+}
+
+#[test]
+fn the_environment_names_a_profile_but_its_keys_come_first() {
+    let bucket = Bucket::default();
+    upload(&bucket, ARRAY, "a");
+    let server = bucket.serve();
+    let config = "[profile survey]\nregion = eu-north-1\naws_access_key_id = filed\n\
+                  aws_secret_access_key = sesame\n";
+    let folder = folder_of(&[("config", config)]);
+    for (variable, has_keys, signer) in
+        [("AWS_PROFILE", true, "=surveyor/"), ("AWS_DEFAULT_PROFILE", false, "=filed/")]
+    {
+        let mut command = aimed_at(&server);
+        command.env(variable, "survey").env("AWS_CONFIG_FILE", folder.path().join("config"));
+        if !has_keys {
+            command.env_remove("AWS_ACCESS_KEY_ID").env_remove("AWS_SECRET_ACCESS_KEY");
+        }
+        Run::of(command.args(["info", "s3://bucket/a"])).success();
+        let signature = server.take_requests()[0].header("authorization").unwrap().to_owned();
+        assert!(signature.contains(signer) && signature.contains("/eu-north-1/"), "{signature}");
+    }
+}
+
+#[test]
+fn the_token_of_a_single_sign_on_is_renewed_and_used() {
+    let bucket = Bucket::default();
+    upload(&bucket, ARRAY, "a");
+    let server = Server::start(move |request: Message| match request.path().as_str() {
+        "/token" => Message::new(200, r#"{"accessToken": "renewed", "expiresIn": 3600}"#),
+        _ if request.header("x-amz-sso_bearer_token") == Some("renewed") => Message::new(
+            200,
+            r#"{"roleCredentials": {"accessKeyId": "signedon", "secretAccessKey": "s",
+                "sessionToken": "t", "expiration": 32000000000000}}"#,
+        ),
+        _ => bucket.answer(request),
+    });
+    let config = "[profile survey]\nsso_session = work\nsso_account_id = 1\nsso_role_name = reader\n\
+                  [sso-session work]\nsso_region = eu-north-1\nsso_start_url = https://example.org\n";
+    let token = r#"{"accessToken": "old", "expiresAt": "2001-01-01T00:00:00Z", "refreshToken": "r",
+        "clientId": "c", "clientSecret": "s", "registrationExpiresAt": "2999-01-01T00:00:00Z"}"#;
+    // The file is named by the SHA-1 of the session's name.
+    let cache = ".aws/sso/cache/e274eeff768c6396088ec6eb091f4bf4d47ab1e0.json";
+    let home = folder_of(&[(".aws/config", config), (cache, token)]);
+    let run = || {
+        let mut command = aimed_at(&server);
+        command
+            .env("HOME", home.path())
+            .env("USERPROFILE", home.path())
+            .env("HTTPS_PROXY", server.url(""));
+        Run::of(command.args(["info", "s3://bucket/a", "--profile", "survey"]))
+    };
+    run().success();
+    let last = server.take_requests().pop().unwrap();
+    assert!(last.header("authorization").unwrap().contains("=signedon/"));
+    std::fs::remove_file(home.path().join(cache)).unwrap();
+    assert!(run().failure(1).contains("aws sso login"));
+}
+
+#[test]
+fn no_mistake_shows_a_secret() {
+    let (server, folder) = (Bucket::default().serve(), tempfile::tempdir().unwrap());
+    let local = store(ARRAY);
+    let local = local.to_str().unwrap();
+    for start in ["http://", "http:/", "http//", "http:", "htp://", "<http://", "./http://", ""] {
+        let url = format!("{start}me:sesame@{}/bucket/a?sig=sesame", server.address());
+        let (joined, npy) = (format!("--select={url}"), url.replace("?sig=sesame", ".npy"));
+        for arguments in [
+            &[url.as_str()][..],
+            &["cat", &url],
+            &["validate", &url, "--json"],
+            &["cat", local, &url],
+            &["cat", local, &joined],
+            &["cat", local, "--node", &url],
+            &["cat", local, "--threads", &url],
+            &["copy", local, &url],
+            &["copy", &npy, "new"],
+            &["diff", local, &url],
+            &["tree", "s3://bucket/a", "--endpoint-url", &url],
+            &["--profile", &url, "tree", "s3://bucket/a"],
+        ] {
+            let run = Run::of(aimed_at(&server).current_dir(&folder).args(arguments));
+            assert!(run.status > 0 && !run.to_string().contains("sesame"), "{arguments:?}: {run}");
+        }
+    }
+    assert_eq!(folder.path().read_dir().unwrap().count(), 0);
 }
 
 #[test]

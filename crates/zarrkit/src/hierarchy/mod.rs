@@ -17,6 +17,7 @@ pub(crate) mod names;
 mod node;
 mod privacy;
 mod save;
+mod secrets;
 mod url;
 
 use std::convert::Infallible;
@@ -34,6 +35,7 @@ pub(crate) use self::location::{has_extension, is_named_as_zip};
 pub use self::node::Node;
 pub(crate) use self::node::attributes_json;
 pub(crate) use self::privacy::Privacy;
+pub use self::secrets::without_secrets;
 use crate::link::Link;
 use crate::{Config, Result};
 

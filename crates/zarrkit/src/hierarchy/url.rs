@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use zarr_store::Store;
 
+use super::secrets::{mistyped_url, without_secrets};
 use crate::{Config, Error, ErrorKind, Result};
 
 /// Before a URL, this says that it names a zip file, whatever its extension.
@@ -16,6 +17,8 @@ const ZIP_MARK: &str = "zip::";
 pub(super) struct Url {
     text: String,
     is_zip: bool,
+    /// As a path, it would be quoted in full, or be made into folders that are named for its secrets.
+    is_mistyped: bool,
 }
 
 impl Url {
@@ -23,11 +26,17 @@ impl Url {
         let given = path.to_str()?.trim();
         let text = given.strip_prefix(ZIP_MARK).unwrap_or(given);
         // One letter is a drive on Windows.
-        let scheme = text.split_once("://").filter(|(scheme, _)| scheme.len() > 1)?.0;
+        let is_scheme = |scheme: &str| {
+            scheme.len() > 1
+                && scheme.bytes().all(|c| c.is_ascii_alphanumeric() || b"+-:".contains(&c))
+        };
+        let is_mistyped = !text.split_once("://").is_some_and(|(scheme, _)| is_scheme(scheme));
+        if is_mistyped {
+            mistyped_url(text)?;
+        }
         let name = text.split('?').next()?.to_ascii_lowercase();
         let is_zip = text != given || name.ends_with(".zip") || name.ends_with(".ozx");
-        let is_scheme = scheme.bytes().all(|c| c.is_ascii_alphanumeric() || b"+-:".contains(&c));
-        is_scheme.then(|| Self { text: text.into(), is_zip })
+        Some(Self { text: text.into(), is_zip: is_zip && !is_mistyped, is_mistyped })
     }
 
     pub(super) fn is_zip(&self) -> bool {
@@ -40,15 +49,19 @@ impl Url {
         let path = rest.strip_prefix("localhost").unwrap_or(rest);
         let path = if cfg!(windows) { path.strip_prefix('/')? } else { path };
         let path = PathBuf::from(&*percent_encoding::percent_decode_str(path).decode_utf8().ok()?);
-        path.is_absolute().then_some(path)
+        // What follows a "?" is a query, unless a file has it in its name.
+        (path.is_absolute() && (!rest.contains('?') || path.exists())).then_some(path)
     }
 
     #[cfg_attr(not(feature = "_remote"), allow(unused_variables))]
     pub(super) fn open(&self, config: &Config) -> Result<Arc<dyn Store>> {
         match self.is_zip {
-            _ if self.text.starts_with("file:") => {
-                Err(Error::usage("a file URL has three slashes, as in file:///data/survey.zarr"))
-            }
+            _ if self.is_mistyped => Err(Error::usage(format!(
+                "\"{self}\" is no file or folder, and a URL starts with https://, s3:// or the like"
+            ))),
+            _ if self.text.starts_with("file:") => Err(Error::usage(
+                "a file URL has three slashes and no query, as in file:///data/survey.zarr",
+            )),
             #[cfg(feature = "_remote")]
             false => {
                 let store = zarr_store::RemoteStore::new(&self.text, &config.remote)?;
@@ -70,15 +83,7 @@ impl Url {
 
 impl fmt::Display for Url {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (scheme, rest) = self.text.split_once("://").unwrap_or_default();
-        let rest = rest.split('?').next().unwrap_or_default();
-        // A password that was pasted unescaped may hold slashes, but Azure's "container@" is none.
-        let has_login = |(login, _): &(&str, &str)| {
-            login.split('/').next().is_some_and(|first| first.contains(':'))
-                || (scheme.to_ascii_lowercase().starts_with("http") && !login.contains('/'))
-        };
-        let rest = rest.rsplit_once('@').filter(has_login).map_or(rest, |(_, rest)| rest);
-        f.write_str(&zarr_json::escape(&format!("{scheme}://{rest}")))
+        f.write_str(&zarr_json::escape(&without_secrets(&self.text)))
     }
 }
 

@@ -102,7 +102,7 @@ fn a_service_that_replaces_absent_keys_does_not_undo_a_deletion() {
     });
     let store = s3(&server);
     let mut append = |old: Option<&[u8]>| {
-        store.delete("a").unwrap();
+        s3(&server).delete("a").unwrap();
         Change::Put([old.unwrap_or_default(), b"+"].concat())
     };
     store.update("a", &mut append).unwrap();
