@@ -9,12 +9,25 @@ use crate::{Result, Store};
 pub struct Entry {
     key: String,
     size: Option<u64>,
+    stamp: Option<String>,
 }
 
 impl Entry {
     /// An entry for a whole key, with the size of its value if that is known.
     pub fn new(key: impl Into<String>, size: Option<u64>) -> Self {
-        Self { key: key.into(), size }
+        Self { key: key.into(), size, stamp: None }
+    }
+
+    /// Sets the [`stamp`](Self::stamp).
+    #[must_use]
+    pub fn with_stamp(self, stamp: Option<String>) -> Self {
+        Self { stamp, ..self }
+    }
+
+    /// Text that is another once the key has been given other bytes, such as an entity tag and a
+    /// time, if listing told it. With these, a copy that is resumed knows what it need not do again.
+    pub fn stamp(&self) -> Option<&str> {
+        self.stamp.as_deref()
     }
 
     /// The whole key, from the root of the store.

@@ -130,6 +130,11 @@ impl Error {
         }
     }
 
+    /// Whether the store refused access.
+    pub(crate) fn is_denial(&self) -> bool {
+        self.store_error().is_some_and(|it| it.kind() == zarr_store::ErrorKind::PermissionDenied)
+    }
+
     /// The cause of an error of the kind [`ErrorKind::Io`].
     pub fn io_error(&self) -> Option<&io::Error> {
         match &self.0.cause {

@@ -20,6 +20,7 @@ mod migrate;
 mod progress;
 pub mod rules;
 mod selection;
+mod snapshot;
 mod survey;
 mod threads;
 mod validate;

@@ -36,6 +36,22 @@ pub static STORE_UNREADABLE: Rule = Rule::new(
 pub static STORE_UNLISTABLE: Rule =
     Rule::new("store-unlistable", Advice, Limit, "Check the store where it is kept, or a copy.");
 
+/// The store cannot list its keys, and no array was found in the group.
+pub static NO_ARRAY_FOUND: Rule = Rule::new(
+    "no-array-found",
+    Unsupported,
+    Limit,
+    "Check each array by its own path, or consolidate the store where it is kept.",
+);
+
+/// A copy to this place has not been finished, so nodes, chunks or files may be missing.
+pub static COPY_UNFINISHED: Rule = Rule::new(
+    "copy-unfinished",
+    Invalid,
+    Practice,
+    "Run the same copy with --resume to finish it, or with --overwrite to start again.",
+);
+
 /// Part of the store was not checked: it is nested too deeply, or has too many chunks to try.
 pub static NOT_CHECKED: Rule = Rule::new(
     "not-checked",
@@ -186,6 +202,8 @@ pub static ALL: &[&Rule] = &[
     &ZIP_DUPLICATE_ENTRY,
     &STORE_UNREADABLE,
     &STORE_UNLISTABLE,
+    &NO_ARRAY_FOUND,
+    &COPY_UNFINISHED,
     &NOT_CHECKED,
     &NODE_MISSING,
     &KEYS_WITHOUT_NODE,

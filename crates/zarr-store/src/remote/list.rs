@@ -110,7 +110,8 @@ impl Client {
         let objects = page.result.objects.iter();
         let objects = objects.filter(|_| !names.next().is_some_and(|name| name.ends_with('/')));
         let entries = objects.filter_map(|object| {
-            Some(Entry::new(key_of(object.location.as_ref())?, Some(object.size)))
+            let stamp = object.e_tag.as_ref().map(|tag| format!("{tag} {}", object.last_modified));
+            Some(Entry::new(key_of(object.location.as_ref())?, Some(object.size)).with_stamp(stamp))
         });
         let prefixes = page.result.common_prefixes.iter();
         let prefixes = prefixes.filter_map(|prefix| key_of(&format!("{prefix}/"))).collect();

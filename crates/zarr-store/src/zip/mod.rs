@@ -207,7 +207,12 @@ impl ZipStore {
             value.map_err(|error| Error::io(key, "write", error))
         };
         key::check(key)?;
-        let value = parts.map(spooled).transpose()?;
+        self.enter(key, parts.map(spooled).transpose()?)
+    }
+
+    /// Puts a spooled value in the index, or removes the key.
+    fn enter(&self, key: &str, value: Option<Value>) -> Result<()> {
+        let destination = self.destination(key)?;
         let mut state = self.state_mut();
         if value.is_none() && !state.index.values.contains_key(key) {
             return Ok(());
@@ -299,6 +304,16 @@ impl Store for ZipStore {
     fn put(&self, key: &str, parts: &[&[u8]]) -> Result<()> {
         let _turn = self.updates.lock(key);
         self.set(key, Some(parts))
+    }
+
+    fn put_from(&self, key: &str, value: &dyn Blob) -> Result<()> {
+        if self.deflate || value.as_bytes().is_some() {
+            return self.put(key, &[&value.read_all()?]);
+        }
+        let (destination, _turn) = (self.destination(key)?, self.updates.lock(key));
+        key::check(key).and_then(|()| names::check_writable(key))?;
+        let spool = self.spool(destination).map_err(|error| Error::io(key, "write", error))?;
+        self.enter(key, Some(spool.add_from(key, value)?))
     }
 
     fn delete(&self, key: &str) -> Result<()> {

@@ -42,6 +42,22 @@ impl Spool {
         Ok(Value { place, method, stored_size, size, crc: crc.finalize() })
     }
 
+    /// Adds `value` as it is, a piece at a time.
+    pub(super) fn add_from(self: Arc<Self>, key: &str, value: &dyn Blob) -> Result<Value> {
+        const PIECE_BYTES: u64 = 256 << 10;
+        let (size, mut crc, mut piece) = (value.size(), crc32fast::Hasher::new(), Vec::new());
+        let start = self.end.fetch_add(size, Ordering::Relaxed);
+        for offset in (0..size).step_by(PIECE_BYTES as usize) {
+            piece.resize((size - offset).min(PIECE_BYTES) as usize, 0);
+            value.read_at(offset, &mut piece)?;
+            crc.update(&piece);
+            sys::write_at(&self.file, start + offset, &piece)
+                .map_err(|error| Error::io(key, "write", error))?;
+        }
+        let (place, method) = (Place::Spool(Source(self), start), CompressionMethod::STORE);
+        Ok(Value { place, method, stored_size: size, size, crc: crc.finalize() })
+    }
+
     /// Returns where the parts went, and their length.
     fn append(&self, parts: &[&[u8]]) -> io::Result<(u64, u64)> {
         let size = total_size(parts);

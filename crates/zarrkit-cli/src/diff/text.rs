@@ -27,6 +27,7 @@ pub(super) fn write(differences: &[(NodePath, Difference)], out: &mut dyn Write)
                 writeln!(out, "{name}: {} != {}", side(item.left()), side(item.right()))?;
             }
             Difference::Values(values) => write_values(values, out)?,
+            Difference::File(offset) => writeln!(out, "the files differ, first at byte {offset}")?,
             other => writeln!(out, "{other:?}")?,
         }
     }

@@ -49,6 +49,11 @@ fn hidden_folders_and_reserved_names_may_hold_anything() {
     fs::create_dir(store.join("__index")).unwrap();
     fs::write(store.join("__index/zarr.json"), "not JSON").unwrap();
     assert_eq!(zarrkit!("digest", store).success().lines().count(), 1);
-    let notes = zarrkit!("copy", store, copy).stderr;
-    assert_eq!(notes, "warning: left out, as no part of any node: \"__index\"\n");
+    assert_eq!(zarrkit!("copy", store, copy).to_string(), "");
+    assert_eq!(zarrkit!("cat", copy.join(".snapshot/a")).success(), "[1]\n");
+    zarrkit!("diff", store, copy).success();
+
+    fs::write(copy.join("__index/zarr.json"), "not Json").unwrap();
+    let expected = "__index/zarr.json: the files differ, first at byte 5\n[exit 1]";
+    assert_eq!(zarrkit!("diff", store, copy).to_string(), expected);
 }

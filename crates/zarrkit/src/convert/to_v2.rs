@@ -58,15 +58,14 @@ pub(crate) fn v2_codec(codec: &Value) -> Value {
 
 /// Whether xarray could open these arrays of one group as a dataset: each axis has a name, and each
 /// name has one length.
-pub(crate) fn is_dataset(arrays: &[&ArrayMetadata]) -> bool {
+pub(crate) fn is_dataset(mut arrays: impl Iterator<Item = ArrayMetadata>) -> bool {
     let mut lengths = std::collections::HashMap::new();
-    let all_agree = arrays.iter().all(|array| {
+    arrays.all(|array| {
         array.shape().iter().enumerate().all(|(axis, length)| {
             let name = array.dimension_names().and_then(|names| names[axis].as_ref());
-            name.is_some_and(|name| *lengths.entry(name).or_insert(length) == length)
+            name.is_some_and(|name| lengths.entry(name.clone()).or_insert(*length) == length)
         })
-    });
-    all_agree && !arrays.is_empty()
+    })
 }
 
 /// The value that xarray masks in a version 3 array. In version 2 it masks the fill value instead.

@@ -35,12 +35,12 @@ impl ArrayCopy {
     /// `is_alone` whether it is all that is copied.
     pub(super) fn new(
         source: Array,
+        stored: Stored,
         copier: &Copier,
         format: Format,
         is_variable: bool,
         is_alone: bool,
     ) -> Result<Self> {
-        let stored = Stored::survey(&source)?;
         let target = match (source.data_type().kind(), format) {
             (Kind::Json, Format::V3) => as_strings(&source)?,
             _ => source.clone(),

@@ -1,214 +1,310 @@
 //! All that a copy is to write, worked out from the source alone.
+//!
+//! Every array is planned once to check it, but only an outline of each is kept. The rest is worked
+//! out again when the array's turn comes.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::time::SystemTime;
 
 use xxhash_rust::xxh3::Xxh3;
-use zarr_json::escape;
-use zarr_meta::{Consolidated, NodeDocument, NodePath};
+use zarr_json::{escape, quote};
+use zarr_meta::{ArrayMetadata, Consolidated, NodeDocument, NodePath};
 
 use super::Copier;
 use super::array::ArrayCopy;
-use super::destination::{Footing, is_reserved};
+use super::destination::Footing;
 use super::layout::Sharding;
 use super::memory::{Budget, Cost, Footprint};
+use super::names::{Twins, check_name};
+use super::packed::{Packed, Packer};
+use super::pass::Pass;
 use super::route::{Hop, Router};
-use super::source::Hierarchy;
+use super::source::{Source, SourceArray};
 use super::transfer::Method;
 use crate::convert::group_in;
 use crate::convert::to_v2::{is_dataset, xarray_mask};
-use crate::{Array, Config, Error, ErrorKind, Format, Node, Result};
+use crate::hierarchy::Site;
+use crate::{Config, Error, ErrorKind, Format, Node, Result};
 
 #[derive(Debug)]
 pub(super) struct Job {
-    /// The same for two jobs only if either can finish the other.
+    /// The same for two jobs only if either can finish the other, given a source in the same state.
     pub(super) id: String,
-    /// A moment before the source's chunks were first looked at.
-    pub(super) started: SystemTime,
     pub(super) config: Config,
+    /// What the limit on memory leaves for chunks.
     pub(super) budget: Budget,
-    pub(super) source: Node,
+    pub(super) source: Source,
     pub(super) format: Format,
-    pub(super) arrays: Vec<ArrayJob>,
-    /// The documents of every node, by its path below the copy's root.
-    pub(super) nodes: BTreeMap<NodePath, NodeDocument>,
+    /// One for each of the source's arrays.
+    pub(super) arrays: Vec<Outline>,
+    /// One for each of the source's groups, without consolidated metadata.
+    groups: Vec<Packed>,
     /// The keys below the copy's root that make its groups, in the order of writing.
     pub(super) group_keys: Vec<(String, Vec<u8>)>,
-    /// The keys below the copy's root of the files that are no chunk or document.
-    pub(super) files: BTreeSet<String>,
+    twins: Twins,
     pub(super) warnings: Vec<String>,
+    copier: Copier,
 }
 
+/// What is kept of the plan for an array.
 #[derive(Debug)]
-pub(super) struct ArrayJob {
-    /// Its path below the copy's root.
-    pub(super) path: NodePath,
-    pub(super) copy: ArrayCopy,
+pub(super) struct Outline {
+    pub(super) document: Packed,
+    is_variable: bool,
     pub(super) element_size: u64,
-    pub(super) hops: Vec<Hop>,
+    pub(super) hops: Box<[Hop]>,
+    /// How many tasks each hop has.
+    pub(super) tasks: Box<[u64]>,
+    /// The work, as progress counts it.
+    pub(super) bytes: u64,
+}
+
+/// What a job has that depends on its format.
+#[derive(Default)]
+struct Planned {
+    arrays: Vec<Outline>,
+    groups: Vec<Packed>,
+    twins: Twins,
+    warnings: Vec<String>,
 }
 
 impl Job {
     pub(super) fn new(copier: &Copier) -> Result<Self> {
-        let started = SystemTime::now();
-        let node = Node::open(&copier.source)?;
-        let mut root = node.clone();
+        let mut root = Node::open(&copier.source)?.at_first_hand()?;
         let config = Budget(copier.max_memory).restrain(&root.site.config);
-        root.site = root.site.with_config(config.into());
-        let source = Hierarchy::read(&root)?;
-        let arrays: Vec<_> = source.arrays.iter().map(|(_, array)| array.metadata()).collect();
-        copier.chunks.iter().try_for_each(|shape| shape.check("chunks", &arrays))?;
-        if let Sharding::Shape(shape) = &copier.sharding {
-            shape.check("shards", &arrays)?;
-        }
-        let plan = |format| Self::in_format(copier, &node, &source, format, started);
-        match copier.format {
+        root.site = root.site.with_config(config.clone().into());
+        let source = Source::read(root, Budget(copier.max_memory))?;
+        check_shapes(copier, &source)?;
+        let budget = source.left_of(Budget(copier.max_memory))?;
+        let plan =
+            |format| Ok::<_, Error>((format, Planned::new(copier, &source, format, budget)?));
+        let (format, Planned { arrays, groups, twins, warnings }) = match copier.format {
             Some(Format::Draft) => Err(Error::usage("a copy is in format 2 or 3, not the draft")),
             Some(format) => plan(format),
-            None if copier.is_import || node.format() == Format::Draft => {
-                plan(Format::V3).or_else(|error| match error.kind() {
+            None if copier.is_import || source.root.format() == Format::Draft => plan(Format::V3)
+                .or_else(|error| match error.kind() {
                     ErrorKind::Unsupported => {
-                        let mut job = plan(Format::V2).map_err(|_| error.clone())?;
-                        job.warnings.push(format!("the copy is in format 2, because of {error}"));
-                        Ok(job)
+                        let (format, mut planned) = plan(Format::V2).map_err(|_| error.clone())?;
+                        planned
+                            .warnings
+                            .push(format!("the copy is in format 2, because of {error}"));
+                        Ok((format, planned))
                     }
                     _ => Err(error),
-                })
-            }
-            None => plan(node.format()),
-        }
-    }
-
-    fn in_format(
-        copier: &Copier,
-        node: &Node,
-        source: &Hierarchy,
-        format: Format,
-        started: SystemTime,
-    ) -> Result<Self> {
-        if format != Format::V3 && matches!(copier.sharding, Sharding::Shape(_)) {
-            return Err(Error::usage("format 2 has no shards: they need --zarr-format 3"));
-        }
+                }),
+            None => plan(source.root.format()),
+        }?;
+        let (id, group_keys, copier) = (String::new(), Vec::new(), copier.clone());
         let mut job = Self {
-            id: String::new(),
-            source: node.clone(),
-            started,
-            config: Budget(copier.max_memory).restrain(&node.site.config),
-            budget: Budget(copier.max_memory),
+            id,
+            config,
+            budget,
+            source,
             format,
-            arrays: Vec::new(),
-            nodes: BTreeMap::new(),
-            group_keys: Vec::new(),
-            files: BTreeSet::new(),
-            warnings: source.warnings.clone(),
+            arrays,
+            groups,
+            group_keys,
+            twins,
+            warnings,
+            copier,
         };
-        for path in source.paths() {
-            check_name(path.name(), node.format(), format)?;
-        }
-        let mut siblings = BTreeMap::<_, Vec<_>>::new();
-        for (path, array) in &source.arrays {
-            siblings.entry(path.parent()).or_default().push(array);
-        }
-        let is_dataset: BTreeMap<_, _> = siblings
-            .into_iter()
-            .map(|(group, arrays)| {
-                let arrays: Vec<_> = arrays.into_iter().map(Array::metadata).collect();
-                // xarray opens only groups, so nothing but its mask says that a lone array is its own.
-                let is_meant = group.is_some() || xarray_mask(arrays[0]).is_some();
-                (group, is_meant && is_dataset(&arrays))
-            })
-            .collect();
-        for (path, array) in &source.arrays {
-            job.add_array(path, array, copier, is_dataset[&path.parent()])
-                .map_err(|error| error.in_key(&array.node().key()))?;
-        }
-        job.add_groups(source)?;
-        job.id = job.fingerprint(copier)?;
+        job.group_keys = job.compose_groups()?;
+        job.id = job.fingerprint()?;
         Ok(job)
     }
 
-    fn add_array(
-        &mut self,
-        path: &NodePath,
-        source: &Array,
-        copier: &Copier,
-        is_variable: bool,
-    ) -> Result<()> {
-        let copy =
-            ArrayCopy::new(source.clone(), copier, self.format, is_variable, path.is_root())?;
-        let name = escape(&source.path().to_string());
-        self.warnings.extend(copy.warnings.iter().map(|warning| format!("{name}: {warning}")));
-        self.nodes.insert(path.clone(), copy.target.node().document().clone());
-        let element_size = copy.stored.element_size(source);
-        let hops = hops(&copy, element_size, self.budget)?;
-        self.arrays.push(ArrayJob { path: path.clone(), copy, element_size, hops });
-        Ok(())
+    /// The whole plan for the array with this number.
+    pub(super) fn array_copy(&self, number: usize) -> Result<ArrayCopy> {
+        let (array, is_variable) = (&self.source.arrays[number], self.arrays[number].is_variable);
+        array_copy(&self.source, array, &self.copier, self.format, is_variable)
+    }
+
+    /// The copy's documents for each node, by its path below the copy's root.
+    fn packed(&self) -> impl Iterator<Item = (&NodePath, &Packed)> {
+        let arrays = self.arrays.iter().map(|array| &array.document);
+        self.source.paths().zip(self.groups.iter().chain(arrays))
+    }
+
+    /// The same, parsed one at a time, since that takes many times the memory.
+    pub(super) fn each_node(&self) -> impl Iterator<Item = Result<(NodePath, NodeDocument)>> {
+        self.packed().map(|(path, it)| Ok((path.clone(), it.unpack(path, &self.config.limits)?)))
     }
 
     /// A group comes after all that is below it, so the copy does not open until it is whole.
-    fn add_groups(&mut self, source: &Hierarchy) -> Result<()> {
-        for group in source.groups.iter().rev() {
-            let document = group_in(self.format, group.node.document())?;
-            let mut keys = document.documents(&group.path);
-            self.nodes.insert(group.path.clone(), document);
-            if let Some(key) =
-                self.format.consolidated_key(&group.path).filter(|_| group.is_consolidated)
-            {
-                let below = self.nodes.iter().filter_map(|(path, document)| {
-                    Some((path.relative_to(&group.path)?, document.clone()))
-                });
-                keys.retain(|(own, _)| *own != key);
-                keys.push((key, Consolidated::new(self.format, below)?.to_bytes()?));
-            }
-            self.group_keys.extend(keys);
+    fn compose_groups(&self) -> Result<Vec<(String, Vec<u8>)>> {
+        let has_catalogs = self.source.groups.iter().any(|group| group.is_consolidated);
+        let all = self.packed().filter(|_| has_catalogs);
+        let by_prefix: BTreeMap<_, _> = all.map(|node| (node.0.key(""), node)).collect();
+        let mut keys = Vec::new();
+        for (group, document) in self.source.groups.iter().zip(&self.groups).rev() {
+            let catalog =
+                self.format.consolidated_key(&group.path).filter(|_| group.is_consolidated);
+            let own = document.documents(&group.path).into_iter();
+            let own = own.filter(|(key, _)| Some(key) != catalog.as_ref());
+            keys.extend(own.map(|(key, bytes)| (key, bytes.to_vec())));
+            let Some(key) = catalog else { continue };
+            let below = by_prefix.range(group.path.key("")..).map_while(|(_, (path, document))| {
+                let relative = path.relative_to(&group.path)?;
+                Some(document.unpack(path, &self.config.limits).map(|it| (relative, it)))
+            });
+            let below = below.collect::<Result<Vec<_>>>()?;
+            keys.push((key, Consolidated::new(self.format, below)?.to_bytes()?));
         }
-        Ok(())
+        Ok(keys)
     }
 
-    /// A hash of where the source is, its metadata, a sample of its chunks and the copy's metadata.
-    fn fingerprint(&self, copier: &Copier) -> Result<String> {
+    /// A hash of where the source is, its metadata and the copy's.
+    fn fingerprint(&self) -> Result<String> {
         let mut hash = Xxh3::new();
         let mut add = |bytes: &[u8]| {
             hash.update(&(bytes.len() as u64).to_le_bytes());
             hash.update(bytes);
         };
-        add(&Footing::of(&self.source)?.map(|footing| footing.to_bytes()).unwrap_or_default());
-        add(&[copier.reencode.into()]);
-        let documents = self.arrays.iter().flat_map(|ArrayJob { path, copy, .. }| {
-            [&copy.source, &copy.target].map(|array| array.metadata().documents(path))
-        });
-        for (key, bytes) in documents.flatten().chain(self.group_keys.iter().cloned()) {
-            add(key.as_bytes());
-            add(&bytes);
-        }
-        for ArrayJob { copy: ArrayCopy { source, stored, .. }, .. } in &self.arrays {
-            for cell in stored.samples(source) {
-                let Some(blob) = source.store().open(&source.chunk_key(&cell))? else { continue };
-                let mut start = vec![0; blob.size().min(4096) as usize];
-                blob.read_at(0, &mut start)?;
-                add(&blob.size().to_le_bytes());
-                add(&start);
+        add(&Footing::of(&self.source.root)?.map(|footing| footing.to_bytes()).unwrap_or_default());
+        add(&[self.copier.reencode.into()]);
+        for (array, outline) in self.source.arrays.iter().zip(&self.arrays) {
+            let documents =
+                [&array.document, &outline.document].map(|it| it.documents(&array.path));
+            for (key, bytes) in documents.into_iter().flatten() {
+                add(key.as_bytes());
+                add(bytes);
             }
+        }
+        for (key, bytes) in &self.group_keys {
+            add(key.as_bytes());
+            add(bytes);
         }
         Ok(format!("{:032x}", hash.digest128()))
     }
 
-    /// The most that any one of the copy's chunks or shards can take.
+    /// Refuses a store that cannot take the copy. `spare` is a free folder in it, for trials.
+    pub(super) fn check_store(&self, spare: &Site) -> Result<()> {
+        const MIB: u64 = 1 << 20;
+        let (size, key) = &self.source.largest_file;
+        // A remote store takes a value in one piece, and makes a copy of it.
+        let needed = size.saturating_mul(2);
+        if spare.config.is_remote && needed > self.budget.usable().max(MIB) {
+            let message = format!(
+                "the file {} needs {} MiB of memory to copy to a remote store: raise --max-memory",
+                quote(key),
+                needed.div_ceil(MIB)
+            );
+            return Err(Error::new(ErrorKind::TooLarge, message));
+        }
+        self.twins.check_told_apart(spare)
+    }
+
+    /// The most that any one of the copy's chunks, shards or files can take.
     pub(super) fn value_cost(&self) -> Cost {
         let last_hops = self.arrays.iter().filter_map(|array| array.hops.last());
-        Cost { per_task: last_hops.map(|hop| hop.cost.least()).max().unwrap_or(0), per_thread: 0 }
+        let chunks = last_hops.map(|hop| hop.cost.least());
+        Cost { per_task: chunks.fold(self.source.largest_file.0, u64::max), per_thread: 0 }
     }
 }
 
-fn check_name(name: &str, old: Format, new: Format) -> Result<()> {
-    if is_reserved(name) {
-        let message = format!("the name {} is kept for a copy's own use", zarr_json::quote(name));
-        return Err(Error::new(ErrorKind::Unsupported, message));
+impl Planned {
+    fn new(copier: &Copier, source: &Source, format: Format, budget: Budget) -> Result<Self> {
+        if format != Format::V3 && matches!(copier.sharding, Sharding::Shape(_)) {
+            return Err(Error::usage("format 2 has no shards: they need --zarr-format 3"));
+        }
+        for path in source.paths() {
+            check_name(path.name(), source.root.format(), format)?;
+        }
+        let (mut twins, mut warnings) = (Twins::of(source), source.warnings.clone());
+        let (datasets, packer) = (datasets(source, format)?, &mut source.packer.clone());
+        let mut arrays = Vec::with_capacity(source.arrays.len());
+        for array in &source.arrays {
+            let (path, is_variable) = (&array.path, datasets.contains(&array.path.parent()));
+            let whole_path = source.root.path().join(path);
+            let in_key = |error: Error| error.in_key(&array.document.key(&whole_path));
+            let copy = array_copy(source, array, copier, format, is_variable).map_err(in_key)?;
+            twins.check_files(&source.files, path, Some(copy.target.metadata()))?;
+            arrays.push(Outline::new(&copy, is_variable, budget, packer).map_err(in_key)?);
+            let name = escape(&whole_path.to_string());
+            warnings.extend(copy.warnings.iter().map(|warning| format!("{name}: {warning}")));
+        }
+        let mut groups = Vec::with_capacity(source.groups.len());
+        for group in &source.groups {
+            twins.check_files(&source.files, &group.path, None)?;
+            let document = source.unpack(&group.path, &group.document)?;
+            groups.push(packer.pack(&group_in(format, &document)?));
+        }
+        Ok(Self { arrays, groups, twins, warnings })
     }
-    if old != new && !name.is_empty() {
-        crate::hierarchy::names::check_kept(new, name)?;
+}
+
+impl Outline {
+    fn new(
+        copy: &ArrayCopy,
+        is_variable: bool,
+        budget: Budget,
+        packer: &mut Packer,
+    ) -> Result<Self> {
+        let element_size = copy.stored.element_size(&copy.source);
+        let hops: Box<[_]> = hops(copy, element_size, budget)?.into();
+        // Where the copy goes makes no difference to its tasks.
+        let anywhere = &copy.target.node().site;
+        let passes = Pass::all(copy, &hops, element_size, budget, &copy.target, anywhere)?;
+        let tasks = passes.iter().map(Pass::task_count).collect();
+        let bytes = passes.iter().map(Pass::bytes).fold(0, u64::saturating_add);
+        let document = packer.pack(copy.target.node().document());
+        Ok(Self { document, is_variable, element_size, hops, tasks, bytes })
     }
-    Ok(())
+}
+
+fn array_copy(
+    source: &Source,
+    array: &SourceArray,
+    copier: &Copier,
+    format: Format,
+    is_variable: bool,
+) -> Result<ArrayCopy> {
+    let (guarded, stored) =
+        (array.snapshot.guard(&source.open(array)?)?, array.snapshot.stored.clone());
+    ArrayCopy::new(guarded, stored, copier, format, is_variable, array.path.is_root())
+}
+
+/// Refuses chunks or shards that apply to no array.
+fn check_shapes(copier: &Copier, source: &Source) -> Result<()> {
+    let shards = if let Sharding::Shape(shape) = &copier.sharding { Some(shape) } else { None };
+    if copier.chunks.is_none() && shards.is_none() {
+        return Ok(());
+    }
+    // One array with each set of axes will do, and a second to show that there are several.
+    let (mut axes, mut kept) = (BTreeSet::new(), Vec::new());
+    for array in &source.arrays {
+        let metadata = source.open(array)?.metadata().clone();
+        let own = (metadata.shape().len(), metadata.dimension_names().map(<[_]>::to_vec));
+        if axes.insert(own) || kept.len() < 2 {
+            kept.push(metadata);
+        }
+    }
+    let kept: Vec<_> = kept.iter().collect();
+    copier.chunks.iter().try_for_each(|shape| shape.check("chunks", &kept))?;
+    shards.map_or(Ok(()), |shape| shape.check("shards", &kept))
+}
+
+/// The groups that xarray could open, with `None` for a lone array's. That matters only from
+/// version 3 to version 2.
+fn datasets(source: &Source, format: Format) -> Result<BTreeSet<Option<NodePath>>> {
+    let is_converted = |array: &SourceArray| array.document.format() == Format::V3;
+    if format != Format::V2 || !source.arrays.iter().any(is_converted) {
+        return Ok(BTreeSet::new());
+    }
+    let mut siblings = BTreeMap::<_, Vec<_>>::new();
+    source.arrays.iter().for_each(|it| siblings.entry(it.path.parent()).or_default().push(it));
+    let metadata = |array: &&SourceArray| -> Result<ArrayMetadata> {
+        Ok(source.open(array)?.metadata().clone())
+    };
+    let mut found = BTreeSet::new();
+    for (group, arrays) in siblings {
+        // xarray opens only groups, so nothing but its mask says that a lone array is its own.
+        let is_meant = group.is_some() || xarray_mask(&metadata(&arrays[0])?).is_some();
+        // Each has been opened before.
+        if is_meant && is_dataset(arrays.iter().flat_map(metadata)) {
+            found.insert(group);
+        }
+    }
+    Ok(found)
 }
 
 /// The passes over an array, each known to fit in memory.

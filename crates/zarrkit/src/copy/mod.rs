@@ -10,19 +10,25 @@ mod encoding;
 mod job;
 mod layout;
 mod memory;
+mod names;
 mod npy;
+mod packed;
+mod pass;
 mod plan;
 mod repack;
 mod route;
+mod scan;
 mod shape;
 mod source;
 mod stage;
 mod stored;
 mod transfer;
 mod verify;
+mod work;
 
 use std::ops::ControlFlow;
 use std::path::Path;
+use std::sync::Arc;
 
 use self::destination::Destination;
 use self::job::Job;
@@ -30,6 +36,7 @@ use self::layout::Sharding;
 pub use self::plan::CopyPlan;
 pub use self::shape::ChunkShape;
 pub use self::stage::CopyStage;
+use self::work::Work;
 use crate::progress::Observer;
 use crate::{Compressor, Config, Format, Location, Progress, Result};
 
@@ -37,7 +44,8 @@ use crate::{Compressor, Config, Format, Location, Progress, Result};
 ///
 /// What is not set stays as it is, and chunks that need no change are copied as bytes. No value
 /// changes, unless the [`compressor`](Self::compressor) is a lossy one. A copy that fails or is
-/// killed leaves no array that opens with wrong values, and can be [resumed](Self::resume).
+/// killed leaves no array that opens with wrong values, and can be [resumed](Self::resume). Files
+/// that are no chunk or document come along, and a source that changes meanwhile is an error.
 ///
 /// ```
 /// use zarrkit::{Array, ChunkShape, Copier, DataType, Location, MemoryStore};
@@ -170,6 +178,7 @@ impl Copier {
     pub fn join(self, destination: impl Into<Location>) -> Result<Vec<CopyStage>> {
         let job = Job::new(&self)?;
         let workspace = Destination::find(destination.into(), &job)?;
-        CopyStage::all(&job, &workspace)
+        let work = workspace.is_copying().then(|| Arc::new(Work::new(job.into(), &workspace)));
+        Ok(work.as_ref().map(CopyStage::all).unwrap_or_default())
     }
 }

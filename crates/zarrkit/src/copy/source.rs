@@ -1,76 +1,245 @@
-//! The nodes that a copy takes in.
+//! All that a copy takes in, as it was when the copy began.
 
+use std::collections::BTreeSet;
+use std::time::SystemTime;
+
+use serde::{Deserialize, Serialize};
 use zarr_json::{Json, Report, quote};
-use zarr_meta::NodePath;
+use zarr_meta::{NodeDocument, NodePath};
+use zarr_store::Address;
 
-use crate::{Array, Format, Node, Result};
+use super::memory::Budget;
+use super::packed::{Packed, Packer};
+use super::scan::{Found, Part, scan};
+use crate::snapshot::{self, Contents, Snapshot};
+use crate::{Array, Error, ErrorKind, Format, Node, Result};
 
-/// A node and all below it. Paths start from that node, and a group comes before what it holds.
-#[derive(Debug, Default)]
-pub(super) struct Hierarchy {
-    pub(super) arrays: Vec<(NodePath, Array)>,
+/// What is kept for each node or file besides its path and documents, here and in the job.
+const NODE_BYTES: u64 = 512;
+const FILE_BYTES: u64 = 128;
+/// Consolidated metadata is parsed and composed in one piece, at this many times its text.
+const CONSOLIDATING: u64 = 20;
+/// This much metadata is part of what the limit leaves for the program.
+const UNCOUNTED_BYTES: u64 = 2 << 20;
+
+/// A node and all below it. Paths and keys start from that node, and a group comes before what it holds.
+#[derive(Debug)]
+pub(super) struct Source {
+    pub(super) root: Node,
+    pub(super) arrays: Vec<SourceArray>,
     pub(super) groups: Vec<SourceGroup>,
+    pub(super) files: BTreeSet<String>,
+    pub(super) file_bytes: u64,
+    /// The size and the key of the largest file.
+    pub(super) largest_file: (u64, String),
     pub(super) warnings: Vec<String>,
+    pub(super) state: SourceState,
+    /// Whether the store tells of any write, so that the work of an earlier run can be trusted.
+    pub(super) is_stamped: bool,
+    pub(super) packer: Packer,
+    /// The memory that all this takes, but for the documents.
+    held_bytes: u64,
+}
+
+#[derive(Debug)]
+pub(super) struct SourceArray {
+    pub(super) path: NodePath,
+    pub(super) document: Packed,
+    pub(super) snapshot: Snapshot,
 }
 
 #[derive(Debug)]
 pub(super) struct SourceGroup {
     pub(super) path: NodePath,
-    pub(super) node: Node,
+    pub(super) document: Packed,
     pub(super) is_consolidated: bool,
 }
 
-impl Hierarchy {
-    pub(super) fn read(root: &Node) -> Result<Self> {
-        let (mut hierarchy, mut strays) = (Self::default(), Vec::new());
-        let mut pending = vec![root.clone()];
-        while let Some(node) = pending.pop() {
-            let path = node.path().relative_to(root.path()).expect("it is a descendant");
-            if node.is_array() {
-                hierarchy.arrays.push((path, node.into_array()?));
-                continue;
-            }
-            let members = node.clone().into_group()?.node().members()?;
-            strays.extend(members.strays);
-            for child in members.nodes.into_iter().rev() {
-                let child = child?;
-                let (name, format) = (child.path(), child.format());
-                if members.implied.contains(child.path()) {
-                    let warning = format!("{name} becomes a group, since there are nodes below it");
-                    hierarchy.warnings.push(warning);
-                } else if format != node.format() {
-                    let warning = format!("{name} is in format {format}, unlike its group");
-                    hierarchy.warnings.push(warning + ", and all of the copy is in one format");
-                }
-                pending.push(child);
-            }
-            let is_consolidated = has_catalog(&node)? || path.is_root() && is_in_catalog(&node)?;
-            hierarchy.groups.push(SourceGroup { path, node, is_consolidated });
+/// What a journal keeps, to tell later whether the source is the same.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(super) struct SourceState {
+    hash: String,
+    /// A moment before the source's chunks were first looked at.
+    started: Option<SystemTime>,
+}
+
+impl Source {
+    /// It gives up as soon as it has met more than fits in `budget`.
+    pub(super) fn read(root: Node, budget: Budget) -> Result<Self> {
+        let mut source = Self {
+            root: root.clone(),
+            arrays: Vec::new(),
+            groups: Vec::new(),
+            files: BTreeSet::new(),
+            file_bytes: 0,
+            largest_file: Default::default(),
+            warnings: Vec::new(),
+            state: SourceState { hash: String::new(), started: Some(SystemTime::now()) },
+            is_stamped: true,
+            packer: Packer::default(),
+            held_bytes: 0,
+        };
+        if !root.is_array() && !root.site.store.capabilities().can_list() {
+            let warning = "the source cannot list its keys, so the copy has the nodes that \
+                           consolidated metadata names, and no other nodes or files";
+            source.warnings.push(warning.into());
         }
-        if let Some((first, others)) = strays.split_first() {
-            let others = if others.is_empty() {
-                String::new()
-            } else {
-                format!(" and {} more", others.len())
-            };
-            hierarchy
-                .warnings
-                .push(format!("left out, as no part of any node: {}{others}", quote(first)));
-        }
-        Ok(hierarchy)
+        // The outermost consolidated group that the scan is in.
+        let mut holder = None;
+        let hash = scan(&root, |found| {
+            source.add(found, &mut holder)?;
+            source.left_of(budget).map(drop)
+        })?;
+        source.state.hash = format!("{hash:032x}");
+        Ok(source)
     }
 
-    pub(super) fn paths(&self) -> impl Iterator<Item = &NodePath> {
-        let arrays = self.arrays.iter().map(|(path, _)| path);
-        arrays.chain(self.groups.iter().map(|group| &group.path))
+    fn add(&mut self, found: Found, holder: &mut Option<NodePath>) -> Result<()> {
+        let Found { part, contents, parent_format } = found;
+        let is_implied = matches!(part, Part::Implied(_));
+        self.add_files(contents, is_implied || matches!(part, Part::Folder))?;
+        let (node, snapshot) = match part {
+            Part::Array(array, snapshot) => (array.node().clone(), Some(snapshot)),
+            Part::Group(node) | Part::Implied(node) => (node, None),
+            Part::Folder => return Ok(()),
+        };
+        let (name, format) = (node.path(), node.format());
+        if is_implied {
+            self.warnings.push(format!("{name} becomes a group, since there are nodes below it"));
+        } else if format != parent_format {
+            let warning = format!("{name} is in format {format}, unlike its group");
+            self.warnings.push(warning + ", and all of the copy is in one format");
+        }
+        let path = name.relative_to(self.root.path()).expect("it is a descendant");
+        let document = self.packer.pack(node.document());
+        let length = path.as_str().len() as u64;
+        self.held_bytes += NODE_BYTES + length;
+        holder.take_if(|holder| path.relative_to(holder).is_none());
+        if holder.is_some() {
+            self.held_bytes += CONSOLIDATING * (document.bytes() + length);
+        }
+        if let Some(snapshot) = snapshot {
+            self.held_bytes += snapshot.heap_bytes();
+            self.arrays.push(SourceArray { path, document, snapshot });
+        } else {
+            let is_consolidated = has_catalog(&node)? || path.is_root() && is_in_catalog(&node)?;
+            *holder = holder.take().or(is_consolidated.then(|| path.clone()));
+            self.groups.push(SourceGroup { path, document, is_consolidated });
+        }
+        Ok(())
     }
+
+    fn add_files(&mut self, contents: Contents, lacks_node: bool) -> Result<()> {
+        let refuse = |problem| Err(Error::new(ErrorKind::Unsupported, problem));
+        if let Some(path) = contents.unnamed {
+            return refuse(format!(
+                "{path:?} cannot be copied, since its name is not UTF-8: rename it"
+            ));
+        }
+        if let Some(journal) = contents.journal.filter(|_| lacks_node) {
+            let journal = quote(&journal);
+            return refuse(format!(
+                "{journal} is of an unfinished copy: finish that, or delete it"
+            ));
+        }
+        self.is_stamped &= contents.is_stamped;
+        let prefix = self.root.path().key("");
+        for (key, size) in contents.files {
+            if self.root.format() == Format::Draft && key.contains('/') {
+                let key = quote(&key);
+                return refuse(format!("{key} is among an array's chunks, and is none: move it"));
+            }
+            let key = key[prefix.len()..].to_owned();
+            self.held_bytes += FILE_BYTES + 3 * key.len() as u64;
+            self.file_bytes = self.file_bytes.saturating_add(size);
+            if size > self.largest_file.0 {
+                self.largest_file = (size, key.clone());
+            }
+            self.files.insert(key);
+        }
+        Ok(())
+    }
+
+    /// What `budget` leaves for chunks. The copy's documents take about as much as the source's.
+    pub(super) fn left_of(&self, budget: Budget) -> Result<Budget> {
+        let held = (self.held_bytes + 2 * self.packer.bytes()).saturating_sub(UNCOUNTED_BYTES);
+        if held <= budget.usable() {
+            return Ok(Budget(budget.0 - held));
+        }
+        let (nodes, files) = (self.arrays.len() + self.groups.len(), self.files.len());
+        let message = format!(
+            "the metadata of the first {nodes} nodes and {files} files already needs more memory \
+             than --max-memory, {} bytes, allows: raise it, or copy a group at a time",
+            budget.0
+        );
+        Err(Error::new(ErrorKind::TooLarge, message))
+    }
+
+    /// Those of the groups, and then those of the arrays.
+    pub(super) fn paths(&self) -> impl Iterator<Item = &NodePath> {
+        let groups = self.groups.iter().map(|group| &group.path);
+        groups.chain(self.arrays.iter().map(|array| &array.path))
+    }
+
+    pub(super) fn unpack(&self, path: &NodePath, document: &Packed) -> Result<NodeDocument> {
+        document.unpack(&self.root.path().join(path), &self.root.site.config.limits)
+    }
+
+    /// The array as it was, whatever its store has now.
+    pub(super) fn open(&self, array: &SourceArray) -> Result<Array> {
+        let site = self.root.site.at(self.root.path().join(&array.path));
+        Node::unsaved(site, self.unpack(&array.path, &array.document)?).into_array()
+    }
+
+    /// Fails with [`ErrorKind::Changed`] unless all of it is still as it was.
+    pub(super) fn check(&self) -> Result<()> {
+        let root = self.root.site.open().and_then(Node::at_first_hand);
+        match root.and_then(|root| scan(&root, |_| Ok(()))) {
+            Ok(hash) if format!("{hash:032x}") == self.state.hash => Ok(()),
+            Err(error)
+                if error.kind() == ErrorKind::Store && !snapshot::may_mean_change(&error) =>
+            {
+                Err(error)
+            }
+            _ => Err(snapshot::changed(&self.root)),
+        }
+    }
+
+    /// Fails with [`ErrorKind::Changed`] unless it is in the state that an `earlier` run found.
+    pub(super) fn check_same_as(&self, earlier: &SourceState) -> Result<()> {
+        match earlier.hash == self.state.hash {
+            true => Ok(()),
+            false => Err(has_changed("the source")),
+        }
+    }
+
+    /// As [`check_same_as`](Self::check_same_as), and in a folder with a look at every small chunk too.
+    pub(super) fn check_unchanged_since(&self, earlier: &SourceState) -> Result<()> {
+        self.check_same_as(earlier)?;
+        let (Some(Address::Folder(root)), Some(started)) =
+            (self.root.site.store.address(), earlier.started)
+        else {
+            return Ok(());
+        };
+        let folder = root.join(self.root.format().chunk_prefix(self.root.path()));
+        let changed = snapshot::changed_since(&folder, started);
+        changed.map_or(Ok(()), |path| Err(has_changed(&format!("{path:?}"))))
+    }
+}
+
+fn has_changed(what: &str) -> Error {
+    let message = format!(
+        "{what} has changed since the copy began, so this is a different job: \
+         use --overwrite without --resume"
+    );
+    Error::new(ErrorKind::Changed, message)
 }
 
 fn has_inline_catalog(group: &Json) -> bool {
     group.get("consolidated_metadata").is_some_and(|catalog| catalog.is_object())
 }
 
-pub(super) fn has_catalog(group: &Node) -> Result<bool> {
+fn has_catalog(group: &Node) -> Result<bool> {
     match group.format() {
         Format::V3 => Ok(has_inline_catalog(group.document().json())),
         _ => has_catalog_at(group, group.path()),

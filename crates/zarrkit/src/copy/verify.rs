@@ -2,64 +2,92 @@
 //!
 //! A finished copy keeps no record of how it was made, so its metadata and its values are compared.
 
-use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 use zarr_codecs::{Elements, ElementsRef};
 use zarr_dtype::Kind;
 
+use super::array::ArrayCopy;
 use super::boxes::{overlap, points, position, tile_extent, tiles_under, whole};
-use super::job::{ArrayJob, Job};
+use super::job::Job;
 use super::memory::{Cost, Footprint, Span};
-use super::source::Hierarchy;
+use super::scan::{Part, scan};
 use super::stored::Stored;
 use super::transfer::{Method, json_strings};
+use crate::diff::first_difference;
+use crate::snapshot::Snapshot;
 use crate::{Array, ErrorKind, Node, Result};
 
 impl Job {
     pub(super) fn is_done_at(&self, root: &Node) -> Result<bool> {
         match self.compare(root) {
-            Err(error) if error.kind() != ErrorKind::Store => Ok(false),
+            Err(error) if !matches!(error.kind(), ErrorKind::Store | ErrorKind::Changed) => {
+                Ok(false)
+            }
             outcome => outcome,
         }
     }
 
+    /// Files that are only at `root` make no difference, since a copy leaves such files alone.
     fn compare(&self, root: &Node) -> Result<bool> {
-        let arrays =
-            self.arrays.iter().flat_map(|own| own.copy.target.metadata().documents(&own.path));
-        for (key, bytes) in arrays.chain(self.group_keys.iter().cloned()) {
-            if root.site.store.get(&root.path().key(&key))?.as_deref() != Some(&bytes) {
+        let arrays = self.source.arrays.iter().zip(&self.arrays);
+        let arrays = arrays.flat_map(|(array, outline)| outline.document.documents(&array.path));
+        let groups = self.group_keys.iter().map(|(key, bytes)| (key.clone(), &bytes[..]));
+        for (key, bytes) in arrays.chain(groups) {
+            if root.site.store.get(&root.path().key(&key))?.as_deref() != Some(bytes) {
                 return Ok(false);
             }
         }
-        let found = Hierarchy::read(root)?;
-        if found.paths().collect::<BTreeSet<_>>() != self.nodes.keys().collect() {
+        let mut nodes = 0;
+        scan(root, |found| {
+            nodes += usize::from(!matches!(found.part, Part::Folder));
+            Ok(())
+        })?;
+        if nodes != self.source.paths().count() {
             return Ok(false);
         }
-        for own in self.arrays.iter().filter(|own| !own.copy.is_lossy) {
-            let site = root.site.at(root.path().join(&own.path));
-            let copy =
-                Node::unsaved(site, own.copy.target.node().document().clone()).into_array()?;
-            let is_same = own.copy.method == Method::Bytes
-                && !own.copy.fills_gaps()
-                && has_same_bytes(own, &copy)?
-                || self.checksum(own, &own.copy.source)? == self.checksum(own, &copy)?;
+        for key in &self.source.files {
+            let open = |node: &Node| node.site.store.open(&node.path().key(key));
+            let Some((old, new)) = open(&self.source.root)?.zip(open(root)?) else {
+                return Ok(false);
+            };
+            if first_difference([&*old, &*new]).map_err(|(_, error)| error)?.is_some() {
+                return Ok(false);
+            }
+        }
+        for (number, array) in self.source.arrays.iter().enumerate() {
+            let (own, element_size) = (&self.array_copy(number)?, self.arrays[number].element_size);
+            let site = root.site.at(root.path().join(&array.path));
+            let copy = Node::unsaved(site, own.target.node().document().clone()).into_array()?;
+            let in_copy = Snapshot::take(&copy)?.0.stored;
+            let checksum = |array, stored| self.checksum(own, element_size, array, stored);
+            let is_same = own.is_lossy
+                || own.method == Method::Bytes
+                    && !own.fills_gaps()
+                    && has_same_bytes(own, &copy, &in_copy)?
+                || checksum(&own.source, &own.stored)? == checksum(&copy, &in_copy)?;
             if !is_same {
                 return Ok(false);
             }
         }
-        Ok(true)
+        self.source.check().map(|()| true)
     }
 
     /// The sum of a hash of each element and its place, but for those that equal the copy's fill
     /// value. So each array can be read in the order that suits it, and only where it is stored.
-    fn checksum(&self, own: &ArrayJob, array: &Array) -> Result<u64> {
-        let (fill, all) = (own.copy.target.fill_value().bytes(), whole(array.shape()));
-        let is_json = array.data_type().kind() == Kind::Json
-            && own.copy.target.data_type() != array.data_type();
-        let stored = if own.copy.fills_gaps() { Stored::Any } else { Stored::survey(array)? };
-        let Footprint { unit, reading, .. } = Footprint::of(array, own.element_size)?;
+    fn checksum(
+        &self,
+        own: &ArrayCopy,
+        element_size: u64,
+        array: &Array,
+        stored: &Stored,
+    ) -> Result<u64> {
+        let (fill, all) = (own.target.fill_value().bytes(), whole(array.shape()));
+        let is_json =
+            array.data_type().kind() == Kind::Json && own.target.data_type() != array.data_type();
+        let stored = if own.fills_gaps() { &Stored::Any } else { stored };
+        let Footprint { unit, reading, .. } = Footprint::of(array, element_size)?;
         let boxes = stored.cells(array).flat_map(|cell| {
             let (extent, unit) = (array.extent(&cell), &unit);
             points(tiles_under(&extent, unit))
@@ -95,9 +123,9 @@ impl Job {
 }
 
 /// This is quicker than decoding, and works for chunks that cannot be decoded.
-fn has_same_bytes(own: &ArrayJob, copy: &Array) -> Result<bool> {
-    let (source, in_copy) = (&own.copy.source, Stored::survey(copy)?);
-    if own.copy.stored.is_sparse() != in_copy.is_sparse() {
+fn has_same_bytes(own: &ArrayCopy, copy: &Array, in_copy: &Stored) -> Result<bool> {
+    let source = &own.source;
+    if own.stored.is_sparse() != in_copy.is_sparse() {
         return Ok(false);
     }
     let hash = |array: &Array, cell: &[u64]| -> Result<_> {
@@ -105,7 +133,7 @@ fn has_same_bytes(own: &ArrayJob, copy: &Array) -> Result<bool> {
         Ok(bytes.map(|bytes| xxh3_64_with_seed(&bytes, 0)))
     };
     let extra = in_copy.is_sparse().then(|| in_copy.cells(copy)).into_iter().flatten();
-    for cell in own.copy.stored.cells(source).chain(extra) {
+    for cell in own.stored.cells(source).chain(extra) {
         if hash(source, &cell)? != hash(copy, &cell)? {
             return Ok(false);
         }

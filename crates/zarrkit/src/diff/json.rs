@@ -32,6 +32,7 @@ impl Difference {
                 ];
                 ("values", members)
             }
+            Self::File(offset) => ("file", vec![("offset", json(offset))]),
         };
         Json::object(
             [("path", json(path.as_str())), ("kind", json(kind))].into_iter().chain(details),

@@ -1,6 +1,7 @@
 //! Comparing two hierarchies, whatever their layouts and formats.
 
 mod elements;
+mod files;
 mod json;
 mod metadata;
 mod tiles;
@@ -12,9 +13,11 @@ use std::ops::ControlFlow;
 use zarr_meta::NodePath;
 
 use self::elements::{Tolerance, are_comparable};
+pub(crate) use self::files::first_difference;
 pub use self::metadata::MetadataDifference;
 pub use self::values::{ElementDifference, ValueDifferences};
 use crate::progress::{Meter, Observer};
+use crate::snapshot::{Contents, Snapshot};
 use crate::survey::relative_nodes;
 use crate::{Array, Error, Location, NodeInfo, Progress, ProgressUnit, Result};
 
@@ -52,29 +55,32 @@ pub struct Differ {
 pub enum DiffScope {
     /// Which nodes there are, their shapes and their values.
     Values,
-    /// Data types, fill values, dimension names and attributes.
+    /// Data types, fill values, dimension names, attributes, and the files that are no chunk or
+    /// document.
     #[default]
     Metadata,
     /// Formats, chunks and codecs.
     Layout,
 }
 
-/// One way in which two nodes differ.
+/// One way in which two nodes differ, or two files that are no chunk or document.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Difference {
-    /// The node is only on the left. Those below it are not reported.
+    /// The node or file is only on the left. Those below it are not reported.
     OnlyLeft,
-    /// The node is only on the right. Those below it are not reported.
+    /// The node or file is only on the right. Those below it are not reported.
     OnlyRight,
-    /// The left node cannot be read.
+    /// The left node or file cannot be read, or has changed meanwhile.
     LeftUnreadable(Error),
-    /// The right node cannot be read.
+    /// The right node or file cannot be read, or has changed meanwhile.
     RightUnreadable(Error),
     /// One item of their metadata differs.
     Metadata(MetadataDifference),
     /// Some of their elements differ.
     Values(ValueDifferences),
+    /// The two files differ, first in the byte at this offset or because one ends there.
+    File(u64),
 }
 
 impl Differ {
@@ -123,7 +129,9 @@ impl Differ {
                 pairs.entry(path).or_default()[side] = Some(info);
             }
         }
-        let arrays = pairs.values().filter_map(|[l, r]| comparable(l.as_ref()?, r.as_ref()?));
+        let arrays =
+            pairs.values().filter_map(|[l, r]| Some([l.as_ref()?.array()?, r.as_ref()?.array()?]));
+        let arrays = arrays.filter(|&arrays| are_paired(arrays));
         let total = arrays.map(|[left, _]| left.bytes_in_all()).fold(0, u64::saturating_add);
         let meter = self.observer.start(total, ProgressUnit::Bytes)?;
 
@@ -131,7 +139,13 @@ impl Differ {
         let mut differences = Vec::new();
         for (path, pair) in &pairs {
             let found = match pair {
-                [Some(left), Some(right)] => self.compare(left, right, &meter),
+                [Some(left), Some(right)] => {
+                    let (found, contents) = self.compare(left, right, &meter);
+                    if let Some(contents) = contents.filter(|_| self.scope > DiffScope::Values) {
+                        differences.extend(files::compare(path, [left, right], contents, &meter)?);
+                    }
+                    found
+                }
                 _ if !path.parent().is_some_and(is_on_both) => continue,
                 [Some(_), None] => vec![Difference::OnlyLeft],
                 [None, _] => vec![Difference::OnlyRight],
@@ -139,35 +153,66 @@ impl Differ {
             meter.advance(0)?;
             differences.extend(found.into_iter().map(|difference| (path.clone(), difference)));
         }
+        // A store that has gone has no children or files to list.
+        pairs[&NodePath::root()].iter().flatten().try_for_each(NodeInfo::check_unchanged)?;
+        differences.sort_by(|(a, _), (b, _)| a.cmp(b));
         Ok(differences)
     }
 
-    fn compare(&self, left: &NodeInfo, right: &NodeInfo, meter: &Meter) -> Vec<Difference> {
+    /// How two nodes differ, and what else is in their folders if both are sound and of one kind.
+    fn compare(
+        &self,
+        left: &NodeInfo,
+        right: &NodeInfo,
+        meter: &Meter,
+    ) -> (Vec<Difference>, Option<[Contents; 2]>) {
         let mut found = Vec::new();
         found.extend(left.error().cloned().map(Difference::LeftUnreadable));
         found.extend(right.error().cloned().map(Difference::RightUnreadable));
         if !found.is_empty() {
-            return found;
+            return (found, None);
         }
         found.extend(
             metadata::compare(left, right, self.scope).into_iter().map(Difference::Metadata),
         );
-        if let Some(arrays) = comparable(left, right) {
-            match values::compare(arrays, self.tolerance, self.examples, meter) {
-                Ok(values) if values.count() == 0 => {}
-                Ok(values) => found.push(Difference::Values(values)),
-                Err(unreadable) => found.push(*unreadable),
-            }
+        let contents = match left.array().zip(right.array()) {
+            Some(arrays) => Some(self.compare_arrays(arrays.into(), meter, &mut found)),
+            None if self.scope == DiffScope::Values => None,
+            None => left.group_contents().zip(right.group_contents()).map(|it| both(it.into())),
+        };
+        let contents =
+            contents.and_then(|it| it.map_err(|unreadable| found.push(*unreadable)).ok());
+        (found, contents)
+    }
+
+    fn compare_arrays(
+        &self,
+        arrays: [&Array; 2],
+        meter: &Meter,
+        found: &mut Vec<Difference>,
+    ) -> Sided<[Contents; 2]> {
+        let taken = both(arrays.map(Snapshot::take))?;
+        if are_paired(arrays) {
+            let guarded = both([0, 1].map(|side| taken[side].0.guard(arrays[side])))?;
+            let values = values::compare(guarded.each_ref(), self.tolerance, self.examples, meter);
+            let explain = |side: usize, error| taken[side].0.explain(arrays[side], error);
+            let values = values.map_err(|unreadable| match *unreadable {
+                Difference::LeftUnreadable(error) => Difference::LeftUnreadable(explain(0, error)),
+                Difference::RightUnreadable(error) => {
+                    Difference::RightUnreadable(explain(1, error))
+                }
+                other => other,
+            })?;
+            both([0, 1].map(|side| taken[side].0.check(arrays[side])))?;
+            found.extend((values.count() > 0).then_some(Difference::Values(values)));
         }
-        found
+        Ok(taken.map(|(_, contents)| contents))
     }
 }
 
-/// The two arrays, if their elements can be paired and compared.
-fn comparable<'a>(left: &'a NodeInfo, right: &'a NodeInfo) -> Option<[&'a Array; 2]> {
-    let (left, right) = (left.array()?, right.array()?);
-    (left.shape() == right.shape() && are_comparable(left.data_type(), right.data_type()))
-        .then_some([left, right])
+/// Whether the elements of two arrays can be paired and compared.
+fn are_paired([left, right]: [&Array; 2]) -> bool {
+    left.shape() == right.shape() && are_comparable(left.data_type(), right.data_type())
 }
 
 /// The outcome of reading both arrays. Its error tells which could not be read.
@@ -177,4 +222,8 @@ fn on_side<T>(side: usize, result: Result<T>) -> Sided<T> {
     result
         .map_err([Difference::LeftUnreadable, Difference::RightUnreadable][side])
         .map_err(Box::new)
+}
+
+fn both<T>([left, right]: [Result<T>; 2]) -> Sided<[T; 2]> {
+    Ok([on_side(0, left)?, on_side(1, right)?])
 }

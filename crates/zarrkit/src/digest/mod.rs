@@ -13,6 +13,7 @@ use zarr_dtype::{DataType, Field, Kind};
 use zarr_meta::NodePath;
 
 use crate::progress::{Meter, Observer};
+use crate::snapshot::Snapshot;
 use crate::survey::relative_nodes;
 use crate::{Array, Location, NodeInfo, Progress, ProgressUnit, Result};
 
@@ -61,8 +62,8 @@ impl Digester {
     /// Gives each node's path from the first, and its digest, in the order of a
     /// [`Surveyor`](crate::Surveyor). Nodes that their groups do not list count too.
     ///
-    /// A node that cannot be read has an error in place of its digest, and the groups above it have
-    /// that error too.
+    /// A node that cannot be read, or that changes meanwhile, has an error in place of its digest,
+    /// and the groups above it have that error too.
     pub fn run(self) -> Result<Vec<(NodePath, Result<Digest>)>> {
         let nodes = relative_nodes(self.location)?;
         let arrays = nodes.iter().filter_map(|(_, info)| info.array());
@@ -74,7 +75,11 @@ impl Digester {
         for (path, info) in nodes.into_iter().rev() {
             let is_child = |(child, _): &(NodePath, _)| child.parent().as_ref() == Some(&path);
             let count = unclaimed.iter().rev().take_while(|it| is_child(it)).count();
-            let digest = of_node(&info, unclaimed.split_off(unclaimed.len() - count), &meter);
+            let mut digest = of_node(&info, unclaimed.split_off(unclaimed.len() - count), &meter);
+            // A store that has gone has no children to list.
+            if path.is_root() {
+                digest = digest.and_then(|digest| info.check_unchanged().map(|()| digest));
+            }
             meter.advance(0)?;
             unclaimed.push((path.clone(), digest.clone()));
             digests.push((path, digest));
@@ -95,7 +100,11 @@ fn of_node(
     let mut text = String::new();
     if let Some(array) = info.array() {
         let (data_type, shape) = (type_name(array.data_type()), joined(array.shape()));
-        text = format!("array {data_type} [{shape}] {}", remainder::remainder(array, meter)?);
+        let (snapshot, _) = Snapshot::take(array)?;
+        let remainder = remainder::remainder(&snapshot.guard(array)?, meter);
+        let remainder = remainder.map_err(|error| snapshot.explain(array, error))?;
+        snapshot.check(array)?;
+        text = format!("array {data_type} [{shape}] {remainder}");
     } else {
         text += "group";
         children.sort_by(|(a, _), (b, _)| a.cmp(b));

@@ -32,6 +32,7 @@ pub use self::group::Group;
 pub(crate) use self::identity::FolderIdentity;
 pub use self::location::Location;
 pub(crate) use self::location::{has_extension, is_named_as_zip};
+pub(crate) use self::members::{KnownNodes, Member, Members};
 pub use self::node::Node;
 pub(crate) use self::node::attributes_json;
 pub(crate) use self::privacy::Privacy;

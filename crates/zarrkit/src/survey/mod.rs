@@ -9,8 +9,9 @@ use zarr_json::Report;
 use zarr_meta::{ArrayMetadata, Format, GroupMetadata, NodeKind, NodePath};
 
 pub use self::storage::{StorageInfo, StoredChunk};
-use crate::hierarchy::Site;
+use crate::hierarchy::{KnownNodes, Member, Site};
 use crate::progress::Observer;
+use crate::snapshot::{Contents, check_node};
 use crate::{Array, Error, ErrorKind, Location, Node, Progress, ProgressUnit, Result, Value};
 
 /// Finds a node and all below it, and tells as much about each as its metadata allows.
@@ -46,6 +47,8 @@ pub struct NodeInfo {
     array: Option<Array>,
     storage: Option<StorageInfo>,
     error: Option<Error>,
+    /// In a thorough survey, the folders in a group that hold no node.
+    folders: Vec<NodePath>,
 }
 
 impl Surveyor {
@@ -81,16 +84,13 @@ impl Surveyor {
         let site = self.location.open()?;
         let start = match site.open() {
             Err(error) if Broken::of(&error, &site.path).is_none() => return Err(error),
+            Ok(node) if self.is_thorough => node.at_first_hand(),
             start => start,
         };
         let top = start.as_ref().ok().filter(|node| !node.is_array() && !self.is_thorough);
         let mut listed = top.map(|group| group.list_ahead(self.max_depth)).unwrap_or_default();
-        let mut children = |group: Node| match self.is_thorough {
-            true => group.members().map(|members| members.nodes),
-            false => listed.remove(group.path()).unwrap_or_else(|| group.children()),
-        };
-        let (mut found, mut pending) = (Vec::new(), vec![(start, site.path.clone(), 0)]);
-        while let Some((opened, parent, depth)) = pending.pop() {
+        let (mut found, mut pending) = (Vec::new(), vec![(start, site.path.clone(), 0, None)]);
+        while let Some((opened, parent, depth, mut known)) = pending.pop() {
             let (mut info, group) = match opened {
                 Ok(node) => (NodeInfo::of(node.clone()), Some(node).filter(|it| !it.is_array())),
                 Err(error) => {
@@ -107,10 +107,15 @@ impl Surveyor {
                     (NodeInfo { error: Some(error), ..NodeInfo::at(broken.path) }, group)
                 }
             };
-            match group.filter(|_| depth < self.max_depth).map(&mut children) {
-                Some(Ok(children)) => pending.extend(
-                    children.into_iter().rev().map(|child| (child, info.path.clone(), depth + 1)),
-                ),
+            let children = |group: Node| match self.is_thorough {
+                true => members(&group, &mut known, &mut info.folders),
+                false => listed.remove(group.path()).unwrap_or_else(|| group.children()),
+            };
+            match group.filter(|_| depth < self.max_depth).map(children) {
+                Some(Ok(children)) => {
+                    let below = |child| (child, info.path.clone(), depth + 1, known.clone());
+                    pending.extend(children.into_iter().rev().map(below));
+                }
                 Some(Err(error)) => _ = info.error.get_or_insert(error),
                 None => {}
             }
@@ -128,6 +133,24 @@ impl Surveyor {
         }
         Ok(found)
     }
+}
+
+/// Every node in `group`. `known` goes from what is above the group to what is above its members.
+fn members(
+    group: &Node,
+    known: &mut Option<KnownNodes>,
+    folders: &mut Vec<NodePath>,
+) -> Result<Vec<Result<Node>>> {
+    let (mut members, mut nodes) = (group.members(known.as_ref())?, Vec::new());
+    for member in std::iter::from_fn(|| members.next_batch()).flatten() {
+        match member {
+            Ok(Member::Folder(path)) => folders.push(path),
+            Ok(Member::Node(node) | Member::Implied(node)) => nodes.push(Ok(node)),
+            Err(error) => nodes.push(Err(error)),
+        }
+    }
+    *known = Some(members.known);
+    Ok(nodes)
 }
 
 /// A node whose documents could not be read, as far as the failing key tells.
@@ -159,7 +182,15 @@ impl Broken {
 
 impl NodeInfo {
     fn at(path: NodePath) -> Self {
-        Self { path, node: None, metadata: None, array: None, storage: None, error: None }
+        Self {
+            path,
+            node: None,
+            metadata: None,
+            array: None,
+            storage: None,
+            error: None,
+            folders: Vec::new(),
+        }
     }
 
     fn of(node: Node) -> Self {
@@ -183,6 +214,21 @@ impl NodeInfo {
             Ok(storage) => self.storage = Some(storage),
             Err(error) => _ = self.error.get_or_insert(error),
         }
+    }
+
+    /// The keys in a group, and in its folders that hold no node.
+    pub(crate) fn group_contents(&self) -> Option<Result<Contents>> {
+        let group = self.node.as_ref().filter(|node| !node.is_array())?;
+        let add = |mut all: Contents, path| {
+            all.merge(Contents::of_folder(&group.site, path)?);
+            Ok(all)
+        };
+        Some(Contents::of_group(group).and_then(|own| self.folders.iter().try_fold(own, add)))
+    }
+
+    /// Fails if the node has been changed or taken away since it was found.
+    pub(crate) fn check_unchanged(&self) -> Result<()> {
+        self.node.iter().try_for_each(|node| check_node(node, node.catalog_key().as_deref()))
     }
 
     /// Its path in the store.

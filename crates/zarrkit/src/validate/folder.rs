@@ -10,8 +10,8 @@ use super::consolidated::Catalog;
 use super::finding::diagnostics_of;
 use super::metadata::Stored;
 use super::strays;
-use crate::hierarchy::Site;
-use crate::{Array, rules};
+use crate::hierarchy::{JOURNAL, Site};
+use crate::{Array, Error, rules};
 
 /// To look for nodes in an array's folder is worth listing this many chunks.
 const CHUNKS_WORTH_LISTING: u64 = 1 << 16;
@@ -123,6 +123,12 @@ impl Folder {
     pub(super) fn list(&mut self, format: Format) {
         let array = self.nodes.first().and_then(|node| node.array.as_ref());
         if !self.site.store.capabilities().can_list() || array.is_some_and(is_costly_to_list) {
+            match self.site.store.size(&self.site.path.key(JOURNAL)).map_err(Error::from) {
+                Ok(Some(_)) => self.note_journal(),
+                // Web servers often refuse any name that starts with a period.
+                Err(error) if !error.is_denial() => self.problems.extend(diagnostics_of(&error)),
+                _ => {}
+            }
             return;
         }
         match self.site.store.list(&format.children_prefix(&self.site.path)) {
@@ -131,7 +137,17 @@ impl Folder {
         }
     }
 
+    fn note_journal(&mut self) {
+        let path = &self.site.path;
+        let message = format!("a copy to {path} has been started and not finished");
+        let found = Diagnostic::new(&rules::COPY_UNFINISHED, message);
+        self.problems.push(found.in_key(&path.key(JOURNAL)));
+    }
+
     fn take_in(&mut self, listing: &Listing, format: Format) {
+        if listing.entries().iter().any(|entry| entry.name() == JOURNAL) {
+            self.note_journal();
+        }
         let holds_chunks = |name: &str| match self.nodes.first() {
             Some(Stored { array: Some(array), .. }) => {
                 has_nested_keys(array) && strays::is_chunk_like(name)

@@ -3,9 +3,11 @@
 use zarr_json::{Diagnostic, quote};
 use zarr_meta::ArrayMetadata;
 
+use crate::hierarchy::JOURNAL;
+use crate::lock::is_lock_name;
 use crate::rules;
+use crate::snapshot::is_document;
 
-const DOCUMENTS: [&str; 5] = ["zarr.json", ".zarray", ".zattrs", ".zgroup", ".zmetadata"];
 const FILE_MANAGERS: [&str; 3] = [".DS_Store", "Thumbs.db", "desktop.ini"];
 
 pub(super) enum Key {
@@ -17,7 +19,7 @@ pub(super) enum Key {
 /// What the key `name`, which is relative to the array, is.
 pub(super) fn classify(array: &ArrayMetadata, name: &str) -> Key {
     let (rule, message) = match (array.parse_chunk_key(name), indices(name)) {
-        _ if DOCUMENTS.contains(&name) => return Key::Metadata,
+        _ if is_document(name) || is_lock_name(name) || name == JOURNAL => return Key::Metadata,
         (Some(cell), _) => {
             let counts = array.grid().cell_counts();
             if cell.iter().zip(counts).all(|(index, count)| index < count) {
@@ -78,9 +80,9 @@ fn origin(array: &ArrayMetadata, name: &str) -> &'static str {
         name.match_indices(['.', '~', ' ', '_', '-']).take(80).map(|(end, _)| &name[..end]);
     if FILE_MANAGERS.contains(&last) || last.starts_with("._") {
         "the key is no chunk, and was probably left by a file manager"
-    } else if DOCUMENTS.contains(&last) {
+    } else if is_document(last) {
         "the key is no chunk, but the document of a node that was written inside the array"
-    } else if stems.any(|stem| array.parse_chunk_key(stem).is_some() || DOCUMENTS.contains(&stem)) {
+    } else if stems.any(|stem| array.parse_chunk_key(stem).is_some() || is_document(stem)) {
         "the key is no chunk, and is probably a backup, a lock or an unfinished write"
     } else {
         "the key is neither a chunk nor metadata"

@@ -88,6 +88,12 @@ pub(super) fn check(
             start.path
         );
         walk.recorder.report(None, Diagnostic::new(&rules::NODE_MISSING, message))?;
+    } else if walk.recorder.summary.arrays == 0
+        && walk.recorder.summary.groups > 0
+        && !start.store.capabilities().can_list()
+    {
+        let message = format!("no array was found in {}, so none has been checked", start.path);
+        walk.recorder.report(None, Diagnostic::new(&rules::NO_ARRAY_FOUND, message))?;
     }
     Ok(())
 }

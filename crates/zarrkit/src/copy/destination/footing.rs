@@ -1,9 +1,7 @@
 //! What a node rests on, to tell whether writing one place can change another.
 
 use std::collections::BTreeSet;
-use std::fs::Metadata;
 use std::path::{Component, Path, PathBuf};
-use std::time::SystemTime;
 
 use walkdir::WalkDir;
 use zarr_store::Address;
@@ -68,28 +66,6 @@ impl Footing {
             _ => false,
         }
     }
-
-    /// A file or folder that has been changed after `time`, if the file system knows of one.
-    pub(super) fn changed_since(&self, time: SystemTime) -> Option<PathBuf> {
-        let Self::Path(path) = self else { return None };
-        let mut entries = WalkDir::new(path).follow_links(true).into_iter().flatten();
-        let is_newer =
-            |metadata: Metadata| changed(&metadata).is_some_and(|changed| changed > time);
-        entries.find(|entry| entry.metadata().is_ok_and(is_newer)).map(walkdir::DirEntry::into_path)
-    }
-}
-
-/// Unlike the time of modification, this is not carried over when a file is replaced by an older one.
-#[cfg(unix)]
-fn changed(metadata: &Metadata) -> Option<SystemTime> {
-    use std::os::unix::fs::MetadataExt;
-    let (seconds, nanoseconds) = (metadata.ctime().try_into().ok()?, metadata.ctime_nsec() as u32);
-    SystemTime::UNIX_EPOCH.checked_add(std::time::Duration::new(seconds, nanoseconds))
-}
-
-#[cfg(not(unix))]
-fn changed(metadata: &Metadata) -> Option<SystemTime> {
-    metadata.modified().ok()
 }
 
 /// `path`, and what lies outside it that the links down to `depth` lead to.

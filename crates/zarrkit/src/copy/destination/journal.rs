@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::disk;
 use crate::copy::job::Job;
+use crate::copy::source::SourceState;
 use crate::hierarchy::{JOURNAL, OwnedKeys, Site};
 use crate::{Error, ErrorKind, Result};
 
@@ -16,7 +17,8 @@ pub(super) struct Journal {
     /// It stays the same when the copy is resumed, and changes when it is started again.
     #[serde(default)]
     attempt: u64,
-    pub(super) started: SystemTime,
+    #[serde(default)]
+    pub(super) source: SourceState,
     /// Whether the copy is built in the work folder, because an old store is in its place.
     pub(super) is_staged: bool,
     pub(super) phase: Phase,
@@ -49,7 +51,7 @@ impl Journal {
         Self {
             job: job.id.clone(),
             attempt,
-            started: job.started,
+            source: job.source.state.clone(),
             is_staged,
             phase,
             ..Self::void()
@@ -61,7 +63,7 @@ impl Journal {
         Self {
             job: String::new(),
             attempt: 0,
-            started: SystemTime::UNIX_EPOCH,
+            source: SourceState::default(),
             is_staged: false,
             phase: Phase::Discarding,
             is_synced: true,

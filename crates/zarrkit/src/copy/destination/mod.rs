@@ -40,13 +40,15 @@ impl Destination {
     /// Refuses a destination that `copier` may not use, and otherwise makes it ready for `job`.
     pub(super) fn claim(location: Location, job: &Job, copier: &Copier) -> Result<Self> {
         let mut place = Place::new(location, job)?;
-        place.check_apart_from(&job.source)?;
+        place.check_apart_from(&job.source.root)?;
         place.check_outside_arrays()?;
         place.check_path(job)?;
         let mut locks = place.lock()?;
         // A copy that has begun to delete the old store may be the only whole one, so it goes first.
         for (workspace, _) in place.unfinished()? {
-            let is_resumed = copier.resume && workspace.is_for(job);
+            let is_resumed = copier.resume
+                && workspace.is_for(job)
+                && job.source.check_same_as(workspace.source()).is_ok();
             if copier.overwrite && !is_resumed && !workspace.is_copying() {
                 workspace.deliver(job)?;
             }
@@ -76,7 +78,8 @@ impl Destination {
             (_, Some((workspace, is_in_annex)))
                 if copier.resume && (copier.overwrite || !is_in_annex || !has_store) =>
             {
-                workspace.check_source(&job.source)?;
+                job.source.check_unchanged_since(workspace.source())?;
+                workspace.check_store(job)?;
                 if workspace.has_empty_files(job)? {
                     return refuse(format!(
                         "the unfinished copy at {name} has lost data, as by a power cut: use \
@@ -109,6 +112,15 @@ impl Destination {
             _ => {
                 let (workspace, is_in_annex) =
                     begin(&place, job, &contents, is_unfinished_here, &mut locks)?;
+                if let Err(refusal) = workspace.check_store(job) {
+                    match place.annex().filter(|_| is_in_annex) {
+                        Some(annex) => annex.clear()?,
+                        // The journal now stands for what the other copy has left.
+                        None if is_unfinished_here => {}
+                        None => Workspace::abandon(&place.create()?)?,
+                    }
+                    return Err(refusal);
+                }
                 (Some(workspace), is_in_annex)
             }
         };
@@ -123,10 +135,11 @@ impl Destination {
     pub(super) fn find(location: Location, job: &Job) -> Result<Workspace> {
         let place = Place::new(location, job)?;
         let mut workspaces = place.unfinished()?.into_iter().map(|(workspace, _)| workspace);
-        workspaces.find(|workspace| workspace.is_for(job)).map(Workspace::joined).ok_or_else(|| {
+        let workspace = workspaces.find(|workspace| workspace.is_for(job)).ok_or_else(|| {
             let message = format!("this copy is not under way at {}", place.name());
             Error::new(ErrorKind::NotFound, message)
-        })
+        })?;
+        job.source.check_same_as(workspace.source()).map(|()| workspace.joined())
     }
 
     pub(super) fn warning(&self) -> Option<&str> {

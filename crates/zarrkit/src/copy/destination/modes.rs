@@ -37,13 +37,13 @@ struct Model {
 
 impl Model {
     fn of_source(job: &Job) -> Result<Option<Self>> {
-        let Some(Footing::Path(root)) = Footing::of(&job.source)? else { return Ok(None) };
+        let Some(Footing::Path(root)) = Footing::of(&job.source.root)? else { return Ok(None) };
         Ok(Some(Self::new(&root, job)))
     }
 
     fn new(root: &Path, job: &Job) -> Self {
-        let nodes = job.nodes.keys().map(|path| path.as_str());
-        let paths = nodes.chain(job.files.iter().map(String::as_str));
+        let nodes = job.source.paths().map(|path| path.as_str());
+        let paths = nodes.chain(job.source.files.iter().map(String::as_str));
         let limit = |path: &str| {
             let whole = if path.is_empty() { root.to_owned() } else { root.join(path) };
             Some((path.into(), Limit::of(&whole)?))

@@ -9,8 +9,9 @@ use zarr_meta::NodePath;
 
 use super::fence::fenced;
 use super::journal::{Journal, Phase};
-use super::{Footing, disk, keys, modes};
+use super::{disk, keys, modes};
 use crate::copy::job::Job;
+use crate::copy::source::SourceState;
 use crate::hierarchy::{EntryKind, Inventory, JOURNAL, OwnedKeys, Site, failed};
 use crate::lock::LockKind;
 use crate::{Error, ErrorKind, Node, Result};
@@ -143,7 +144,7 @@ impl Workspace {
         for entry in output.entries() {
             let entry = entry?;
             let is_source_empty = || {
-                let source = &job.source.site;
+                let source = &job.source.root.site;
                 source.store.size(&source.path.key(&entry.key)).is_ok_and(|size| size == Some(0))
             };
             if entry.kind == EntryKind::File
@@ -157,19 +158,14 @@ impl Workspace {
         Ok(false)
     }
 
-    /// Refuses to finish a copy with chunks that are newer than those that it began with.
-    pub(super) fn check_source(&self, source: &Node) -> Result<()> {
-        let footing = Footing::of(source)?.filter(|_| self.is_copying());
-        match footing.and_then(|footing| footing.changed_since(self.journal.started)) {
-            None => Ok(()),
-            Some(path) => Err(Error::new(
-                ErrorKind::AlreadyExists,
-                format_args!(
-                    "{path:?} has changed since the copy began, so this is a different job: \
-                     use --overwrite without --resume"
-                ),
-            )),
-        }
+    /// Refuses a store that cannot take the names or the files of `job`.
+    pub(super) fn check_store(&self, job: &Job) -> Result<()> {
+        job.check_store(&below(&self.work(), "names"))
+    }
+
+    /// The state that its source was in when it began.
+    pub(super) fn source(&self) -> &SourceState {
+        &self.journal.source
     }
 
     /// Whether the source is still needed.
@@ -303,8 +299,10 @@ impl Workspace {
 
     /// Lists a copy that is in its place in the groups above, and deletes the workspace's own files.
     pub(super) fn close(self, job: &Job) -> Result<()> {
-        let nodes: Vec<_> = if self.is_for(job) {
-            job.nodes.iter().map(|(path, node)| (path.clone(), node.clone())).collect()
+        let nodes: Vec<_> = if self.site.catalogs()?.is_empty() {
+            Vec::new()
+        } else if self.is_for(job) {
+            job.each_node().collect::<Result<_>>()?
         } else {
             let root = self.site.open()?;
             let below = match root.is_array() {
@@ -325,9 +323,10 @@ impl Job {
     /// Every key that the copy may come to have, from its root.
     pub(super) fn keys(&self) -> OwnedKeys {
         let mut keys = OwnedKeys::default();
-        self.nodes.iter().for_each(|(path, document)| keys.add_node(path, document));
+        // Each was parsed before it was packed.
+        self.each_node().flatten().for_each(|(path, document)| keys.add_node(&path, &document));
         self.group_keys.iter().for_each(|(key, _)| keys.add_file(key));
-        self.files.iter().for_each(|key| keys.add_file(key));
+        self.source.files.iter().for_each(|key| keys.add_file(key));
         keys
     }
 }

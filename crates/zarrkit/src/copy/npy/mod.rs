@@ -8,6 +8,7 @@ use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
+use std::time::SystemTime;
 
 use zarr_meta::{ArrayMetadata, ArrayMetadataBuilder};
 use zarr_store::{Address, Bytes, Store};
@@ -24,6 +25,8 @@ const CHUNK_BYTES: u64 = 256 << 10;
 struct NpyStore {
     path: PathBuf,
     file: Mutex<File>,
+    /// When the file was last written before its header was read.
+    modified: Option<SystemTime>,
     header: Header,
     metadata: ArrayMetadata,
 }
@@ -35,6 +38,7 @@ pub(super) fn open(path: &Path, config: Config) -> Result<Location> {
         return Err(in_file(Error::new(ErrorKind::Invalid, "it is not a file")));
     }
     let mut file = File::open(path).map_err(unreadable)?;
+    let modified = modified(&file);
     let header = Header::read(&mut file, &config.limits).map_err(in_file)?;
     let (size, needed) = (file.metadata().map_err(unreadable)?.len(), header.file_size());
     // More than is needed may be further arrays, which NumPy would not load either.
@@ -50,8 +54,13 @@ pub(super) fn open(path: &Path, config: Config) -> Result<Location> {
             .chunk_shape(&chunk_shape(&header))
             .build()
             .map_err(|error| in_file(error.into()))?;
-    let store = NpyStore { path: path.to_owned(), file: Mutex::new(file), header, metadata };
+    let store =
+        NpyStore { path: path.to_owned(), file: Mutex::new(file), modified, header, metadata };
     Ok(Location::new(store).with_config(config.with_format(Format::V2)))
+}
+
+fn modified(file: &File) -> Option<SystemTime> {
+    file.metadata().ok()?.modified().ok()
 }
 
 /// A box whose elements lie side by side in the file.
@@ -65,9 +74,21 @@ fn chunk_shape(header: &Header) -> Vec<u64> {
     shape
 }
 
+impl NpyStore {
+    /// NumPy saves an array over the old one, in the same file.
+    fn check_unchanged(&self, file: &File) -> zarr_store::Result<()> {
+        if modified(file) == self.modified {
+            return Ok(());
+        }
+        let message = format!("{:?} has changed since it was opened", self.path);
+        Err(zarr_store::Error::new(zarr_store::ErrorKind::Changed, "", message))
+    }
+}
+
 impl Store for NpyStore {
     fn get(&self, key: &str) -> zarr_store::Result<Option<Bytes>> {
         if key == ".zarray" {
+            self.check_unchanged(&self.file.lock().unwrap_or_else(PoisonError::into_inner))?;
             return Ok(Some(self.metadata.document().json().stored_text().to_owned().into()));
         }
         let Some(cell) = self.metadata.parse_chunk_key(key) else { return Ok(None) };
@@ -83,9 +104,13 @@ impl Store for NpyStore {
         // A chunk at the edge ends in zeros.
         let mut bytes = vec![0; (volume(&chunk) * header.item_size()) as usize];
         let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
-        file.seek(SeekFrom::Start(start))
-            .and_then(|_| file.read_exact(&mut bytes[..length as usize]))
-            .map_err(|error| zarr_store::Error::io("", &format!("read {:?}", self.path), error))?;
+        let read = file
+            .seek(SeekFrom::Start(start))
+            .and_then(|_| file.read_exact(&mut bytes[..length as usize]));
+        if read.is_err() {
+            self.check_unchanged(&file)?;
+        }
+        read.map_err(|error| zarr_store::Error::io("", &format!("read {:?}", self.path), error))?;
         Ok(Some(bytes.into()))
     }
 

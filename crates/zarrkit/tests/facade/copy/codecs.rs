@@ -163,7 +163,7 @@ fn attributes_and_strays_are_not_lost_in_silence() {
     from.inner.insert("notes.txt", "hello").unwrap();
     let (v3, notes) = copied(copier(from.root()).format(Format::V3));
     assert!(String::from_utf8_lossy(&v3.contents()["zarr.json"]).contains(r#""missing": NaN"#));
-    assert_eq!(notes, [r#"left out, as no part of any node: "notes.txt""#]);
+    assert!(notes.is_empty() && v3.contents()["notes.txt"] == "hello", "{notes:?}");
     let (again, _) = copied(copier(v3.root()));
     assert_eq!(again.contents(), v3.contents());
 }

@@ -2,12 +2,17 @@
 
 mod bytes;
 mod cases;
+mod changes;
 mod codecs;
+mod files;
+mod growth;
+mod hooked;
 mod layouts;
 mod npy;
 mod overwrite;
 mod paths;
 mod safety;
+mod unlisted;
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
@@ -17,7 +22,8 @@ use zarrkit::store::{self, Bytes, Capabilities, Listing};
 use zarrkit::{Array, ArrayBuilder, ChunkShape, Config, Copier, DataType, Location, MemoryStore};
 use zarrkit::{Node, Store};
 
-/// A store with no renaming and no address, which counts reads and can run out of writes.
+/// A store with no renaming and no address, which counts reads and can run out of writes. As in
+/// a bucket, its listing shows when a value has changed.
 #[derive(Clone, Debug)]
 pub(crate) struct Watched {
     pub(crate) inner: MemoryStore,
@@ -84,7 +90,11 @@ impl Store for Watched {
     }
 
     fn list(&self, prefix: &str) -> store::Result<Listing> {
-        self.inner.list(prefix)
+        let listing = self.inner.list(prefix)?;
+        let stamped = listing.entries().iter().map(|entry| {
+            entry.clone().with_stamp(Some(format!("{:?}", self.inner.get(entry.key()).unwrap())))
+        });
+        Ok(Listing::new(stamped.collect(), listing.prefixes().into()))
     }
 
     fn capabilities(&self) -> Capabilities {

@@ -157,7 +157,8 @@ fn resuming_skips_what_is_done_and_may_have_another_limit() {
     let plan = copier(source.root()).resume(true).start(to.root()).unwrap();
     source.reads.lock().unwrap().clear();
     plan.run().unwrap();
-    assert_eq!(source.reads.lock().unwrap().len(), 10 - 5);
+    let chunks_read = source.reads.lock().unwrap().keys().filter(|key| key.contains("/c/")).count();
+    assert_eq!(chunks_read, 10 - 5);
 
     to.allow_writes(0);
     copier(source.root()).resume(true).copy_to(to.root()).unwrap();

@@ -205,6 +205,28 @@ fn a_store_that_cannot_list_is_checked_through_its_consolidated_metadata() {
 }
 
 #[test]
+fn a_group_of_which_no_array_can_be_seen_fails() {
+    let keys = [("zarr.json", V3_GROUP), ("x/zarr.json", "{")];
+    let validation = Validator::new(Location::new(Unlistable(memory(&keys)))).run().unwrap();
+    assert_eq!(codes(&validation), ["store-unlistable -", "no-array-found -"]);
+    assert!(!validation.summary().passed());
+    assert!(found_in(&keys[..1]).is_empty());
+}
+
+#[test]
+fn an_unfinished_copy_fails_wherever_it_is() {
+    for journal in [".zarrkit-copy.json", "x/.zarrkit-copy.json", "new/.zarrkit-copy.json"] {
+        let keys = [("zarr.json", V3_GROUP), ("x/zarr.json", V3_ARRAY), (journal, "{}")];
+        let validation = Validator::new(store(&keys)).data(true).run().unwrap();
+        assert_eq!(codes(&validation), [format!("copy-unfinished {journal}")]);
+        assert!(!validation.summary().passed());
+    }
+    let keys = [("zarr.json", V3_ARRAY), (".zarrkit-copy.json", "{}")];
+    let on_the_web = Validator::new(Location::new(Unlistable(memory(&keys)))).run().unwrap();
+    assert_eq!(codes(&on_the_web), ["copy-unfinished .zarrkit-copy.json"]);
+}
+
+#[test]
 fn a_finding_cites_the_specification_of_its_own_format() {
     for (key, array, clause) in [
         (".zarray", V2_ARRAY, "v2.array.fill-value"),

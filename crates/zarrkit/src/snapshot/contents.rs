@@ -1,0 +1,146 @@
+//! The keys under a prefix: a hash of their state, and those that are the user's own files.
+
+use std::path::PathBuf;
+
+use xxhash_rust::xxh3::{xxh3_128, xxh3_128_with_seed};
+use zarr_meta::{Format, NodePath};
+use zarr_store::{Address, Entry};
+
+use super::folder;
+use super::names::{is_document, is_litter};
+use crate::hierarchy::{JOURNAL, Site};
+use crate::{Node, Result};
+
+/// What a key is to the node whose prefix it has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Role {
+    Document,
+    /// Where stamps cost a call each, one in this many such keys has its stamp taken.
+    Chunk {
+        one_in: u64,
+    },
+    /// Neither, such as a table or a README.
+    File,
+}
+
+/// Tells the role of a key from the part that follows the prefix.
+pub(super) type Roles<'a> = dyn Fn(&str) -> Role + Sync + 'a;
+
+#[derive(Debug)]
+pub(crate) struct Contents {
+    /// The sum of a hash of each key and its stamp, so that the order of listing makes no difference.
+    pub(crate) state: u128,
+    /// Whether the store says when a value has been written, by a time or a version.
+    pub(crate) is_stamped: bool,
+    /// The whole key and the size of each file.
+    pub(crate) files: Vec<(String, u64)>,
+    /// The key of an unfinished copy's journal.
+    pub(crate) journal: Option<String>,
+    /// A file or folder that no key can reach, since its name is not UTF-8.
+    pub(crate) unnamed: Option<PathBuf>,
+}
+
+impl Contents {
+    pub(super) fn new() -> Self {
+        Self { state: 0, is_stamped: true, files: Vec::new(), journal: None, unnamed: None }
+    }
+
+    /// For a store that cannot list its keys.
+    pub(super) fn unlisted(site: &Site) -> Self {
+        Self { is_stamped: false, ..Self::new() }.in_file(site)
+    }
+
+    /// The keys directly in a group's folder.
+    pub(crate) fn of_group(group: &Node) -> Result<Self> {
+        let (site, prefix) = (&group.site, group.path().key(""));
+        let roles = |name: &str| if is_document(name) { Role::Document } else { Role::File };
+        match site.store.address() {
+            _ if !site.store.capabilities().can_list() => Ok(Self::unlisted(site)),
+            // Only the root of the draft has a folder that is its own.
+            _ if group.format() == Format::Draft && !group.path().is_root() => Ok(Self::new()),
+            Some(Address::Folder(root)) => Ok(folder::list(&root, &prefix, &prefix, &roles)?.0),
+            _ => {
+                let listing = site.store.list(&prefix)?;
+                Self::of_entries(site, &prefix, listing.entries().iter().cloned().map(Ok), &roles)
+            }
+        }
+    }
+
+    /// All that is in the folder at `path`, which holds no node.
+    pub(crate) fn of_folder(site: &Site, path: &NodePath) -> Result<Self> {
+        match is_litter(path.name()) {
+            true => Ok(Self::new()),
+            false => Self::below(site, &path.key(""), &|_| Role::File),
+        }
+    }
+
+    pub(super) fn below(site: &Site, prefix: &str, roles: &Roles<'_>) -> Result<Self> {
+        match site.store.address() {
+            Some(Address::Folder(root)) => folder::walk(site, &root, prefix, roles),
+            _ => Self::of_entries(site, prefix, site.store.walk(prefix), roles),
+        }
+    }
+
+    fn of_entries(
+        site: &Site,
+        prefix: &str,
+        entries: impl Iterator<Item = zarr_store::Result<Entry>>,
+        roles: &Roles<'_>,
+    ) -> Result<Self> {
+        let (mut contents, mut is_empty) = (Self::new(), true);
+        for entry in entries {
+            let entry = entry?;
+            let Some(role) = contents.role(entry.key(), prefix, roles) else { continue };
+            let size = match entry.size() {
+                None if role == Role::File => site.store.size(entry.key())?,
+                size => size,
+            };
+            let stamp = format!("{size:?} {}", entry.stamp().unwrap_or_default());
+            contents.add(entry.key(), xxh3_128(stamp.as_bytes()));
+            contents
+                .files
+                .extend((role == Role::File).then(|| (entry.key().into(), size.unwrap_or(0))));
+            contents.is_stamped &= entry.stamp().is_some();
+            is_empty = false;
+        }
+        contents.is_stamped &= !is_empty;
+        Ok(contents.in_file(site))
+    }
+
+    /// If the store is one file that is only read, that file's stamp is every key's.
+    fn in_file(mut self, site: &Site) -> Self {
+        if let Some(Address::File(path)) = site.store.address()
+            && !site.store.capabilities().can_write()
+        {
+            self.add("", path.metadata().map_or(0, |file| folder::stamp(&file)));
+            self.is_stamped = true;
+        }
+        self
+    }
+
+    /// `None` for litter.
+    pub(super) fn role(&mut self, key: &str, prefix: &str, roles: &Roles<'_>) -> Option<Role> {
+        let name = key.strip_prefix(prefix)?;
+        let role = roles(name);
+        if role != Role::File || !name.split('/').any(is_litter) {
+            return Some(role);
+        }
+        if name.split('/').find(|name| is_litter(name)) == Some(JOURNAL) {
+            self.journal = Some(key.into());
+        }
+        None
+    }
+
+    pub(super) fn add(&mut self, key: &str, stamp: u128) {
+        let seed = stamp as u64 ^ (stamp >> 64) as u64;
+        self.state = self.state.wrapping_add(xxh3_128_with_seed(key.as_bytes(), seed));
+    }
+
+    pub(crate) fn merge(&mut self, other: Self) {
+        self.state = self.state.wrapping_add(other.state);
+        self.is_stamped &= other.is_stamped;
+        self.files.extend(other.files);
+        self.journal = self.journal.take().or(other.journal);
+        self.unnamed = self.unnamed.take().or(other.unnamed);
+    }
+}

@@ -1,0 +1,126 @@
+//! The contents of a store that is a folder. The file system tells what a store's listing does not:
+//! when each file and folder was changed, and whether any has a name that is no key.
+
+use std::fs::{self, Metadata};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use walkdir::WalkDir;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
+
+use super::contents::{Contents, Role, Roles};
+use super::names::is_litter;
+use crate::Result;
+use crate::hierarchy::Site;
+
+/// How many folders are listed side by side.
+const BATCH: usize = 1024;
+/// The times of files come from a clock that may stand still for this long.
+const TICK: Duration = Duration::from_millis(10);
+
+/// All that is under `prefix` in the store at `root`.
+pub(super) fn walk(site: &Site, root: &Path, prefix: &str, roles: &Roles<'_>) -> Result<Contents> {
+    let (mut contents, mut pending) = (Contents::new(), vec![prefix.to_owned()]);
+    while !pending.is_empty() {
+        let batch = pending.split_off(pending.len().saturating_sub(BATCH));
+        for listed in site.look_up(batch, |folder| list(root, &folder, prefix, roles)) {
+            let (found, folders) = listed?;
+            contents.merge(found);
+            pending.extend(folders);
+        }
+    }
+    Ok(contents)
+}
+
+/// What is directly in `folder`, which is at or below `prefix`, and the folders in it.
+pub(super) fn list(
+    root: &Path,
+    folder: &str,
+    prefix: &str,
+    roles: &Roles<'_>,
+) -> Result<(Contents, Vec<String>)> {
+    let (mut contents, mut folders, path) = (Contents::new(), Vec::new(), root.join(folder));
+    let mut read = || -> io::Result<()> {
+        contents.add(folder, stamp(&path.metadata()?));
+        let mut key = folder.to_owned();
+        for entry in fs::read_dir(&path)? {
+            let entry = entry?;
+            let (kind, name) = (entry.file_type()?, entry.file_name());
+            let is_folder = kind.is_dir() || kind.is_symlink() && entry.path().is_dir();
+            let Some(name) = name.to_str() else {
+                contents.unnamed = Some(entry.path());
+                continue;
+            };
+            key.replace_range(folder.len().., name);
+            if is_folder {
+                if !(is_litter(name) || kind.is_symlink() && leads_back(root, &entry.path())?) {
+                    folders.push(format!("{key}/"));
+                }
+                continue;
+            }
+            let Some(role) = contents.role(&key, prefix, roles) else { continue };
+            // A file that cannot be looked at is for whoever reads it to report.
+            let file = match role {
+                Role::Chunk { one_in } if !xxh3_64(key.as_bytes()).is_multiple_of(one_in) => None,
+                _ if kind.is_symlink() => entry.path().metadata().ok(),
+                _ => entry.metadata().ok(),
+            };
+            contents.add(&key, file.as_ref().map_or(0, stamp));
+            if role == Role::File {
+                contents.files.push((key.clone(), file.map_or(0, |file| file.len())));
+            }
+        }
+        Ok(())
+    };
+    match read() {
+        // Either the node has no folder, or its state differs for what is gone.
+        Err(error) if error.kind() == io::ErrorKind::NotFound => {}
+        outcome => outcome.map_err(|error| zarr_store::Error::io(folder, "list", error))?,
+    }
+    Ok((contents, folders))
+}
+
+/// Whether `link` leads to, or above, a folder on the way to it. A store has no keys through these.
+fn leads_back(root: &Path, link: &Path) -> io::Result<bool> {
+    let target = link.canonicalize()?;
+    let mut passed = link.ancestors().skip(1).take_while(|path| path.starts_with(root));
+    passed.try_fold(false, |leads, path| Ok(leads || path.canonicalize()?.starts_with(&target)))
+}
+
+/// A hash that any later change to a file alters, and for a folder a move or a change of its names.
+/// It leaves out the numbers of the device and the file, which differ between machines and mounts.
+pub(super) fn stamp(file: &Metadata) -> u128 {
+    let time = changed(file);
+    // A second change within the same tick would not show.
+    if let Some(age) = time.and_then(|time| time.elapsed().ok()) {
+        std::thread::sleep(TICK.saturating_sub(age));
+    }
+    let nanoseconds = |time: Option<SystemTime>| {
+        time.and_then(|it| it.duration_since(SystemTime::UNIX_EPOCH).ok())
+            .unwrap_or_default()
+            .as_nanos()
+    };
+    let parts = [file.len().into(), nanoseconds(time), nanoseconds(file.modified().ok())];
+    xxh3_128(parts.map(u128::to_le_bytes).as_flattened())
+}
+
+/// Unlike the time of modification, this is not carried over when a file is replaced by an older one.
+#[cfg(unix)]
+fn changed(file: &Metadata) -> Option<SystemTime> {
+    use std::os::unix::fs::MetadataExt;
+    let (seconds, nanoseconds) = (file.ctime().try_into().ok()?, file.ctime_nsec() as u32);
+    SystemTime::UNIX_EPOCH.checked_add(Duration::new(seconds, nanoseconds))
+}
+
+#[cfg(not(unix))]
+fn changed(file: &Metadata) -> Option<SystemTime> {
+    file.modified().ok()
+}
+
+/// A file in `folder` that has been changed after `time`. This looks at every one.
+pub(crate) fn changed_since(folder: &Path, time: SystemTime) -> Option<PathBuf> {
+    let mut entries = WalkDir::new(folder).follow_links(true).into_iter().flatten();
+    let is_newer = |file: Metadata| changed(&file).is_some_and(|changed| changed > time);
+    entries.find(|entry| entry.metadata().is_ok_and(is_newer)).map(walkdir::DirEntry::into_path)
+}
