@@ -4,6 +4,7 @@ use std::path::Path;
 
 const SCHEMES: [&str; 10] =
     ["http", "https", "s3", "s3a", "gs", "gcs", "az", "azure", "abfs", "abfss"];
+const EXTENSIONS: [&str; 4] = [".zarr", ".zip", ".ozx", ".npy"];
 
 /// `text`, which may be a path or a URL, without the login and the query that a URL may have.
 ///
@@ -45,8 +46,8 @@ pub(super) fn mistyped_url(text: &str) -> Option<usize> {
     let host = text.split(['/', '?']).next()?;
     let has_query = text.split_once('?').is_some_and(|(_, query)| query.contains('='));
     let has_login = host.split_once('@').is_some_and(|(login, _)| login.contains(':'));
-    let is_url =
-        (has_query && host.contains(['.', ':', '@'])) || (has_login && host.len() < text.len());
+    let is_file_name = host == text && EXTENSIONS.iter().any(|it| text.ends_with(it));
+    let is_url = (has_query && host.contains(['.', ':', '@'])) || (has_login && !is_file_name);
     (is_url && !host.contains('\\') && is_absent(host.len())).then_some(0)
 }
 
@@ -91,6 +92,7 @@ fn only_the_secrets_are_left_out() {
         ("htps:\\\\me:sesame@host\\a", "htps:\\\\host\\a"),
         ("/home/me/https:/me:sesame@host/a?sig=sesame", "/home/me/https:/host/a"),
         ("me:sesame@host/a", "host/a"),
+        ("me:sesame@host", "host"),
         ("example.org/a?sig=sesame", "example.org/a"),
         ("what?.zarr", "what?.zarr"),
         ("12:30@home.zarr", "12:30@home.zarr"),
