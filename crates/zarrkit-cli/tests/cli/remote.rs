@@ -257,3 +257,14 @@ fn a_copy_in_a_bucket_heeds_what_is_above_it() {
     assert!(among_chunks.failure(2).contains("among the chunks"));
     assert_eq!(bucket.keys(), before);
 }
+
+#[test]
+fn a_bucket_that_ignores_conditions_takes_a_copy_but_no_overwrite() {
+    let (bucket, array) = (Bucket::default(), store(ARRAY));
+    let careless =
+        move |request: Message| bucket.answer(request.without("if-match").without("if-none-match"));
+    let (server, array, url) = (Server::start(careless), array.to_str().unwrap(), "s3://bucket/a");
+    run(&server, &["copy", array, url]).success();
+    assert!(run(&server, &["copy", array, url, "--overwrite"]).failure(1).contains("ignores"));
+    run(&server, &["diff", array, url]).success();
+}

@@ -7,7 +7,7 @@ use zarr_meta::{ArrayMetadata, Codecs, NodeDocument};
 use zarr_store::{ByteRange, Bytes, Fetch, Version};
 
 use super::Array;
-use crate::hierarchy::{FolderIdentity, Site};
+use crate::hierarchy::{FileIdentity, Site};
 use crate::{Error, ErrorKind, Node, Result};
 
 /// A remote document of up to this size costs no more to fetch than to ask after.
@@ -19,7 +19,7 @@ pub(super) struct MetadataCheck {
     /// Whether the handle's own metadata came from the store. If not, only the layout counts.
     is_stored: bool,
     /// It tells of a replacement that has the very same metadata.
-    folder: Option<FolderIdentity>,
+    folder: Option<FileIdentity>,
     /// The lock is only ever tried, so a forked child cannot hang on it.
     last: Mutex<Option<Seen>>,
 }
@@ -34,7 +34,7 @@ struct Seen {
 
 impl MetadataCheck {
     pub(super) fn new(site: &Site, is_stored: bool) -> Self {
-        let folder = is_stored.then(|| FolderIdentity::of(site)).flatten();
+        let folder = is_stored.then(|| FileIdentity::of_folder(site)).flatten();
         Self { is_stored, folder, last: Mutex::new(None) }
     }
 
@@ -68,7 +68,10 @@ impl Array {
     ) -> Result<Option<Vec<u64>>> {
         let Some(check) = &self.check else { return Ok(None) };
         let shape = self.stored_shape(check, freshness)?.filter(|_| check.is_stored);
-        if check.folder.is_some_and(|folder| folder.is_replaced_at(&self.node.site)) {
+        if check
+            .folder
+            .is_some_and(|folder| folder.differs_from(FileIdentity::of_folder(&self.node.site)))
+        {
             return Err(self.changed("has been replaced"));
         }
         match &shape {

@@ -9,7 +9,7 @@ use zarr_meta::{
 };
 use zarr_store::{ByteRange, Bytes, Fetch};
 
-use super::{Catalog, Node, Site};
+use super::{Catalog, FileIdentity, Node, Site};
 use crate::{Error, ErrorKind, Result, UseConsolidated};
 
 impl Site {
@@ -24,7 +24,8 @@ impl Site {
             }
             UseConsolidated::Never => self.find(),
         };
-        found?.ok_or_else(|| {
+        let identified = |node| Node { identity: FileIdentity::of_document(&node), ..node };
+        found?.map(identified).ok_or_else(|| {
             let keys = [Format::V3, Format::V2]
                 .map(|format| format.document_key(&self.path, NodeKind::Array));
             let [v3, v2] = keys.map(|key| zarr_json::escape(&key));

@@ -1,17 +1,27 @@
-//! Telling a node's folder from another that has taken its place.
+//! Telling a node's folder or document from another that has taken its place, and looks the same.
 
+use std::path::Path;
 use std::time::SystemTime;
 
-use super::Site;
+use zarr_meta::NodePath;
 
-/// A folder's number and its time of creation. Either may change by itself on some file system.
+use super::{Node, Site};
+
+/// A file's number and its time of creation, where the file system tells both.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct FolderIdentity(u64, SystemTime);
+pub(crate) struct FileIdentity(u64, SystemTime);
 
-impl FolderIdentity {
-    /// `None` unless the store is on a file system that tells both.
-    pub(crate) fn of(site: &Site) -> Option<Self> {
-        let found = site.directory()?.metadata().ok()?;
+impl FileIdentity {
+    pub(crate) fn of_folder(site: &Site) -> Option<Self> {
+        Self::of(&site.directory()?)
+    }
+
+    pub(super) fn of_document(node: &Node) -> Option<Self> {
+        Self::of(&node.site.at(NodePath::root()).directory()?.join(node.key()))
+    }
+
+    fn of(path: &Path) -> Option<Self> {
+        let found = path.metadata().ok()?;
         #[cfg(unix)]
         let number = Some(std::os::unix::fs::MetadataExt::ino(&found));
         #[cfg(not(unix))]
@@ -19,8 +29,15 @@ impl FolderIdentity {
         Some(Self(number?, found.created().ok()?))
     }
 
-    /// Whether another folder is at `site` now.
-    pub(crate) fn is_replaced_at(self, site: &Site) -> bool {
-        Self::of(site).is_some_and(|now| now.0 != self.0 && now.1 != self.1)
+    /// Whether `now` is another file's. On some file systems one of the two parts changes by itself.
+    pub(crate) fn differs_from(self, now: Option<Self>) -> bool {
+        now.is_some_and(|now| now.0 != self.0 && now.1 != self.1)
+    }
+}
+
+impl Node {
+    /// Whether it was opened by its path, and its document has been written anew since.
+    pub(crate) fn is_rewritten(&self) -> bool {
+        self.identity.is_some_and(|then| then.differs_from(FileIdentity::of_document(self)))
     }
 }

@@ -29,7 +29,7 @@ use zarr_store::{Change, Store};
 pub(crate) use self::edit::{Edited, check_formats_agree};
 pub(crate) use self::erase::{DOCUMENTS, Entry, EntryKind, Inventory, JOURNAL, OwnedKeys, failed};
 pub use self::group::Group;
-pub(crate) use self::identity::FolderIdentity;
+pub(crate) use self::identity::FileIdentity;
 pub use self::location::Location;
 pub(crate) use self::location::{has_extension, is_named_as_zip};
 pub(crate) use self::members::{KnownNodes, Member, Members};

@@ -27,6 +27,8 @@ pub struct Node {
     pub(super) was_listed: bool,
     /// Whether the store has had its documents.
     pub(crate) is_stored: bool,
+    /// Of its main document, if it was opened by its path in a folder.
+    pub(super) identity: Option<super::FileIdentity>,
 }
 
 impl Node {
@@ -43,7 +45,7 @@ impl Node {
         report: Report,
         catalog: Option<Arc<Catalog>>,
     ) -> Self {
-        Self { site, document, report, catalog, was_listed: false, is_stored: true }
+        Self { site, document, report, catalog, was_listed: false, is_stored: true, identity: None }
     }
 
     /// A node that is yet to be saved.

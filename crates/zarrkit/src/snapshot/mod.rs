@@ -97,7 +97,7 @@ pub(crate) fn check_node(node: &Node, catalog_key: Option<&str>) -> Result<()> {
         (None, None) => Ok(false),
     });
     match is_same {
-        Ok(true) => Ok(()),
+        Ok(true) if !node.is_rewritten() => Ok(()),
         Err(error) if !may_mean_change(&error) => Err(error),
         _ => Err(changed(node)),
     }

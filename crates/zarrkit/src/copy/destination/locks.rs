@@ -17,6 +17,8 @@ pub(super) struct Locks {
     /// A lock on a folder itself stays with it when it is renamed.
     folders: Vec<File>,
     node: Option<Arc<NodeLock>>,
+    /// Since when the place has been looked at, if its store turned out to have no locks.
+    pub(super) unlocked_since: Option<Instant>,
     /// A sentence for the user, if taking the locks was slow.
     pub(super) warning: Option<String>,
     /// A folder that may have been made only to be locked.
@@ -25,7 +27,14 @@ pub(super) struct Locks {
 
 impl Locks {
     pub(super) fn new(name: String) -> Self {
-        Self { name, folders: Vec::new(), node: None, warning: None, annex: None }
+        Self {
+            name,
+            folders: Vec::new(),
+            node: None,
+            unlocked_since: None,
+            warning: None,
+            annex: None,
+        }
     }
 
     /// Locks `path` if it is a folder, and the file system has locks.

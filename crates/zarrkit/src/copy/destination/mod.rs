@@ -16,6 +16,8 @@ mod modes;
 mod place;
 mod workspace;
 
+use std::time::Duration;
+
 use self::annex::Annex;
 pub(super) use self::footing::Footing;
 use self::locks::Locks;
@@ -43,7 +45,7 @@ impl Destination {
         place.check_apart_from(&job.source.root)?;
         place.check_outside_arrays()?;
         place.check_path(job)?;
-        let mut locks = place.lock()?;
+        let mut locks = place.lock(copier.overwrite)?;
         // A copy that has begun to delete the old store may be the only whole one, so it goes first.
         for (workspace, _) in place.unfinished()? {
             let is_resumed = copier.resume
@@ -126,6 +128,11 @@ impl Destination {
         };
         if matches!(place, Place::Path { is_zip: false, .. }) && !is_in_annex {
             locks.add_node(&place.create()?)?;
+        }
+        if let (Some(since), Some(workspace)) = (locks.unlocked_since, &workspace) {
+            // A rival that also found the place empty has by now put its journal over this one.
+            std::thread::sleep(Duration::from_secs(1) + 2 * since.elapsed());
+            workspace.check_current()?;
         }
         let workspace = workspace.map(|workspace| workspace.prepared(job)).transpose()?;
         Ok(Self { place, workspace, is_in_annex, locks })

@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Instant;
 
 use zarr_meta::NodePath;
 use zarr_store::FileStore;
@@ -180,12 +181,18 @@ impl Place {
     }
 
     /// Keeps other copies away, so that what is found here stays true.
-    pub(super) fn lock(&mut self) -> Result<Locks> {
+    /// Only a copy that `may_delete` cannot do without a lock.
+    pub(super) fn lock(&mut self, may_delete: bool) -> Result<Locks> {
         self.annex().map_or(Ok(()), Annex::check_not_linked)?;
         let mut locks = Locks::new(self.name());
         let folder = match &mut *self {
             Self::Site(site) => {
-                *site = locks.add_node(site)?;
+                match locks.add_node(site) {
+                    Err(error) if !may_delete && is_unsupported(&error) => {
+                        locks.unlocked_since = Some(Instant::now());
+                    }
+                    locked => *site = locked?,
+                }
                 return Ok(locks);
             }
             Self::Path { is_zip: true, annex: Some(annex), .. } => annex.folder(),
@@ -257,4 +264,8 @@ impl Place {
         }
         Ok(found)
     }
+}
+
+fn is_unsupported(error: &Error) -> bool {
+    error.store_error().is_some_and(|it| it.kind() == zarr_store::ErrorKind::Unsupported)
 }

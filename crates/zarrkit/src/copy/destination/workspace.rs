@@ -125,6 +125,11 @@ impl Workspace {
         self
     }
 
+    /// Refuses to go on if another copy has taken over.
+    pub(super) fn check_current(&self) -> Result<()> {
+        self.journal.check_current(&self.site)
+    }
+
     pub(super) fn is_for(&self, job: &Job) -> bool {
         self.journal.job == job.id
     }
@@ -199,7 +204,7 @@ impl Workspace {
 
     /// Makes a copy whose arrays are all written whole, where it was built.
     pub(super) fn complete(&mut self, job: &Job) -> Result<()> {
-        self.journal.check_current(&self.site)?;
+        self.check_current()?;
         if !self.is_copying() {
             return Ok(());
         }

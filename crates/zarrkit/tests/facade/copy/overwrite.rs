@@ -11,6 +11,8 @@ use crate::elements::assert_refused;
 
 const NEW: u32 = 100;
 const OLD: u32 = 200;
+/// File times come from a clock that moves in steps of less than this.
+const TICK: std::time::Duration = std::time::Duration::from_millis(20);
 
 /// A group with the arrays `a` and `in/b`.
 fn group(first: u32, place: impl Into<Location>) -> Location {
@@ -101,13 +103,33 @@ fn a_reader_of_the_old_store_gets_an_error_and_no_mixture() {
     let old = Array::open(group(OLD, &to).at("a")).unwrap();
     let made = || to.join("a").metadata().unwrap().created().ok();
     let first_made = made();
-    // File times come from a clock that moves in ticks.
-    std::thread::sleep(std::time::Duration::from_millis(20));
+    std::thread::sleep(TICK);
     source(NEW).copy_to(&to).unwrap();
     match cfg!(unix) && made() != first_made {
         true => assert_refused(old.read::<Vec<u32>>(..), &["has been replaced"]),
         false => assert_eq!(old.read::<Vec<u32>>(..).unwrap(), counting(&[4], NEW)),
     }
+}
+
+#[test]
+fn a_digest_is_not_of_some_old_arrays_and_some_new() {
+    let folder = TempDir::new().unwrap();
+    let to = folder.path().join("store");
+    let root_digest = |digester: zarrkit::Digester| digester.run().unwrap().remove(0).1.ok();
+    let digest = |first| root_digest(zarrkit::Digester::new(group(first, Watched::new().root())));
+    _ = group(OLD, &to);
+    std::thread::sleep(TICK);
+    // The second report of one array's worth of bytes comes between the two arrays.
+    let (reports, path) = (AtomicI64::new(0), to.clone());
+    let replace = move |progress: zarrkit::Progress| {
+        if progress.done() == 16 && reports.fetch_add(1, Relaxed) == 1 {
+            source(NEW).copy_to(&path).unwrap();
+        }
+        std::ops::ControlFlow::Continue(())
+    };
+    let found = root_digest(zarrkit::Digester::new(&to).on_progress(replace));
+    assert_eq!(whole(&(&to).into()), Some(NEW));
+    assert!([None, digest(OLD), digest(NEW)].contains(&found));
 }
 
 #[test]
