@@ -51,12 +51,12 @@ impl Site {
                 outcome => return outcome,
             }
         }
-        let lock = self.lock(LockKind::Reshaping)?;
+        let locks = self.lock_for_deleting()?;
         if !overwrite && self.holds_node()? {
             return Err(self.taken(""));
         }
         let privacy = Privacy::of(self);
-        let _locks = self.make_way_for(&new, lock)?;
+        self.make_way_for(&new, &locks)?;
         self.save_new(document, self.signs_of_use(format))?;
         document.documents(&self.path).iter().try_for_each(|(key, _)| privacy.pass_to(self, key))
     }
@@ -66,11 +66,11 @@ impl Site {
         let is_copy = || Ok::<_, Error>(self.store.size(&self.path.key(JOURNAL))?.is_some());
         // What is left of a deleted group is not to come back in the new one.
         let _locks = if self.has_record()? && !is_copy()? {
-            let lock = self.lock(LockKind::Reshaping)?;
-            match self.holds_node()? {
-                true => Vec::new(),
-                false => self.make_way_for(&OwnedKeys::default(), lock)?,
+            let locks = self.lock_for_deleting()?;
+            if !self.holds_node()? {
+                self.make_way_for(&OwnedKeys::default(), &locks)?;
             }
+            Vec::from(locks)
         } else {
             vec![self.lock(LockKind::Replacing)?]
         };

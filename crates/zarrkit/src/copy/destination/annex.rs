@@ -9,7 +9,6 @@ use super::place::Folders;
 use super::{Workspace, disk, keys, modes};
 use crate::copy::job::Job;
 use crate::hierarchy::{EntryKind, Inventory, JOURNAL, OwnedKeys, Site, failed};
-use crate::lock::LockKind;
 use crate::{Error, ErrorKind, Location, Result};
 
 /// Each array of a folder is locked while it is exchanged, and a process can open only so many files.
@@ -85,7 +84,7 @@ impl Annex {
         workspace.sync()?;
         let mut locks = Vec::new();
         for array in Inventory::take(&site, &job.keys())?.arrays() {
-            locks.extend([array.lock(LockKind::Reshaping)?, array.lock(LockKind::Replacing)?]);
+            locks.extend(array.lock_for_deleting()?);
         }
         site.forget_in_catalogs()?;
         if exchange(&new, &self.destination).is_err() {
@@ -166,7 +165,7 @@ impl Annex {
             moved.map_err(|error| failed("move back", &from, error))?;
         }
         inventory.record()?;
-        inventory.delete(&[]).map(drop)
+        inventory.delete(&[])
     }
 
     fn rename(&self, from: &Path, to: &Path) -> Result<()> {

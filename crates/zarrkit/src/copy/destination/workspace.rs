@@ -13,7 +13,6 @@ use super::{disk, keys, modes};
 use crate::copy::job::Job;
 use crate::copy::source::SourceState;
 use crate::hierarchy::{EntryKind, Inventory, JOURNAL, OwnedKeys, Site, failed};
-use crate::lock::LockKind;
 use crate::{Error, ErrorKind, Node, Result};
 
 /// The folder for intermediate arrays and a staged copy.
@@ -72,7 +71,7 @@ impl Workspace {
         if self.journal.phase == Phase::Discarding {
             keys::wipe(&self.work(), &[])?;
             if !self.journal.is_staged {
-                let _reshaping = self.site.lock(LockKind::Reshaping)?;
+                let _locks = self.site.lock_for_deleting()?;
                 self.delete(&Self::remains(&self.site, job)?)?;
             }
             self.enter(Phase::Copying)?;
@@ -278,7 +277,7 @@ impl Workspace {
         // Without the staged copy, what is left of the old store is all there is.
         output.open()?;
         let new = Inventory::take(&output, &OwnedKeys::default())?.into_all_keys();
-        let _reshaping = self.site.lock(LockKind::Reshaping)?;
+        let _locks = self.site.lock_for_deleting()?;
         if self.journal.phase == Phase::Clearing {
             self.delete(&Inventory::take(&self.site, &new)?)?;
             self.enter(Phase::Moving)?;
@@ -294,7 +293,7 @@ impl Workspace {
     fn delete(&self, old: &Inventory) -> Result<()> {
         old.record()?;
         self.site.forget_in_catalogs()?;
-        old.delete(&OWN_NAMES).map(drop)
+        old.delete(&OWN_NAMES)
     }
 
     /// Follows the workspace's folder, which has been renamed.

@@ -116,6 +116,8 @@ impl Inventory {
             }
         }
         let readings = self.base.look_up(&folders, |(path, names)| read(&self.node(path), names));
+        // In a bucket, another process may be storing a node here just now.
+        DOCUMENTS.into_iter().for_each(|name| self.owned.add_file(name));
         let mut groups = BTreeSet::new();
         for (path, reading) in folders.into_keys().zip(readings) {
             if path.parent().is_none_or(|parent| groups.contains(&parent)) || new.has_node(&path) {

@@ -32,22 +32,24 @@ impl Site {
             return Ok(self.store.delete(self.path.as_str())?);
         }
         self.check_not_linked()?;
-        let locks = self.make_way_for(&OwnedKeys::default(), self.lock(LockKind::Reshaping)?)?;
-        drop(locks);
+        self.make_way_for(&OwnedKeys::default(), &self.lock_for_deleting()?)?;
         self.remove_if_empty()
     }
 
-    /// Deletes the node here, unless another file is in the way of `new`. It takes the site's lock
-    /// for reshaping, and gives the locks to hold until the new node is stored.
-    pub(super) fn make_way_for(&self, new: &OwnedKeys, lock: NodeLock) -> Result<Vec<NodeLock>> {
-        let copying = self.lock_out_copies()?;
+    /// Waits for whoever creates, resizes or writes the node here, and keeps all such out.
+    pub(crate) fn lock_for_deleting(&self) -> Result<[NodeLock; 2]> {
+        Ok([self.lock(LockKind::Reshaping)?, self.lock(LockKind::Replacing)?])
+    }
+
+    /// Deletes the node here, unless another file is in the way of `new`.
+    pub(super) fn make_way_for(&self, new: &OwnedKeys, locks: &[NodeLock; 2]) -> Result<()> {
+        let _copying = self.lock_out_copies()?;
         let old = Inventory::take(self, new)?;
         old.record()?;
         self.forget_in_catalogs()?;
-        let replacing = old.delete(&[])?;
-        lock.check()?;
-        self.store.delete(&self.path.key(OwnedKeys::RECORD))?;
-        Ok([replacing, lock].into_iter().chain(copying).collect())
+        old.delete(&[])?;
+        locks.iter().try_for_each(NodeLock::check)?;
+        Ok(self.store.delete(&self.path.key(OwnedKeys::RECORD))?)
     }
 
     /// A copy that is being built here would go on writing its chunks into the new node.
@@ -87,8 +89,8 @@ impl Inventory {
     }
 
     /// Deletes what the node owns, but for the [record](Self::record) and what is under the names
-    /// to `keep`. The caller holds the site's lock for reshaping, and gets that for replacing.
-    pub(crate) fn delete(&self, keep: &[&str]) -> Result<NodeLock> {
+    /// to `keep`. The caller holds the site's [locks](Site::lock_for_deleting).
+    pub(crate) fn delete(&self, keep: &[&str]) -> Result<()> {
         let is_kept = |key: &str| {
             key == OwnedKeys::RECORD || key.split('/').next().is_some_and(|it| keep.contains(&it))
         };
@@ -98,15 +100,13 @@ impl Inventory {
             });
             deleted.into_iter().collect::<Result<()>>()?;
         }
-        // With the documents gone no write can begin, so a stream of them cannot keep this waiting.
-        let replacing = self.site.lock(LockKind::Replacing)?;
         let mut entries = self.base.entries().filter(|entry| {
             entry.as_ref().map_or(true, |entry| self.owns(entry) && !is_kept(&entry.key))
         });
         loop {
             let batch = entries.by_ref().take(BATCH).collect::<Result<Vec<_>>>()?;
             if batch.is_empty() {
-                return Ok(replacing);
+                return Ok(());
             }
             let (folders, files): (Vec<_>, Vec<_>) =
                 batch.iter().partition(|entry| entry.kind == EntryKind::Folder);
@@ -118,14 +118,13 @@ impl Inventory {
         }
     }
 
-    /// Deletes one node's documents, and waits for the appends and writes under way to it.
+    /// Deletes one node's documents, once the appends and writes under way to it have ended.
     fn delete_documents(&self, path: &NodePath, mut keys: Vec<&String>) -> Result<()> {
         let node = self.node(path);
         let needs_locks = self.arrays.contains(path) && node.path != self.site.path;
-        let _reshaping = needs_locks.then(|| node.lock(LockKind::Reshaping)).transpose()?;
+        let _locks = needs_locks.then(|| node.lock_for_deleting()).transpose()?;
         keys.sort_by_key(|key| DOCUMENTS.iter().position(|name| key.ends_with(name)));
-        keys.iter().try_for_each(|key| self.base.store.delete(&self.base.path.key(key)))?;
-        needs_locks.then(|| node.lock(LockKind::Replacing)).transpose().map(drop)
+        Ok(keys.iter().try_for_each(|key| self.base.store.delete(&self.base.path.key(key)))?)
     }
 
     fn delete_file(&self, file: &Entry) -> Result<()> {
