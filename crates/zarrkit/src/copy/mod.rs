@@ -137,7 +137,7 @@ impl Copier {
         Self { reencode, ..self }
     }
 
-    /// Sets the most memory to use, in bytes. The default is 1 GiB.
+    /// Sets the most memory to use, in bytes, for chunks and metadata. The default is 1 GiB.
     pub fn max_memory(self, bytes: u64) -> Self {
         Self { max_memory: bytes, ..self }
     }
@@ -148,7 +148,8 @@ impl Copier {
         Self { overwrite, ..self }
     }
 
-    /// Sets whether to finish this same copy, however far it got. A different one is an error.
+    /// Sets whether to finish this same copy, however far it got. A different one is an error, as
+    /// is a source that has changed. If its store cannot show that, all is copied again.
     pub fn resume(self, resume: bool) -> Self {
         Self { resume, ..self }
     }

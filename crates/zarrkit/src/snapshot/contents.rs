@@ -6,7 +6,7 @@ use xxhash_rust::xxh3::{xxh3_128, xxh3_128_with_seed};
 use zarr_meta::{Format, NodePath};
 use zarr_store::{Address, Entry};
 
-use super::folder;
+use super::folder::{self, Folder};
 use super::names::{is_document, is_litter};
 use crate::hierarchy::{JOURNAL, Site};
 use crate::{Node, Result};
@@ -58,7 +58,7 @@ impl Contents {
             _ if !site.store.capabilities().can_list() => Ok(Self::unlisted(site)),
             // Only the root of the draft has a folder that is its own.
             _ if group.format() == Format::Draft && !group.path().is_root() => Ok(Self::new()),
-            Some(Address::Folder(root)) => Ok(folder::list(&root, &prefix, &prefix, &roles)?.0),
+            Some(Address::Folder(root)) => Ok(Folder::new(&root, &prefix, &roles).list(&prefix)?.0),
             _ => {
                 let listing = site.store.list(&prefix)?;
                 Self::of_entries(site, &prefix, listing.entries().iter().cloned().map(Ok), &roles)
@@ -76,7 +76,7 @@ impl Contents {
 
     pub(super) fn below(site: &Site, prefix: &str, roles: &Roles<'_>) -> Result<Self> {
         match site.store.address() {
-            Some(Address::Folder(root)) => folder::walk(site, &root, prefix, roles),
+            Some(Address::Folder(root)) => Folder::new(&root, prefix, roles).walk(site),
             _ => Self::of_entries(site, prefix, site.store.walk(prefix), roles),
         }
     }
