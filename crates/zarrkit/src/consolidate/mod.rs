@@ -4,10 +4,15 @@ mod survey;
 
 use std::collections::BTreeMap;
 
+use zarr_json::{Json, Report};
 use zarr_meta::{Consolidated, Format, NodeDocument, NodePath};
+use zarr_store::Change;
 
 pub(crate) use self::survey::{Folder, survey};
-use crate::{Config, Error, Group, Location, Result, UseConsolidated};
+use crate::hierarchy::Site;
+use crate::{Config, Error, ErrorKind, Group, Location, Result, UseConsolidated};
+
+const ATTEMPTS: usize = 5;
 
 /// Documents by their paths from one group.
 pub(crate) type Documents = BTreeMap<NodePath, NodeDocument>;
@@ -30,16 +35,57 @@ pub(crate) type Documents = BTreeMap<NodePath, NodeDocument>;
 pub fn consolidate(location: impl Into<Location>) -> Result<usize> {
     let group = location.into().edit()?.open()?.into_group()?;
     let (top, format) = (&group.node().site, group.node().format());
-    let (documents, holders) =
-        if format == Format::Draft { gather_draft(&group)? } else { gather(&group)? };
-    for holder in holders.iter().rev() {
-        let key = format.consolidated_key(&top.path.join(holder)).ok_or_else(|| {
-            Error::usage("in the draft format, only the root can hold consolidated metadata")
-        })?;
-        top.store.put(&key, &[&consolidated_bytes(format, &documents, holder)?])?;
+    let gather = || if format == Format::Draft { gather_draft(&group) } else { gather(&group) };
+    let (mut documents, mut holders) = gather()?;
+    for _ in 0..ATTEMPTS {
+        holders.iter().rev().try_for_each(|holder| store(top, format, &documents, holder))?;
+        // An edit that came in between would be missing from what has just been stored.
+        let stored;
+        (stored, (documents, holders)) = (documents, gather()?);
+        if documents.len() == stored.len() && documents.iter().zip(&stored).all(are_alike) {
+            top.store.flush()?;
+            return Ok(documents.len());
+        }
     }
-    top.store.flush()?;
-    Ok(documents.len())
+    let message = "the hierarchy keeps changing; consolidate it once its writers have finished";
+    Err(Error::new(ErrorKind::Changed, message))
+}
+
+fn store(top: &Site, format: Format, documents: &Documents, holder: &NodePath) -> Result<()> {
+    let site = top.at(top.path.join(holder));
+    let key = format.consolidated_key(&site.path).ok_or_else(|| {
+        Error::usage("in the draft format, only the root can hold consolidated metadata")
+    })?;
+    let bytes = consolidated_bytes(format, documents, holder)?;
+    if format != Format::V3 {
+        return Ok(site.store.put(&key, &[&bytes])?);
+    }
+    // This is the group's own document too, and a newer one must not be undone.
+    crate::hierarchy::update(&*site.store, &key, |now| {
+        let is_unchanged = match now {
+            Some(now) if now == documents[holder].json().stored_text().as_bytes() => true,
+            Some(now) => {
+                let now = site.parse_document(&key, now, &mut Report::default())?;
+                own_members(&now) == own_members(documents[holder].json())
+            }
+            None => false,
+        };
+        Ok(if is_unchanged { Change::Put(bytes.clone()) } else { Change::Keep })
+    })
+}
+
+fn own_members(document: &Json) -> Vec<(String, Json)> {
+    let mut members = document.as_members().unwrap_or_default();
+    members.retain(|(name, _)| name != "consolidated_metadata");
+    members
+}
+
+type Entry<'a> = (&'a NodePath, &'a NodeDocument);
+
+fn are_alike(((path, node), (other_path, other)): (Entry<'_>, Entry<'_>)) -> bool {
+    path == other_path
+        && node.attributes() == other.attributes()
+        && (node.json() == other.json() || own_members(node.json()) == own_members(other.json()))
 }
 
 /// The documents of the hierarchy, and the groups that are to hold a copy.

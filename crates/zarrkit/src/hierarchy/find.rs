@@ -99,7 +99,7 @@ impl Site {
         self.read_document(key)?.map(|bytes| self.parse_document(key, &bytes, report)).transpose()
     }
 
-    pub(super) fn parse_document(
+    pub(crate) fn parse_document(
         &self,
         key: &str,
         bytes: &[u8],

@@ -6,6 +6,7 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use zarr_testbed::{Fault, Proxy, Server};
+use zarrkit::store::{BlockingStore, RemoteStore, Store};
 use zarrkit::{Array, Config, DataType, ErrorKind, Location, RemoteOptions};
 
 const PROCESSES: u64 = 8;
@@ -24,10 +25,8 @@ fn before_bucket(proxy: &Proxy) -> Server {
     proxy.start(endpoint.trim_start_matches("http://").parse().unwrap())
 }
 
-/// Every process goes through the four shards in turn, so all are in one shard at about one time.
-fn write_from_processes(test: &str, url: &str, endpoint: Option<&Server>) {
-    let builder = Array::builder(&[WRITES * RUN], DataType::UINT64).chunks(&[32]).shards(&[1280]);
-    let array = builder.create(url).unwrap();
+/// Runs `test` in each of the processes, as a writer to `url`.
+fn run_writers(test: &str, url: &str, endpoint: Option<&Server>) {
     let start = |number| {
         let mut writer = Command::new(env::current_exe().unwrap());
         writer.args(["--ignored", "--exact", test]).env(WRITER, format!("{number} {url}"));
@@ -38,6 +37,23 @@ fn write_from_processes(test: &str, url: &str, endpoint: Option<&Server>) {
     writers.iter_mut().for_each(|writer| drop(writer.stdin.take()));
     let statuses: Vec<_> = writers.iter_mut().map(|writer| writer.wait().unwrap()).collect();
     assert!(statuses.iter().all(|status| status.success()), "{statuses:?}");
+}
+
+/// This process's number and array, if it is a writer.
+fn as_writer() -> Option<(u64, Array)> {
+    let task = env::var(WRITER).ok()?;
+    let (number, url) = task.split_once(' ').unwrap();
+    let array = Array::open(url).unwrap();
+    // The input ends once all have been started.
+    io::stdin().read_to_end(&mut Vec::new()).unwrap();
+    Some((number.parse().unwrap(), array))
+}
+
+/// Every process goes through the four shards in turn, so all are in one shard at about one time.
+fn write_from_processes(test: &str, url: &str, endpoint: Option<&Server>) {
+    let builder = Array::builder(&[WRITES * RUN], DataType::UINT64).chunks(&[32]).shards(&[1280]);
+    let array = builder.create(url).unwrap();
+    run_writers(test, url, endpoint);
     let found: Vec<u64> = array.read(..).unwrap();
     let lost = found.iter().zip(1..).filter(|&(&found, expected)| found != expected).count();
     assert_eq!(lost, 0, "elements were lost");
@@ -46,12 +62,8 @@ fn write_from_processes(test: &str, url: &str, endpoint: Option<&Server>) {
 
 /// Does a writer's share, if this process is one.
 fn is_writer() -> bool {
-    let Ok(task) = env::var(WRITER) else { return false };
-    let (number, url) = task.split_once(' ').unwrap();
-    let array = Array::open(url).unwrap();
-    // The input ends once all have been started.
-    io::stdin().read_to_end(&mut Vec::new()).unwrap();
-    for write in (number.parse().unwrap()..WRITES).step_by(PROCESSES as usize) {
+    let Some((number, array)) = as_writer() else { return false };
+    for write in (number..WRITES).step_by(PROCESSES as usize) {
         let run = write * RUN..(write + 1) * RUN;
         let values: Vec<u64> = run.clone().map(|index| index + 1).collect();
         array.write(run, values).unwrap();
@@ -88,6 +100,31 @@ fn writers_in_a_bucket() {
         println!("that took {puts} puts, with {} requests made to fail", proxy.injected());
         assert!(puts as u64 > WRITES + proxy.injected() + 10, "the writers hardly met");
     }
+}
+
+#[test]
+#[ignore = "cargo xtask interop runs it"]
+fn appenders_in_a_folder_and_after_a_killed_one_in_a_bucket() {
+    const APPENDS: u64 = 200;
+    if let Some((number, mut array)) = as_writer() {
+        let mut own = (number..APPENDS).step_by(PROCESSES as usize);
+        return own.try_for_each(|value| array.append(0, [value + 1])).unwrap();
+    }
+    let (folder, bucket) = (tempfile::tempdir().unwrap(), in_bucket("appenders"));
+    let store = BlockingStore::new(RemoteStore::new(&bucket, &RemoteOptions::default()).unwrap());
+    store.put(".zarrkit-reshaping.lease", &[b"killed 0\n"]).unwrap();
+    for url in [folder.path().to_str().unwrap(), &bucket] {
+        Array::builder(&[0], DataType::UINT64).chunks(&[16]).create(url).unwrap();
+        run_writers(
+            "contention::appenders_in_a_folder_and_after_a_killed_one_in_a_bucket",
+            url,
+            None,
+        );
+        let mut found: Vec<u64> = Array::open(url).unwrap().read(..).unwrap();
+        found.sort();
+        assert_eq!(found, Vec::from_iter(1..=APPENDS));
+    }
+    assert_eq!(store.list("").unwrap().keys().collect::<Vec<_>>(), ["zarr.json"]);
 }
 
 #[test]

@@ -315,7 +315,7 @@ fn the_ranges_of_one_shard_are_fetched_side_by_side() {
 fn bytes_in_flight_are_bounded() {
     let mock = Mock::default();
     let config = Config::default().with_bytes_in_flight(500);
-    let array = written(mock.client_with(config), [5000, 0, 100]);
+    let array = written(mock.reader_with(config), [5000, 0, 100]);
     mock.assert_width("c/", 5, || assert_reads(&array, 0..5000));
     mock.assert_width("c/", 5, || array.for_each_block(|_| Ok::<_, Error>(())).unwrap());
     mock.assert_width("c/", 5, || array.write(.., pattern(0..5000)).unwrap());
@@ -323,7 +323,7 @@ fn bytes_in_flight_are_bounded() {
     // A shard too large for one request comes in ranges.
     let mock = Mock::default();
     let array =
-        written(mock.client_with(Config::default().with_bytes_in_flight(600)), [5000, 5000, 200]);
+        written(mock.reader_with(Config::default().with_bytes_in_flight(600)), [5000, 5000, 200]);
     mock.assert_width("range", 3, || assert_reads(&array, 0..5000));
 }
 

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use zarrkit::{Array, Format, Group, Location, Migrator, Validator, consolidate};
 
 use super::layouts;
+use crate::mock::Mock;
 
 /// Every copy says what the nodes' own documents do.
 #[track_caller]
@@ -104,4 +105,44 @@ fn a_new_entry_has_its_groups_and_lies_beside_its_siblings() {
     fs::write(&document, before).unwrap();
     create("c/x");
     assert_eq!(paths(), ["a", "a/x", "a/y", "b", "b/x", "c", "c/x"]);
+}
+
+#[test]
+fn consolidating_loses_no_edit_that_comes_meanwhile() {
+    let bucket = Mock::default();
+    layouts(3)[0].clone().create(bucket.client().at("a")).unwrap();
+    let mut edits =
+        vec![("zarr.json", "attributes", json!({"a": 1})), ("a/zarr.json", "shape", json!([9]))];
+    bucket.before_each(move |request, values| {
+        if request == "put-if zarr.json"
+            && let Some((key, member, value)) = edits.pop()
+        {
+            let mut document: Value = serde_json::from_slice(&values.get(key).unwrap()).unwrap();
+            document[member] = value;
+            values.set(key, Some(document.to_string().into()));
+        }
+        Ok(())
+    });
+    consolidate(bucket.client()).unwrap();
+    let root: Value =
+        serde_json::from_slice(&bucket.state().values.get("zarr.json").unwrap()).unwrap();
+    let shape = &root["consolidated_metadata"]["metadata"]["a"]["shape"];
+    assert_eq!((&root["attributes"], shape), (&json!({"a": 1}), &json!([9])));
+}
+
+#[cfg(feature = "s3")]
+#[test]
+fn edits_in_a_bucket_reach_the_groups_above_the_url() {
+    for format in [Format::V2, Format::V3] {
+        let server = zarr_testbed::Bucket::default().serve();
+        let options = zarrkit::RemoteOptions::default()
+            .with_environment(false)
+            .with_variable("AWS_ENDPOINT_URL", server.url(""))
+            .with_variable("AWS_ACCESS_KEY_ID", "key")
+            .with_variable("AWS_SECRET_ACCESS_KEY", "secret");
+        let config = zarrkit::Config::default().with_remote(options);
+        let at =
+            |path: &str| Location::from(format!("s3://bucket/g{path}")).with_config(config.clone());
+        edit_by_own_paths(&at, format);
+    }
 }

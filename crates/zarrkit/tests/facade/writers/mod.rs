@@ -4,6 +4,8 @@ mod appends;
 mod catalogs;
 mod faulty;
 mod handles;
+mod history;
+mod model;
 
 use zarrkit::{Array, ArrayBuilder, DataType, Format, Location, MemoryStore};
 
