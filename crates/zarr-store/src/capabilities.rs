@@ -10,6 +10,7 @@ pub struct Capabilities {
     versions: bool,
     conditional_puts: bool,
     conditional_deletes: bool,
+    undoable_deletes: bool,
     isolation: Isolation,
 }
 
@@ -64,6 +65,12 @@ impl Capabilities {
         self.conditional_deletes
     }
 
+    /// Whether an update that began before a deletion may bring the old value back, as on services
+    /// that ignore the condition on a write once its key is gone.
+    pub fn has_undoable_deletes(self) -> bool {
+        self.undoable_deletes
+    }
+
     /// Which concurrent updates are kept apart.
     pub fn isolation(self) -> Isolation {
         self.isolation
@@ -109,6 +116,12 @@ impl Capabilities {
     #[must_use]
     pub fn with_conditional_deletes(self, conditional_deletes: bool) -> Self {
         Self { conditional_deletes, ..self }
+    }
+
+    /// Sets [`has_undoable_deletes`](Self::has_undoable_deletes).
+    #[must_use]
+    pub fn with_undoable_deletes(self, undoable_deletes: bool) -> Self {
+        Self { undoable_deletes, ..self }
     }
 
     /// Sets [`isolation`](Self::isolation).

@@ -242,11 +242,14 @@ impl AsyncStore for RemoteStore {
     fn capabilities(&self) -> Capabilities {
         let is_bucket = self.place.service != Service::Web;
         let has_conditions = self.options.variables.get("AWS_CONDITIONAL_PUT") != Some("disabled");
+        let is_compatible =
+            self.place.service == Service::S3 && self.options.variables.endpoint().is_some();
         Capabilities::default()
             .with_ranged_reads(true)
             .with_versions(true)
             .with_list(is_bucket)
             .with_write(is_bucket)
             .with_conditional_puts(is_bucket && has_conditions)
+            .with_undoable_deletes(is_compatible && has_conditions)
     }
 }

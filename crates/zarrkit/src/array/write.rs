@@ -135,7 +135,13 @@ impl ChunkWrite<'_> {
         }
         // The scratch is for the next chunk while this one is on its way.
         let copy = |encoded: Option<&[u8]>| encoded.map(<[u8]>::to_vec);
-        let encoded = computing(scratch, |scratch| pipeline.encode(old, source, scratch, copy))?;
+        let mut encoded = computing(scratch, |it| pipeline.encode(old, source, it, copy))?;
+        if encoded.is_none() && array.store().capabilities().has_undoable_deletes() {
+            if array.store().size(key)?.is_none() {
+                return Ok(());
+            }
+            encoded = computing(scratch, |it| pipeline.encode_always(old, source, it, copy))?;
+        }
         array.put_chunk(key, encoded.as_deref())
     }
 

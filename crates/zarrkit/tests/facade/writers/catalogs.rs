@@ -135,14 +135,6 @@ fn consolidating_loses_no_edit_that_comes_meanwhile() {
 fn edits_in_a_bucket_reach_the_groups_above_the_url() {
     for format in [Format::V2, Format::V3] {
         let server = zarr_testbed::Bucket::default().serve();
-        let options = zarrkit::RemoteOptions::default()
-            .with_environment(false)
-            .with_variable("AWS_ENDPOINT_URL", server.url(""))
-            .with_variable("AWS_ACCESS_KEY_ID", "key")
-            .with_variable("AWS_SECRET_ACCESS_KEY", "secret");
-        let config = zarrkit::Config::default().with_remote(options);
-        let at =
-            |path: &str| Location::from(format!("s3://bucket/g{path}")).with_config(config.clone());
-        edit_by_own_paths(&at, format);
+        edit_by_own_paths(&|path| super::in_bucket(&server, &format!("g{path}")), format);
     }
 }

@@ -134,3 +134,15 @@ fn a_write_of_part_of_a_chunk_does_not_undo_one_of_all_of_it() {
     let plain = Plain::default();
     test(&|| Location::new(plain.clone()));
 }
+
+#[cfg(feature = "s3")]
+#[test]
+fn an_emptied_chunk_is_not_deleted_where_another_writer_could_bring_it_back() {
+    let bucket = zarr_testbed::Bucket::default();
+    let server = bucket.serve();
+    let array = layouts(20)[0].clone().create(super::in_bucket(&server, "a")).unwrap();
+    array.write(0..10, [1; 10]).unwrap();
+    array.write(.., [0; 20]).unwrap();
+    assert_eq!(bucket.keys(), ["a/c/0", "a/zarr.json"]);
+    assert_eq!(array.read::<Vec<i32>>(..).unwrap(), [0; 20]);
+}

@@ -27,6 +27,17 @@ fn in_each_store(test: impl Fn(&(dyn Fn() -> Location + Sync))) {
     test(&|| bucket.client());
 }
 
+#[cfg(feature = "s3")]
+fn in_bucket(server: &zarr_testbed::Server, path: &str) -> Location {
+    let options = zarrkit::RemoteOptions::default()
+        .with_environment(false)
+        .with_variable("AWS_ENDPOINT_URL", server.url(""))
+        .with_variable("AWS_ACCESS_KEY_ID", "key")
+        .with_variable("AWS_SECRET_ACCESS_KEY", "secret");
+    let config = zarrkit::Config::default().with_remote(options);
+    Location::from(format!("s3://bucket/{path}")).with_config(config)
+}
+
 /// Chunks or shards of ten elements, in each format.
 fn layouts(length: u64) -> [ArrayBuilder; 3] {
     let builder = Array::builder(&[length], DataType::INT32).chunks(&[10]);
