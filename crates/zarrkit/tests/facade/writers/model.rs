@@ -161,7 +161,11 @@ fn run(store: impl Store, seed: u64) -> BTreeMap<&'static str, u64> {
     });
     store.fail_when(|_| false);
     // If the last overwrite failed, running it again must work.
-    if !trial.history.read(|| read(&trial.array).ok()) {
+    if trial.history.read(|| read(&trial.array).ok()) {
+        // While there were writers, most copies found their source changed.
+        let is_copied = trial.copy(&mut Rng::with_seed(seed));
+        *trial.successes.lock().unwrap().entry("copy").or_default() += u64::from(is_copied);
+    } else {
         assert!(Array::open(&trial.array).is_err(), "{:?}", read(&trial.array));
         let builder = Array::builder(&[LONGEST], DataType::INT64).chunks(&[6]).overwrite(true);
         assert_eq!(builder.create(&trial.array).unwrap().read::<Vec<i64>>(..).unwrap(), [0; 60]);
