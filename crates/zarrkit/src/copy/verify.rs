@@ -2,6 +2,8 @@
 //!
 //! A finished copy keeps no record of how it was made, so its metadata and its values are compared.
 
+use std::collections::BTreeSet;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
@@ -9,15 +11,16 @@ use zarr_codecs::{Elements, ElementsRef};
 use zarr_dtype::Kind;
 
 use super::array::ArrayCopy;
-use super::boxes::{overlap, points, position, tile_extent, tiles_under, whole};
+use super::boxes::{cells_under, overlap, points, position, tile_extent, tiles_under, whole};
 use super::job::Job;
 use super::memory::{Cost, Footprint, Span};
 use super::scan::{Part, scan};
 use super::stored::Stored;
-use super::transfer::{Method, json_strings};
+use super::transfer::{Method, Transfer, json_strings};
 use crate::diff::first_difference;
+use crate::hierarchy::Site;
 use crate::snapshot::Snapshot;
-use crate::{Array, ErrorKind, Node, Result};
+use crate::{Array, ErrorKind, MemoryStore, Node, NodePath, Result};
 
 impl Job {
     pub(super) fn is_done_at(&self, root: &Node) -> Result<bool> {
@@ -62,11 +65,14 @@ impl Job {
             let copy = Node::unsaved(site, own.target.node().document().clone()).into_array()?;
             let in_copy = Snapshot::take(&copy)?.0.stored;
             let checksum = |array, stored| self.checksum(own, element_size, array, stored);
-            let is_same = own.is_lossy
-                || own.method == Method::Bytes
+            let is_same = if own.is_lossy {
+                encodes_alike(own, &copy, &in_copy)?
+            } else {
+                own.method == Method::Bytes
                     && !own.fills_gaps()
                     && has_same_bytes(own, &copy, &in_copy)?
-                || checksum(&own.source, &own.stored)? == checksum(&copy, &in_copy)?;
+                    || checksum(&own.source, &own.stored)? == checksum(&copy, &in_copy)?
+            };
             if !is_same {
                 return Ok(false);
             }
@@ -120,6 +126,31 @@ impl Job {
         })?;
         Ok(sum.into_inner())
     }
+}
+
+/// A lossy copy's values are not the source's, so each of its cells is encoded again to compare.
+fn encodes_alike(own: &ArrayCopy, copy: &Array, in_copy: &Stored) -> Result<bool> {
+    let (source, grid) = (&own.source, copy.metadata().grid());
+    let site =
+        Site::new(Arc::new(MemoryStore::new()), copy.config().clone().into(), NodePath::root());
+    let to = Node::unsaved(site, copy.node().document().clone()).into_array()?;
+    let (from, fills_gaps) = (source.clone(), own.fills_gaps());
+    let transfer = Transfer { from, to, method: own.method, fills_gaps, expires_with: None };
+    let mut cells: BTreeSet<_> =
+        if fills_gaps { &Stored::Any } else { in_copy }.cells(copy).collect();
+    for cell in own.stored.cells(source) {
+        cells.extend(points(cells_under(&source.extent(&cell), grid)));
+    }
+    for cell in cells {
+        let only: Vec<_> = cell.iter().map(|&index| index..index + 1).collect();
+        source.config().run(|scratch| transfer.values(&only, scratch))?;
+        let (again, key) = (transfer.to.store(), transfer.to.chunk_key(&cell));
+        if again.get(&key)? != copy.store().get(&copy.chunk_key(&cell))? {
+            return Ok(false);
+        }
+        again.delete(&key)?;
+    }
+    Ok(true)
 }
 
 /// This is quicker than decoding, and works for chunks that cannot be decoded.

@@ -235,6 +235,22 @@ fn resuming_after_a_power_cut_accepts_no_lost_chunk() {
     }
 }
 
+#[cfg(feature = "zfp")]
+#[test]
+fn a_lossy_copy_of_other_values_is_not_taken_for_this_one() {
+    let (from, to) = (Watched::new().root(), Watched::new().root());
+    let array = Array::builder(&[8], DataType::FLOAT32).chunks(&[2]).create(&from).unwrap();
+    array.write(.., [1.3_f32; 8]).unwrap();
+    let rounding = r#"{"id": "zfpy", "mode": 4, "tolerance": 0.5}"#.parse().unwrap();
+    let copy =
+        copier(&from).format(Format::V2).chunks(shape("3")).compressor(rounding).resume(true);
+    copy.clone().copy_to(&to).unwrap();
+    assert_ne!(Array::open(&to).unwrap().read::<Vec<f32>>(..).unwrap(), [1.3; 8]);
+    copy.clone().copy_to(&to).unwrap();
+    array.write(7..8, [50.0_f32]).unwrap();
+    assert_refused(copy.copy_to(&to), &["different store"]);
+}
+
 #[cfg(unix)]
 mod modes {
     use std::os::unix::fs::PermissionsExt;
