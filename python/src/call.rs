@@ -19,6 +19,7 @@ pub(crate) fn raise(py: Python<'_>, error: impl Into<Error>) -> PyErr {
     let class = match error.kind() {
         ErrorKind::NotFound => "NotFoundError",
         ErrorKind::AlreadyExists => "AlreadyExistsError",
+        ErrorKind::Changed => "ChangedError",
         ErrorKind::Invalid | ErrorKind::Damaged => "InvalidError",
         ErrorKind::Unsupported | ErrorKind::TooLarge => "UnsupportedError",
         ErrorKind::Store if error.store_error().is_some_and(is_denied) => "AccessDeniedError",

@@ -129,6 +129,12 @@ impl Plan {
     fn finish(&self, py: Python<'_>) -> PyResult<()> {
         self.end(py, CopyPlan::finish)
     }
+
+    /// Gives up the claim now, since a traceback can keep this object for long.
+    fn close(&self, py: Python<'_>) {
+        let plan = self.plan.lock().unwrap_or_else(PoisonError::into_inner).take();
+        py.detach(|| drop(plan));
+    }
 }
 
 /// The stages of a copy that another process has started.

@@ -14,7 +14,8 @@ use crate::buffer::Buffer;
 use crate::call::{detached, exception, raise};
 use crate::lent::Lent;
 use crate::node::{self, Node};
-use crate::place::{Store, Threads};
+use crate::place::Threads;
+use crate::store::Store;
 use crate::strings::Strings;
 
 /// An array whose metadata zarr-python holds.
@@ -26,24 +27,27 @@ struct Described<'py> {
     document: String,
     threads: Bound<'py, Threads>,
     requests: usize,
+    is_checked: bool,
 }
 
 impl Described<'_> {
     fn bind(&self) -> PyResult<Array> {
         let config = self.threads.get().0.clone();
         let location = match self.store.cast::<Store>() {
-            Ok(store) => store.get().0.clone().with_config(config),
+            Ok(store) => store.get().root.clone().with_config(config),
             Err(_) => Location::new(Lent::new(&self.store)?).with_config(
                 config.with_requests_in_flight(self.requests).with_index_cache_bytes(0),
             ),
         };
         let format = if self.zarr_format == 2 { Format::V2 } else { Format::V3 };
         let text = |key: &str| (!key.ends_with(".zattrs")).then_some(&self.document);
-        let bind = || {
+        let bind = || -> zarrkit::Result<Array> {
             let (path, limits) = (NodePath::from_key(&self.path)?, Default::default());
             let document =
                 NodeDocument::from_stored(format, &path, text, &limits, &mut Report::default())?;
-            Array::from_document(location.at(&self.path), document.expect("its text was given"))
+            let document = document.expect("its text was given");
+            let array = Array::from_document(location.at(&self.path), document)?;
+            Ok(if self.is_checked { array.with_metadata_check() } else { array })
         };
         // zarr-python has accepted this metadata, so whatever is wrong here, it may be able to cope.
         let py = self.store.py();

@@ -1,4 +1,4 @@
-//! A store that is a Python object, and hands over its bytes. See `zarrkit/_stores.py`.
+//! A store that is a Python object, and hands over its bytes. See `zarrkit/_lender.py`.
 
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
@@ -10,18 +10,21 @@ use crate::buffer::Buffer;
 
 /// zarr-python's stores tell neither the size nor the version of what they give part of. So a shard
 /// is taken to be this long and never to change, and a range past its real end fails by coming short.
+/// `zarrkit/_shards.py` finds out afterwards whether it did change.
 const ASSUMED_SIZE: u64 = 1 << 62;
 
 #[derive(Debug)]
 pub(crate) struct Lent {
     lender: Py<PyAny>,
     is_remote: bool,
+    has_ranges: bool,
 }
 
 impl Lent {
     pub(crate) fn new(lender: &Bound<'_, PyAny>) -> PyResult<Self> {
         let is_remote = lender.getattr("is_remote")?.extract()?;
-        Ok(Self { lender: lender.clone().unbind(), is_remote })
+        let has_ranges = lender.getattr("has_ranges")?.extract()?;
+        Ok(Self { lender: lender.clone().unbind(), is_remote, has_ranges })
     }
 
     /// The lender keeps the exception itself, to raise in place of this error.
@@ -80,6 +83,6 @@ impl Store for Lent {
     fn capabilities(&self) -> Capabilities {
         let remote = self.is_remote;
         let capabilities = Capabilities::default().with_write(true).with_remote(remote);
-        capabilities.with_ranged_reads(remote).with_versions(remote)
+        capabilities.with_ranged_reads(self.has_ranges).with_versions(remote)
     }
 }

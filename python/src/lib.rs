@@ -9,6 +9,7 @@ mod elements;
 mod lent;
 mod node;
 mod place;
+mod store;
 mod strings;
 
 use pyo3::prelude::*;
@@ -32,7 +33,8 @@ mod native {
         copy::{Plan, Stages, size},
         elements::{read, write},
         node::Node,
-        place::{Store, Threads},
+        place::Threads,
+        store::Store,
     };
 
     #[pymodule_export]

@@ -1,14 +1,11 @@
-//! Stores, and the threads that work on them.
+//! Where stores are, and the threads that work on them.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use pyo3::prelude::*;
-use zarrkit::store::RemoteStore;
-use zarrkit::{Config, FileStore, Location, RemoteOptions};
-
-use crate::call::detached;
+use zarrkit::{Config, Location, RemoteOptions};
 
 /// A budget of threads and their scratch memory, which calls share.
 #[pyclass(frozen, module = "zarrkit._native")]
@@ -30,12 +27,14 @@ pub(crate) struct Place {
     anonymous: bool,
     forbidden_is_missing: bool,
     variables: BTreeMap<String, String>,
+    profile: Option<String>,
+    endpoint_url: Option<String>,
     retries: Option<u32>,
     timeout: Option<f64>,
 }
 
 impl Place {
-    fn options(&self) -> RemoteOptions {
+    pub(crate) fn options(&self) -> RemoteOptions {
         let options = RemoteOptions::default()
             .with_anonymous(self.anonymous)
             .with_forbidden_is_missing(self.forbidden_is_missing);
@@ -45,36 +44,16 @@ impl Place {
             .into_iter()
             .map(Duration::from_secs_f64)
             .fold(options, RemoteOptions::with_timeout);
-        self.variables
-            .iter()
+        let named = [("AWS_PROFILE", &self.profile), ("AWS_ENDPOINT_URL_S3", &self.endpoint_url)];
+        let named = named.into_iter().filter_map(|(name, value)| Some((name, value.as_ref()?)));
+        let variables = self.variables.iter().map(|(name, value)| (name.as_str(), value));
+        variables
+            .chain(named)
             .fold(options, |options, (name, value)| options.with_variable(name, value))
     }
 
     pub(crate) fn location(&self, config: &Config) -> Location {
         let config = config.clone().with_remote(self.options());
         Location::from(&self.store).with_config(config).at(&self.node)
-    }
-}
-
-/// An open store, whose connections and shard indexes outlast a call.
-#[pyclass(frozen, module = "zarrkit._native")]
-pub(crate) struct Store(pub(crate) Location);
-
-#[pymethods]
-impl Store {
-    #[staticmethod]
-    fn folder(py: Python<'_>, path: PathBuf) -> PyResult<Self> {
-        detached(py, || Ok(Self(Location::new(FileStore::new(path)?))))
-    }
-
-    #[staticmethod]
-    fn remote(py: Python<'_>, place: Place) -> PyResult<Self> {
-        let (url, options) = (place.store.to_string_lossy(), place.options());
-        detached(py, || Ok(Self(Location::from_async(RemoteStore::new(&url, &options)?))))
-    }
-
-    /// Fails unless there is a node at `path`.
-    fn check(&self, py: Python<'_>, path: &str) -> PyResult<()> {
-        detached(py, || zarrkit::Node::open(self.0.at(path)).map(drop))
     }
 }

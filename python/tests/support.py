@@ -5,15 +5,23 @@ import functools
 import http.server
 import os
 import threading
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import zarr
+from zarr.codecs import GzipCodec
 
 ROOT = Path(__file__).parents[2]
 CASES = ROOT / "conformance/stores"
 OURS = {"codec_pipeline.path": "zarrkit.CodecPipeline", "codec_pipeline.strict": True}
+LENIENT = OURS | {"codec_pipeline.strict": False}
 THEIRS = {"codec_pipeline.path": "zarr.core.codec_pipeline.BatchedCodecPipeline"}
+
+
+@dataclass(frozen=True)
+class OtherGzip(GzipCodec):
+    """gzip from another package, so zarr-python's pipeline takes over."""
 
 
 def reopened(array, settings, store=None):
@@ -38,6 +46,15 @@ def numbers(shape, dtype="i4"):
     return np.arange(1, 1 + np.prod(shape, dtype=int)).reshape(shape).astype(dtype)
 
 
+def local_cluster(workers):
+    from distributed import LocalCluster
+
+    # Even without a dashboard the scheduler serves its health over HTTP, and would take a fixed port for that.
+    scheduler = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    address = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_kwargs": scheduler}
+    return LocalCluster(n_workers=workers, threads_per_worker=1, **address)
+
+
 def s3fs_options():
     names = {"endpoint_url": "AWS_ENDPOINT_URL", "key": "AWS_ACCESS_KEY_ID", "secret": "AWS_SECRET_ACCESS_KEY"}
     return {option: os.environ[name] for option, name in names.items()}
@@ -45,12 +62,11 @@ def s3fs_options():
 
 @contextlib.contextmanager
 def web_server(folder, before=lambda path: None):
-    """Serves a folder on loopback, and gives its URL. `before` sees each request's path."""
+    """Serves a folder on loopback, and gives its URL. `before` sees each request's path, and may say "refuse"."""
 
     class Handler(http.server.SimpleHTTPRequestHandler):
         def send_head(self):
-            before(self.path)
-            return super().send_head()
+            return self.send_error(400) if before(self.path) == "refuse" else super().send_head()
 
         def log_message(self, *arguments):
             pass

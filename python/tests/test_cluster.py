@@ -12,8 +12,8 @@ import numpy as np
 import pytest
 import zarr
 import zarrkit
-from distributed import Client, LocalCluster, WorkerPlugin
-from support import ROOT, THEIRS, assert_same, s3fs_options, web_server
+from distributed import Client, WorkerPlugin
+from support import ROOT, THEIRS, assert_same, local_cluster, s3fs_options, web_server
 from zarrkit import _copy
 
 VALUES = np.random.default_rng(1).integers(1000, size=(96, 256, 256), dtype="u2")
@@ -22,10 +22,7 @@ RECHUNK = {"chunks": (96, 8, 8), "shards": (96, 32, 32), "max_memory": "4MiB", "
 
 @pytest.fixture(scope="module")
 def client():
-    # Even without a dashboard the scheduler serves its health over HTTP, and would take a fixed port for that.
-    scheduler = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
-    address = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_kwargs": scheduler}
-    with LocalCluster(n_workers=3, threads_per_worker=1, **address) as cluster, Client(cluster) as client:
+    with local_cluster(3) as cluster, Client(cluster) as client:
         yield client
 
 
@@ -84,6 +81,32 @@ def test_a_workers_failure_names_the_key_and_leaves_no_array(client, tmp_path):
     assert not (tmp_path / "copy/zarr.json").exists()
 
 
+def test_a_failed_copy_has_ended_its_tasks_and_given_up_the_destination(client, tmp_path, monkeypatch):
+    """The first chunk that a worker asks for is held back, and every other is refused."""
+    values, distribute = VALUES[:12, 0], _copy._distribute
+    zarr.create_array(tmp_path / "web", data=values, chunks=(1, 256))
+    unheld, has_raised, was_late = [], threading.Event(), []
+
+    def arm(*arguments):
+        unheld.append(threading.Lock())
+        distribute(*arguments)
+
+    def hold_or_refuse(path):
+        if unheld and path.startswith("/c/"):
+            return was_late.append(has_raised.wait(2)) if unheld[0].acquire(blocking=False) else "refuse"
+
+    monkeypatch.setattr(_copy, "_distribute", arm)
+    with web_server(tmp_path / "web", hold_or_refuse) as url:
+        with pytest.raises(zarrkit.StoreError) as caught:
+            zarrkit.copy(url, tmp_path / "copy", reencode=True, client=client)
+        has_raised.set()
+        assert was_late == [False]
+    zarr.create_array(tmp_path / "sound", data=values)
+    zarrkit.copy(tmp_path / "sound", tmp_path / "copy", overwrite=True)
+    assert caught.value.key.startswith("c/")
+    assert_same(zarrkit.open(tmp_path / "copy")[...], values)
+
+
 def test_workers_read_and_write_through_both_kinds_of_array(client, source, s3):
     target = zarr.create_array(
         f"{s3}/sums", shape=(96, 256), dtype="u8", chunks=(8, 256), storage_options=s3fs_options()
@@ -129,7 +152,7 @@ def test_the_manual_has_the_plans_for_100_terabytes(tmp_path, monkeypatch, optio
 
 
 @pytest.mark.parametrize("page", ["docs/python.md", "python/README.md"])
-def test_the_examples_in_the_manual(client, page, tmp_path, monkeypatch):
+def test_the_examples_in_the_manual(client, restored_settings, page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     examples = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
     assert examples

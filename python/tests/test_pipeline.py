@@ -10,7 +10,7 @@ import pytest
 import xarray as xr
 import zarr
 import zarrkit
-from support import OURS, THEIRS, assert_same, numbers, reopened
+from support import LENIENT, OURS, THEIRS, assert_same, numbers, reopened
 from zarr.codecs import GzipCodec
 from zarr.core.buffer import cpu
 from zarr.errors import ChunkNotFoundError
@@ -251,7 +251,8 @@ def test_a_batch_that_is_no_box_is_not_taken_for_one(tmp_path):
 @pytest.mark.parametrize("wrap", [lambda store: store, zarr.storage.WrapperStore])
 @pytest.mark.parametrize("damage", [lambda data: data[:-5], lambda data: b"", lambda data: b"\xff" * len(data)])
 def test_a_damaged_chunk_is_an_exception_that_names_its_key(tmp_path, layout, wrap, damage):
-    array = create(wrap(zarr.storage.LocalStore(tmp_path)), numbers((5, 7)), **layout)
+    with zarr.config.set(LENIENT):
+        array = create(wrap(zarr.storage.LocalStore(tmp_path)), numbers((5, 7)), **layout)
     array[...] = numbers((5, 7))
     key = f"{array.path}/{array.metadata.encode_chunk_key((0, 1))}"
     (tmp_path / key).write_bytes(damage((tmp_path / key).read_bytes()))

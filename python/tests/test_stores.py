@@ -1,7 +1,9 @@
 """Which stores the pipeline reaches by itself, and that the others keep their say."""
 
 import asyncio
+import json
 import os
+import pickle
 import uuid
 from unittest import mock
 
@@ -10,8 +12,9 @@ import obstore.store
 import pytest
 import zarr
 import zarrkit
-from support import OURS, THEIRS, assert_same, numbers, reopened, s3fs_options, web_server
+from support import LENIENT, OURS, THEIRS, assert_same, numbers, reopened, s3fs_options, web_server
 from zarr.abc.store import RangeByteRequest, SuffixByteRequest
+from zarr.core.sync import sync
 from zarr.storage import FsspecStore, LocalStore, MemoryStore, ObjectStore, WrapperStore, ZipStore
 
 VALUES = numbers((12, 10))
@@ -72,9 +75,15 @@ NATIVE = {
     "file URL": lambda s3, folder: FsspecStore.from_url(folder.as_uri(), {"auto_mkdir": True}),
     "s3fs": lambda s3, folder: FsspecStore.from_url(s3, s3fs_options()),
     "s3fs, from the environment": lambda s3, folder: FsspecStore.from_url(s3),
+    "s3fs, with patience": lambda s3, folder: FsspecStore.from_url(
+        s3, {"default_cache_type": "none", "config_kwargs": {"retries": {"max_attempts": 3}}, "client_kwargs": {}}
+    ),
     "adlfs": adlfs_store,
     "obstore folder": lambda s3, folder: ObjectStore(obstore.store.LocalStore(folder)),
     "obstore S3": obstore_s3,
+    "obstore S3, from the environment": lambda s3, folder: ObjectStore(
+        obstore.store.S3Store.from_url(s3, client_options={"allow_http": True})
+    ),
     "obstore Azure": obstore_azure,
 }
 
@@ -111,8 +120,77 @@ def test_a_web_server_is_read_natively(make, tmp_path, chunk_requests):
     assert chunk_requests == []
 
 
+@pytest.mark.parametrize(
+    ("kind", "name"),
+    [("s3fs", "100% wool #1+é"), ("s3fs", "a%20b"), ("file URL", "100% wool?"), ("obstore S3", "Łódź (north)")],
+)
+def test_a_name_may_have_any_letters(kind, name, s3, tmp_path, chunk_requests):
+    array = zarr.create_array(NATIVE[kind](s3, tmp_path), name=name, shape=VALUES.shape, dtype="i4", chunks=(4, 10))
+    exercise(array)
+    assert chunk_requests == []
+    assert_same(reopened(array, THEIRS)[...], VALUES)
+
+
+def test_a_first_check_that_fails_is_not_held_against_the_store(s3, chunk_requests):
+    array = create(FsspecStore.from_url(s3))
+    document = sync((array.store_path / "zarr.json").get())
+    sync((array.store_path / "zarr.json").delete())
+    assert array[0, 0] == 0
+    sync((array.store_path / "zarr.json").set(document))
+    assert chunk_requests != []
+    chunk_requests.clear()
+    exercise(array)
+    assert chunk_requests == []
+
+
+@pytest.fixture
+def profiles(tmp_path, monkeypatch):
+    """Moves the keys and the endpoint from the environment to the profile that is named."""
+
+    def move(name, *, by_process=False):
+        given = s3fs_options()
+        keys = f"aws_access_key_id={given['key']}\naws_secret_access_key={given['secret']}"
+        if by_process:
+            answer = {"Version": 1, "AccessKeyId": given["key"], "SecretAccessKey": given["secret"]}
+            (tmp_path / "keys").write_text(json.dumps(answer))
+            keys = f"credential_process=cat {tmp_path / 'keys'}"
+        (tmp_path / "config").write_text(f"[{name}]\n{keys}\nendpoint_url={given['endpoint_url']}\n")
+        monkeypatch.setenv("AWS_CONFIG_FILE", str(tmp_path / "config"))
+        monkeypatch.setenv("AWS_SHARED_CREDENTIALS_FILE", os.devnull)
+        for variable in ("AWS_ENDPOINT_URL", "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"):
+            monkeypatch.delenv(variable)
+        return given
+
+    return move
+
+
+@pytest.mark.parametrize("way", ["default", "variable", "option", "process"])
+def test_a_profile_is_followed_and_stays_out_of_pickles(way, s3, profiles, monkeypatch, chunk_requests):
+    given = profiles("default" if way in ("default", "process") else "profile survey", by_process=way == "process")
+    if way == "variable":
+        monkeypatch.setenv("AWS_PROFILE", "survey")
+    profile = "survey" if way == "option" else None
+    array = create(FsspecStore.from_url(s3, {"skip_instance_cache": True, "profile": profile}))
+    exercise(array)
+    assert chunk_requests == []
+    opened = zarrkit.open(zarrkit.Location(s3, "a", profile=profile))
+    assert_same(opened[...], VALUES)
+    assert given["secret"].encode() not in pickle.dumps([array, opened])
+
+
+@pytest.mark.parametrize("kind", ["s3fs, from the environment", "obstore S3, from the environment"])
+def test_the_clients_endpoint_holds_when_the_environment_changes(kind, s3, tmp_path, monkeypatch, chunk_requests):
+    array, endpoint, strays = create(NATIVE[kind](s3, tmp_path)), os.environ["AWS_ENDPOINT_URL"], []
+    with web_server(tmp_path, strays.append) as elsewhere:
+        monkeypatch.setenv("AWS_ENDPOINT_URL", elsewhere)
+        exercise(array)
+        assert_same(zarrkit.open(zarrkit.Location(s3, "a", endpoint_url=endpoint))[...], VALUES)
+    assert (strays, chunk_requests) == ([], [])
+
+
 def test_a_client_with_a_setting_that_is_not_known_hands_over_its_bytes(s3, chunk_requests):
-    exercise(create(FsspecStore.from_url(s3, s3fs_options() | {"s3_additional_kwargs": {"ACL": "private"}})))
+    with zarr.config.set(LENIENT):
+        exercise(create(FsspecStore.from_url(s3, s3fs_options() | {"s3_additional_kwargs": {"ACL": "private"}})))
     assert {name for name, _ in chunk_requests} == {"get", "set"}
 
 
@@ -133,7 +211,8 @@ class Inverting:
 @pytest.mark.parametrize("kind", [LocalStore, MemoryStore, WrapperStore])
 def test_a_subclass_keeps_its_say(kind, tmp_path):
     arguments = {LocalStore: [tmp_path], MemoryStore: [], WrapperStore: [LocalStore(tmp_path)]}[kind]
-    array = create(type("Subclass", (Inverting, kind), {})(*arguments))
+    with zarr.config.set(LENIENT):
+        array = create(type("Subclass", (Inverting, kind), {})(*arguments))
     exercise(array)
     assert_same(reopened(array, THEIRS)[...], VALUES)
 
@@ -145,17 +224,19 @@ def test_a_zip_store(tmp_path):
         assert_same(zarr.open_array(store, path="a", mode="r")[1:, 3], VALUES[1:, 3])
 
 
-def test_only_the_wanted_part_of_a_shard_is_asked_for():
+def test_only_the_wanted_part_of_a_large_shard_is_asked_for():
     class Watched(WrapperStore):
         async def get(self, key, prototype, byte_range=None):
-            ranges.append(byte_range)
+            if key.startswith("c/"):
+                ranges.append(byte_range)
             return await super().get(key, prototype, byte_range)
 
-    ranges = []
-    array = zarr.create_array(Watched(MemoryStore()), data=VALUES, chunks=(2, 5), shards=(4, 10), compressors=None)
+    ranges, values = [], numbers((4, 1 << 17))
+    layout = {"chunks": (1, 1 << 17), "shards": values.shape, "compressors": None}
+    array = zarr.create_array(Watched(MemoryStore()), data=values, **layout)
     ranges.clear()
-    assert_same(array[:2, :5], VALUES[:2, :5])
-    assert ranges == [SuffixByteRequest(68), RangeByteRequest(0, 40)]
+    assert_same(array[0], values[0])
+    assert ranges == [SuffixByteRequest(68), RangeByteRequest(0, 1 << 19), SuffixByteRequest(68)]
 
 
 def test_a_stores_own_exception_comes_through():

@@ -4,10 +4,12 @@ from typing import TYPE_CHECKING
 
 from zarrkit._chores import Validation, diff, validate
 from zarrkit._copy import copy
+from zarrkit._enable import enable
 from zarrkit._errors import (
     AccessDeniedError,
     AlreadyExistsError,
     ArgumentError,
+    ChangedError,
     Error,
     InvalidError,
     NotFoundError,
@@ -26,6 +28,7 @@ __all__ = [
     "AlreadyExistsError",
     "ArgumentError",
     "Array",
+    "ChangedError",
     "Error",
     "Group",
     "InvalidError",
@@ -36,6 +39,7 @@ __all__ = [
     "Validation",
     "copy",
     "diff",
+    "enable",
     "open",
     "validate",
 ]

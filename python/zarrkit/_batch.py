@@ -1,12 +1,13 @@
 """Putting zarr-python's batch of chunks back together as one selection, for zarrkit to schedule.
 
 The batch says where every chunk lies and how large it is, so the array's shape and grid are taken from it. Those in the
-metadata may be stale: zarr-python resizes an array without telling its pipeline.
+metadata may be stale: zarr-python resizes an array without telling its pipeline. Someone may have appended to it too,
+but zarrkit keeps whatever lies past the shape that it is given.
 """
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -35,6 +36,10 @@ class Keys:
     def cell(self, key: str) -> tuple[int, ...]:
         return tuple(map(int, key.replace(".", "/").rsplit("/", self.rank)[-self.rank :])) if self.rank else ()
 
+    def array_path(self, key: str) -> str:
+        """The path of the array that has a chunk at `key`."""
+        return key.removesuffix(self.names([[cell] for cell in self.cell(key)])[0]).rstrip("/")
+
     def names(self, cells: Sequence[Sequence[int]]) -> list[str]:
         """The keys, below the array, of every combination of these cells."""
         parts = [[str(cell) for cell in axis] for axis in cells]
@@ -45,6 +50,7 @@ class _Axis:
     """The cells that a batch touches along one axis. Each one that it skips is taken to be as long as the next."""
 
     def __init__(self, lengths: dict[int, int]) -> None:
+        self.lengths = lengths
         self.starts: dict[int, int] = {}
         self.runs: list[list[int]] = []
         self.length = passed = 0
@@ -56,12 +62,18 @@ class _Axis:
 
 @dataclass(frozen=True)
 class Batch:
-    path: str
-    """The array's path in the store."""
     axes: list[_Axis]
     selection: Selection
     shape: tuple[int, ...]
     """The shape of the buffer."""
+
+    def farthest(self) -> Iterator[tuple[int, int]]:
+        """For each axis, the last cell and the highest index that is wanted in it."""
+        for axis, indices in zip(
+            self.axes, self.selection if isinstance(self.selection, list) else self.selection.T, strict=True
+        ):
+            cell = max(axis.starts)
+            yield cell, (indices[-1] if isinstance(indices, range) else int(indices.max())) - axis.starts[cell]
 
     def chunk_grid(self) -> dict[str, Any]:
         if all(len({length for length, _ in axis.runs}) == 1 for axis in self.axes):
@@ -71,16 +83,24 @@ class Batch:
 
 
 def combine(items: Sequence[Item], keys: Keys, drop_axes: tuple[int, ...]) -> Batch:
-    first = items[0][0].path
-    prefix = first.removesuffix(keys.names([[cell] for cell in keys.cell(first)])[0])
-    if not all(item[0].path.startswith(prefix) for item in items) or prefix[-1:] not in ("", "/"):
+    prefix = f"{keys.array_path(items[0][0].path)}/".lstrip("/")
+    if not all(item[0].path.startswith(prefix) for item in items):
         raise UnsupportedError(IRREGULAR)
     if isinstance(items[0][3], tuple):
         return _combine_box(items, keys, prefix, drop_axes)
-    return _combine_points(items, keys, prefix)
+    return _combine_points(items, keys)
 
 
-def _combine_points(items: Sequence[Item], keys: Keys, prefix: str) -> Batch:
+def covers(item: Item, extent: Sequence[int]) -> bool:
+    """Whether an item wants all of its chunk's elements, given that those inside the array have this shape."""
+    picks = [_indices(pick, length) for pick, length in zip(item[2], item[1].shape, strict=True)]
+    if not isinstance(item[3], tuple):
+        return len(np.unique(np.stack(picks, axis=1), axis=0)) == math.prod(extent)
+    counts = [len(pick if isinstance(pick, range) else np.unique(pick)) for pick in picks]
+    return counts == list(extent)
+
+
+def _combine_points(items: Sequence[Item], keys: Keys) -> Batch:
     cells = [keys.cell(item[0].path) for item in items]
     shapes = [item[1].shape for item in items]
     axes = [
@@ -95,7 +115,7 @@ def _combine_points(items: Sequence[Item], keys: Keys, prefix: str) -> Batch:
         for number, axis in enumerate(axes)
     ]
     points = np.stack([_spelled(column) for column in columns], axis=1)
-    return Batch(prefix.rstrip("/"), axes, points, (len(points),))
+    return Batch(axes, points, (len(points),))
 
 
 def _combine_box(items: Sequence[Item], keys: Keys, prefix: str, drop_axes: tuple[int, ...]) -> Batch:
@@ -136,7 +156,7 @@ def _combine_box(items: Sequence[Item], keys: Keys, prefix: str, drop_axes: tupl
             slab = (items[at : at + stride] for at in range((count - 1) * stride, len(items), count * stride))
             if any(item[4] for item in itertools.chain.from_iterable(slab)):
                 axis.length = axis.starts[last] + wanted
-    return Batch(prefix.rstrip("/"), axes, selection, tuple(len(selection[axis]) for axis in kept))
+    return Batch(axes, selection, tuple(len(selection[axis]) for axis in kept))
 
 
 def _edges(items: Sequence[Item], keys: Keys) -> list[Sequence[Item]]:

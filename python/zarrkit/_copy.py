@@ -1,5 +1,7 @@
 """Copying and rechunking, in this process or on a Dask cluster."""
 
+import asyncio
+import contextlib
 import json
 import operator
 import threading
@@ -11,7 +13,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
 from zarrkit import _native
-from zarrkit._errors import ArgumentError
+from zarrkit._errors import ArgumentError, Error
 from zarrkit._location import Location, Where, locate
 from zarrkit._threads import budget, per_process
 
@@ -26,6 +28,8 @@ type Outline = list[tuple[str, int]]
 WHOLE_AXIS = 2**64 - 1
 # A larger copy has more of the plan's tasks in each of Dask's, so that it does not swamp the scheduler.
 DASK_TASKS = 10_000
+# Threads that miss the cache together would each get a view of their own.
+_JOINING = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -84,13 +88,14 @@ def copy(
         threads=threads,
     )
     plan = _native.Plan(settings, budget(threads))
-    for warning in plan.warnings:
-        warnings.warn(warning, stacklevel=2)
-    if client is None:
-        plan.run()
-    else:
-        _distribute(settings, plan.outline, client)
-        plan.finish()
+    with contextlib.closing(plan):
+        for warning in plan.warnings:
+            warnings.warn(warning, stacklevel=2)
+        if client is None:
+            plan.run()
+        else:
+            _distribute(settings, plan.outline, client)
+            plan.finish()
 
 
 def _lengths(shape: Shape | None) -> Lengths | None:
@@ -138,6 +143,9 @@ def _distribute(settings: Settings, outline: Outline, client: Any) -> None:
                 future.release()
         except BaseException:
             client.cancel([*pending.futures])
+            # Dask cannot stop a task that has begun. A worker that does not answer must not hide the first error.
+            with contextlib.suppress(Exception):
+                client.run(_stop, settings, on_error="ignore")
             raise
 
 
@@ -158,19 +166,44 @@ class _Joined:
     """A worker's view of a copy, which its threads work out once."""
 
     def __init__(self, settings: Settings) -> None:
-        self._settings, self._lock = settings, threading.Lock()
+        self._settings, self._state = settings, threading.Condition()
         self._found: tuple[_native.Stages, Outline] | None = None
+        self._running, self._is_stopped = 0, False
 
-    def get(self) -> tuple[_native.Stages, Outline]:
-        with self._lock:
+    def run(self, run: _Run) -> None:
+        with self._state:
+            if self._is_stopped:
+                raise Error("the copy has been stopped")
             if self._found is None:
                 stages = _native.Stages(self._settings, budget(self._settings.threads))
                 self._found = (stages, stages.outline)
-            return self._found
+            stages, outline = self._found
+            if outline[run.stage : run.stage + 1] != [run.expected]:
+                raise ArgumentError(
+                    "this worker plans the copy differently: the source has changed, or its zarrkit is another"
+                )
+            self._running += 1
+        try:
+            stages.run(run.stage, run.tasks.start, run.tasks.stop)
+        finally:
+            with self._state:
+                self._running -= 1
+                self._state.notify_all()
+
+    def stop(self) -> None:
+        """Waits for the tasks that have begun, and lets no more begin."""
+        with self._state:
+            self._is_stopped = True
+            self._state.wait_for(lambda: not self._running)
 
 
 def _run_tasks(run: _Run) -> None:
-    stages, outline = _joined(run.settings).get()
-    if outline[run.stage : run.stage + 1] != [run.expected]:
-        raise ArgumentError("this worker plans the copy differently: the source has changed, or its zarrkit is another")
-    stages.run(run.stage, run.tasks.start, run.tasks.stop)
+    with _JOINING:
+        joined = _joined(run.settings)
+    joined.run(run)
+
+
+async def _stop(settings: Settings) -> None:
+    with _JOINING:
+        joined = _joined(settings)
+    await asyncio.to_thread(joined.stop)

@@ -28,6 +28,10 @@ class ArgumentError(Error, ValueError):
     """An argument makes no sense, or a value does not fit the type that it is stored as."""
 
 
+class ChangedError(Error):
+    """An array, or the source of a copy, is no longer what was opened."""
+
+
 class StoreError(Error, OSError):
     """The store failed to read, write or list."""
 

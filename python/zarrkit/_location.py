@@ -22,6 +22,10 @@ class Location:
     """Whether to look for no credentials, as suits a public bucket."""
     forbidden_is_missing: bool = False
     """Whether a read that is denied means that the key is absent, for buckets that may not be listed."""
+    profile: str | None = None
+    """The AWS profile that has the credentials, and perhaps the region and the endpoint."""
+    endpoint_url: str | None = None
+    """The URL of a service that is compatible with S3."""
     variables: Mapping[str, str] = field(default_factory=dict, hash=False)
     """Credentials and endpoints, such as `AWS_ENDPOINT_URL`, in place of the environment's."""
     retries: int | None = None
@@ -35,6 +39,9 @@ class Location:
         if self.retries is not None and not 0 <= self.retries < 2**32:
             raise ArgumentError(f"retries must be a count, not {self.retries}")
         store = os.fsdecode(self.store)
+        # It would be taken for a folder, and its secrets shown in messages.
+        if re.match(r"(zip::)?(https?|az|abfss?):/(?!/)", store, re.IGNORECASE):
+            raise ArgumentError("a URL needs two slashes after its scheme, and a Path keeps only one: pass a string")
         object.__setattr__(self, "store", store if "://" in store else str(Path(store).expanduser().absolute()))
         object.__setattr__(self, "node", self.node.strip("/"))
         object.__setattr__(self, "variables", dict(self.variables))
@@ -42,8 +49,10 @@ class Location:
     def __repr__(self) -> str:
         """Leaves out variables, logins and queries, which may be secrets."""
         store = os.fspath(self.store)
-        shown = re.sub(r"(?<=://).*@|\?.*", "", store) if "://" in store else store
-        return f"Location({shown!r}, {self.node!r})"
+        start, separator, rest = store.partition("://")
+        # A password may have a "?" and a query an "@", so only what is sure to be neither is shown.
+        shown = re.split("[?#]", rest)[0][rest.rfind("@") + 1 :]
+        return f"Location({start + separator + shown!r}, {self.node!r})"
 
 
 type Where = Location | str | os.PathLike[str]

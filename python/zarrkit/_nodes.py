@@ -4,6 +4,7 @@ import json
 import math
 import os
 from collections.abc import Iterator, Mapping
+from operator import ge
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ import numpy.typing as npt
 
 from zarrkit import _native, _types
 from zarrkit._elements import Selection, read_into
-from zarrkit._errors import ArgumentError, NotFoundError
+from zarrkit._errors import ArgumentError, ChangedError, NotFoundError
 from zarrkit._indexing import select
 from zarrkit._location import Location, Where, locate
 from zarrkit._threads import budget
@@ -25,22 +26,30 @@ def open(location: Where, node: str = "", *, threads: int | None = None) -> "Arr
 
 
 def _wrap(location: Location, threads: int | None, handle: _native.Node) -> "Array | Group":
-    node = object.__new__(Group if handle.array() is None else Array)
+    found = handle.array()
+    node = object.__new__(Group if found is None else Array)
     assert isinstance(node, Array | Group)
-    node.__setstate__((location, threads))
+    node.__setstate__((location, threads, found and json.loads(found[0])))
     node._opened = (os.getpid(), handle)
     return node
+
+
+def _continues(now: dict[str, Any], before: dict[str, Any]) -> bool:
+    """Whether an array that another process opens again is what its user, such as Dask, has planned for."""
+    is_alike = all(now[name] == before[name] for name in ("type", "chunks", "shards"))
+    return is_alike and len(now["shape"]) == len(before["shape"]) and all(map(ge, now["shape"], before["shape"]))
 
 
 class _Node:
     def __init__(self) -> None:
         raise TypeError("arrays and groups come from zarrkit.open")
 
-    def __getstate__(self) -> tuple[Location, int | None]:
+    def __getstate__(self) -> tuple[Any, ...]:
         return self._location, self._threads
 
-    def __setstate__(self, state: tuple[Location, int | None]) -> None:
-        self._location, self._threads = state
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        self._location: Location = state[0]
+        self._threads: int | None = state[1]
         self._opened: tuple[int, _native.Node] | None = None
 
     @property
@@ -64,8 +73,12 @@ class _Node:
 class Array(_Node):
     """A stored array. Indexing it reads, by NumPy's rules, into native byte order."""
 
-    def __setstate__(self, state: tuple[Location, int | None]) -> None:
+    def __getstate__(self) -> tuple[Any, ...]:
+        return *super().__getstate__(), self._expected
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
         super().__setstate__(state)
+        self._expected: dict[str, Any] | None = state[2] if state[2:] else None
         self._known: tuple[_native.Node, dict[str, Any]] | None = None
 
     @property
@@ -74,7 +87,10 @@ class Array(_Node):
         if self._known is None or self._known[0] is not handle:
             if (found := handle.array()) is None:
                 raise NotFoundError(f"the array at {self._location} has been replaced by a group")
-            facts = {name: tuple(it) if isinstance(it, list) else it for name, it in json.loads(found[0]).items()}
+            facts = json.loads(found[0])
+            if self._expected and not _continues(facts, self._expected):
+                raise ChangedError(f"the array at {self._location} has shrunk or been replaced since it was opened")
+            facts = {name: tuple(it) if isinstance(it, list) else it for name, it in facts.items()}
             self._known = (handle, facts | {"fill": found[1], "dtype": _types.numpy_type(facts["type"])})
         return self._known[1]
 

@@ -1,0 +1,75 @@
+//! A store that zarrkit reaches by itself, on behalf of zarr-python's.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use pyo3::prelude::*;
+use pyo3::types::PyBytes;
+use zarrkit::store::{self, BlockingStore, Change, RemoteStore};
+use zarrkit::{FileStore, Location};
+
+use crate::call::{detached, exception};
+use crate::place::Place;
+
+/// An open store, whose connections and shard indexes outlast a call.
+#[pyclass(frozen, module = "zarrkit._native")]
+pub(crate) struct Store {
+    pub(crate) root: Location,
+    values: Arc<dyn store::Store>,
+}
+
+impl Store {
+    fn new(store: impl store::Store) -> Self {
+        let values = Arc::new(store);
+        Self { root: Location::new(values.clone()), values }
+    }
+}
+
+#[pymethods]
+impl Store {
+    #[staticmethod]
+    fn folder(py: Python<'_>, path: PathBuf) -> PyResult<Self> {
+        detached(py, || Ok(Self::new(FileStore::new(path)?)))
+    }
+
+    #[staticmethod]
+    fn remote(py: Python<'_>, place: Place) -> PyResult<Self> {
+        let (url, options) = (place.store.to_string_lossy(), place.options());
+        detached(py, || Ok(Self::new(BlockingStore::new(RemoteStore::new(&url, &options)?))))
+    }
+
+    #[getter]
+    fn is_remote(&self) -> bool {
+        self.values.capabilities().is_remote()
+    }
+
+    /// Fails unless there is a node at `path`.
+    fn check(&self, py: Python<'_>, path: &str) -> PyResult<()> {
+        detached(py, || zarrkit::Node::open(self.root.at(path)).map(drop))
+    }
+
+    fn get<'py>(&self, py: Python<'py>, key: &str) -> PyResult<Option<Bound<'py, PyBytes>>> {
+        Ok(detached(py, || Ok(self.values.get(key)?))?.map(|value| PyBytes::new(py, &value)))
+    }
+
+    /// Stores what `change` makes of a value, as if no other writer came between. `None` is absence.
+    fn update(&self, py: Python<'_>, key: &str, change: Py<PyAny>) -> PyResult<()> {
+        let ask = |py: Python<'_>, old: Option<&[u8]>| -> PyResult<Change> {
+            let new = change.bind(py).call1((old.map(|old| PyBytes::new(py, old)),))?;
+            let new: Option<&[u8]> = new.extract()?;
+            Ok(new.map_or(Change::Delete, |new| Change::Put(new.into())))
+        };
+        let mut failure = None;
+        let mut change = |old: Option<&[u8]>| {
+            let outcome = Python::try_attach(|py| ask(py, old));
+            let outcome = outcome.map_or(Err(None), |outcome| outcome.map_err(Some));
+            outcome.unwrap_or_else(|error| {
+                failure = Some(error);
+                Change::Keep
+            })
+        };
+        detached(py, || Ok(self.values.update(key, &mut change)?))?;
+        let shutdown = || exception(py, "Error", "Python is shutting down", Some(key));
+        failure.map_or(Ok(()), |error| Err(error.unwrap_or_else(shutdown)))
+    }
+}

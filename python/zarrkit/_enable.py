@@ -1,0 +1,37 @@
+"""Turning the pipeline on, in this process and in those that work for it."""
+
+import importlib.util
+import os
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+SETTINGS = ("codec_pipeline.path", "codec_pipeline.strict", "codec_pipeline.max_workers")
+
+
+def enable(client: "Client | None" = None, *, strict: bool | None = None) -> None:
+    """Makes zarrkit the codec pipeline of zarr-python, for the arrays that are opened from now on.
+
+    This holds in this process, in those that it starts later, and in the present and future workers of Dask's clients:
+    `client` or else the current one, and each that is made later. They all get this process's `codec_pipeline.strict`,
+    which `strict` sets, and its `codec_pipeline.max_workers`.
+    """
+    from zarr import config
+
+    settings = {name: config.get(name, None) for name in SETTINGS} | {"codec_pipeline.path": "zarrkit.CodecPipeline"}
+    if strict is not None:
+        settings["codec_pipeline.strict"] = strict
+    if importlib.util.find_spec("distributed"):
+        from zarrkit._workers import reach_workers
+
+        reach_workers(client, settings)
+    apply(settings)
+
+
+def apply(settings: dict[str, Any]) -> None:
+    """zarr-python reads its settings from the environment when a new process imports it."""
+    from zarr import config
+
+    config.set(settings)
+    os.environ.update({f"ZARR_{name.replace('.', '__').upper()}": repr(value) for name, value in settings.items()})

@@ -1,0 +1,179 @@
+"""Noticing that an array has been replaced since zarr-python opened it.
+
+The stored metadata is compared as zarr-python understands it. So the check holds for codecs that zarrkit lacks, and two
+spellings of one layout raise no alarm.
+"""
+
+import contextlib
+import itertools
+import json
+import operator
+import time
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from zarr.core.buffer import cpu
+from zarr.core.metadata.io import parse_stored_array
+
+from zarrkit._batch import Batch
+from zarrkit._call import Call
+from zarrkit._errors import ChangedError, Error
+from zarrkit._threads import per_process
+
+DOCUMENTS = {2: ".zarray", 3: "zarr.json"}
+# With the grid, these say what a chunk's key and bytes mean.
+MEMBERS = {
+    2: ("dtype", "fill_value", "order", "filters", "compressor", "dimension_separator"),
+    3: ("data_type", "fill_value", "codecs", "chunk_key_encoding"),
+}
+FEW_CHUNKS = 8
+LONGEST_HOLD_SECONDS = 0.05
+
+
+@per_process
+def _checkers() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(64, "zarrkit")
+
+
+def _changed(key: str, fault: str) -> ChangedError:
+    error = ChangedError(f"{key!r}: {fault} since the array was opened, so open it again")
+    error.key = key
+    return error
+
+
+class _Axis:
+    """The lengths of the chunks along an axis: one for all, or each one's."""
+
+    def __init__(self, stored: int | list[int | list[int]]) -> None:
+        runs = [] if isinstance(stored, int) else [run if isinstance(run, list) else [run, 1] for run in stored]
+        self._lengths = stored if isinstance(stored, int) else [n for n, count in runs for _ in range(count)]
+        self._starts = [] if isinstance(self._lengths, int) else [0, *itertools.accumulate(self._lengths)]
+
+    def span(self, cell: int) -> range:
+        if isinstance(self._lengths, int):
+            return range(cell * self._lengths, (cell + 1) * self._lengths)
+        return range(*self._starts[cell : cell + 2]) if cell < len(self._lengths) else range(0)
+
+    def has(self, cells: Iterable[tuple[int, int]]) -> bool:
+        """Whether each of these cells has this length."""
+        return all(len(self.span(cell)) == length for cell, length in cells)
+
+    def agrees_with(self, other: "_Axis") -> bool:
+        """A resize may add chunks to either."""
+        count = min((len(axis._starts) - 1 for axis in (self, other) if axis._starts), default=1)
+        return all(self.span(cell) == other.span(cell) for cell in range(count))
+
+
+class Grid:
+    """The shape and the chunks of an array."""
+
+    def __init__(self, key: str, document: dict[str, Any]) -> None:
+        grid = document["chunk_grid"]["configuration"] if document["zarr_format"] == 3 else {}
+        self._key, self._shape = key, [*map(operator.index, document["shape"])]
+        self._is_regular = "chunk_shapes" not in grid
+        axes = grid["chunk_shape" if self._is_regular else "chunk_shapes"] if grid else document["chunks"]
+        self._axes = [*map(_Axis, axes)]
+
+    def agrees_with(self, other: "Grid") -> bool:
+        ranks = {len(self._shape), len(self._axes), len(other._axes)}
+        return len(ranks) == 1 and all(map(_Axis.agrees_with, self._axes, other._axes))
+
+    def extent(self, cell: Sequence[int]) -> list[int]:
+        """The shape of the part of a chunk that is inside the array."""
+        spans = map(_Axis.span, self._axes, cell)
+        return [min(span.stop, length) - span.start for span, length in zip(spans, self._shape, strict=True)]
+
+    def check(self, batch: Batch) -> None:
+        """Fails unless the array still has the elements that the batch wants, in the same chunks."""
+        for axis, length, (cell, index) in zip(self._axes, self._shape, batch.farthest(), strict=True):
+            if axis.span(cell).start + index >= length:
+                raise _changed(self._key, f"the shape has shrunk to {tuple(self._shape)}")
+        # Two handles that have each resized a rectilinear array may have added chunks of different lengths.
+        if not (self._is_regular or all(map(_Axis.has, self._axes, (axis.lengths.items() for axis in batch.axes)))):
+            raise _changed(self._key, "the chunk grid has changed")
+
+
+class Layout:
+    """What an open array takes its chunks to be."""
+
+    def __init__(self, metadata: Any) -> None:
+        self._metadata, self._format = metadata, metadata.zarr_format
+        self._last: tuple[bytes, Grid] | None = None
+
+    def read_checked(self, call: Call, batch: Batch | None, read: Callable[[], None]) -> None:
+        """Checks as the read ends, since the metadata goes first when an array is replaced."""
+
+        def check() -> float:
+            """Gives the time until which it holds: less than a writer needs to go on from metadata to chunks."""
+            start = time.monotonic()
+            self.check(call, batch)
+            return (end := time.monotonic()) + min((end - start) / 2, LONGEST_HOLD_SECONDS)
+
+        # So a read that takes one round trip does not take two.
+        early = _checkers().submit(check) if call.own and call.own.is_remote and len(call.items) <= FEW_CHUNKS else None
+        try:
+            read()
+        except (ValueError, RuntimeError):
+            self.check(call, batch)
+            raise
+        if early is None or time.monotonic() > early.result():
+            self.check(call, batch)
+
+    def is_about_metadata(self, call: Call, error: Error) -> bool:
+        return error.key == call.key(DOCUMENTS[self._format])
+
+    def check(self, call: Call, batch: Batch | None) -> Grid | None:
+        """Fails if the stored array is laid out in another way. Gives its grid, if it has metadata of its own."""
+        if call.path is None:
+            return None
+        name = DOCUMENTS[self._format]
+        key, last = call.key(name), self._last
+        if (text := call.document(name)) is None:
+            # An array may never have had any, as when it is known only from consolidated metadata.
+            if last or any(call.document(other) is not None for other in {*DOCUMENTS.values(), ".zgroup"} - {name}):
+                raise _changed(key, "the metadata has been deleted")
+            return None
+        if last is None or last[0] != text:
+            self._last = last = (text, self._compare(key, text))
+        if batch:
+            last[1].check(batch)
+        return last[1]
+
+    def _compare(self, key: str, text: bytes) -> Grid:
+        own = _plain(self._metadata)
+        try:
+            stored = json.loads(text)
+            # The usual case is plain without zarr-python's parser, which would repeat its warnings.
+            if self._difference(key, stored, own):
+                stored, own = self._respelled(stored), self._respelled(own)
+            difference, grid = self._difference(key, stored, own), Grid(key, stored)
+        except Exception as error:
+            raise _changed(key, "the metadata has been replaced") from error
+        if difference:
+            raise _changed(key, f"{difference} has changed")
+        return grid
+
+    def _difference(self, key: str, stored: dict[str, Any], own: dict[str, Any]) -> str | None:
+        for name in MEMBERS[self._format]:
+            if json.dumps(stored.get(name), sort_keys=True) != json.dumps(own.get(name), sort_keys=True):
+                return repr(name)
+        with contextlib.suppress(LookupError, TypeError):
+            if Grid(key, stored).agrees_with(Grid(key, own)):
+                return None
+        return "the chunk grid"
+
+    def _respelled(self, document: dict[str, Any]) -> dict[str, Any]:
+        """As zarr-python would store it again."""
+        grid = document.get("chunk_grid", {})
+        if grid.get("name") == "rectilinear":
+            # Its parser takes these only under a setting, which may have been lifted since the array was opened.
+            first = [len(_Axis(lengths).span(0)) for lengths in grid["configuration"]["chunk_shapes"]]
+            regular = {"name": "regular", "configuration": {"chunk_shape": first}}
+            return self._respelled(document | {"chunk_grid": regular}) | {"chunk_grid": grid}
+        text = cpu.Buffer.from_bytes(json.dumps(document).encode())
+        return _plain(parse_stored_array({DOCUMENTS[self._format]: text}, self._format))
+
+
+def _plain(metadata: Any) -> dict[str, Any]:
+    return dict(json.loads(json.dumps(metadata.to_dict() | {"attributes": {}})))
