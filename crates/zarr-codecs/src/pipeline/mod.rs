@@ -45,6 +45,7 @@ struct Link {
 }
 
 #[derive(Debug)]
+#[expect(clippy::large_enum_variant, reason = "every pipeline ends in the large one")]
 enum Form {
     Rearranged(Named<Rearrangement>, Pipeline),
     Serialized(Encoding<Serializer>, Vec<Encoding<Box<dyn BytesToBytes>>>),
