@@ -10,9 +10,12 @@ use crate::{Consolidated, Format, NodeDocument, NodePath};
 type Nodes = [(NodePath, NodeDocument)];
 
 impl Consolidated {
-    /// Whether this `zarr.json` has consolidated metadata.
-    pub fn is_inline(group: &Json) -> bool {
-        inline_entries(group, &mut Report::default()).is_ok_and(|entries| entries.is_some())
+    /// Whether `json`, from the [`Format::consolidated_key`], is or has consolidated metadata.
+    pub fn is_in(format: Format, json: &Json) -> bool {
+        match format {
+            Format::V3 => matches!(inline_entries(json, &mut Report::default()), Ok(Some(_))),
+            _ => json.get("metadata").is_some_and(|entries| entries.is_object()),
+        }
     }
 
     /// The stored form of `json` without the node at `removed` and all below it, with those of

@@ -1,6 +1,6 @@
 //! A store in a zip archive.
 
-mod claim;
+mod exclusion;
 mod index;
 mod names;
 mod records;
@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 use std::{fmt, fs, io};
 
-use self::claim::{Claim, Edition};
+use self::exclusion::{FileState, WriteLock};
 use self::index::Index;
 use self::spool::Spool;
 use self::value::Value;
@@ -43,6 +43,10 @@ const DEFAULT_INFLATE_LIMIT: u64 = 8 << 30;
 /// # Writing
 /// Writes can be read back at once, and reach the archive on [`flush`](Store::flush) or when the
 /// store is dropped. Call `flush` to learn of a failure, which dropping can only print.
+///
+/// If it is dropped in a panic, or is an unflushed [replacement](Self::replace), its job may have
+/// failed halfway. Then an archive that is there stays as it is, and the new one goes beside it, under
+/// a name that ends in `.unflushed.zip` and is printed.
 ///
 /// A flush writes a new archive beside the old one, syncs it and renames it, so its cost is that
 /// of the whole store. The new archive has exactly one entry for each key: no duplicates, top
@@ -79,9 +83,11 @@ struct State {
     spool: Option<Arc<Spool>>,
     /// Whether the index differs from the file.
     changed: bool,
+    /// Whether the index has nothing of the file's.
+    is_replacement: bool,
     /// The file that the index was read from.
-    edition: Edition,
-    claim: Option<Claim>,
+    file_state: FileState,
+    lock: Option<WriteLock>,
 }
 
 impl ZipStore {
@@ -116,8 +122,8 @@ impl ZipStore {
             // An empty file is how programs reserve a temporary name.
             Ok(found) if found.is_file() && found.len() == 0 => Self::replace(path),
             _ => {
-                let edition = Edition::at(path);
-                Self::with_index(read_index(path)?).writing_to(path, edition)
+                let file_state = FileState::at(path);
+                Self::with_index(read_index(path)?).writing_to(path, file_state)
             }
         }
     }
@@ -130,8 +136,10 @@ impl ZipStore {
         }
         fs::create_dir_all(directory_of(&path))
             .map_err(|error| Error::io("", &format!("create {path:?}"), error))?;
-        let store = Self::with_index(Index::default()).writing_to(&path, Edition::at(&path))?;
-        store.state_mut().changed = true;
+        let store = Self::with_index(Index::default()).writing_to(&path, FileState::at(&path))?;
+        let mut state = store.state_mut();
+        (state.changed, state.is_replacement) = (true, true);
+        drop(state);
         Ok(store)
     }
 
@@ -159,7 +167,7 @@ impl ZipStore {
     }
 
     fn with_index(index: Index) -> Self {
-        let edition = Edition::default();
+        let file_state = FileState::default();
         Self {
             path: None,
             destination: None,
@@ -167,16 +175,23 @@ impl ZipStore {
             deflate: false,
             inflate_limit: DEFAULT_INFLATE_LIMIT,
             flush_on_drop: true,
-            state: RwLock::new(State { index, spool: None, changed: false, edition, claim: None }),
+            state: RwLock::new(State {
+                index,
+                spool: None,
+                changed: false,
+                is_replacement: false,
+                file_state,
+                lock: None,
+            }),
             updates: KeyLocks::default(),
         }
     }
 
-    fn writing_to(mut self, path: &Path, edition: Edition) -> Result<Self> {
+    fn writing_to(mut self, path: &Path, file_state: FileState) -> Result<Self> {
         // A flush replaces the file, which must not be a link to the archive.
         let path = path.canonicalize().or_else(|_| absolute(path))?;
         (self.path, self.destination) = (Some(path.clone()), Some(path));
-        self.state_mut().edition = edition;
+        self.state_mut().file_state = file_state;
         Ok(self)
     }
 
@@ -217,7 +232,7 @@ impl ZipStore {
         if value.is_none() && !state.index.values.contains_key(key) {
             return Ok(());
         }
-        state.claim(destination, key)?;
+        state.take_lock(destination, key)?;
         match value {
             Some(value) => state.index.values.insert(key.to_owned(), value),
             None => state.index.values.remove(key),
@@ -235,9 +250,9 @@ impl ZipStore {
 }
 
 impl State {
-    fn claim(&mut self, archive: &Path, key: &str) -> Result<()> {
-        if self.claim.is_none() {
-            self.claim = Some(Claim::take(archive, &self.edition, key)?);
+    fn take_lock(&mut self, archive: &Path, key: &str) -> Result<()> {
+        if self.lock.is_none() {
+            self.lock = Some(WriteLock::take(archive, &self.file_state, key)?);
         }
         Ok(())
     }
@@ -245,14 +260,27 @@ impl State {
 
 impl Drop for ZipStore {
     fn drop(&mut self) {
+        let state = self.state();
         // A forked child has a copy of its parent's changes, which are not its own to publish.
-        let has_changes = self.state().claim.as_ref().is_some_and(Claim::is_of_this_process);
-        if self.flush_on_drop
-            && has_changes
-            && let Err(error) = self.flush()
-        {
-            _ = writeln!(io::stderr(), "error: the changes to a zip store are lost: {error}");
+        let has_changes = state.lock.as_ref().is_some_and(WriteLock::is_of_this_process);
+        let may_be_unfinished = state.is_replacement || std::thread::panicking();
+        drop(state);
+        let Some(path) = self.destination.as_ref().filter(|_| self.flush_on_drop && has_changes)
+        else {
+            return;
+        };
+        let spares_old = may_be_unfinished && path.metadata().is_ok_and(|old| old.len() > 0);
+        if !spares_old && self.flush().is_ok() {
+            return;
         }
+        let names =
+            (1..).map(|number| path.with_added_extension(format!("{number}.unflushed.zip")));
+        let beside = names.into_iter().find(|name| !name.exists()).expect("some name is free");
+        let message = match write::replace(&beside, path, &self.state().index.values) {
+            Ok(_) => format!("warning: {path:?} was not flushed, so its changes are in {beside:?}"),
+            Err(error) => format!("error: the unflushed changes to {path:?} are lost: {error}"),
+        };
+        _ = writeln!(io::stderr(), "{message}");
     }
 }
 
@@ -340,12 +368,19 @@ impl Store for ZipStore {
         if let Some(destination) = &self.destination
             && state.changed
         {
-            state.claim(destination, "")?;
-            // Another program takes no claim.
-            state.edition.check(destination, "")?;
-            let index = write::replace(destination, &state.index.values)?;
-            let edition = Edition::at(destination);
-            *state = State { index, spool: None, changed: false, edition, claim: None };
+            state.take_lock(destination, "")?;
+            // Another program takes no lock.
+            state.file_state.check(destination, "")?;
+            let index = write::replace(destination, destination, &state.index.values)?;
+            let file_state = FileState::at(destination);
+            *state = State {
+                index,
+                spool: None,
+                changed: false,
+                is_replacement: false,
+                file_state,
+                lock: None,
+            };
         }
         Ok(())
     }

@@ -17,10 +17,15 @@ use crate::{Error, Result};
 
 const WRITE_SIZE: usize = 1 << 18;
 
-/// Replaces the file at `path` with an archive of `values`, and returns that archive's index.
-pub(super) fn replace(path: &Path, values: &BTreeMap<String, Value>) -> Result<Index> {
+/// Replaces the file at `path` with an archive of `values`, and returns that archive's index. It
+/// is no more open to others than `model`, in the same directory.
+pub(super) fn replace(
+    path: &Path,
+    model: &Path,
+    values: &BTreeMap<String, Value>,
+) -> Result<Index> {
     let failed = |error| Error::io("", &format!("write {path:?}"), error);
-    let (file, staged) = create_temporary(path).map_err(failed)?;
+    let (file, staged) = create_temporary(model).map_err(failed)?;
     write_archive(&file, values, &failed)?;
     // Always synced: a power cut would otherwise cost the whole store, not one value.
     file.sync_data().map_err(failed)?;

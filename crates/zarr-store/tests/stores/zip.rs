@@ -230,6 +230,24 @@ fn dropping_a_store_keeps_what_was_written_and_nothing_else() {
 }
 
 #[test]
+fn a_job_that_may_have_failed_leaves_the_old_archive_and_its_own_beside_it() {
+    let directory = tempfile::tempdir().unwrap();
+    let path = directory.path().join("a.zip");
+    ZipStore::replace(&path).unwrap().put("old", &[]).unwrap();
+    ZipStore::replace(&path).unwrap().put("new", &[]).unwrap();
+    let panicked = std::panic::catch_unwind(|| {
+        let store = ZipStore::create(&path).unwrap();
+        store.put("added", &[]).unwrap();
+        panic!("the job fails");
+    });
+    assert!(panicked.is_err());
+    let keys = |name: &str| crate::keys(&ZipStore::new(directory.path().join(name)).unwrap());
+    assert_eq!(keys("a.zip"), ["old"]);
+    assert_eq!(keys("a.zip.1.unflushed.zip"), ["new"]);
+    assert_eq!(keys("a.zip.2.unflushed.zip"), ["added", "old"]);
+}
+
+#[test]
 fn a_second_writer_is_refused_before_it_has_anything_to_lose() {
     let directory = tempfile::tempdir().unwrap();
     let path = directory.path().join("a.zip");

@@ -29,7 +29,7 @@ impl Array {
                 Ok(())
             })
         };
-        let outcome = self.config().run(|scratch| {
+        let read_all = |scratch: &mut Scratch| {
             let axes = selection.axes_in(self.shape())?.map_or_else(Vec::new, |(axes, _)| axes);
             let [first @ Indices::Run { .. }, others @ ..] = &axes[..] else {
                 return read((whole, kept), scratch);
@@ -43,8 +43,8 @@ impl Array {
                 let axes = [first.part(band)].into_iter().chain(others.iter().cloned());
                 read((Window::new(self.shape(), axes)?, kept), scratch)
             })
-        });
-        self.if_current(&reach, outcome)
+        };
+        self.if_current(&reach, || self.config().run(read_all))
     }
 
     /// Cuts the positions of a run along the first axis where it passes from one chunk to the next.

@@ -53,7 +53,7 @@ impl Array {
         let visit = |extent: &[Range<u64>], elements: ElementsRef<'_>| {
             keeping_turn(|| visit(Block { extent, elements }))
         };
-        let outcome = self.config().run(|scratch| {
+        let read_all = |scratch: &mut Scratch| {
             if self.pipelines.first().is_seekable() {
                 let blocks = self.cells().flat_map(|cell| self.blocks_of(&cell));
                 return scratch.for_each(blocks, cost, |extent, scratch| {
@@ -63,8 +63,8 @@ impl Array {
             scratch.for_each(self.cells(), cost, |cell, scratch| {
                 self.visit_chunk(&cell, scratch, visit)?
             })
-        });
-        self.if_current(self.shape(), outcome)
+        };
+        self.if_current(self.shape(), || self.config().run(read_all))
     }
 
     /// The inner result is that of `visit`.

@@ -4,7 +4,7 @@ use std::sync::Mutex;
 
 use zarr_json::Report;
 use zarr_meta::{ArrayMetadata, Codecs, NodeDocument};
-use zarr_store::{ByteRange, Bytes, Fetch, Version};
+use zarr_store::{ByteRange, Bytes, Version};
 
 use super::Array;
 use crate::hierarchy::{FileIdentity, Site};
@@ -43,31 +43,25 @@ impl MetadataCheck {
     }
 }
 
-/// Whether a cache may answer for the store.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Freshness {
-    MayBeCached,
-    Fresh,
-}
-
 impl Array {
     /// Fails if the array has been removed, or replaced by one whose chunks mean something else, or
     /// has shrunk to less than `reach`.
     pub(crate) fn check_current(&self, reach: &[u64]) -> Result<()> {
         match self.config().checked_reads {
-            true => self.current_shape(reach, Freshness::MayBeCached).map(drop),
+            true => self.shape_at(&self.node.site, reach).map(drop),
             false => Ok(()),
         }
     }
 
-    /// As [`check_current`](Self::check_current), and gives the stored shape if that is known.
-    pub(super) fn current_shape(
-        &self,
-        reach: &[u64],
-        freshness: Freshness,
-    ) -> Result<Option<Vec<u64>>> {
+    /// As [`check_current`](Self::check_current), before a change. It gives the stored shape if that
+    /// is known.
+    pub(super) fn current_shape(&self, reach: &[u64]) -> Result<Option<Vec<u64>>> {
+        self.shape_at(&self.node.site.fresh(), reach)
+    }
+
+    fn shape_at(&self, site: &Site, reach: &[u64]) -> Result<Option<Vec<u64>>> {
         let Some(check) = &self.check else { return Ok(None) };
-        let shape = self.stored_shape(check, freshness)?.filter(|_| check.is_stored);
+        let shape = self.stored_shape(check, site)?.filter(|_| check.is_stored);
         if check
             .folder
             .is_some_and(|folder| folder.differs_from(FileIdentity::of_folder(&self.node.site)))
@@ -82,14 +76,16 @@ impl Array {
         }
     }
 
-    /// Checks after `outcome` has been read, since the metadata goes first when an array is replaced.
-    /// That it has been is the cause of any other failure.
+    /// Does `read`, and then checks, since the metadata goes first when an array is replaced. That it
+    /// has been is the cause of any other failure.
     pub(super) fn if_current<T, E: From<Error>>(
         &self,
         reach: &[u64],
-        outcome: Result<T, E>,
+        read: impl FnOnce() -> Result<T, E>,
     ) -> Result<T, E> {
-        match self.check_current(reach) {
+        let (before, outcome) = (self.document_identity(), read());
+        let checked = self.check_current(reach).and_then(|()| self.check_not_swapped(before));
+        match checked {
             Err(error) if outcome.is_ok() || error.kind() == ErrorKind::Changed => {
                 Err(error.into())
             }
@@ -97,14 +93,31 @@ impl Array {
         }
     }
 
-    fn stored_shape(
-        &self,
-        check: &MetadataCheck,
-        freshness: Freshness,
-    ) -> Result<Option<Vec<u64>>> {
+    /// An edit changes the text, so a new file with the old text is that of another array.
+    fn check_not_swapped(&self, before: Option<FileIdentity>) -> Result<()> {
+        let (site, own) = (&self.node.site, self.node.document.json().stored_text());
+        if self.is_rewritten_since(before)
+            && site.read_document(&self.node.key())?.is_some_and(|now| now == own)
+        {
+            return Err(self.changed("has been replaced"));
+        }
+        Ok(())
+    }
+
+    /// The file of its metadata, if it is in a folder and its reads are checked.
+    pub(crate) fn document_identity(&self) -> Option<FileIdentity> {
+        let is_stored = self.check.as_ref().is_some_and(|check| check.is_stored);
+        (is_stored && self.config().checked_reads).then(|| FileIdentity::of_document(&self.node))?
+    }
+
+    pub(crate) fn is_rewritten_since(&self, then: Option<FileIdentity>) -> bool {
+        then.is_some_and(|then| then.differs_from(self.document_identity()))
+    }
+
+    fn stored_shape(&self, check: &MetadataCheck, site: &Site) -> Result<Option<Vec<u64>>> {
         let (key, last) = (self.node.key(), check.last());
-        let Some((text, version)) = self.fetch_document(&key, last.as_ref(), freshness)? else {
-            return match self.node.in_catalog_now()? {
+        let Some((text, version)) = self.fetch_document(&key, last.as_ref(), site)? else {
+            return match self.node.in_catalog_now(site)? {
                 Some(node) => self.shape_of(node.document).map(Some),
                 None if !check.is_stored => Ok(None),
                 None => Err(self.changed("has been removed")),
@@ -131,15 +144,12 @@ impl Array {
         &self,
         key: &str,
         last: Option<&Seen>,
-        freshness: Freshness,
+        site: &Site,
     ) -> Result<Option<(Bytes, Option<Version>)>> {
         if !self.config().is_remote {
-            return Ok(self.node.site.read_document(key)?.map(|text| (text, None)));
+            return Ok(site.read_document(key)?.map(|text| (text, None)));
         }
-        let fetch = |range| {
-            let request = Fetch::new(range).with_size_limit(self.config().limits.metadata_bytes());
-            self.store().fetch(key, request.with_fresh(freshness == Freshness::Fresh))
-        };
+        let fetch = |range| site.store.fetch(key, site.request(range));
         if let Some(Seen { text, version: Some(version), .. }) = last
             && text.len() > SMALL_DOCUMENT_BYTES
             && fetch(ByteRange::Span(0..0))?.is_some_and(|now| now.version() == Some(version))

@@ -81,7 +81,10 @@ impl Array {
         let (key, extent) = (self.chunk_key(cell), self.extent(cell));
         if extent.iter().zip(kept).any(|(extent, &length)| extent.start >= length) {
             let _lock = self.node.site.lock_key(&key)?;
-            return self.put_chunk(&key, None);
+            // A store that cannot list may not be able to delete either, which growing seldom needs.
+            let is_stored =
+                self.store().capabilities().can_list() || self.store().size(&key)?.is_some();
+            return if is_stored { self.put_chunk(&key, None) } else { Ok(()) };
         }
         let mut fill = Elements::new(self.data_type());
         fill.push(self.fill_value().bytes())?;

@@ -149,17 +149,19 @@ impl Array {
 
     /// See [`Node::set_attributes`].
     pub fn set_attributes(&mut self, attributes: impl Serialize) -> Result<()> {
+        self.current_shape(&[])?;
         self.adopt(self.node.replace_attributes(attributes)?)
     }
 
     /// See [`Node::update_attributes`].
     pub fn update_attributes(&mut self, changes: impl Serialize) -> Result<()> {
+        self.current_shape(&[])?;
         self.adopt(self.node.merge_attributes(changes)?)
     }
 
     fn adopt(&mut self, edited: Edited) -> Result<()> {
         *self = edited.node.into_array()?;
-        edited.spread
+        edited.followed
     }
 
     /// This array, whose metadata has just been saved.

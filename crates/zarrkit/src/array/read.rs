@@ -18,15 +18,18 @@ const CHECK_HOLDS: Duration = Duration::from_millis(250);
 impl Array {
     pub(crate) fn read_target(&self, target: Target<'_>) -> Result<()> {
         let reach = target.window().reach();
+        let is_checked = self.check.is_some() && self.config().checked_reads;
+        if !(is_checked && self.config().is_remote) {
+            let read = || self.config().run(|scratch| self.read_with(target, scratch));
+            return self.if_current(&reach, read);
+        }
         // The check goes out with the last requests, so that it takes no round trip of its own.
         let checked = OnceLock::new();
         let check = || self.check_current(&reach).map(|()| _ = checked.set(Instant::now()));
-        let is_checked = self.check.is_some() && self.config().checked_reads;
-        let along = (is_checked && self.config().is_remote).then_some(&check as _);
-        let outcome = self.config().run(|scratch| self.read_then(target, along, scratch));
+        let outcome = self.config().run(|scratch| self.read_then(target, Some(&check), scratch));
         match checked.get() {
             Some(time) if outcome.is_ok() && time.elapsed() < CHECK_HOLDS => outcome,
-            _ => self.if_current(&reach, outcome),
+            _ => self.if_current(&reach, || outcome),
         }
     }
 

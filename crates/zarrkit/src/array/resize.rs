@@ -58,7 +58,8 @@ impl Array {
 
     /// The array as it is stored now, with the sole right to change its shape.
     fn locked(&self) -> Result<Self> {
-        let lock = self.lock(LockKind::Reshaping)?;
+        let lock = self.node.site.lock(LockKind::Reshaping)?;
+        self.current_shape(&[])?;
         let current = self.same_array(self.node.reloaded()?)?;
         check_formats_agree(&current.node)?;
         Ok(Self { reshaping: Some(Arc::new(lock)), ..current })

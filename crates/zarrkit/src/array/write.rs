@@ -1,12 +1,10 @@
 //! Storing chunks.
 
 use zarr_codecs::{Pipeline, Scratch, Source};
-use zarr_meta::{Format, NodePath};
 use zarr_store::Change;
 
 use super::Array;
-use super::current::Freshness;
-use crate::lock::{LockKind, NodeLock};
+use crate::lock::LockKind;
 use crate::threads::{computing, holding};
 use crate::{Error, ErrorKind, Result};
 
@@ -27,16 +25,16 @@ impl Array {
             let write = |scratch: &mut _| self.write_with(&source, scratch);
             return self.config().run(write).and_then(|()| reshaping.check());
         }
-        let _lock = self.lock(LockKind::Writing)?;
+        let _lock = self.node.site.lock(LockKind::Writing)?;
         let reach = source.window().reach();
-        let overhang = match self.current_shape(&reach, Freshness::Fresh)? {
+        let overhang = match self.current_shape(&reach)? {
             Some(shape) if shape == self.shape() => Overhang::MayBeUsed,
             _ => Overhang::MayHoldValues,
         };
         self.config().run(|scratch| self.write_chunks(&source, overhang, scratch))?;
         // In a bucket, the lock does not hold back another process that replaces the array.
         if self.config().is_remote {
-            self.current_shape(&reach, Freshness::Fresh)?;
+            self.current_shape(&reach)?;
         }
         Ok(())
     }
@@ -44,15 +42,6 @@ impl Array {
     /// Writes to an array whose metadata nobody else can change meanwhile.
     pub(crate) fn write_with(&self, source: &Source<'_>, scratch: &mut Scratch) -> Result<()> {
         self.write_chunks(source, Overhang::Unused, scratch)
-    }
-
-    pub(super) fn lock(&self, kind: LockKind) -> Result<NodeLock> {
-        let site = &self.node.site;
-        match self.node.format() {
-            // The draft has no folder for a node, so all of them share the root's locks.
-            Format::Draft => site.at(NodePath::root()).lock(kind),
-            _ => site.lock(kind),
-        }
     }
 
     fn write_chunks(

@@ -87,12 +87,17 @@ impl Exporter {
         let shape = self.selection.shape_in(self.array.shape())?;
         // No element of these can be read, even where none is selected.
         crate::element::refuse_objects(self.array.data_type())?;
+        let document = self.array.document_identity();
         match self.format {
             ExportFormat::Text => text::write(&self, &shape, out)?,
             ExportFormat::Json => json::write(&shape, &mut self.values(&self.meter(1)?)?, out)?,
             ExportFormat::Csv => csv::write(&self, &shape, out)?,
             ExportFormat::Npy => npy::write(&self, &shape, out)?,
             ExportFormat::Raw => self.write_raw(&self.meter(1)?, out)?,
+        }
+        // Each slab has been checked, but the array may have been replaced between two.
+        if self.array.is_rewritten_since(document) {
+            return Err(crate::snapshot::changed(self.array.node()));
         }
         Ok(out.flush()?)
     }

@@ -47,7 +47,7 @@ impl Site {
         let mut holders = Vec::new();
         for found in self.look_up(groups.collect::<Vec<_>>(), |path| {
             let below = self.path.relative_to(&path).expect("it is at or above this path");
-            self.at(path).as_holder(&below)
+            self.at(path).fresh().as_holder(&below)
         }) {
             holders.extend(found?);
         }
@@ -71,14 +71,16 @@ impl Site {
     fn as_holder(&self, below: &NodePath) -> Result<Vec<Holder>> {
         let holds = |format: Format| {
             let Some(key) = format.consolidated_key(&self.path) else { return Ok(false) };
-            match format {
-                // A group's own is part of its document.
-                Format::V3 if below.is_root() => Ok(false),
-                Format::V3 => match self.read_json(&key, &mut Report::default()) {
-                    Err(error) if error.kind() == ErrorKind::Invalid => Ok(false),
-                    json => Ok(json?.is_some_and(|json| Consolidated::is_inline(&json))),
-                },
-                _ => Ok::<_, Error>(self.store.size(&key)?.is_some()),
+            // In version 3, a group's own is part of its document.
+            if format == Format::V3 && below.is_root() {
+                return Ok(false);
+            }
+            match self.read_json(&key, &mut Report::default()) {
+                // What nobody can read misleads nobody.
+                Err(error) if error.kind() == ErrorKind::Invalid => Ok(false),
+                json => {
+                    Ok::<_, Error>(json?.is_some_and(|json| Consolidated::is_in(format, &json)))
+                }
             }
         };
         let mut holders = Vec::new();
@@ -153,7 +155,7 @@ impl Catalogs {
             let node = [(NodePath::root(), document.clone())];
             holders().try_for_each(|holder| holder.edit(false, &node))?;
             // A later edit of the node may have got there first, and so have just been undone.
-            match site.find_in(format)?.map(|now| now.document) {
+            match site.fresh().find_in(format)?.map(|now| now.document) {
                 Some(now) if now.documents(&site.path) == document.documents(&site.path) => break,
                 Some(now) => document = now,
                 None => return holders().try_for_each(|holder| holder.edit(true, &[])),
@@ -183,12 +185,16 @@ impl Holder {
             }
         }
         let _lock = group.lock_key(&key)?;
-        super::update(&*group.store, &key, |old| {
+        let edited = super::update(&*group.store, &key, |old| {
             let Some(old) = old else { return Ok(Change::Keep) };
             let json = group.parse_document(&key, old, &mut Report::default())?;
             let edited =
                 Consolidated::edit(*format, &json, clear.then_some(below), &groups, &nodes)?;
             Ok(edited.filter(|new| new != old).map_or(Change::Keep, Change::Put))
+        });
+        edited.map_err(|error| match group.directory() {
+            Some(folder) => Error::new(error.kind(), format_args!("in {folder:?}, {error}")),
+            None => error,
         })
     }
 }

@@ -15,7 +15,7 @@ use crate::{Error, ErrorKind, Result};
 pub(crate) struct Edited {
     pub(crate) node: Node,
     /// Whether its twin in the other format, and consolidated metadata, have followed.
-    pub(crate) spread: Result<()>,
+    pub(crate) followed: Result<()>,
 }
 
 impl Node {
@@ -27,18 +27,19 @@ impl Node {
         edit: impl Fn(&NodeDocument) -> Result<NodeDocument>,
     ) -> Result<Edited> {
         // All that can be looked up is looked up first, while a failure still changes nothing.
-        let (now, site) = (self.reloaded()?, &self.site);
+        let now = self.reloaded()?;
+        let site = &now.site;
         let (twin, catalogs) = (now.twin()?, site.catalogs()?);
         if now.catalog.is_some() {
             // So far it is only in consolidated metadata.
             site.save(&now.document)?;
         }
         let document = now.edit_document(&key(&now), &edit)?;
-        let spread = || {
+        let follow = || {
             let twin = twin.map(|twin| twin.edit_document(&key(&twin), &edit)).transpose()?;
             twin.into_iter().chain([document.clone()]).try_for_each(|it| catalogs.follow(site, it))
         };
-        let spread = spread().map_err(|error| {
+        let followed = follow().map_err(|error| {
             let message = format!(
                 "the change to {} is stored, but not yet in its consolidated metadata or its other \
                  format: {error}",
@@ -46,7 +47,7 @@ impl Node {
             );
             Error::new(error.kind(), message)
         });
-        Ok(Edited { node: Self::saved(site.clone(), document), spread })
+        Ok(Edited { node: Self::saved(self.site.clone(), document), followed })
     }
 
     fn edit_document(
@@ -74,7 +75,7 @@ impl Node {
             let own = document.documents(path).into_iter().find(|(own, _)| own == key);
             let bytes = own.map(|(_, bytes)| bytes);
             edited = Some((document, bytes.clone()));
-            Ok(bytes.map_or(Change::Keep, Change::Put))
+            Ok(bytes.filter(|new| Some(&new[..]) != stored).map_or(Change::Keep, Change::Put))
         });
         match (outcome, edited) {
             (Ok(()), Some((document, _))) => Ok(document),
@@ -93,9 +94,10 @@ impl Node {
 
     /// The node as it is stored now, so that an edit does not undo what another handle has changed.
     pub(crate) fn reloaded(&self) -> Result<Self> {
-        match self.site.find_in(self.format())? {
+        let site = self.site.fresh();
+        match site.find_in(self.format())? {
             Some(node) => Ok(node),
-            None => self.in_catalog_now()?.ok_or_else(|| self.gone()),
+            None => self.in_catalog_now(&site)?.ok_or_else(|| self.gone()),
         }
     }
 

@@ -1,13 +1,14 @@
 //! Reading a node's documents, in whichever format they are.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
+use xxhash_rust::xxh3::xxh3_128;
 use zarr_json::{Diagnostic, Json, Report};
 use zarr_meta::{
     Consolidated, DraftEntryPoint, Format, GroupMetadata, NodeDocument, NodeKind, NodePath,
 };
-use zarr_store::{ByteRange, Bytes, Fetch};
+use zarr_store::{ByteRange, Bytes};
 
 use super::{Catalog, FileIdentity, Node, Site};
 use crate::{Error, ErrorKind, Result, UseConsolidated};
@@ -124,7 +125,7 @@ impl Site {
     pub(crate) fn read_document(&self, key: &str) -> Result<Option<Bytes>> {
         let limit = self.config.limits.metadata_bytes();
         if self.config.is_remote {
-            let whole = self.store.fetch(key, Fetch::new(ByteRange::All).with_size_limit(limit))?;
+            let whole = self.store.fetch(key, self.request(ByteRange::All))?;
             return Ok(whole.map(|whole| whole.slice(key, &ByteRange::All)).transpose()?);
         }
         let Some(blob) = self.store.open(key)? else { return Ok(None) };
@@ -196,6 +197,24 @@ impl Site {
             return Ok(None);
         }
         let nodes = Consolidated::from_json(format, &json, report)?;
-        Ok(nodes.map(|nodes| Arc::new(Catalog { base: self.path.clone(), nodes })))
+        let (base, hash) = (self.path.clone(), xxh3_128(json.stored_text().as_bytes()));
+        Ok(nodes.map(|nodes| Arc::new(Catalog { base, nodes, hash, version: OnceLock::new() })))
+    }
+
+    /// Whether the store has `catalog` as it was read. All of its nodes share the cost of finding out.
+    pub(super) fn still_has(&self, catalog: &Catalog) -> Result<bool> {
+        let key = catalog.nodes.format().consolidated_key(&catalog.base).expect("it was read");
+        if let Some(known) = catalog.version.get() {
+            let now = self.store.fetch(&key, self.request(ByteRange::Span(0..0)))?;
+            return Ok(now.is_some_and(|now| now.version() == Some(known)));
+        }
+        let Some(now) = self.store.fetch(&key, self.request(ByteRange::All))? else {
+            return Ok(false);
+        };
+        let is_same = xxh3_128(&now.slice(&key, &ByteRange::All)?) == catalog.hash;
+        if let Some(version) = now.version().filter(|_| is_same) {
+            _ = catalog.version.set(version.clone());
+        }
+        Ok(is_same)
     }
 }

@@ -16,7 +16,7 @@ impl FileIdentity {
         Self::of(&site.directory()?)
     }
 
-    pub(super) fn of_document(node: &Node) -> Option<Self> {
+    pub(crate) fn of_document(node: &Node) -> Option<Self> {
         Self::of(&node.site.at(NodePath::root()).directory()?.join(node.key()))
     }
 

@@ -21,10 +21,10 @@ mod secrets;
 mod url;
 
 use std::convert::Infallible;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use zarr_meta::{Consolidated, NodePath};
-use zarr_store::{Change, Store};
+use zarr_store::{ByteRange, Change, Fetch, Store, Version};
 
 pub(crate) use self::edit::{Edited, check_formats_agree};
 pub(crate) use self::erase::{DOCUMENTS, Entry, EntryKind, Inventory, JOURNAL, OwnedKeys, failed};
@@ -47,6 +47,8 @@ pub(crate) struct Site {
     link: Arc<Link>,
     pub(crate) config: Arc<Config>,
     pub(crate) path: NodePath,
+    /// Whether documents are read past any cache.
+    is_fresh: bool,
 }
 
 impl Site {
@@ -59,7 +61,7 @@ impl Site {
         if config.is_remote != link.is_remote() {
             Arc::make_mut(&mut config).is_remote = link.is_remote();
         }
-        Self { store: link.store(&config), link, config, path }
+        Self { store: link.store(&config), link, config, path, is_fresh: false }
     }
 
     pub(crate) fn with_config(self, config: Arc<Config>) -> Self {
@@ -77,8 +79,20 @@ impl Site {
     }
 
     pub(crate) fn at(&self, path: NodePath) -> Self {
-        let Self { store, link, config, .. } = self;
-        Self { store: store.clone(), link: link.clone(), config: config.clone(), path }
+        let Self { store, link, config, is_fresh, .. } = self;
+        let (store, link, config) = (store.clone(), link.clone(), config.clone());
+        Self { store, link, config, path, is_fresh: *is_fresh }
+    }
+
+    /// This site as a change must see it, which an outdated answer from a cache would mislead.
+    pub(crate) fn fresh(&self) -> Self {
+        Self { is_fresh: true, ..self.clone() }
+    }
+
+    /// A request for `range` of a document.
+    pub(crate) fn request(&self, range: ByteRange) -> Fetch {
+        let limit = self.config.limits.metadata_bytes();
+        Fetch::new(range).with_size_limit(limit).with_fresh(self.is_fresh)
     }
 
     /// The outcome of `look` for each item, in order. Each opens a key or a few, so they run side by
@@ -106,6 +120,9 @@ impl Site {
 struct Catalog {
     base: NodePath,
     nodes: Consolidated,
+    /// A hash of the text that it was read from, and the version that is known to have that.
+    hash: u128,
+    version: OnceLock<Version>,
 }
 
 /// [`Store::update`] with a change that can fail, which leaves the value as it was.

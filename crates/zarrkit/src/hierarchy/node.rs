@@ -137,14 +137,17 @@ impl Node {
 
     fn adopt(&mut self, edited: Edited) -> Result<()> {
         self.document = edited.node.document;
-        edited.spread
+        edited.followed
     }
 
     /// The node as its consolidated metadata has it now, if it came from there.
-    pub(crate) fn in_catalog_now(&self) -> Result<Option<Self>> {
+    pub(crate) fn in_catalog_now(&self, site: &Site) -> Result<Option<Self>> {
         let Some(old) = &self.catalog else { return Ok(None) };
-        let now = self.site.at(old.base.clone()).read_catalog(self.format())?;
-        Ok(now.and_then(|catalog| self.site.find_in_catalog(&catalog)))
+        let now = match site.still_has(old)? {
+            true => Some(old.clone()),
+            false => site.at(old.base.clone()).read_catalog(self.format())?,
+        };
+        Ok(now.and_then(|catalog| site.find_in_catalog(&catalog)))
     }
 
     /// Checks the rest of the metadata, and gives the array.

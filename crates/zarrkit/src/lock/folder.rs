@@ -17,13 +17,19 @@ pub(super) struct FolderLock {
 impl FolderLock {
     pub(super) fn take(folder: &Path, kind: LockKind, wait: Wait) -> io::Result<Option<Self>> {
         let mut lock = Self { files: Vec::new(), made: Vec::new() };
+        let mut attempts = 0..100;
         loop {
             match lock.take_files(folder, kind, wait) {
                 // Another holder may remove the folder that it made, so this can happen again.
-                Err(error) if error.kind() == io::ErrorKind::NotFound && !folder.exists() => {
+                Err(error)
+                    if error.kind() == io::ErrorKind::NotFound && attempts.next().is_some() =>
+                {
                     let missing = folder.ancestors().take_while(|above| !above.exists());
                     lock.made = missing.map(Path::to_owned).collect();
-                    fs::create_dir_all(folder)?;
+                    match fs::create_dir_all(folder) {
+                        Err(error) if error.kind() == io::ErrorKind::NotFound => {}
+                        made => made?,
+                    }
                 }
                 taken => return Ok(taken?.then_some(lock)),
             }

@@ -19,6 +19,8 @@ use crate::{Error, ErrorKind, Result};
 
 const RENEWAL: Duration = Duration::from_secs(2);
 const EXPIRY: Duration = Duration::from_secs(20);
+/// What a holder who may not delete leaves behind.
+const RELEASED: &[u8] = b"released\n";
 /// The first and the longest pause between looks at another's lease.
 const PAUSES: (Duration, Duration) = (Duration::from_millis(2), Duration::from_millis(500));
 
@@ -28,7 +30,7 @@ pub(super) fn is_name(name: &str) -> bool {
 
 #[derive(Debug)]
 pub(super) struct Lease {
-    claim: Arc<Claim>,
+    stored: Arc<LeaseKey>,
     /// Dropping the sender ends the thread.
     renewer: Option<(mpsc::Sender<()>, JoinHandle<()>)>,
     /// Shows other threads that the holder lives.
@@ -37,7 +39,7 @@ pub(super) struct Lease {
 
 /// The stored value is the holder's name, a space, and a count of its renewals.
 #[derive(Debug)]
-struct Claim {
+struct LeaseKey {
     store: Arc<dyn Store>,
     key: String,
     holder: String,
@@ -61,7 +63,7 @@ impl Lease {
         static COUNT: AtomicU64 = AtomicU64::new(0);
         let holder = format!("{}{}", this_process(), COUNT.fetch_add(1, Relaxed));
         let _alive = TableLock::take(holder.clone(), false, Wait::Yes)?;
-        let claim = Arc::new(Claim {
+        let stored = Arc::new(LeaseKey {
             // A renewal must not queue behind the holder's own requests.
             store: site.link().unmetered(),
             key: site.path.key(&format!(".zarrkit-{purpose}.lease")),
@@ -70,15 +72,15 @@ impl Lease {
             renewed: Mutex::new(Instant::now()),
         });
         // Made first, so that a write which fails, yet has taken effect, is taken back.
-        let mut lease = Self { claim: claim.clone(), renewer: None, _alive };
-        if !waiting(|_| claim.acquire(wait))? {
+        let mut lease = Self { stored: stored.clone(), renewer: None, _alive };
+        if !waiting(|_| stored.acquire(wait))? {
             return Ok(None);
         }
         let ((stop, stopped), call) = (mpsc::channel(), Call::current());
         let renew = move || {
             while stopped.recv_timeout(RENEWAL) == Err(RecvTimeoutError::Timeout) {
                 // The holder learns of a failure when it checks.
-                _ = claim.renew();
+                _ = stored.renew();
             }
         };
         let renewer = thread::Builder::new().name("zarrkit".into());
@@ -87,17 +89,17 @@ impl Lease {
     }
 
     pub(super) fn check(&self) -> Result<()> {
-        let is_recent = lock(&self.claim.renewed).elapsed() < EXPIRY / 2;
-        if is_recent { Ok(()) } else { waiting(|_| self.claim.renew()) }
+        let is_recent = lock(&self.stored.renewed).elapsed() < EXPIRY / 2;
+        if is_recent { Ok(()) } else { waiting(|_| self.stored.renew()) }
     }
 }
 
-impl Claim {
+impl LeaseKey {
     fn acquire(&self, wait: Wait) -> Result<bool> {
         let (mut seen, mut pause) = (None::<(Vec<u8>, Instant)>, PAUSES.0);
         loop {
             let is_free = |value: Option<&[u8]>| {
-                let Some(value) = value else { return true };
+                let Some(value) = value.filter(|value| *value != RELEASED) else { return true };
                 match holder_of(value) {
                     own if own.starts_with(&this_process()) => !TableLock::is_held(own),
                     _ => seen.as_ref().is_some_and(|it| it.0 == value && it.1.elapsed() > EXPIRY),
@@ -148,8 +150,8 @@ impl Claim {
 
 impl Drop for Lease {
     fn drop(&mut self) {
-        let Self { claim, renewer, .. } = self;
-        if !claim.holder.starts_with(&this_process()) {
+        let Self { stored, renewer, .. } = self;
+        if !stored.holder.starts_with(&this_process()) {
             // A forked child has no such thread, and must leave its parent's lease alone.
             return std::mem::forget(renewer.take());
         }
@@ -158,11 +160,14 @@ impl Drop for Lease {
                 drop(stop);
                 _ = renewer.join();
             }
-            // If this fails, the lease expires.
-            _ = claim.store.update(&claim.key, &mut |value| match claim.is_own(value) {
-                true => Change::Delete,
-                false => Change::Keep,
-            });
+            let release = |change: Change| {
+                stored.store.update(&stored.key, &mut |value| match stored.is_own(value) {
+                    true => change.clone(),
+                    false => Change::Keep,
+                })
+            };
+            // If both fail, the lease expires.
+            _ = release(Change::Delete).or_else(|_| release(Change::Put(RELEASED.into())));
         });
     }
 }

@@ -100,7 +100,7 @@ impl Site {
                 }
             }
         }
-        let name = self.name_in_table(&self.path.key(&LockFile::name(kind.name())));
+        let name = self.name_in_table(&self.path.key(&LockFile::name(kind.name())), wait);
         let Some(in_table) = TableLock::take(name, kind == LockKind::Writing, wait)? else {
             return Ok(None);
         };
@@ -118,23 +118,28 @@ impl Site {
 
     /// Keeps this process's other threads from writing `key`, where the store cannot.
     pub(crate) fn lock_key(&self, key: &str) -> Result<Option<TableLock>> {
-        let name = match self.store.capabilities().isolation() {
-            // Any two such stores may be one, and they have no other protection.
-            Isolation::None if self.store.address().is_none() => format!("?/{key}"),
-            Isolation::None => self.name_in_table(key),
+        let is_needed = match self.store.capabilities().isolation() {
+            Isolation::None => true,
             // Each opening of a URL has locks of its own.
-            Isolation::Threads if self.config.is_remote => self.name_in_table(key),
-            _ => return Ok(None),
+            Isolation::Threads => self.config.is_remote,
+            _ => false,
         };
-        TableLock::take(name, false, Wait::Yes)
+        match is_needed {
+            true => TableLock::take(self.name_in_table(key, Wait::Yes), false, Wait::Yes),
+            false => Ok(None),
+        }
     }
 
     /// A name that `key` has however its store was opened, as far as that can be told.
-    fn name_in_table(&self, key: &str) -> String {
+    fn name_in_table(&self, key: &str, wait: Wait) -> String {
         match self.store.address() {
             Some(Address::Url(url)) => format!("{}/{key}", url.trim_end_matches('/')),
             Some(Address::Folder(path) | Address::File(path)) => {
                 path.join(key).to_string_lossy().into()
+            }
+            // Any two such stores may be one, with no other protection. A needless wait does no harm.
+            _ if wait == Wait::Yes && self.store.capabilities().isolation() == Isolation::None => {
+                format!("?/{key}")
             }
             _ => format!("{:p}/{key}", self.link()),
         }

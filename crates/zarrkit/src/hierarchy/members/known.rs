@@ -11,11 +11,11 @@ use crate::{ErrorKind, Node, Result, UseConsolidated};
 
 /// The outermost comes first. None is read until it is needed.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct KnownNodes(Vec<Arc<Place>>);
+pub(crate) struct KnownNodes(Vec<Arc<LazyCatalog>>);
 
 /// Where a catalog may be.
 #[derive(Debug)]
-struct Place {
+struct LazyCatalog {
     site: Site,
     format: Format,
     /// Whether readers go by it, so that a failure to read it is a fault of the store.
@@ -52,7 +52,7 @@ impl KnownNodes {
     }
 
     fn push(&mut self, site: &Site, format: Format, is_needed: bool) {
-        self.0.push(Arc::new(Place {
+        self.0.push(Arc::new(LazyCatalog {
             site: site.clone(),
             format,
             is_needed,
@@ -93,7 +93,7 @@ fn formats(group: &Node) -> impl Iterator<Item = Format> {
     all.filter(|_| config.consolidated != UseConsolidated::Never)
 }
 
-impl Place {
+impl LazyCatalog {
     fn index(&self) -> Result<Option<&Index>> {
         // No lock is held during the request, since the thread gives up its turn meanwhile.
         if self.read.get().is_none() {

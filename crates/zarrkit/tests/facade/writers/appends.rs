@@ -112,6 +112,17 @@ fn an_append_waits_for_the_lease_of_another_process_and_leaves_none() {
     );
 }
 
+#[test]
+fn an_append_looks_past_a_cache() {
+    let bucket = Mock::default();
+    let mut other = layouts(10)[0].clone().create(bucket.client()).unwrap();
+    let cache = zarrkit::store::CacheStore::new(bucket.clone(), 1 << 20);
+    let mut cached = Array::open(Location::from_async(cache)).unwrap();
+    other.append(0, [1; 10]).unwrap();
+    cached.append(0, [2; 10]).unwrap();
+    assert_eq!(stored(bucket.client()), [[0; 10], [1; 10], [2; 10]].concat());
+}
+
 fn member(store: &MemoryStore, key: &str) -> Value {
     serde_json::from_slice(&store.get(key).unwrap().unwrap()).unwrap()
 }

@@ -138,3 +138,14 @@ fn edits_in_a_bucket_reach_the_groups_above_the_url() {
         edit_by_own_paths(&|path| super::in_bucket(&server, &format!("g{path}")), format);
     }
 }
+
+#[test]
+fn what_only_looks_like_consolidated_metadata_above_a_store_is_left_alone() {
+    for text in ["", "[]", "{}"] {
+        let folder = tempfile::tempdir().unwrap();
+        fs::write(folder.path().join(".zmetadata"), text).unwrap();
+        let mut array = layouts(3)[2].clone().create(folder.path().join("a")).unwrap();
+        array.append(0, [4]).unwrap();
+        assert_eq!(fs::read_to_string(folder.path().join(".zmetadata")).unwrap(), text);
+    }
+}

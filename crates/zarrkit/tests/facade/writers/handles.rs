@@ -1,11 +1,13 @@
 //! A handle that was opened before another changed the array.
 
+use std::ops::ControlFlow;
 use std::thread;
 
 use serde_json::json;
 use zarrkit::store::{self, Bytes, Capabilities, Store};
 use zarrkit::{
-    Array, Compressor, DataType, Error, ErrorKind, Group, Location, MemoryStore, Result,
+    Array, Compressor, DataType, Error, ErrorKind, ExportFormat, Exporter, Group, Location,
+    MemoryStore, Result,
 };
 
 use super::{in_each_store, layouts, stored, with_each_array};
@@ -68,7 +70,9 @@ fn a_handle_to_an_array_that_has_been_replaced_fails_and_changes_nothing() {
             assert_changed(old.for_each_block(|_| Ok::<_, Error>(())), words);
             assert_changed(old.read_slabs(..).unwrap().next().unwrap(), words);
             assert_changed(old.write(.., [5; 8]), words);
-            assert!(old.append(0, [5]).is_err() && old.resize(&[1]).is_err());
+            assert_changed(old.append(0, [5]), words);
+            assert_changed(old.resize(&[1]), words);
+            assert_changed(old.set_attributes(json!({"a": 1})), words);
             assert_eq!(Array::open(open()).unwrap().read::<zarrkit::Data>(..).unwrap(), before);
         });
     }
@@ -145,4 +149,37 @@ fn an_emptied_chunk_is_not_deleted_where_another_writer_could_bring_it_back() {
     array.write(.., [0; 20]).unwrap();
     assert_eq!(bucket.keys(), ["a/c/0", "a/zarr.json"]);
     assert_eq!(array.read::<Vec<i32>>(..).unwrap(), [0; 20]);
+}
+
+#[test]
+fn a_store_with_only_get_and_put_can_grow_and_loses_no_append() {
+    let plain = Plain::default();
+    let open = || Location::new(plain.clone());
+    layouts(0)[0].clone().create(open()).unwrap().resize(&[25]).unwrap();
+    thread::scope(|scope| {
+        for writer in 1..5 {
+            let mut array = Array::open(open()).unwrap();
+            scope.spawn(move || (0..10).for_each(|_| array.append(0, [writer]).unwrap()));
+        }
+    });
+    assert_eq!(stored(open()).iter().sum::<i32>(), 10 * (1 + 2 + 3 + 4));
+}
+
+#[test]
+fn a_read_that_spans_a_replacement_with_the_same_metadata_fails() {
+    let folder = tempfile::tempdir().unwrap();
+    let builder = layouts(10)[0].clone().overwrite(true);
+    let array = builder.clone().create(folder.path()).unwrap();
+    // Holding the old file keeps its number from being used again, as a copy's staging does.
+    let replace = move || {
+        let _old = std::fs::File::open(folder.path().join("zarr.json")).unwrap();
+        thread::sleep(std::time::Duration::from_millis(20));
+        builder.clone().create(folder.path()).map(drop)
+    };
+    assert_changed(array.for_each_block(|_| replace()), "replaced");
+    let export = Exporter::new(&array, ExportFormat::Raw).on_progress(move |progress| {
+        (progress.done() > 0).then(&replace).transpose().unwrap();
+        ControlFlow::Continue(())
+    });
+    assert_changed(export.write_to(Vec::new()), "has changed");
 }

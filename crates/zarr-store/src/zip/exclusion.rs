@@ -9,9 +9,9 @@ use crate::{Error, ErrorKind, LockFile, Result};
 
 /// What tells an archive from the one that another store has put in its place.
 #[derive(Debug, Default, PartialEq, Eq)]
-pub(super) struct Edition(Option<(u64, Option<SystemTime>, u64)>);
+pub(super) struct FileState(Option<(u64, Option<SystemTime>, u64)>);
 
-impl Edition {
+impl FileState {
     pub(super) fn at(path: &Path) -> Self {
         let facts = |file: Metadata| {
             (file.len(), file.modified().ok(), crate::file::sys::file_number(&file))
@@ -29,14 +29,14 @@ impl Edition {
 }
 
 /// The sole right to write an archive, from the first change until the flush.
-pub(super) struct Claim {
+pub(super) struct WriteLock {
     /// `None` where the file system has no locks.
     _lock: Option<LockFile>,
     process: u32,
 }
 
-impl Claim {
-    pub(super) fn take(path: &Path, read: &Edition, key: &str) -> Result<Self> {
+impl WriteLock {
+    pub(super) fn take(path: &Path, read: &FileState, key: &str) -> Result<Self> {
         let name = crc32fast::hash(path.file_name().unwrap_or_default().as_encoded_bytes());
         let lock_file = path.with_file_name(LockFile::name(&format!("zip-{name:08x}")));
         let lock = match LockFile::try_exclusive(&lock_file) {
