@@ -3,7 +3,7 @@
 use std::sync::Mutex;
 
 use zarr_json::Report;
-use zarr_meta::{ArrayMetadata, Codecs, NodeDocument};
+use zarr_meta::{ArrayMetadata, Codecs, Format, NodeDocument};
 use zarr_store::{ByteRange, Bytes, Version};
 
 use super::Array;
@@ -33,8 +33,10 @@ struct Seen {
 }
 
 impl MetadataCheck {
-    pub(super) fn new(site: &Site, is_stored: bool) -> Self {
-        let folder = is_stored.then(|| FileIdentity::of_folder(site)).flatten();
+    pub(super) fn new(node: &Node, is_stored: bool) -> Self {
+        // In the draft, a node has a folder only while it is locked.
+        let has_folder = is_stored && node.format() != Format::Draft;
+        let folder = has_folder.then(|| FileIdentity::of_folder(&node.site)).flatten();
         Self { is_stored, folder, last: Mutex::new(None) }
     }
 

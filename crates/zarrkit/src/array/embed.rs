@@ -22,9 +22,7 @@ impl Array {
     #[must_use]
     pub fn with_metadata_check(self) -> Self {
         Self {
-            check: self
-                .check
-                .or_else(|| Some(Arc::new(MetadataCheck::new(&self.node.site, false)))),
+            check: self.check.or_else(|| Some(Arc::new(MetadataCheck::new(&self.node, false)))),
             ..self
         }
     }

@@ -82,7 +82,7 @@ impl Array {
         let (pipelines, metadata) = checked.map_err(|faults| faults.in_key(&key))?;
         let chunk_prefix = node.format().chunk_prefix(node.path());
         Ok(Self {
-            check: node.is_stored.then(|| Arc::new(MetadataCheck::new(&node.site, true))),
+            check: node.is_stored.then(|| Arc::new(MetadataCheck::new(&node, true))),
             reshaping: None,
             node,
             metadata: Arc::new(metadata),
@@ -167,7 +167,7 @@ impl Array {
     /// This array, whose metadata has just been saved.
     pub(crate) fn into_saved(mut self) -> Self {
         self.node.is_stored = true;
-        Self { check: Some(Arc::new(MetadataCheck::new(&self.node.site, true))), ..self }
+        Self { check: Some(Arc::new(MetadataCheck::new(&self.node, true))), ..self }
     }
 
     pub(crate) fn config(&self) -> &Config {
