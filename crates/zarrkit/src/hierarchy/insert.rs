@@ -103,7 +103,17 @@ impl Site {
             .iter()
             .try_for_each(|(key, bytes)| self.put_new(key, bytes).map(|()| written.push(key)))
             .and_then(|()| if self.config.is_remote { check_rivals() } else { Ok(()) });
-        if outcome.is_err() {
+        // Others may be writing to a node that opens, so only a rival is reason to take that back.
+        let opens = || {
+            documents
+                .last()
+                .is_some_and(|(key, _)| self.store.size(key).is_ok_and(|size| size.is_some()))
+        };
+        let is_whole = written.len() == documents.len();
+        if outcome
+            .as_ref()
+            .is_err_and(|error| error.kind() == ErrorKind::AlreadyExists || !(is_whole || opens()))
+        {
             // The first failure is the one to report.
             written.iter().rev().for_each(|key| _ = self.store.delete(key));
         }
