@@ -10,6 +10,8 @@ mod look;
 #[cfg(target_os = "linux")]
 mod memory;
 mod migrate;
+#[cfg(any(target_os = "linux", target_vendor = "apple"))]
+mod owners;
 mod remote;
 mod support;
 mod unlisted;

@@ -9,7 +9,7 @@ use zarr_meta::{Consolidated, Format, NodeDocument, NodePath};
 use zarr_store::Change;
 
 pub(crate) use self::survey::{Folder, survey};
-use crate::hierarchy::Site;
+use crate::hierarchy::{Privacy, Site};
 use crate::{Config, Error, ErrorKind, Group, Location, Result, UseConsolidated};
 
 const ATTEMPTS: usize = 5;
@@ -58,7 +58,14 @@ fn store(top: &Site, format: Format, documents: &Documents, holder: &NodePath) -
     })?;
     let bytes = consolidated_bytes(format, documents, holder)?;
     if format != Format::V3 {
-        return Ok(site.store.put(&key, &[&bytes])?);
+        // A file that is replaced keeps its mode, so an old one is shut before it has more to show.
+        let keep_private = || {
+            let keys = keys_below(top, documents, holder).chain([key.clone()]);
+            Privacy::of_keys(top, keys).pass_to(top, &key)
+        };
+        keep_private()?;
+        site.store.put(&key, &[&bytes])?;
+        return keep_private();
     }
     // This is the group's own document too, and a newer one must not be undone.
     crate::hierarchy::update(&*site.store, &key, |now| {
@@ -72,6 +79,31 @@ fn store(top: &Site, format: Format, documents: &Documents, holder: &NodePath) -
         };
         Ok(if is_unchanged { Change::Put(bytes.clone()) } else { Change::Keep })
     })
+}
+
+/// The keys of the documents at and below `holder`, and of the folders on the way to them.
+fn keys_below<'a>(
+    top: &'a Site,
+    documents: &'a Documents,
+    holder: &'a NodePath,
+) -> impl Iterator<Item = String> {
+    below(documents, holder).flat_map(|(relative, document)| {
+        let (path, format) = (top.path.join(holder).join(&relative), document.format());
+        let folder = (!relative.is_root()).then(|| path.as_str().to_owned());
+        let main = format.document_key(&path, document.kind());
+        [Some(main), format.attributes_key(&path), folder].into_iter().flatten()
+    })
+}
+
+/// The documents at and below `holder`, by their paths from it.
+fn below<'a>(
+    documents: &'a Documents,
+    holder: &'a NodePath,
+) -> impl Iterator<Item = (NodePath, &'a NodeDocument)> {
+    documents
+        .range(holder..)
+        .take_while(|(path, _)| path.as_str().starts_with(holder.as_str()))
+        .filter_map(|(path, document)| Some((path.relative_to(holder)?, document)))
 }
 
 fn own_members(document: &Json) -> Vec<(String, Json)> {
@@ -121,9 +153,6 @@ pub(crate) fn consolidated_bytes(
     documents: &Documents,
     holder: &NodePath,
 ) -> Result<Vec<u8>> {
-    let below = documents
-        .range(holder..)
-        .take_while(|(path, _)| path.as_str().starts_with(holder.as_str()))
-        .filter_map(|(path, document)| Some((path.relative_to(holder)?, document.clone())));
+    let below = below(documents, holder).map(|(path, document)| (path, document.clone()));
     Ok(Consolidated::new(format, below)?.to_bytes()?)
 }

@@ -217,14 +217,14 @@ impl Planned {
             let whole_path = source.root.path().join(path);
             let in_key = |error: Error| error.in_key(&array.document.key(&whole_path));
             let copy = array_copy(source, array, copier, format, is_variable).map_err(in_key)?;
-            twins.check_files(&source.files, path, Some(copy.target.metadata()))?;
+            twins.check_files(source, path, Some(copy.target.metadata()))?;
             arrays.push(Outline::new(&copy, is_variable, budget, packer).map_err(in_key)?);
             let name = escape(&whole_path.to_string());
             warnings.extend(copy.warnings.iter().map(|warning| format!("{name}: {warning}")));
         }
         let mut groups = Vec::with_capacity(source.groups.len());
         for group in &source.groups {
-            twins.check_files(&source.files, &group.path, None)?;
+            twins.check_files(source, &group.path, None)?;
             let document = source.unpack(&group.path, &group.document)?;
             groups.push(packer.pack(&group_in(format, &document)?));
         }

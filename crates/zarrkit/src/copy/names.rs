@@ -54,15 +54,18 @@ impl Twins {
     /// and notes those that would be under another spelling. `array` is the copy, if it is one.
     pub(super) fn check_files(
         &mut self,
-        files: &BTreeSet<String>,
+        source: &Source,
         path: &NodePath,
         array: Option<&ArrayMetadata>,
     ) -> Result<()> {
         let prefix = path.key("");
-        let inside = files.range(prefix.clone()..).map_while(|key| key.strip_prefix(&prefix));
+        let inside =
+            source.files.range(prefix.clone()..).map_while(|key| key.strip_prefix(&prefix));
         for name in inside {
             let first = name.split('/').next().unwrap_or(name);
             if is_taken(name, array) {
+                // A broken link stands for chunks that are missing, and is to be reported as that.
+                source.root.site.store.size(&source.root.path().key(&path.key(name)))?;
                 let message = format!(
                     "the file {} is in the way of a chunk or document of the copy: move or rename it",
                     quote(&path.key(name))

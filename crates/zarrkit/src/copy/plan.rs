@@ -48,7 +48,7 @@ impl CopyPlan {
     pub fn warnings(&self) -> impl Iterator<Item = &str> {
         let starts_again = (self.is_resumed && !self.job.source.is_stamped).then_some(STARTS_AGAIN);
         let own = self.job.warnings.iter().map(String::as_str);
-        own.chain(starts_again).chain(self.destination.warning())
+        own.chain(starts_again).chain(self.destination.warnings())
     }
 
     /// The stages, in an order that they can run in. A copy that is already whole has none.

@@ -2,7 +2,7 @@
 //!
 //! That is in the groups above it, which may lie outside the store that it was opened in.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use zarr_json::Report;
@@ -11,6 +11,9 @@ use zarr_store::{Address, Change, FileStore};
 
 use super::{Node, Site};
 use crate::{Error, ErrorKind, Result};
+
+/// As many as Linux follows.
+pub(crate) const MAX_LINKS: usize = 40;
 
 /// The consolidated metadata that covers one path.
 #[derive(Debug)]
@@ -114,8 +117,8 @@ impl Site {
         found
     }
 
-    /// The folder above this store's root, and `below` as a path from there. There are two if the
-    /// root is a link.
+    /// The folder above this store's root, and `below` as a path from there. There is one more for
+    /// each link that leads to the root.
     fn folders_above(&self, below: &NodePath) -> Vec<(Self, NodePath)> {
         let Some(Address::Folder(root)) = self.store.address() else {
             let parent = self.parent_store();
@@ -123,8 +126,29 @@ impl Site {
                 parent.and_then(|(site, name)| Some((site, under(&name, below)?))),
             );
         };
-        let paths = [root.canonicalize().ok(), root.is_symlink().then(|| root.clone())];
-        paths.iter().flatten().filter_map(|path| self.above(path, below)).collect()
+        // Links further up are met in their turn, since the path above is kept as it was given.
+        let named = |path: PathBuf| match path.file_name() {
+            Some(_) => Some(path.components().collect::<PathBuf>()),
+            None => path.canonicalize().ok(),
+        };
+        let target = |link: &PathBuf| named(link.parent()?.join(link.read_link().ok()?));
+        let paths = std::iter::successors(named(root), target).take(MAX_LINKS);
+        paths.filter_map(|path| self.above(&path, below)).collect()
+    }
+
+    /// This place as each folder that holds it sees it, inside the store or outside.
+    fn as_member(&self) -> Vec<Self> {
+        if !self.path.is_root() {
+            return vec![self.clone()];
+        }
+        self.folders_above(&self.path).into_iter().map(|(folder, name)| folder.at(name)).collect()
+    }
+
+    /// Whether a group in `format` holds this place, and lists a node here.
+    pub(crate) fn is_listed_in(&self, format: Format) -> bool {
+        let has = |site: &Self| site.find_in(format).is_ok_and(|node| node.is_some());
+        has(self)
+            && self.as_member().iter().any(|it| has(&it.at(it.path.parent().unwrap_or_default())))
     }
 
     fn above(&self, folder: &Path, below: &NodePath) -> Option<(Self, NodePath)> {

@@ -42,6 +42,13 @@ impl Site {
         }
         if !is_free {
             self.check_not_linked()?;
+            if format == Format::V2 && self.is_listed_in(Format::V3) {
+                return Err(Error::usage(format_args!(
+                    "the group that holds {} is read in format 3, and would lose a node that is \
+                     replaced in format 2",
+                    self.path
+                )));
+            }
         }
         missing_groups.iter().try_for_each(|group| group.insert_missing_group(format))?;
         if is_free {

@@ -15,6 +15,7 @@ mod location;
 mod members;
 pub(crate) mod names;
 mod node;
+#[cfg_attr(not(unix), path = "no_privacy.rs")]
 mod privacy;
 mod save;
 mod secrets;
@@ -26,8 +27,11 @@ use std::sync::{Arc, OnceLock};
 use zarr_meta::{Consolidated, NodePath};
 use zarr_store::{ByteRange, Change, Fetch, Store, Version};
 
+pub(crate) use self::catalogs::MAX_LINKS;
 pub(crate) use self::edit::{Edited, check_formats_agree};
-pub(crate) use self::erase::{DOCUMENTS, Entry, EntryKind, Inventory, JOURNAL, OwnedKeys, failed};
+pub(crate) use self::erase::{
+    DOCUMENTS, Entry, EntryKind, Inventory, JOURNAL, OwnedKeys, deletion_turn, failed,
+};
 pub use self::group::Group;
 pub(crate) use self::identity::FileIdentity;
 pub use self::location::Location;
@@ -36,6 +40,8 @@ pub(crate) use self::members::{KnownNodes, Member, Members};
 pub use self::node::Node;
 pub(crate) use self::node::attributes_json;
 pub(crate) use self::privacy::Privacy;
+#[cfg(unix)]
+pub(crate) use self::privacy::{Access, set_mode};
 pub use self::secrets::without_secrets;
 use crate::link::Link;
 use crate::{Config, Result};

@@ -1,42 +1,97 @@
-//! Keeping a node's new documents as private as those that they follow.
+//! Keeping new documents as private as those that they follow, and open to the same owner.
 
-use std::fs::{self, Permissions};
+use std::fs::{self, Metadata, Permissions};
+use std::os::unix::fs::{MetadataExt, PermissionsExt, chown};
+use std::path::Path;
 
-use super::{Site, failed};
+use zarr_meta::NodePath;
+
 use crate::Result;
+use crate::hierarchy::{DOCUMENTS, Site, failed};
 
-/// The permissions of a node's most private document, if it is in a folder whose files have modes.
+/// Who may use a file.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Access {
+    owner: u32,
+    group: u32,
+    mode: u32,
+}
+
+impl Access {
+    pub(crate) fn of(file: &Metadata) -> Self {
+        Self { owner: file.uid(), group: file.gid(), mode: file.mode() }
+    }
+
+    pub(crate) fn with_mode(self, mode: u32) -> Self {
+        Self { mode, ..self }
+    }
+
+    /// Its mode for a file in another group, which is to have no more than others have.
+    fn mode_in_other_group(self) -> u32 {
+        self.mode & (!0o070 | self.mode << 3)
+    }
+
+    /// This, less what `other` does not allow.
+    fn within(self, other: Self) -> Self {
+        let is_alike = self.group == other.group;
+        self.with_mode(self.mode & if is_alike { other.mode } else { other.mode_in_other_group() })
+    }
+
+    /// Gives `path`, which is now as `own` says, this owner and group as far as the user may.
+    /// It tells the mode that goes with the outcome.
+    pub(crate) fn give_to(self, path: &Path, own: &Metadata) -> u32 {
+        let has_group = own.uid() != self.owner
+            && chown(path, Some(self.owner), Some(self.group)).is_ok()
+            || own.gid() == self.group
+            || chown(path, None, Some(self.group)).is_ok();
+        if has_group { self.mode } else { self.mode_in_other_group() }
+    }
+}
+
+/// The access that all of some documents allow, if they are in a folder.
 #[derive(Debug)]
-pub(crate) struct Privacy(Option<Permissions>);
+pub(crate) struct Privacy(Option<Access>);
 
 impl Privacy {
-    #[cfg(unix)]
+    /// That of the node at `site`.
     pub(crate) fn of(site: &Site) -> Self {
-        use std::os::unix::fs::PermissionsExt;
-        let folder = site.directory();
-        let names = super::DOCUMENTS;
-        let documents = folder.iter().flat_map(|folder| names.map(|name| folder.join(name)));
-        let modes = documents.flat_map(fs::metadata).map(|file| file.permissions().mode());
-        Self(modes.reduce(|a, b| a & b).map(|mode| Permissions::from_mode(mode & 0o066 | 0o600)))
+        // Consolidated metadata comes last, since anyone may have added it.
+        Self::of_keys(site, DOCUMENTS.iter().rev().map(|name| site.path.key(name)))
     }
 
-    #[cfg(not(unix))]
-    pub(crate) fn of(_: &Site) -> Self {
-        Self(None)
+    /// That of the documents and folders under `keys`, with the owner of the first.
+    pub(crate) fn of_keys(site: &Site, keys: impl Iterator<Item = String>) -> Self {
+        let Some(root) = site.at(NodePath::root()).directory() else { return Self(None) };
+        let found = keys.flat_map(|key| fs::metadata(root.join(key)));
+        let each = found.map(|file| match file.is_dir() {
+            // Whoever may enter a folder may do all that its files allow.
+            true => Access::of(&file).with_mode((file.mode() & 0o111) * 0o7),
+            false => Access::of(&file),
+        });
+        Self(each.reduce(Access::within))
     }
 
-    /// Gives them to the document under `key` in the store of `site`.
+    /// Gives it to the document under `key` in the store of `site`, if that is there.
     pub(crate) fn pass_to(&self, site: &Site, key: &str) -> Result<()> {
-        use std::io::ErrorKind::{PermissionDenied, Unsupported};
-        let root = site.at(zarr_meta::NodePath::root()).directory();
-        let (Some(permissions), Some(root)) = (&self.0, root) else { return Ok(()) };
+        let root = site.at(NodePath::root()).directory();
+        let (Some(access), Some(root)) = (self.0, root) else { return Ok(()) };
         let path = root.join(key);
-        match fs::set_permissions(&path, permissions.clone()) {
-            // Some file systems have no modes to set.
-            Err(error) if ![PermissionDenied, Unsupported].contains(&error.kind()) => {
-                Err(failed("set the mode of", &path, error))
+        match fs::symlink_metadata(&path) {
+            Ok(own) if own.is_file() => {
+                set_mode(&path, access.give_to(&path, &own) & 0o066 | 0o600)
             }
             _ => Ok(()),
         }
+    }
+}
+
+pub(crate) fn set_mode(path: &Path, mode: u32) -> Result<()> {
+    use std::io::ErrorKind::{PermissionDenied, Unsupported};
+    match fs::set_permissions(path, Permissions::from_mode(mode & 0o7777)) {
+        // Some file systems have no modes, and a shared folder may be someone else's.
+        Err(error) if ![PermissionDenied, Unsupported].contains(&error.kind()) => {
+            Err(failed("set the mode of", path, error))
+        }
+        _ => Ok(()),
     }
 }

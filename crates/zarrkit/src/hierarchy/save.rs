@@ -20,7 +20,7 @@ impl Site {
 
     /// The groups above this path that are yet to be made.
     pub(crate) fn missing_ancestors(&self, format: Format) -> Result<Vec<Site>> {
-        let mut missing = Vec::new();
+        let (mut missing, mut is_outermost) = (Vec::new(), true);
         let sites = self.path.ancestors().into_iter().map(|path| self.at(path));
         for (found, site) in self.look_up(sites, |site| (site.find(), site)) {
             match found? {
@@ -29,15 +29,16 @@ impl Site {
                     let message = format!("{} is an array, so no node can be below it", site.path);
                     return Err(Error::new(ErrorKind::WrongKind, message));
                 }
-                Some(node) if node.format() != format && site.find_in(format)?.is_none() => {
-                    let message = format!(
-                        "the group {} is in format {}, not {format}",
-                        site.path,
-                        node.format()
-                    );
-                    return Err(Error::usage(message));
+                Some(node) => {
+                    // Readers take version 3 where they start, and keep to that format below.
+                    let is_outranked = std::mem::take(&mut is_outermost) && format != Format::V3;
+                    if node.format() != format && (is_outranked || site.find_in(format)?.is_none())
+                    {
+                        let (path, own) = (&site.path, node.format());
+                        let message = format!("the group {path} is in format {own}, not {format}");
+                        return Err(Error::usage(message));
+                    }
                 }
-                Some(_) => {}
             }
         }
         Ok(missing)

@@ -83,6 +83,12 @@ impl Site {
         self.take_lock(kind, Wait::No)
     }
 
+    /// Whether a file shows that someone may be writing, reshaping or replacing the node here.
+    pub(crate) fn has_lock_file(&self) -> bool {
+        let names = [LockKind::Reshaping, LockKind::Writing].map(|it| LockFile::name(it.name()));
+        self.directory().is_some_and(|folder| names.iter().any(|name| folder.join(name).exists()))
+    }
+
     fn take_lock(&self, kind: LockKind, wait: Wait) -> Result<Option<NodeLock>> {
         let address = self.store.address();
         if let Some(Address::Folder(root)) = &address {

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::{fs, io};
 
 use super::place::Folders;
+use super::workspace::undelivered;
 use super::{Workspace, disk, keys, modes};
 use crate::copy::job::Job;
 use crate::hierarchy::{EntryKind, Inventory, JOURNAL, OwnedKeys, Site, failed};
@@ -78,15 +79,19 @@ impl Annex {
     pub(super) fn deliver_folder(&self, workspace: &mut Workspace, job: &Job) -> Result<()> {
         let site = self.folders.create(&self.destination)?;
         // After a kill between the two renames below, the old store is here already.
-        let (new, old) = (self.new_store(), self.old_store());
-        let set_aside = self.folders.open(&old)?;
+        let set_aside = self.folders.open(&self.old_store())?;
         workspace.settle(job, Some(set_aside.as_ref().unwrap_or(&site)))?;
         workspace.sync()?;
         let mut locks = Vec::new();
         for array in Inventory::take(&site, &job.keys())?.arrays() {
             locks.extend(array.lock_for_deleting()?);
         }
-        site.forget_in_catalogs()?;
+        self.swap(workspace, site).map_err(undelivered)
+    }
+
+    fn swap(&self, workspace: &mut Workspace, site: Site) -> Result<()> {
+        let (new, old) = (self.new_store(), self.old_store());
+        workspace.as_listed(&site).forget_in_catalogs()?;
         if exchange(&new, &self.destination).is_err() {
             // Without an atomic exchange, the destination is absent for a moment, but nothing is lost.
             if fs::remove_dir(&self.destination).is_err() {

@@ -6,7 +6,7 @@ use std::path::{Component, Path, PathBuf};
 use walkdir::WalkDir;
 use zarr_store::Address;
 
-use crate::hierarchy::{Site, failed};
+use crate::hierarchy::{MAX_LINKS, Site, failed};
 use crate::{Format, Node, Result};
 
 #[derive(Clone, Debug)]
@@ -82,8 +82,6 @@ fn reach(path: &Path, depth: usize) -> BTreeSet<PathBuf> {
 
 /// The absolute path, without links, of something that need not exist yet.
 pub(super) fn resolve(path: &Path) -> Result<PathBuf> {
-    /// As many as Linux follows.
-    const MAX_LINKS: usize = 40;
     let mut rest = std::path::absolute(path).map_err(|error| failed("locate", path, error))?;
     for _ in 0..MAX_LINKS {
         let (mut resolved, mut components) = (PathBuf::new(), rest.components());

@@ -8,22 +8,16 @@ use zarr_store::LockFile;
 use super::{is_reserved, modes};
 use crate::copy::job::Job;
 use crate::copy::memory::Span;
-use crate::hierarchy::{Entry, EntryKind, OwnedKeys, Site, failed};
+use crate::hierarchy::{Entry, EntryKind, OwnedKeys, Site, deletion_turn, failed};
 use crate::lock::LockKind;
 use crate::{Error, ErrorKind, Result};
 
 /// How many keys are listed at a time, to be duplicated side by side.
 const BATCH: usize = 4096;
 
-/// If `key` makes a node open, its turn among such keys to be deleted: consolidated metadata goes
-/// first, and then nodes from the root down.
-fn turn(key: &str) -> Option<(usize, bool)> {
-    let depth = key.split('/').count();
-    match key.rsplit('/').next()? {
-        ".zmetadata" => Some((depth, false)),
-        "zarr.json" | ".zarray" | ".zgroup" => Some((depth, true)),
-        _ => None,
-    }
+/// If `key` is a document, its turn to be deleted. Nodes go from the root down.
+fn turn(key: &str) -> Option<(usize, usize)> {
+    Some((key.split('/').count(), deletion_turn(key)?))
 }
 
 fn first_name(key: &str) -> &str {

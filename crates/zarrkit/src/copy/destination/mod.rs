@@ -22,12 +22,13 @@ use self::annex::Annex;
 pub(super) use self::footing::Footing;
 use self::locks::Locks;
 use self::place::{Contents, Place};
+use self::workspace::undelivered;
 pub(super) use self::workspace::{Workspace, is_reserved};
 use super::Copier;
 use super::job::Job;
 use crate::hierarchy::Inventory;
 pub(super) use crate::hierarchy::failed;
-use crate::{Error, ErrorKind, Location, Result};
+use crate::{Error, ErrorKind, Format, Location, Result};
 
 #[derive(Debug)]
 pub(super) struct Destination {
@@ -36,23 +37,27 @@ pub(super) struct Destination {
     workspace: Option<Workspace>,
     is_in_annex: bool,
     locks: Locks,
+    /// A sentence for the user, if some readers are to lose the node.
+    warning: Option<String>,
 }
 
 impl Destination {
     /// Refuses a destination that `copier` may not use, and otherwise makes it ready for `job`.
     pub(super) fn claim(location: Location, job: &Job, copier: &Copier) -> Result<Self> {
+        let given = location.as_path()?.map(|(path, _)| path);
         let mut place = Place::new(location, job)?;
         place.check_apart_from(&job.source.root)?;
         place.check_outside_arrays()?;
-        place.check_path(job)?;
+        place.check_path(job, given.as_deref())?;
         let mut locks = place.lock(copier.overwrite)?;
+        let alias = place.alias(given.as_deref())?;
         // A copy that has begun to delete the old store may be the only whole one, so it goes first.
         for (workspace, _) in place.unfinished()? {
             let is_resumed = copier.resume
                 && workspace.is_for(job)
                 && job.source.check_same_as(workspace.source()).is_ok();
             if copier.overwrite && !is_resumed && !workspace.is_copying() {
-                workspace.deliver(job)?;
+                workspace.with_alias(alias.clone()).deliver(job)?;
             }
         }
         let (contents, unfinished) = (place.contents()?, place.unfinished()?);
@@ -134,8 +139,14 @@ impl Destination {
             std::thread::sleep(Duration::from_secs(1) + 2 * since.elapsed());
             workspace.check_current()?;
         }
-        let workspace = workspace.map(|workspace| workspace.prepared(job)).transpose()?;
-        Ok(Self { place, workspace, is_in_annex, locks })
+        let leaves_v2 = job.format == Format::V3
+            && matches!(&contents, Contents::Zarr(old)
+                if alias.as_ref().unwrap_or(&old.site).is_listed_in(Format::V2));
+        let warning = leaves_v2.then(|| {
+            format!("{name} will be in format 3 alone, so readers of its group in format 2 lose it")
+        });
+        let workspace = workspace.map(|it| it.with_alias(alias).prepared(job)).transpose()?;
+        Ok(Self { place, workspace, is_in_annex, locks, warning })
     }
 
     /// The workspace that another process has made for `job`.
@@ -149,8 +160,8 @@ impl Destination {
         job.source.check_same_as(workspace.source()).map(|()| workspace.joined())
     }
 
-    pub(super) fn warning(&self) -> Option<&str> {
-        self.locks.warning.as_deref()
+    pub(super) fn warnings(&self) -> impl Iterator<Item = &str> {
+        self.locks.warning.iter().chain(&self.warning).map(String::as_str)
     }
 
     pub(super) fn workspace(&self) -> Option<&Workspace> {
@@ -168,8 +179,7 @@ impl Destination {
             Some(annex) if self.place.is_zip() => annex.deliver_zip(job),
             Some(annex) if self.is_in_annex => {
                 annex.deliver_folder(&mut workspace, job)?;
-                workspace.close(job)?;
-                annex.clear()
+                workspace.close(job).and_then(|()| annex.clear()).map_err(undelivered)
             }
             _ => {
                 workspace.deliver(job)?;
@@ -189,7 +199,10 @@ fn begin(
     locks: &mut Locks,
 ) -> Result<(Workspace, bool)> {
     let old = match contents {
-        Contents::Zarr(root) => Some(Inventory::take(&root.site, &job.keys())?),
+        Contents::Zarr(root) => {
+            let new = job.keys();
+            Some(Inventory::take_within(&root.site, &new, job.room_beside(&new))?)
+        }
         _ if is_unfinished => Workspace::remains(&place.create()?, job).map(|_| None)?,
         _ => None,
     };

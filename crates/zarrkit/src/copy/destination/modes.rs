@@ -1,10 +1,11 @@
 //! Keeping a copy in a folder or zip file as private as its source, and as the store it replaces.
 //!
-//! Only the permissions of the group and of others are ever changed.
+//! Only the permissions of the group and of others are ever narrowed. What replaces a file takes
+//! its owner and group too, where the user may give them.
 
-use std::collections::BTreeMap;
-use std::fs::{self, Metadata, Permissions};
-use std::os::unix::fs::{MetadataExt, PermissionsExt, chown};
+use std::collections::HashSet;
+use std::fs::{self, Metadata};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use walkdir::{DirEntry, WalkDir};
@@ -12,10 +13,9 @@ use walkdir::{DirEntry, WalkDir};
 use super::Footing;
 use crate::Result;
 use crate::copy::job::Job;
-use crate::hierarchy::{DOCUMENTS, failed};
+use crate::hierarchy::{Access, DOCUMENTS, failed, set_mode};
 
 const OWNER: u32 = 0o7700;
-const GROUP: u32 = 0o070;
 const ALL: u32 = 0o7777;
 /// How many of an array's files are looked at, to tell how private its chunks are.
 const SAMPLE: usize = 16;
@@ -29,26 +29,37 @@ struct Limit {
 
 /// A store whose modes a copy goes by.
 #[derive(Debug)]
-struct Model {
+struct Model<'a> {
     root: PathBuf,
-    /// For each node of the copy that the store has too, and each other file.
-    limits: BTreeMap<PathBuf, Limit>,
+    /// Each node of the copy, and each other file.
+    parts: HashSet<&'a Path>,
+    /// The part that was last asked about, since the files of one come together.
+    last: Option<(&'a Path, Limit)>,
 }
 
-impl Model {
-    fn of_source(job: &Job) -> Result<Option<Self>> {
+impl<'a> Model<'a> {
+    fn of_source(job: &'a Job) -> Result<Option<Self>> {
         let Some(Footing::Path(root)) = Footing::of(&job.source.root)? else { return Ok(None) };
         Ok(Some(Self::new(&root, job)))
     }
 
-    fn new(root: &Path, job: &Job) -> Self {
+    fn new(root: &Path, job: &'a Job) -> Self {
         let nodes = job.source.paths().map(|path| path.as_str());
-        let paths = nodes.chain(job.source.files.iter().map(String::as_str));
-        let limit = |path: &str| {
-            let whole = if path.is_empty() { root.to_owned() } else { root.join(path) };
-            Some((path.into(), Limit::of(&whole)?))
-        };
-        Self { root: root.to_owned(), limits: paths.filter_map(limit).collect() }
+        let parts = nodes.chain(job.source.files.iter().map(String::as_str)).map(Path::new);
+        Self { root: root.to_owned(), parts: parts.collect(), last: None }
+    }
+
+    /// `None` if the store lacks this part.
+    fn limit_of(&self, part: &Path) -> Option<Limit> {
+        Limit::of(&if part.as_os_str().is_empty() {
+            self.root.clone()
+        } else {
+            self.root.join(part)
+        })
+    }
+
+    fn limits(&self) -> impl Iterator<Item = Limit> {
+        self.parts.iter().filter_map(|part| self.limit_of(part))
     }
 
     /// What the store has at `path`, if it is of the same kind as `own`.
@@ -56,17 +67,23 @@ impl Model {
         fs::metadata(self.root.join(path)).ok().filter(|it| it.is_dir() == own.is_dir())
     }
 
-    fn limit(&self, path: &Path, own: &Metadata) -> u32 {
-        let of_node = || {
-            let limit = path.ancestors().find_map(|node| self.limits.get(node))?;
-            Some(if own.is_dir() { limit.folder } else { limit.file })
-        };
-        self.counterpart(path, own).map(|it| it.mode()).or_else(of_node).unwrap_or(ALL) | OWNER
+    fn limit(&mut self, path: &Path, own: &Metadata) -> u32 {
+        if let Some(counterpart) = self.counterpart(path, own) {
+            return counterpart.mode() | OWNER;
+        }
+        let limit = path.ancestors().find_map(|part| {
+            let part = *self.parts.get(part)?;
+            let known = self.last.filter(|(last, _)| *last == part);
+            let limit = known.map(|(_, limit)| limit).or_else(|| self.limit_of(part))?;
+            self.last = Some((part, limit));
+            Some(limit)
+        });
+        limit.map_or(ALL, |limit| if own.is_dir() { limit.folder } else { limit.file }) | OWNER
     }
 
     /// The widest mode for one file that holds all of the store.
     fn limit_for_archive(&self) -> u32 {
-        self.limits.values().fold(ALL, |mode, it| mode & it.file & it.reach()) | OWNER
+        self.limits().fold(ALL, |mode, it| mode & it.file & it.reach()) | OWNER
     }
 }
 
@@ -104,8 +121,8 @@ impl Limit {
 /// Whether any of the source is more private than the new file `usual` is.
 pub(super) fn is_source_private(job: &Job, usual: &Path) -> Result<bool> {
     let usual = metadata(usual)?.mode() & 0o066;
-    let limits = Model::of_source(job)?.map(|source| source.limits).unwrap_or_default();
-    Ok(limits.values().any(|limit| limit.file & limit.folder & usual != usual))
+    let is_private = |limit: Limit| limit.file & limit.folder & usual != usual;
+    Ok(Model::of_source(job)?.is_some_and(|source| source.limits().any(is_private)))
 }
 
 pub(super) fn mode(path: &Path) -> Result<u32> {
@@ -114,7 +131,7 @@ pub(super) fn mode(path: &Path) -> Result<u32> {
 
 /// Lets only the owner into `folder`.
 pub(super) fn shut(folder: &Path) -> Result<()> {
-    set(folder, mode(folder)? & OWNER)
+    set_mode(folder, mode(folder)? & OWNER)
 }
 
 /// Gives everything in the folder `copy` its final mode, and the folder itself last. That had
@@ -125,7 +142,7 @@ pub(super) fn settle_folder(
     replaced: Option<&Path>,
     job: &Job,
 ) -> Result<()> {
-    let (source, old) = (Model::of_source(job)?, replaced.map(|old| Model::new(old, job)));
+    let (mut source, mut old) = (Model::of_source(job)?, replaced.map(|old| Model::new(old, job)));
     for entry in WalkDir::new(copy).contents_first(true) {
         let entry = entry.map_err(|error| failed("list", copy, error.into()))?;
         if entry.path_is_symlink() && entry.depth() > 0 {
@@ -134,19 +151,19 @@ pub(super) fn settle_folder(
         let (path, own) = (entry.path(), metadata(entry.path())?);
         let inner = path.strip_prefix(copy).unwrap_or(path);
         let mut mode = root_mode.filter(|_| entry.depth() == 0).unwrap_or(own.mode() & ALL);
-        if let Some(old) = &old {
+        if let Some(old) = &mut old {
             let counterpart = old.counterpart(inner, &own);
             mode = match &counterpart {
                 Some(counterpart) => mode & 0o700 | counterpart.mode() & ALL,
                 None => mode & old.limit(inner, &own),
             };
             if let Some(like) = counterpart.or_else(|| fs::metadata(&old.root).ok()) {
-                mode = take_group(path, &own, &like, mode);
+                mode = Access::of(&like).with_mode(mode).give_to(path, &own);
             }
         }
-        mode &= source.as_ref().map_or(ALL, |source| source.limit(inner, &own));
+        mode &= source.as_mut().map_or(ALL, |source| source.limit(inner, &own));
         if mode != own.mode() & ALL {
-            set(path, mode)?;
+            set_mode(path, mode)?;
         }
     }
     Ok(())
@@ -156,38 +173,19 @@ pub(super) fn settle_folder(
 pub(super) fn settle_archive(copy: &Path, replaced: &Path, job: &Job) -> Result<()> {
     let own = metadata(copy)?;
     let mode = match fs::metadata(replaced) {
-        Ok(old) => take_group(copy, &own, &old, old.mode()),
+        Ok(old) => Access::of(&old).give_to(copy, &own),
         Err(_) => own.mode(),
     };
-    set(copy, mode & Model::of_source(job)?.map_or(ALL, |source| source.limit_for_archive()))
+    set_mode(copy, mode & Model::of_source(job)?.map_or(ALL, |source| source.limit_for_archive()))
 }
 
-/// Gives the folder `to` the group and mode of `from`.
+/// Gives the folder `to` the owner, group and mode of `from`.
 pub(super) fn mirror(from: &Path, to: &Path) -> Result<()> {
-    let (like, own) = (metadata(from)?, metadata(to)?);
-    set(to, take_group(to, &own, &like, like.mode()))
-}
-
-/// Puts `path` in the group that `like` is in. If it cannot be, its own group is to have no more of
-/// `mode` than others have.
-fn take_group(path: &Path, own: &Metadata, like: &Metadata, mode: u32) -> u32 {
-    match own.gid() == like.gid() || chown(path, None, Some(like.gid())).is_ok() {
-        true => mode,
-        false => mode & (!GROUP | mode << 3),
-    }
+    let own = metadata(to)?;
+    let mode = Access::of(&metadata(from)?).give_to(to, &own);
+    if mode == own.mode() { Ok(()) } else { set_mode(to, mode) }
 }
 
 fn metadata(path: &Path) -> Result<Metadata> {
     fs::metadata(path).map_err(|error| failed("read the mode of", path, error))
-}
-
-fn set(path: &Path, mode: u32) -> Result<()> {
-    use std::io::ErrorKind::{PermissionDenied, Unsupported};
-    match fs::set_permissions(path, Permissions::from_mode(mode & ALL)) {
-        // Some file systems have no modes, and a shared folder may be someone else's.
-        Err(error) if ![PermissionDenied, Unsupported].contains(&error.kind()) => {
-            Err(failed("set the mode of", path, error))
-        }
-        _ => Ok(()),
-    }
 }

@@ -14,7 +14,7 @@ use super::{Annex, Footing, Workspace};
 use crate::copy::job::Job;
 use crate::hierarchy::{Site, has_extension, is_named_as_zip};
 use crate::lock::is_lock_name;
-use crate::{Config, Error, ErrorKind, Location, Node, Result};
+use crate::{Config, Error, ErrorKind, Format, Location, Node, Result};
 
 /// Opens folders as stores, all in the same way.
 #[derive(Clone, Debug)]
@@ -25,6 +25,13 @@ pub(super) struct Folders {
 impl Folders {
     pub(super) fn open(&self, folder: &Path) -> Result<Option<Site>> {
         folder.is_dir().then(|| self.create(folder)).transpose()
+    }
+
+    /// The folder that holds `path`, if it is there, and the name in it.
+    fn holding(&self, path: &Path) -> Option<(Option<Site>, String)> {
+        let path = std::path::absolute(path).ok()?;
+        let name = path.file_name()?.to_str()?.to_owned();
+        Some((self.open(path.parent()?).ok().flatten(), name))
     }
 
     pub(super) fn create(&self, folder: &Path) -> Result<Site> {
@@ -131,11 +138,7 @@ impl Place {
     /// Each folder above its store, nearest first, with the name in it that leads here.
     fn folders_above(&self) -> Vec<(Option<Site>, String)> {
         let in_folders = |path: &Path, folders: &Folders| {
-            let step = |path: &Path| {
-                let name = path.file_name()?.to_str()?.to_owned();
-                Some((folders.open(path.parent()?).ok().flatten(), name))
-            };
-            path.ancestors().map_while(step).collect()
+            path.ancestors().map_while(|path| folders.holding(path)).collect()
         };
         match self {
             Self::Path { path, folders, .. } => in_folders(path, folders),
@@ -161,23 +164,55 @@ impl Place {
         )))
     }
 
-    /// Refuses a place where no node in the job's format can be, or where the consolidated metadata
-    /// that covers it could not list one.
-    pub(super) fn check_path(&self, job: &Job) -> Result<()> {
-        let site = match (self, self.folders_above().into_iter().next()) {
-            (Self::Site(site), _) if !site.path.is_root() => site.clone(),
-            (_, Some((Some(above), name))) if !self.is_zip() => {
-                let site = above.at(NodePath::from_key(&name)?);
-                let is_group = above.find().is_ok_and(|it| it.is_some_and(|it| !it.is_array()));
-                if !is_group || site.catalogs()?.is_empty() {
-                    return Ok(());
+    /// Refuses a place where no node in the job's format can be, or where a group that is meant to
+    /// list the copy could not. `given` is the path to it, with any links.
+    pub(super) fn check_path(&self, job: &Job, given: Option<&Path>) -> Result<()> {
+        let mut sites = Vec::new();
+        match self {
+            Self::Site(site) if !site.path.is_root() => sites.push(site.clone()),
+            _ if self.is_zip() => {}
+            _ => {
+                let holder_of_link = match (self, given) {
+                    (Self::Path { folders, .. }, Some(path)) => folders.holding(path),
+                    _ => None,
+                };
+                for (above, name) in self.folders_above().into_iter().take(1).chain(holder_of_link)
+                {
+                    let Some(above) = above else { continue };
+                    let site = above.at(NodePath::from_key(&name)?);
+                    sites.extend(is_meant_as_member(&above, &site, job.format)?.then_some(site));
                 }
-                site
             }
-            _ => return Ok(()),
+        }
+        for site in sites {
+            job.format.check_path(&site.path).map_err(Error::usage)?;
+            site.missing_ancestors(job.format).map_err(|error| self.unlisted(error, job.format))?;
+        }
+        Ok(())
+    }
+
+    /// Adds the way round to a refusal of the copy's `format`.
+    fn unlisted(&self, error: Error, format: Format) -> Error {
+        if error.kind() != ErrorKind::Usage {
+            return error;
+        }
+        let (name, other) =
+            (self.name(), if format == Format::V3 { Format::V2 } else { Format::V3 });
+        Error::usage(format_args!(
+            "readers would not see {name}, since {error}: --zarr-format {other} converts the copy"
+        ))
+    }
+
+    /// The place by the path that was `given` for its store, if there is a link in that.
+    pub(super) fn alias(&self, given: Option<&Path>) -> Result<Option<Site>> {
+        let Some(given) = given.filter(|path| !self.is_zip() && path.is_dir()) else {
+            return Ok(None);
         };
-        job.format.check_path(&site.path).map_err(Error::usage)?;
-        site.missing_ancestors(job.format).map(drop)
+        if std::path::absolute(given).ok() == given.canonicalize().ok() {
+            return Ok(None);
+        }
+        let site = self.create()?;
+        Ok(Some(Folders { config: site.config }.create(given)?.at(site.path)))
     }
 
     /// Keeps other copies away, so that what is found here stays true.
@@ -264,6 +299,16 @@ impl Place {
         }
         Ok(found)
     }
+}
+
+/// Whether `above` is a group that would mislead its readers if it did not list a node at `site`.
+fn is_meant_as_member(above: &Site, site: &Site, format: Format) -> Result<bool> {
+    let Some(group) = above.find().ok().flatten().filter(|it| !it.is_array()) else {
+        return Ok(false);
+    };
+    let has_both = || above.find_in(format).is_ok_and(|it| it.is_some());
+    Ok(group.format() != format && (has_both() || site.is_listed_in(group.format()))
+        || !site.catalogs()?.is_empty())
 }
 
 fn is_unsupported(error: &Error) -> bool {

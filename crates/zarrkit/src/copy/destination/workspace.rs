@@ -28,12 +28,19 @@ pub(in crate::copy) struct Workspace {
     site: Site,
     journal: Journal,
     is_resumed: bool,
+    /// The destination by the path that was given, if there is a link in that.
+    alias: Option<Site>,
 }
 
 impl Workspace {
     /// The unfinished copy at `site`, if there is one.
     pub(super) fn read(site: Site) -> Result<Option<Self>> {
-        Ok(Journal::read(&site)?.map(|journal| Self { site, journal, is_resumed: true }))
+        Ok(Journal::read(&site)?.map(|journal| Self {
+            site,
+            journal,
+            is_resumed: true,
+            alias: None,
+        }))
     }
 
     /// Starts `job` at `site`, in place of any unfinished copy. It `is_staged` if a store is there.
@@ -45,10 +52,19 @@ impl Workspace {
         let phase = if earlier.is_some() { Phase::Discarding } else { Phase::Copying };
         let mut journal = Journal::new(job, is_staged, phase);
         journal.root_mode = earlier.and_then(|earlier| earlier.root_mode);
-        let mut workspace = Self { site, journal, is_resumed: false };
+        let mut workspace = Self { site, journal, is_resumed: false, alias: None };
         workspace.note_unsynced();
         workspace.enter(phase)?;
         Ok(workspace)
+    }
+
+    pub(super) fn with_alias(self, alias: Option<Site>) -> Self {
+        Self { alias, ..self }
+    }
+
+    /// The `destination`, such that all groups above it are found: those above a link to it too.
+    pub(super) fn as_listed<'a>(&'a self, destination: &'a Site) -> &'a Site {
+        self.alias.as_ref().unwrap_or(destination)
     }
 
     /// Gives up the unfinished copy at `site`, where a whole store stands.
@@ -63,7 +79,7 @@ impl Workspace {
         let new = job.keys();
         // The copy began where nothing was, so without its record the files in the way are its own.
         let known = OwnedKeys::recorded_at(site)?.unwrap_or_else(|| new.clone());
-        Inventory::take_with(site, known, &new)
+        Inventory::take_with(site, known, &new, job.room_beside(&new))
     }
 
     /// This workspace, rid of what other jobs and killed writes have left, and ready to be written.
@@ -266,23 +282,30 @@ impl Workspace {
             self.settle(job, replaced.as_ref())?;
             replaced.map_or(Ok(()), |_| self.sync())?;
         }
-        if self.journal.is_staged && self.journal.phase < Phase::Tidying {
-            self.replace_store(job)?;
+        if !self.journal.is_staged {
+            return self.close(job);
         }
-        self.close(job)
+        if self.journal.phase < Phase::Tidying {
+            // Without the staged copy, what is left of the old store is all there is.
+            self.output().open()?;
+            self.replace_store(job).map_err(undelivered)?;
+        }
+        self.close(job).map_err(undelivered)
     }
 
     fn replace_store(&mut self, job: &Job) -> Result<()> {
         let output = self.output();
-        // Without the staged copy, what is left of the old store is all there is.
-        output.open()?;
-        let new = Inventory::take(&output, &OwnedKeys::default())?.into_all_keys();
+        let new = match self.is_for(job) && job.source.check_same_as(self.source()).is_ok() {
+            true => job.keys(),
+            false => Inventory::take(&output, &OwnedKeys::default())?.into_all_keys(),
+        };
         let _locks = self.site.lock_for_deleting()?;
         if self.journal.phase == Phase::Clearing {
             self.delete(&Inventory::take(&self.site, &new)?)?;
             self.enter(Phase::Moving)?;
         }
         new.record_at(&self.site)?;
+        drop(new);
         disk::sync(&self.site)?;
         keys::duplicate(&output, &self.site, job)?;
         disk::sync(&self.site)?;
@@ -292,7 +315,7 @@ impl Workspace {
 
     fn delete(&self, old: &Inventory) -> Result<()> {
         old.record()?;
-        self.site.forget_in_catalogs()?;
+        self.as_listed(&self.site).forget_in_catalogs()?;
         old.delete(&OWN_NAMES)
     }
 
@@ -303,7 +326,8 @@ impl Workspace {
 
     /// Lists a copy that is in its place in the groups above, and deletes the workspace's own files.
     pub(super) fn close(self, job: &Job) -> Result<()> {
-        let nodes: Vec<_> = if self.site.catalogs()?.is_empty() {
+        let listed = self.as_listed(&self.site);
+        let nodes: Vec<_> = if listed.catalogs()?.is_empty() {
             Vec::new()
         } else if self.is_for(job) {
             job.each_node().collect::<Result<_>>()?
@@ -317,7 +341,7 @@ impl Workspace {
                 |node: Node| Some((node.path().relative_to(&self.site.path)?, node.document));
             [root].into_iter().chain(below).filter_map(entry).collect()
         };
-        self.site.record_in_catalogs(&nodes)?;
+        listed.record_in_catalogs(&nodes)?;
         Self::abandon(&self.site)?;
         Ok(self.site.store.flush()?)
     }
@@ -333,6 +357,19 @@ impl Job {
         self.source.files.iter().for_each(|key| keys.add_file(key));
         keys
     }
+
+    /// The memory that is left for an inventory, while the copy's `keys` are held and no chunk is.
+    pub(super) fn room_beside(&self, keys: &OwnedKeys) -> u64 {
+        /// This much is part of what the limit leaves for the program.
+        const UNCOUNTED_BYTES: u64 = 1 << 20;
+        self.budget.usable().saturating_add(UNCOUNTED_BYTES).saturating_sub(keys.bytes())
+    }
+}
+
+/// Adds the way on to a failure that came once the old store may have been touched.
+pub(super) fn undelivered(error: Error) -> Error {
+    let way_on = "The new copy is whole: --resume with --overwrite finishes the replacement";
+    Error::new(error.kind(), format_args!("{error}. {way_on}"))
 }
 
 fn below(site: &Site, name: &str) -> Site {

@@ -102,6 +102,24 @@ fn walk(folder: PathBuf) -> impl Iterator<Item = Result<Entry>> {
     })
 }
 
+/// Fails unless the user may add files to `folder`, and delete them.
+#[cfg(any(target_os = "linux", target_vendor = "apple"))]
+pub(super) fn check_writable(folder: &Path) -> Result<()> {
+    use rustix::fs::{Access, AtFlags, CWD, accessat};
+    use rustix::io::Errno;
+    match accessat(CWD, folder, Access::WRITE_OK | Access::EXEC_OK, AtFlags::EACCESS) {
+        Err(error @ (Errno::ACCESS | Errno::ROFS)) => {
+            Err(failed("delete from", folder, error.into()))
+        }
+        _ => Ok(()),
+    }
+}
+
+#[cfg(not(any(target_os = "linux", target_vendor = "apple")))]
+pub(super) fn check_writable(_: &Path) -> Result<()> {
+    Ok(())
+}
+
 pub(crate) fn failed(action: &str, path: &Path, error: io::Error) -> Error {
     zarr_store::Error::io("", &format!("{action} {path:?}"), error).into()
 }

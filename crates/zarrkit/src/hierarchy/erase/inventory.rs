@@ -8,8 +8,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use zarr_json::Report;
 use zarr_meta::{Format, NodeKind, NodePath};
 
-use super::entries::{Entry, EntryKind};
-use super::owned::{DOCUMENTS, OwnedKeys};
+use super::BATCH;
+use super::entries::{Entry, EntryKind, check_writable};
+use super::owned::{DOCUMENTS, OwnedKeys, deletion_turn};
 use crate::hierarchy::Site;
 use crate::{Error, ErrorKind, Result};
 
@@ -22,10 +23,12 @@ pub(crate) struct Inventory {
     /// Where keys and paths start from. The draft keeps a node's keys outside its folder.
     pub(super) base: Site,
     pub(super) owned: OwnedKeys,
-    /// The stored documents of each node, by its depth and then its path.
-    pub(super) documents: BTreeMap<usize, BTreeMap<NodePath, Vec<String>>>,
+    /// The stored documents with their nodes, by depth and then in the order of deleting.
+    pub(super) documents: BTreeMap<usize, Vec<(NodePath, String)>>,
     pub(super) arrays: BTreeSet<NodePath>,
     others: Vec<Entry>,
+    /// How much more memory it may take.
+    room: u64,
 }
 
 /// What one folder's documents say.
@@ -38,13 +41,23 @@ struct Reading {
 
 impl Inventory {
     /// What is at `site`, which is to make way for `new`. A file or node that `new` has too counts
-    /// as the old node's. It fails if any other file is in the way.
+    /// as the old node's. It fails if any other file is in the way, or a folder cannot be written.
     pub(crate) fn take(site: &Site, new: &OwnedKeys) -> Result<Self> {
-        Self::take_with(site, OwnedKeys::default(), new)
+        Self::take_within(site, new, u64::MAX)
     }
 
-    /// As [`take`](Self::take), where some keys are known to be `owned`.
-    pub(crate) fn take_with(site: &Site, owned: OwnedKeys, new: &OwnedKeys) -> Result<Self> {
+    /// As [`take`](Self::take), but it fails once it needs more than `room` bytes of memory.
+    pub(crate) fn take_within(site: &Site, new: &OwnedKeys, room: u64) -> Result<Self> {
+        Self::take_with(site, OwnedKeys::default(), new, room)
+    }
+
+    /// As [`take_within`](Self::take_within), where some keys are known to be `owned`.
+    pub(crate) fn take_with(
+        site: &Site,
+        owned: OwnedKeys,
+        new: &OwnedKeys,
+        room: u64,
+    ) -> Result<Self> {
         site.check_not_linked()?;
         let is_draft = match site.is_in_draft_store() {
             Err(error) if error.kind() != ErrorKind::Store => false,
@@ -57,6 +70,7 @@ impl Inventory {
             documents: BTreeMap::new(),
             arrays: BTreeSet::new(),
             others: Vec::new(),
+            room,
         };
         if is_draft {
             inventory.read_draft_nodes()?;
@@ -101,30 +115,52 @@ impl Inventory {
         }
     }
 
+    /// Counts the memory for a document, or another file, under `key`.
+    fn count(&mut self, key: &str) -> Result<()> {
+        const OVERHEAD: usize = 320;
+        const COPIES: usize = 5;
+        let message = "the list of what is to be replaced needs more memory than --max-memory \
+                       leaves: raise it, or replace a group at a time";
+        let left = self.room.checked_sub((OVERHEAD + COPIES * key.len()) as u64);
+        self.room = left.ok_or_else(|| Error::new(ErrorKind::TooLarge, message))?;
+        Ok(())
+    }
+
     fn read_nodes(&mut self, new: &OwnedKeys) -> Result<()> {
-        let (mut folders, mut links) = (BTreeMap::<_, Vec<_>>::new(), Vec::new());
-        for entry in self.base.entries() {
+        let (base, mut documents, mut links) = (self.base.clone(), Vec::new(), Vec::new());
+        for entry in base.entries() {
             let entry = entry?;
             let (folder, name) = entry.key.rsplit_once('/').unwrap_or(("", &entry.key));
             let mut known = DOCUMENTS.into_iter().chain([OwnedKeys::RECORD]);
             match known.find(|known| *known == name) {
                 _ if entry.kind == EntryKind::Folder => {}
                 _ if entry.reserved_in().is_some_and(|within| within != folder) => {}
-                Some(name) => folders.entry(NodePath::from_key(folder)?).or_default().push(name),
+                Some(name) => {
+                    self.count(&entry.key)?;
+                    documents.push((NodePath::from_key(folder)?, name));
+                }
                 None if entry.kind == EntryKind::Link => links.push(entry.key),
                 None => {}
             }
         }
-        let readings = self.base.look_up(&folders, |(path, names)| read(&self.node(path), names));
+        documents.sort_unstable();
         // In a bucket, another process may be storing a node here just now.
         DOCUMENTS.into_iter().for_each(|name| self.owned.add_file(name));
         let mut groups = BTreeSet::new();
-        for (path, reading) in folders.into_keys().zip(readings) {
-            if path.parent().is_none_or(|parent| groups.contains(&parent)) || new.has_node(&path) {
-                let Reading { owned, is_array, is_group } = reading?;
-                self.owned.merge(&path.key(""), &owned);
-                self.arrays.extend(is_array.then(|| path.clone()));
-                groups.extend(is_group.then_some(path));
+        let folders: Vec<_> = documents.chunk_by(|a, b| a.0 == b.0).collect();
+        for batch in folders.chunks(BATCH) {
+            let readings = base.look_up(batch, |documents| {
+                let names: Vec<_> = documents.iter().map(|(_, name)| *name).collect();
+                read(&self.node(&documents[0].0), &names)
+            });
+            for (path, reading) in batch.iter().map(|documents| &documents[0].0).zip(readings) {
+                if path.parent().is_none_or(|parent| groups.contains(&parent)) || new.has_node(path)
+                {
+                    let Reading { owned, is_array, is_group } = reading?;
+                    self.owned.merge(&path.key(""), &owned);
+                    self.arrays.extend(is_array.then(|| path.clone()));
+                    groups.extend(is_group.then(|| path.clone()));
+                }
             }
         }
         for link in links {
@@ -163,7 +199,14 @@ impl Inventory {
     }
 
     fn sort_entries(&mut self, new: &OwnedKeys) -> Result<()> {
-        let base = self.base.clone();
+        let (base, mut last_checked) = (self.base.clone(), None::<String>);
+        let root = base.directory();
+        let mut check = |folder: &str| match &root {
+            Some(root) if last_checked.as_deref() != Some(folder) => {
+                check_writable(&root.join(last_checked.insert(folder.to_owned())))
+            }
+            _ => Ok(()),
+        };
         for entry in base.entries() {
             let entry = entry?;
             let is_folder = entry.kind == EntryKind::Folder;
@@ -173,12 +216,22 @@ impl Inventory {
             if !self.owns(&entry) {
                 if !is_folder || new.contains(&entry.key) {
                     new.check_spares(&entry.key)?;
+                } else if new.passes_through(&entry.key) {
+                    check(&entry.key)?;
                 }
+                self.count(&entry.key)?;
                 self.others.push(entry);
-            } else if let Some(node) = described_by(&entry.key).filter(|_| !is_folder) {
-                let level = self.documents.entry(node.names().count()).or_default();
-                level.entry(node).or_default().push(entry.key);
+                continue;
             }
+            check(entry.key.rsplit_once('/').map_or("", |(folder, _)| folder))?;
+            if let Some(node) = described_by(&entry.key).filter(|_| !is_folder) {
+                self.documents.entry(node.names().count()).or_default().push((node, entry.key));
+            }
+        }
+        for level in self.documents.values_mut() {
+            level.sort_unstable_by(|(a, a_key), (b, b_key)| {
+                a.cmp(b).then_with(|| deletion_turn(a_key).cmp(&deletion_turn(b_key)))
+            });
         }
         Ok(())
     }

@@ -16,12 +16,12 @@ use zarr_meta::NodePath;
 
 pub(crate) use self::entries::{Entry, EntryKind, failed};
 pub(crate) use self::inventory::{Inventory, JOURNAL};
-pub(crate) use self::owned::{DOCUMENTS, OwnedKeys};
+pub(crate) use self::owned::{DOCUMENTS, OwnedKeys, deletion_turn};
 use super::Site;
 use crate::lock::{LockKind, NodeLock};
 use crate::{Error, ErrorKind, Result};
 
-/// How many keys are listed at a time, to be deleted side by side.
+/// How many keys are read or deleted side by side.
 const BATCH: usize = 4096;
 
 impl Site {
@@ -94,9 +94,14 @@ impl Inventory {
         let is_kept = |key: &str| {
             key == OwnedKeys::RECORD || key.split('/').next().is_some_and(|it| keep.contains(&it))
         };
+        // Where this lock shows as a file, so do those of the arrays below.
+        let locks_show = self.site.has_lock_file();
         for level in self.documents.values() {
-            let deleted = self.base.look_up(level, |(path, keys)| {
-                self.delete_documents(path, keys.iter().filter(|key| !is_kept(key)).collect())
+            let nodes: Vec<_> = level.chunk_by(|a, b| a.0 == b.0).collect();
+            let deleted = self.base.look_up(nodes, |documents| {
+                let keys =
+                    documents.iter().map(|(_, key)| key.as_str()).filter(|key| !is_kept(key));
+                self.delete_documents(&documents[0].0, &keys.collect::<Vec<_>>(), locks_show)
             });
             deleted.into_iter().collect::<Result<()>>()?;
         }
@@ -118,13 +123,22 @@ impl Inventory {
         }
     }
 
-    /// Deletes one node's documents, once the appends and writes under way to it have ended.
-    fn delete_documents(&self, path: &NodePath, mut keys: Vec<&String>) -> Result<()> {
-        let node = self.node(path);
-        let needs_locks = self.arrays.contains(path) && node.path != self.site.path;
-        let _locks = needs_locks.then(|| node.lock_for_deleting()).transpose()?;
-        keys.sort_by_key(|key| DOCUMENTS.iter().position(|name| key.ends_with(name)));
-        Ok(keys.iter().try_for_each(|key| self.base.store.delete(&self.base.path.key(key)))?)
+    /// Deletes one node's documents, and waits for the appends and writes under way to it.
+    fn delete_documents(&self, path: &NodePath, keys: &[&str], locks_show: bool) -> Result<()> {
+        let (node, Site { store, path: base, .. }) = (self.node(path), &self.base);
+        let delete = || Ok(keys.iter().try_for_each(|key| store.delete(&base.key(key)))?);
+        if !self.arrays.contains(path) || node.path == self.site.path {
+            return delete();
+        }
+        // Making lock files is slow. A writer that comes after the second look finds no array.
+        if locks_show && !node.has_lock_file() {
+            delete()?;
+            if !node.has_lock_file() {
+                return Ok(());
+            }
+        }
+        let _locks = node.lock_for_deleting()?;
+        delete()
     }
 
     fn delete_file(&self, file: &Entry) -> Result<()> {

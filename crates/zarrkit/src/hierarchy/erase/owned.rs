@@ -15,6 +15,11 @@ use crate::{Error, ErrorKind, Result};
 pub(crate) const DOCUMENTS: [&str; 5] =
     [".zmetadata", ".zarray", ".zgroup", "zarr.json", ".zattrs"];
 
+/// If `key` is a document, its turn to be deleted among those of its node.
+pub(crate) fn deletion_turn(key: &str) -> Option<usize> {
+    DOCUMENTS.iter().position(|name| key.rsplit('/').next() == Some(name))
+}
+
 /// What stands for an index in the pattern of a chunk's key.
 const INDEX: &str = "#";
 
@@ -22,9 +27,9 @@ const INDEX: &str = "#";
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct OwnedKeys {
     /// Documents and other single files.
-    files: BTreeSet<String>,
-    /// Patterns such as `c/#/#`, by the prefix of their array.
-    chunks: BTreeMap<String, Vec<String>>,
+    files: BTreeSet<Box<str>>,
+    /// The prefixes of the arrays, by a pattern such as `c/#/#`, which many share.
+    chunks: BTreeMap<String, BTreeSet<Box<str>>>,
 }
 
 impl OwnedKeys {
@@ -43,12 +48,12 @@ impl OwnedKeys {
         Ok(site.store.put(&site.path.key(Self::RECORD), &[&bytes])?)
     }
 
-    pub(crate) fn add_file(&mut self, key: impl Into<String>) {
-        self.files.insert(key.into());
+    pub(crate) fn add_file(&mut self, key: impl AsRef<str>) {
+        self.files.insert(key.as_ref().into());
     }
 
     pub(crate) fn add_node(&mut self, path: &NodePath, document: &NodeDocument) {
-        self.files.extend(document.documents(path).into_iter().map(|(key, _)| key));
+        document.documents(path).iter().for_each(|(key, _)| self.add_file(key));
         if document.kind() == NodeKind::Array {
             self.add_chunks(path, document.format(), document.json());
         }
@@ -62,22 +67,27 @@ impl OwnedKeys {
         let mut first = String::new();
         encoding.write(&vec![0; shape.len()], &mut first);
         let pattern = if shape.is_empty() { first } else { first.replace('0', INDEX) };
-        self.add_pattern(format.chunk_prefix(path), pattern);
-    }
-
-    fn add_pattern(&mut self, array: String, pattern: String) {
-        let patterns = self.chunks.entry(array).or_default();
-        if !patterns.contains(&pattern) {
-            patterns.push(pattern);
-        }
+        self.chunks.entry(pattern).or_default().insert(format.chunk_prefix(path).as_str().into());
     }
 
     /// Adds `other`, whose keys start from `prefix`.
     pub(crate) fn merge(&mut self, prefix: &str, other: &Self) {
-        self.files.extend(other.files.iter().map(|key| format!("{prefix}{key}")));
-        for (array, patterns) in &other.chunks {
-            patterns.iter().for_each(|it| self.add_pattern(format!("{prefix}{array}"), it.clone()));
+        let prefixed = |key: &str| [prefix, key].concat().into_boxed_str();
+        self.files.extend(other.files.iter().map(|key| prefixed(key)));
+        for (pattern, arrays) in &other.chunks {
+            let own = self.chunks.entry(pattern.clone()).or_default();
+            own.extend(arrays.iter().map(|array| prefixed(array)));
         }
+    }
+
+    /// About how much memory they take.
+    pub(crate) fn bytes(&self) -> u64 {
+        const OVERHEAD: usize = 64;
+        self.sets().flatten().map(|key| (OVERHEAD + key.len()) as u64).sum()
+    }
+
+    fn sets(&self) -> impl Iterator<Item = &BTreeSet<Box<str>>> {
+        self.chunks.values().chain([&self.files])
     }
 
     pub(crate) fn has_file(&self, key: &str) -> bool {
@@ -89,9 +99,7 @@ impl OwnedKeys {
     }
 
     fn has_chunk(&self, key: &str) -> bool {
-        self.arrays_above(key).any(|(patterns, rest)| {
-            patterns.iter().any(|it| it == rest) || patterns.contains(&as_pattern(rest))
-        })
+        self.arrays_above(key).any(|(pattern, rest)| pattern == rest || pattern == as_pattern(rest))
     }
 
     pub(crate) fn contains(&self, key: &str) -> bool {
@@ -102,13 +110,11 @@ impl OwnedKeys {
     pub(crate) fn passes_through(&self, folder: &str) -> bool {
         let prefix = format!("{folder}/");
         let onwards = (Included(prefix.as_str()), Unbounded);
-        let is_inside = |key: &String| key.starts_with(&prefix);
-        self.files.range::<str, _>(onwards).next().is_some_and(is_inside)
-            || self.chunks.range::<str, _>(onwards).next().is_some_and(|(key, _)| is_inside(key))
-            || self.arrays_above(&prefix).any(|(patterns, rest)| {
-                let start = as_pattern(rest);
-                patterns.iter().any(|pattern| pattern.starts_with(&start))
-            })
+        let mut firsts = self.sets().filter_map(|keys| keys.range::<str, _>(onwards).next());
+        firsts.any(|key| key.starts_with(&prefix))
+            || self
+                .arrays_above(&prefix)
+                .any(|(pattern, rest)| pattern.starts_with(&as_pattern(rest)))
     }
 
     /// Refuses a file of someone else's at `key`, if these keys could not be stored beside it.
@@ -131,13 +137,13 @@ impl OwnedKeys {
     }
 
     /// The patterns of each array whose folder holds `key`, with the rest of the key from there.
-    fn arrays_above<'a>(
-        &'a self,
-        key: &'a str,
-    ) -> impl Iterator<Item = (&'a Vec<String>, &'a str)> {
+    fn arrays_above<'a>(&'a self, key: &'a str) -> impl Iterator<Item = (&'a str, &'a str)> {
         let ends = [0].into_iter().chain(key.match_indices('/').map(|(slash, _)| slash + 1));
         let splits = ends.map(|end| key.split_at(end)).filter(|(_, rest)| !rest.contains(INDEX));
-        splits.filter_map(|(prefix, rest)| Some((self.chunks.get(prefix)?, rest)))
+        splits.flat_map(move |(prefix, rest)| {
+            let own = self.chunks.iter().filter(move |(_, arrays)| arrays.contains(prefix));
+            own.map(move |(pattern, _)| (pattern.as_str(), rest))
+        })
     }
 }
 

@@ -251,6 +251,85 @@ fn a_lossy_copy_of_other_values_is_not_taken_for_this_one() {
     assert_refused(copy.copy_to(&to), &["different store"]);
 }
 
+#[test]
+fn a_group_in_both_formats_never_loses_a_member_unnoticed() {
+    let folder = TempDir::new().unwrap();
+    let (root, to) = (Location::from(folder.path()), folder.path().join("a"));
+    let v2 = || numbers(&[4]).format(Format::V2);
+    filled(v2(), root.at("a"), OLD);
+    zarrkit::Migrator::new(&root).plan().unwrap().run().unwrap();
+    let copy = copier(&filled(v2(), Watched::new().root(), NEW)).overwrite(true);
+    for to in [root.at("a"), root.at("new"), (&to).into(), folder.path().join("new").into()] {
+        assert_refused(copy.clone().copy_to(&to), &["--zarr-format 3"]);
+    }
+    for to in [root.at("a"), root.at("new"), (&to).into()] {
+        assert_refused(v2().overwrite(true).create(to), &["format 3"]);
+    }
+    assert_eq!(values(&to), counting(&[4], OLD));
+
+    let plan = copy.format(Format::V3).start(&to).unwrap();
+    assert!(plan.warnings().any(|warning| warning.contains("in format 2 lose it")));
+    plan.run().unwrap();
+    assert_eq!(values(&Group::open(&root).unwrap().children().unwrap()[0]), counting(&[4], NEW));
+}
+
+#[test]
+fn a_failure_while_replacing_tells_the_way_on() {
+    let to = Watched::new();
+    _ = group(OLD, to.root());
+    let plan = source(NEW).start(to.root()).unwrap();
+    plan.stages().iter().for_each(|it| it.run_tasks(0..it.task_count()).unwrap());
+    to.allow_writes(6);
+    assert_refused(plan.finish(), &["the disk is full", "is whole", "--resume"]);
+}
+
+#[test]
+fn an_old_store_whose_list_does_not_fit_in_memory_is_left_as_it_is() {
+    let to = Watched::new();
+    _ = group(OLD, to.root());
+    let document = to.inner.get("a/zarr.json").unwrap().unwrap();
+    for number in 0..1000 {
+        to.inner.insert(&format!("{number:0500}/zarr.json"), document.clone()).unwrap();
+    }
+    let before = to.contents();
+    assert_refused(source(NEW).max_memory(1 << 20).copy_to(to.root()), &["--max-memory"]);
+    assert_eq!(to.contents(), before);
+}
+
+#[cfg(unix)]
+#[test]
+fn the_groups_above_a_link_follow_the_replacement() {
+    let trusting = Config::default().with_consolidated(UseConsolidated::Always);
+    for (linked, slash) in [("in/b", ""), ("in/b", "/"), ("in", "")] {
+        for has_notes in [false, true] {
+            let folder = TempDir::new().unwrap();
+            let (store, target) = (folder.path().join("store"), folder.path().join("target"));
+            zarrkit::consolidate(group(OLD, &store)).unwrap();
+            fs::rename(store.join(linked), &target).unwrap();
+            std::os::unix::fs::symlink(&target, store.join(linked)).unwrap();
+            if has_notes {
+                fs::write(store.join("in/b/notes.txt"), "mine").unwrap();
+            }
+            let new = filled(numbers(&[6]).chunks(&[3]), Watched::new().root(), NEW);
+            copier(&new).overwrite(true).copy_to(store.join(format!("in/b{slash}"))).unwrap();
+            let listed = Location::from(&store).with_config(trusting.clone()).at("in/b");
+            assert_eq!(values(listed), counting(&[6], NEW));
+        }
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_broken_link_in_place_of_the_chunks_is_called_one() {
+    let folder = TempDir::new().unwrap();
+    numbers(&[4]).create(folder.path()).unwrap();
+    std::os::unix::fs::symlink("unmounted", folder.path().join("c")).unwrap();
+    assert_refused(
+        copier(folder.path()).copy_to(Watched::new().root()),
+        &["is a link", "does not exist"],
+    );
+}
+
 #[cfg(unix)]
 mod modes {
     use std::os::unix::fs::PermissionsExt;
@@ -293,6 +372,18 @@ mod modes {
             assert_eq!(mode(&if has_notes { to.join(".zarrkit-copy") } else { beside }), 0o700);
             plan.run().unwrap();
             assert_private(&to);
+        }
+    }
+
+    #[test]
+    fn consolidated_metadata_is_as_private_as_what_it_holds() {
+        for private in [".zgroup", "in/b/.zarray", "in"] {
+            let folder = TempDir::new().unwrap();
+            source(OLD).format(Format::V2).copy_to(folder.path()).unwrap();
+            let path = folder.path().join(private);
+            fs::set_permissions(&path, fs::Permissions::from_mode(mode(&path) & 0o700)).unwrap();
+            zarrkit::consolidate(folder.path()).unwrap();
+            assert_private(&folder.path().join(".zmetadata"));
         }
     }
 

@@ -57,7 +57,7 @@ fn a_replaced_store_that_was_left_half_deleted_is_no_obstacle() {
     copier(&source).copy_to(&to).unwrap();
     fs::create_dir_all(old.join("t/c")).unwrap();
     fs::write(old.join("t/c/5"), "a chunk").unwrap();
-    fs::write(old.join(".zarrkit-keys.json"), r#"{"files": [], "chunks": {"t/": ["c/#"]}}"#)
+    fs::write(old.join(".zarrkit-keys.json"), r#"{"files": [], "chunks": {"c/#": ["t/"]}}"#)
         .unwrap();
     copier(&source).resume(true).copy_to(&to).unwrap();
     assert_eq!(names(folder.path()), ["source", "to"]);
