@@ -135,6 +135,14 @@ impl Error {
         self.store_error().is_some_and(|it| it.kind() == zarr_store::ErrorKind::PermissionDenied)
     }
 
+    /// Whether a web server may answer so for a document that it lacks: with a refusal, a page, or
+    /// something else that is no such document.
+    pub(crate) fn may_mean_absence(&self) -> bool {
+        self.kind() != ErrorKind::Store
+            || self.is_denial()
+            || self.store_error().is_some_and(|it| it.kind() == zarr_store::ErrorKind::NotAValue)
+    }
+
     /// The cause of an error of the kind [`ErrorKind::Io`].
     pub fn io_error(&self) -> Option<&io::Error> {
         match &self.0.cause {

@@ -75,5 +75,5 @@ fn is_web_page(response: &Response) -> bool {
 
 fn web_page() -> Failure {
     let message = "the server answered with a web page, perhaps one to sign in at";
-    Failure::Final(ErrorKind::Io, message.into())
+    Failure::Final(ErrorKind::NotAValue, message.into())
 }

@@ -72,7 +72,7 @@ impl Job {
         let mut root = Node::open(&copier.source)?.at_first_hand()?;
         let config = Budget(copier.max_memory).restrain(&root.site.config);
         root.site = root.site.with_config(config.clone().into());
-        let source = Source::read(root, Budget(copier.max_memory))?;
+        let source = Source::read(root.with_listing_tried(), Budget(copier.max_memory))?;
         check_shapes(copier, &source)?;
         let budget = source.left_of(Budget(copier.max_memory))?;
         let plan =

@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 use super::CopyStage;
 use super::destination::Destination;
 use super::job::Job;
+use super::source::has_changed;
 use super::work::Work;
 use crate::progress::Observer;
 use crate::{ProgressUnit, Result};
@@ -40,6 +41,9 @@ impl CopyPlan {
             if is_resumed && !job.source.is_stamped {
                 own.discard()?;
             }
+        } else if destination.workspace().is_some() && job.source.was_touched() {
+            // A copy that is being put in place is in two places, and cannot be compared.
+            return Err(has_changed("the source"));
         }
         Ok(Self { job, destination, work, is_resumed, stages: OnceLock::new(), observer })
     }
@@ -66,7 +70,7 @@ impl CopyPlan {
             }
             // A lone array has just been checked, before it was sealed.
             if !self.job.source.root.is_array() {
-                self.job.source.check()?;
+                work.check_source()?;
             }
         }
         self.destination.finish(&self.job)
@@ -76,7 +80,7 @@ impl CopyPlan {
     pub fn finish(self) -> Result<()> {
         if let Some(work) = &self.work {
             work.check_done()?;
-            self.job.source.check()?;
+            work.check_source()?;
         }
         self.destination.finish(&self.job)
     }

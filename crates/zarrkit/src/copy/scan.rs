@@ -1,10 +1,11 @@
 //! Going through all that is at and below a node, with only a few nodes in memory at a time.
 
-use xxhash_rust::xxh3::Xxh3;
+use xxhash_rust::xxh3::{Xxh3, xxh3_64_with_seed};
 
-use crate::hierarchy::{KnownNodes, Member, Members, check_formats_agree};
+use crate::diff::check_twin;
+use crate::hierarchy::{KnownNodes, Member, Members};
 use crate::snapshot::{Contents, Snapshot, hash_of};
-use crate::{Array, Format, Node, Result};
+use crate::{Array, DiffScope, Format, Node, Result};
 
 /// What is at one path.
 #[derive(Debug)]
@@ -34,20 +35,23 @@ struct Level {
 
 type Examined = (Found, Option<Members>);
 
-/// Hands each part to `visit`, a group before what it holds, and gives a hash of the state of all.
-pub(super) fn scan(root: &Node, mut visit: impl FnMut(Found) -> Result<()>) -> Result<u128> {
-    let (mut hash, mut levels) = (Xxh3::new(), Vec::<Level>::new());
+/// Hands each part to `visit`, a group before what it holds, and gives a hash of the state of all
+/// and one of its [touches](Snapshot::touches).
+pub(super) fn scan(root: &Node, mut visit: impl FnMut(Found) -> Result<()>) -> Result<(u128, u64)> {
+    let (mut hash, mut touches, mut levels) = (Xxh3::new(), 0, Vec::<Level>::new());
     let mut next = Some(examine(root, Member::Node(root.clone()), None, root.format()));
     loop {
         if let Some((found, members)) = next.take().transpose()? {
-            hash.update(&found.contents.state.to_le_bytes());
-            let (node, state) = match &found.part {
-                Part::Array(array, snapshot) => (Some(array.node()), snapshot.state),
-                Part::Group(node) | Part::Implied(node) => (Some(node), hash_of(node.document())),
-                Part::Folder => (None, 0),
+            let Contents { state, files_state, touches: listed, .. } = found.contents;
+            let (node, state, touched) = match &found.part {
+                Part::Array(array, own) => (Some(array.node()), own.state, own.touches),
+                Part::Group(node) | Part::Implied(node) => (Some(node), state, listed),
+                Part::Folder => (None, state, listed),
             };
+            let document = node.map_or(0, |node| hash_of(node.document()));
             hash.update(node.map_or("", |node| node.path().as_str()).as_bytes());
-            hash.update(&state.to_le_bytes());
+            hash.update([document, state, files_state].map(u128::to_le_bytes).as_flattened());
+            touches = xxh3_64_with_seed(&touched.to_le_bytes(), touches);
             if let Some((node, members)) = node.zip(members) {
                 levels.push(Level {
                     members,
@@ -57,7 +61,7 @@ pub(super) fn scan(root: &Node, mut visit: impl FnMut(Found) -> Result<()>) -> R
             }
             visit(found)?;
         }
-        let Some(level) = levels.last_mut() else { return Ok(hash.digest128()) };
+        let Some(level) = levels.last_mut() else { return Ok((hash.digest128(), touches)) };
         next = level.next(root);
         if next.is_none() {
             levels.pop();
@@ -84,7 +88,6 @@ fn examine(
 ) -> Result<Examined> {
     let (part, contents) = match member {
         Member::Node(node) if node.is_array() => {
-            check_formats(&node)?;
             let array = node.into_array()?;
             let (snapshot, contents) = Snapshot::take(&array)?;
             (Part::Array(array, snapshot), contents)
@@ -99,22 +102,17 @@ fn examine(
         }
         Member::Folder(path) => (Part::Folder, Contents::of_folder(&root.site, &path)?),
     };
+    let own = match &part {
+        Part::Array(array, _) => Some(array.node()),
+        Part::Group(node) => Some(node),
+        _ => None,
+    };
+    if let Some(node) = own.filter(|node| contents.may_have_twin(node.format())) {
+        check_twin(node, DiffScope::Metadata)?;
+    }
     let members = match &part {
         Part::Group(node) | Part::Implied(node) => Some(node.members(above)?),
         _ => None,
     };
     Ok((Found { part, contents, parent_format }, members))
-}
-
-/// A program that knows only one format may have appended to an array that has both.
-fn check_formats(array: &Node) -> Result<()> {
-    let site = &array.site;
-    if site.config.format.is_some() || array.format() == Format::Draft {
-        return Ok(());
-    }
-    match check_formats_agree(array) {
-        // Some web servers refuse a key that they lack.
-        Err(error) if error.is_denial() && !site.store.capabilities().can_list() => Ok(()),
-        outcome => outcome,
-    }
 }

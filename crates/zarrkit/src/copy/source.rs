@@ -1,6 +1,7 @@
 //! All that a copy takes in, as it was when the copy began.
 
 use std::collections::BTreeSet;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
@@ -11,7 +12,7 @@ use zarr_store::Address;
 use super::memory::Budget;
 use super::packed::{Packed, Packer};
 use super::scan::{Found, Part, scan};
-use crate::snapshot::{self, Contents, Snapshot};
+use crate::snapshot::{self, Contents, Likeness, Snapshot};
 use crate::{Array, Error, ErrorKind, Format, Node, Result};
 
 /// What is kept for each node or file besides its path and documents, here and in the job.
@@ -36,6 +37,8 @@ pub(super) struct Source {
     pub(super) state: SourceState,
     /// Whether the store tells of any write, so that the work of an earlier run can be trusted.
     pub(super) is_stamped: bool,
+    /// Whether it has been [touched](Likeness::Touched) since the run that began the copy.
+    was_touched: AtomicBool,
     pub(super) packer: Packer,
     /// The memory that all this takes, but for the documents.
     held_bytes: u64,
@@ -59,6 +62,8 @@ pub(super) struct SourceGroup {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct SourceState {
     hash: String,
+    #[serde(default)]
+    touches: String,
     /// A moment before the source's chunks were first looked at.
     started: Option<SystemTime>,
 }
@@ -74,8 +79,9 @@ impl Source {
             file_bytes: 0,
             largest_file: Default::default(),
             warnings: Vec::new(),
-            state: SourceState { hash: String::new(), started: Some(SystemTime::now()) },
+            state: SourceState { started: Some(SystemTime::now()), ..Default::default() },
             is_stamped: true,
+            was_touched: false.into(),
             packer: Packer::default(),
             held_bytes: 0,
         };
@@ -86,11 +92,12 @@ impl Source {
         }
         // The outermost consolidated group that the scan is in.
         let mut holder = None;
-        let hash = scan(&root, |found| {
+        let (hash, touches) = scan(&root, |found| {
             source.add(found, &mut holder)?;
             source.left_of(budget).map(drop)
         })?;
         source.state.hash = format!("{hash:032x}");
+        source.state.touches = format!("{touches:016x}");
         Ok(source)
     }
 
@@ -142,9 +149,22 @@ impl Source {
                 "{journal} is of an unfinished copy: finish that, or delete it"
             ));
         }
+        if let Some((count, first)) = contents.outside {
+            let first = quote(&first);
+            self.warnings.push(match count {
+                1 => format!("{first} is left out, as a chunk outside its array's shape"),
+                _ => format!("{count} keys are left out, as chunks outside their array's shape: the first is {first}"),
+            });
+        }
         self.is_stamped &= contents.is_stamped;
         let prefix = self.root.path().key("");
+        let store = &self.root.site.store;
+        let is_folder = || matches!(store.address(), Some(Address::Folder(_)));
         for (key, size) in contents.files {
+            // A folder lists broken links, pipes and files that may not be read.
+            if is_folder() {
+                store.open(&key)?;
+            }
             if self.root.format() == Format::Draft && key.contains('/') {
                 let key = quote(&key);
                 return refuse(format!("{key} is among an array's chunks, and is none: move it"));
@@ -192,42 +212,61 @@ impl Source {
     }
 
     /// Fails with [`ErrorKind::Changed`] unless all of it is still as it was.
-    pub(super) fn check(&self) -> Result<()> {
+    pub(super) fn check(&self) -> Result<Likeness> {
         let root = self.root.site.open().and_then(Node::at_first_hand);
-        match root.and_then(|root| scan(&root, |_| Ok(()))) {
-            Ok(hash) if format!("{hash:032x}") == self.state.hash => Ok(()),
+        let is_same = match root.and_then(|root| scan(&root, |_| Ok(()))) {
+            Ok((hash, touches)) if format!("{hash:032x}") == self.state.hash => {
+                if format!("{touches:016x}") == self.state.touches {
+                    return Ok(Likeness::of(!self.was_touched()));
+                }
+                true
+            }
             Err(error)
                 if error.kind() == ErrorKind::Store && !snapshot::may_mean_change(&error) =>
             {
-                Err(error)
+                return Err(error);
             }
-            _ => Err(snapshot::changed(&self.root)),
+            _ => false,
+        };
+        if let Some(started) = self.state.started {
+            snapshot::check_unwritten(&self.root, started, |_| true)?;
         }
+        is_same.then_some(Likeness::Touched).ok_or_else(|| snapshot::changed(&self.root))
     }
 
-    /// Fails with [`ErrorKind::Changed`] unless it is in the state that an `earlier` run found.
+    /// If so, what other runs have written can be trusted only once it is compared with the source.
+    pub(super) fn was_touched(&self) -> bool {
+        self.was_touched.load(Relaxed)
+    }
+
+    /// Fails with [`ErrorKind::Changed`] unless it is in the state that an `earlier` run found, and
+    /// notes whether it [was touched](Self::was_touched).
     pub(super) fn check_same_as(&self, earlier: &SourceState) -> Result<()> {
-        match earlier.hash == self.state.hash {
-            true => Ok(()),
-            false => Err(has_changed("the source")),
+        if earlier.hash != self.state.hash {
+            return Err(has_changed("the source"));
         }
+        self.was_touched.fetch_or(earlier.touches != self.state.touches, Relaxed);
+        Ok(())
     }
 
     /// As [`check_same_as`](Self::check_same_as), and in a folder with a look at every small chunk too.
     pub(super) fn check_unchanged_since(&self, earlier: &SourceState) -> Result<()> {
-        self.check_same_as(earlier)?;
-        let (Some(Address::Folder(root)), Some(started)) =
+        if let (Some(Address::Folder(root)), Some(started)) =
             (self.root.site.store.address(), earlier.started)
-        else {
-            return Ok(());
-        };
-        let folder = root.join(self.root.format().chunk_prefix(self.root.path()));
-        let changed = snapshot::changed_since(&folder, started);
-        changed.map_or(Ok(()), |path| Err(has_changed(&format!("{path:?}"))))
+        {
+            let folder = root.join(self.root.format().chunk_prefix(self.root.path()));
+            for (path, is_written) in snapshot::touched_since(&folder, started) {
+                if is_written {
+                    return Err(has_changed(&format!("{path:?}")));
+                }
+                self.was_touched.store(true, Relaxed);
+            }
+        }
+        self.check_same_as(earlier)
     }
 }
 
-fn has_changed(what: &str) -> Error {
+pub(super) fn has_changed(what: &str) -> Error {
     let message = format!(
         "{what} has changed since the copy began, so this is a different job: \
          use --overwrite without --resume"

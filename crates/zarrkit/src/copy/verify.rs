@@ -50,34 +50,37 @@ impl Job {
         if nodes != self.source.paths().count() {
             return Ok(false);
         }
+        Ok(self.has_data_at(&root.site)? && self.source.check().map(|_| true)?)
+    }
+
+    /// Whether the copy at `root` has the source's files and values, whether or not it has documents.
+    pub(super) fn has_data_at(&self, root: &Site) -> Result<bool> {
         for key in &self.source.files {
-            let open = |node: &Node| node.site.store.open(&node.path().key(key));
-            let Some((old, new)) = open(&self.source.root)?.zip(open(root)?) else {
+            let open = |site: &Site| site.store.open(&site.path.key(key));
+            let Some((old, new)) = open(&self.source.root.site)?.zip(open(root)?) else {
                 return Ok(false);
             };
             if first_difference([&*old, &*new]).map_err(|(_, error)| error)?.is_some() {
                 return Ok(false);
             }
         }
-        for (number, array) in self.source.arrays.iter().enumerate() {
-            let (own, element_size) = (&self.array_copy(number)?, self.arrays[number].element_size);
-            let site = root.site.at(root.path().join(&array.path));
-            let copy = Node::unsaved(site, own.target.node().document().clone()).into_array()?;
-            let in_copy = Snapshot::take(&copy)?.0.stored;
-            let checksum = |array, stored| self.checksum(own, element_size, array, stored);
-            let is_same = if own.is_lossy {
-                encodes_alike(own, &copy, &in_copy)?
-            } else {
-                own.method == Method::Bytes
-                    && !own.fills_gaps()
-                    && has_same_bytes(own, &copy, &in_copy)?
-                    || checksum(&own.source, &own.stored)? == checksum(&copy, &in_copy)?
-            };
-            if !is_same {
-                return Ok(false);
-            }
+        (0..self.arrays.len()).try_fold(true, |has, it| Ok(has && self.has_array_at(it, root)?))
+    }
+
+    /// The same for only the array with this number.
+    pub(super) fn has_array_at(&self, number: usize, root: &Site) -> Result<bool> {
+        let (own, element_size) = (&self.array_copy(number)?, self.arrays[number].element_size);
+        let site = root.at(root.path.join(&self.source.arrays[number].path));
+        let copy = Node::unsaved(site, own.target.node().document().clone()).into_array()?;
+        let in_copy = Snapshot::take(&copy)?.0.stored;
+        if own.is_lossy {
+            return encodes_alike(own, &copy, &in_copy);
         }
-        self.source.check().map(|()| true)
+        let checksum = |array, stored| self.checksum(own, element_size, array, stored);
+        Ok(own.method == Method::Bytes
+            && !own.fills_gaps()
+            && has_same_bytes(own, &copy, &in_copy)?
+            || checksum(&own.source, &own.stored)? == checksum(&copy, &in_copy)?)
     }
 
     /// The sum of a hash of each element and its place, but for those that equal the copy's fill

@@ -12,7 +12,7 @@ use super::memory::{Cost, Span};
 use super::pass::Pass;
 use crate::hierarchy::Site;
 use crate::progress::Meter;
-use crate::snapshot::{self, is_document};
+use crate::snapshot::{self, Likeness, is_document};
 use crate::threads::lock;
 use crate::{Array, Error, ErrorKind, Node, Result};
 
@@ -135,13 +135,30 @@ impl Work {
 
     /// What has been written is all of one state of the source's array only if that is still in it.
     fn seal(&self, number: usize) -> Result<()> {
-        let own = &self.job.source.arrays[number];
-        own.snapshot.check(&self.job.source.open(own)?)?;
+        let (source, own) = (&self.job.source, &self.job.source.arrays[number]);
+        if source.root.is_array() {
+            self.check_source()?;
+        } else {
+            let array = source.open(own)?;
+            let is_touched = own.snapshot.check(&array)? == Likeness::Touched;
+            if (is_touched || source.was_touched())
+                && !self.job.has_array_at(number, &self.output)?
+            {
+                return Err(snapshot::changed(array.node()));
+            }
+        }
         for (key, bytes) in self.job.arrays[number].document.documents(&self.site(number).path) {
             self.output.store.put(&key, &[bytes])?;
         }
         lock(&self.recent).retain(|(own, _)| *own != number);
         self.delete_intermediates(number)
+    }
+
+    /// Once all is written, fails with [`ErrorKind::Changed`] unless it is what the source has.
+    pub(super) fn check_source(&self) -> Result<()> {
+        let source = &self.job.source;
+        let is_same = source.check()? == Likeness::Same || self.job.has_data_at(&self.output)?;
+        is_same.then_some(()).ok_or_else(|| snapshot::changed(&source.root))
     }
 
     fn delete_intermediates(&self, number: usize) -> Result<()> {

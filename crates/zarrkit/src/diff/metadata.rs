@@ -83,7 +83,7 @@ fn codec_names(list: &Json) -> Vec<Option<Json>> {
 }
 
 /// Whether a member needs no report, even if the two descriptions spell it differently.
-fn means_the_same(name: &str, arrays: [&Array; 2], scope: DiffScope) -> bool {
+pub(super) fn means_the_same(name: &str, arrays: [&Array; 2], scope: DiffScope) -> bool {
     let [left, right] = arrays.map(Array::data_type);
     match name {
         "data_type" if scope == DiffScope::Values => are_comparable(left, right),

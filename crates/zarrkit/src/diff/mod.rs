@@ -5,6 +5,7 @@ mod files;
 mod json;
 mod metadata;
 mod tiles;
+mod twin;
 mod values;
 
 use std::collections::BTreeMap;
@@ -15,9 +16,10 @@ use zarr_meta::NodePath;
 use self::elements::{Tolerance, are_comparable};
 pub(crate) use self::files::first_difference;
 pub use self::metadata::MetadataDifference;
+pub(crate) use self::twin::check_twin;
 pub use self::values::{ElementDifference, ValueDifferences};
 use crate::progress::{Meter, Observer};
-use crate::snapshot::{Contents, Snapshot};
+use crate::snapshot::{Contents, Likeness, Snapshot, changed};
 use crate::survey::relative_nodes;
 use crate::{Array, Error, Location, NodeInfo, Progress, ProgressUnit, Result};
 
@@ -125,7 +127,7 @@ impl Differ {
         self.tolerance.check()?;
         let mut pairs = BTreeMap::<NodePath, [Option<NodeInfo>; 2]>::new();
         for (side, location) in self.locations.iter().enumerate() {
-            for (path, info) in relative_nodes(location.clone())? {
+            for (path, info) in relative_nodes(location.clone(), |it| check_twin(it, self.scope))? {
                 pairs.entry(path).or_default()[side] = Some(info);
             }
         }
@@ -194,16 +196,27 @@ impl Differ {
         let taken = both(arrays.map(Snapshot::take))?;
         if are_paired(arrays) {
             let guarded = both([0, 1].map(|side| taken[side].0.guard(arrays[side])))?;
-            let values = values::compare(guarded.each_ref(), self.tolerance, self.examples, meter);
             let explain = |side: usize, error| taken[side].0.explain(arrays[side], error);
-            let values = values.map_err(|unreadable| match *unreadable {
-                Difference::LeftUnreadable(error) => Difference::LeftUnreadable(explain(0, error)),
-                Difference::RightUnreadable(error) => {
-                    Difference::RightUnreadable(explain(1, error))
-                }
-                other => other,
-            })?;
-            both([0, 1].map(|side| taken[side].0.check(arrays[side])))?;
+            let read = || -> Sided<_> {
+                let values =
+                    values::compare(guarded.each_ref(), self.tolerance, self.examples, meter);
+                let values = values.map_err(|unreadable| match *unreadable {
+                    Difference::LeftUnreadable(error) => {
+                        Difference::LeftUnreadable(explain(0, error))
+                    }
+                    Difference::RightUnreadable(error) => {
+                        Difference::RightUnreadable(explain(1, error))
+                    }
+                    other => other,
+                })?;
+                Ok((values, both([0, 1].map(|side| taken[side].0.check(arrays[side])))?))
+            };
+            let (values, likeness) = read()?;
+            if let Some(side) = likeness.iter().position(|&it| it == Likeness::Touched)
+                && read()?.0.count() != values.count()
+            {
+                return on_side(side, Err(changed(arrays[side].node())));
+            }
             found.extend((values.count() > 0).then_some(Difference::Values(values)));
         }
         Ok(taken.map(|(_, contents)| contents))

@@ -12,10 +12,14 @@ use sha2::{Digest as _, Sha256};
 use zarr_dtype::{DataType, Field, Kind};
 use zarr_meta::NodePath;
 
+use crate::diff::check_twin;
 use crate::progress::{Meter, Observer};
-use crate::snapshot::Snapshot;
+use crate::snapshot::{Likeness, Snapshot, changed};
 use crate::survey::relative_nodes;
-use crate::{Array, Location, NodeInfo, Progress, ProgressUnit, Result};
+use crate::{Array, DiffScope, Location, NodeInfo, Progress, ProgressUnit, Result};
+
+/// An array of up to this size is too small to share among threads, so several are taken side by side.
+const SMALL_BYTES: u64 = 256 << 10;
 
 /// The hash of an array's type, shape and values, or of the names and digests of a group's children.
 ///
@@ -65,17 +69,24 @@ impl Digester {
     /// A node that cannot be read, or that changes meanwhile, has an error in place of its digest,
     /// and the groups above it have that error too.
     pub fn run(self) -> Result<Vec<(NodePath, Result<Digest>)>> {
-        let nodes = relative_nodes(self.location)?;
+        let nodes = relative_nodes(self.location, |node| check_twin(node, DiffScope::Values))?;
         let arrays = nodes.iter().filter_map(|(_, info)| info.array());
         let total = arrays.map(Array::bytes_in_all).fold(0, u64::saturating_add);
         let meter = self.observer.start(total, ProgressUnit::Bytes)?;
+        let mut small = of_small_arrays(&nodes, &meter);
         let mut digests: Vec<(NodePath, Result<Digest>)> = Vec::new();
         // Going backwards, a group's children are the last ones done that no group has claimed.
         let mut unclaimed: Vec<(NodePath, Result<Digest>)> = Vec::new();
         for (path, info) in nodes.into_iter().rev() {
             let is_child = |(child, _): &(NodePath, _)| child.parent().as_ref() == Some(&path);
             let count = unclaimed.iter().rev().take_while(|it| is_child(it)).count();
-            let mut digest = of_node(&info, unclaimed.split_off(unclaimed.len() - count), &meter);
+            let children = unclaimed.split_off(unclaimed.len() - count);
+            let mut digest = match (small.pop().flatten(), info.error(), info.array()) {
+                (Some(digest), ..) => digest,
+                (_, Some(error), _) => Err(error.clone()),
+                (_, _, Some(array)) => of_array(array, &meter),
+                _ => of_group(children),
+            };
             // A store that has gone has no children to list.
             if path.is_root() {
                 digest = digest.and_then(|digest| info.check_unchanged().map(|()| digest));
@@ -89,28 +100,36 @@ impl Digester {
     }
 }
 
-fn of_node(
-    info: &NodeInfo,
-    mut children: Vec<(NodePath, Result<Digest>)>,
-    meter: &Meter,
-) -> Result<Digest> {
-    if let Some(error) = info.error() {
-        return Err(error.clone());
+/// For each node, its digest if it is a small array.
+fn of_small_arrays(nodes: &[(NodePath, NodeInfo)], meter: &Meter) -> Vec<Option<Result<Digest>>> {
+    let Some(root) = nodes[0].1.node() else { return Vec::new() };
+    root.site.look_up(nodes, |(_, info)| {
+        let is_small = |it: &&Array| it.bytes_in_all().max(it.chunk_bytes()) <= SMALL_BYTES;
+        let array = info.array().filter(is_small).filter(|_| info.error().is_none())?;
+        Some(meter.advance(0).and_then(|()| of_array(array, meter)))
+    })
+}
+
+fn of_array(array: &Array, meter: &Meter) -> Result<Digest> {
+    let (snapshot, _) = Snapshot::take(array)?;
+    let guarded = snapshot.guard(array)?;
+    let read = || -> Result<_> {
+        let remainder = remainder::remainder(&guarded, meter);
+        Ok((remainder.map_err(|error| snapshot.explain(array, error))?, snapshot.check(array)?))
+    };
+    let (remainder, likeness) = read()?;
+    if likeness == Likeness::Touched && read()?.0 != remainder {
+        return Err(changed(array.node()));
     }
-    let mut text = String::new();
-    if let Some(array) = info.array() {
-        let (data_type, shape) = (type_name(array.data_type()), joined(array.shape()));
-        let (snapshot, _) = Snapshot::take(array)?;
-        let remainder = remainder::remainder(&snapshot.guard(array)?, meter);
-        let remainder = remainder.map_err(|error| snapshot.explain(array, error))?;
-        snapshot.check(array)?;
-        text = format!("array {data_type} [{shape}] {remainder}");
-    } else {
-        text += "group";
-        children.sort_by(|(a, _), (b, _)| a.cmp(b));
-        for (path, digest) in children {
-            text += &format!(" {}={}", counted(path.name()), digest?);
-        }
+    let (data_type, shape) = (type_name(array.data_type()), joined(array.shape()));
+    Ok(Digest(Sha256::digest(format!("array {data_type} [{shape}] {remainder}")).into()))
+}
+
+fn of_group(mut children: Vec<(NodePath, Result<Digest>)>) -> Result<Digest> {
+    let mut text = String::from("group");
+    children.sort_by(|(a, _), (b, _)| a.cmp(b));
+    for (path, digest) in children {
+        text += &format!(" {}={}", counted(path.name()), digest?);
     }
     Ok(Digest(Sha256::digest(text).into()))
 }

@@ -106,7 +106,7 @@ impl Node {
     }
 
     /// The same node in the other format, as a migration leaves it until version 2 is removed.
-    fn twin(&self) -> Result<Option<Self>> {
+    pub(crate) fn twin(&self) -> Result<Option<Self>> {
         let other = match self.format() {
             Format::V2 => Format::V3,
             Format::V3 if !self.is_array() || self.has_v2_keys() => Format::V2,

@@ -23,13 +23,15 @@ pub(crate) struct Link {
     pub(crate) relay: Option<Arc<Relay>>,
     /// The large document that was parsed last. One edit consults consolidated metadata many times.
     pub(crate) parsed: Mutex<Option<Json>>,
+    /// Whether the store is a folder whose folders have times of their own.
+    pub(crate) has_folder_times: OnceLock<bool>,
     parent: OnceLock<Option<(Arc<Link>, String)>>,
 }
 
 impl Link {
     pub(crate) fn new(store: Arc<dyn Store>) -> Self {
-        let (requests, indexes, relay, parsed, parent) = Default::default();
-        Self { store, requests, indexes, relay, parsed, parent }
+        let (requests, indexes, relay, parsed, has_folder_times, parent) = Default::default();
+        Self { store, requests, indexes, relay, parsed, has_folder_times, parent }
     }
 
     pub(crate) fn of_async(store: impl AsyncStore) -> Self {

@@ -1,23 +1,21 @@
 //! The contents of a store that is a folder. The file system tells what a store's listing does not:
 //! when each file and folder was changed, and whether any has a name that is no key.
 
-use std::fs::{self, Metadata};
+use std::fs;
 use std::io;
-use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::path::Path;
 
-use walkdir::WalkDir;
-use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
+use xxhash_rust::xxh3::xxh3_64;
+use zarr_store::Address;
 
 use super::contents::{Contents, Role, Roles};
 use super::names::is_litter;
+use super::times::Stamp;
 use crate::Result;
 use crate::hierarchy::Site;
 
 /// How many folders are listed side by side.
 const BATCH: usize = 1024;
-/// The times of files come from a clock that may stand still for this long.
-const TICK: Duration = Duration::from_millis(10);
 
 /// The keys under one prefix of a store that is a folder.
 pub(super) struct Folder<'a> {
@@ -29,8 +27,10 @@ pub(super) struct Folder<'a> {
 }
 
 impl<'a> Folder<'a> {
-    pub(super) fn new(root: &'a Path, prefix: &'a str, roles: &'a Roles<'a>) -> Self {
-        Self { root, prefix, roles, has_folder_times: !is_in_user_space(root) }
+    pub(super) fn new(site: &Site, root: &'a Path, prefix: &'a str, roles: &'a Roles<'a>) -> Self {
+        let has_folder_times =
+            *site.link().has_folder_times.get_or_init(|| !is_in_user_space(root));
+        Self { root, prefix, roles, has_folder_times }
     }
 
     /// Those at any depth.
@@ -53,7 +53,7 @@ impl<'a> Folder<'a> {
         let (mut contents, mut folders, path) = (Contents::new(), Vec::new(), root.join(folder));
         let mut read = || -> io::Result<()> {
             if has_folder_times {
-                contents.add(folder, stamp(&path.metadata()?));
+                contents.add_touch(folder, Stamp::of(&path.metadata()?).touched);
             }
             let is_passed_over = |key: &str, one_in| {
                 has_folder_times && !xxh3_64(key.as_bytes()).is_multiple_of(one_in)
@@ -81,7 +81,7 @@ impl<'a> Folder<'a> {
                     _ if kind.is_symlink() => entry.path().metadata().ok(),
                     _ => entry.metadata().ok(),
                 };
-                contents.add(&key, file.as_ref().map_or(0, stamp));
+                contents.add(&key, role, file.as_ref().map(Stamp::of).unwrap_or_default());
                 if role == Role::File {
                     contents.files.push((key.clone(), file.map_or(0, |file| file.len())));
                 }
@@ -95,6 +95,19 @@ impl<'a> Folder<'a> {
         }
         Ok((contents, folders))
     }
+}
+
+/// The touches that `names` have now, if the store is a folder in which those show every change.
+pub(super) fn touches_of(site: &Site, names: &[String]) -> Option<u64> {
+    let Some(Address::Folder(root)) = site.store.address() else { return None };
+    if !cfg!(unix) || site.link().has_folder_times.get() != Some(&true) {
+        return None;
+    }
+    let mut now = Contents::new();
+    for name in names {
+        now.add_touch(name, Stamp::of(&root.join(name).metadata().ok()?).touched);
+    }
+    Some(now.touches)
 }
 
 /// A bucket that is mounted through FUSE has no real folders, and makes up new times for them.
@@ -114,41 +127,4 @@ fn leads_back(root: &Path, link: &Path) -> io::Result<bool> {
     let target = link.canonicalize()?;
     let mut passed = link.ancestors().skip(1).take_while(|path| path.starts_with(root));
     passed.try_fold(false, |leads, path| Ok(leads || path.canonicalize()?.starts_with(&target)))
-}
-
-/// A hash that any later change to a file alters, and for a folder a move or a change of its names.
-/// It leaves out the numbers of the device and the file, which differ between machines and mounts.
-pub(super) fn stamp(file: &Metadata) -> u128 {
-    let time = changed(file);
-    // A second change within the same tick would not show.
-    if let Some(age) = time.and_then(|time| time.elapsed().ok()) {
-        std::thread::sleep(TICK.saturating_sub(age));
-    }
-    let nanoseconds = |time: Option<SystemTime>| {
-        time.and_then(|it| it.duration_since(SystemTime::UNIX_EPOCH).ok())
-            .unwrap_or_default()
-            .as_nanos()
-    };
-    let parts = [file.len().into(), nanoseconds(time), nanoseconds(file.modified().ok())];
-    xxh3_128(parts.map(u128::to_le_bytes).as_flattened())
-}
-
-/// Unlike the time of modification, this is not carried over when a file is replaced by an older one.
-#[cfg(unix)]
-fn changed(file: &Metadata) -> Option<SystemTime> {
-    use std::os::unix::fs::MetadataExt;
-    let (seconds, nanoseconds) = (file.ctime().try_into().ok()?, file.ctime_nsec() as u32);
-    SystemTime::UNIX_EPOCH.checked_add(Duration::new(seconds, nanoseconds))
-}
-
-#[cfg(not(unix))]
-fn changed(file: &Metadata) -> Option<SystemTime> {
-    file.modified().ok()
-}
-
-/// A file in `folder` that has been changed after `time`. This looks at every one.
-pub(crate) fn changed_since(folder: &Path, time: SystemTime) -> Option<PathBuf> {
-    let mut entries = WalkDir::new(folder).follow_links(true).into_iter().flatten();
-    let is_newer = |file: Metadata| changed(&file).is_some_and(|changed| changed > time);
-    entries.find(|entry| entry.metadata().is_ok_and(is_newer)).map(walkdir::DirEntry::into_path)
 }

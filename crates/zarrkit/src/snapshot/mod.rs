@@ -8,28 +8,52 @@ mod folder;
 mod guard;
 mod names;
 mod stored;
+mod times;
 
-use xxhash_rust::xxh3::Xxh3;
+use std::time::SystemTime;
+
+use xxhash_rust::xxh3::{Xxh3, xxh3_64_with_seed};
 use zarr_meta::{NodeDocument, NodePath};
-use zarr_store::{ByteRange, Fetch};
+use zarr_store::{Address, ByteRange, Fetch};
 
 pub(crate) use self::contents::Contents;
 use self::contents::Role;
-pub(crate) use self::folder::changed_since;
 pub(crate) use self::names::is_document;
 pub(crate) use self::stored::Stored;
+pub(crate) use self::times::touched_since;
 use crate::hierarchy::Site;
 use crate::{Array, Error, ErrorKind, Node, Result};
 
 /// How much of a sampled value is compared.
 const SAMPLE_BYTES: u64 = 64 << 10;
 
+/// What a second look has shown, if it is no change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[must_use]
+pub(crate) enum Likeness {
+    Same,
+    /// Only times or entity tags differ. A new mode, link or `.DS_Store` does that, and so does a
+    /// mirror. But so does a swap for a look-alike, so what was read must be read again to tell.
+    Touched,
+}
+
+impl Likeness {
+    pub(crate) fn of(is_same: bool) -> Self {
+        if is_same { Self::Same } else { Self::Touched }
+    }
+}
+
 /// An array's state at one moment.
 #[derive(Clone, Debug)]
 pub(crate) struct Snapshot {
     pub(crate) stored: Stored,
-    /// A hash of its documents, and of its keys and their stamps or else a sample of its chunks.
+    /// A hash of its keys and their stamps, or else of a sample of its chunks. Other files have no part.
     pub(crate) state: u128,
+    /// A hash of the times and tags that may differ though nothing has changed.
+    pub(crate) touches: u64,
+    /// All of its files and folders, if they are few and the store is a folder.
+    names: Option<Box<[String]>>,
+    taken: SystemTime,
     /// The consolidated metadata that has the array, if it has no documents of its own.
     catalog_key: Option<String>,
 }
@@ -42,18 +66,21 @@ impl Snapshot {
 
     fn with_catalog_key(array: &Array, catalog_key: Option<String>) -> Result<(Self, Contents)> {
         let (node, site) = (array.node(), &array.node().site);
-        let (stored, contents) = list(array)?;
-        let mut hash = Xxh3::new();
-        hash.update(&contents.state.to_le_bytes());
-        hash.update(&hash_of(node.document()).to_le_bytes());
+        let taken = SystemTime::now();
+        let (stored, mut contents) = list(array)?;
+        let (mut state, mut touches) = (contents.state, contents.touches);
         if !contents.is_stamped {
             let chunks = stored.samples(array).into_iter().map(|cell| array.chunk_key(&cell));
             let keys: Vec<_> = chunks.chain([node.key()]).collect();
             for sample in site.look_up(keys, |key| sample(site, &key)) {
-                hash.update(&sample?.to_le_bytes());
+                let (hash, version) = sample?;
+                state = state.wrapping_add(hash);
+                touches = xxh3_64_with_seed(version.as_bytes(), touches);
             }
         }
-        Ok((Self { stored, state: hash.digest128(), catalog_key }, contents))
+        let is_in_folder = site.link().has_folder_times.get().is_some();
+        let names = contents.few.take().filter(|it| is_in_folder && !it.is_empty()).map(Box::from);
+        Ok((Self { stored, state, touches, names, taken, catalog_key }, contents))
     }
 
     /// `array`, such that a chunk which has gone is an error and not the fill value.
@@ -63,14 +90,24 @@ impl Snapshot {
     }
 
     /// Fails with [`ErrorKind::Changed`] unless `array`, which this is of, is still the same.
-    pub(crate) fn check(&self, array: &Array) -> Result<()> {
+    pub(crate) fn check(&self, array: &Array) -> Result<Likeness> {
         let node = array.node();
         check_node(node, self.catalog_key.as_deref())?;
-        match Self::with_catalog_key(array, None) {
-            Ok((now, _)) if now.state == self.state => Ok(()),
-            Err(error) if !may_mean_change(&error) => Err(error),
-            _ => Err(changed(node)),
+        let touches = self.names.as_ref().and_then(|names| folder::touches_of(&node.site, names));
+        if touches == Some(self.touches) {
+            return Ok(Likeness::Same);
         }
+        let is_same = match Self::with_catalog_key(array, None) {
+            Ok((now, _)) if (now.state, now.touches) == (self.state, self.touches) => {
+                return Ok(Likeness::Same);
+            }
+            Err(error) if !may_mean_change(&error) => return Err(error),
+            now => now.is_ok_and(|(now, _)| now.state == self.state),
+        };
+        let is_own =
+            |name: &str| is_document(name) || array.metadata().parse_chunk_key(name).is_some();
+        check_unwritten(node, self.taken, is_own)?;
+        is_same.then_some(Likeness::Touched).ok_or_else(|| changed(node))
     }
 
     /// The cause of `error`, which came of reading `array`: itself, or a change of the array.
@@ -84,7 +121,9 @@ impl Snapshot {
 
     /// About the memory that it takes besides its own size.
     pub(crate) fn heap_bytes(&self) -> u64 {
-        self.stored.heap_bytes() + self.catalog_key.as_ref().map_or(0, |key| key.len() as u64)
+        let names = self.names.iter().flatten().chain(&self.catalog_key);
+        let bytes: usize = names.map(|name| size_of::<String>() + name.len()).sum();
+        self.stored.heap_bytes() + bytes as u64
     }
 }
 
@@ -101,6 +140,23 @@ pub(crate) fn check_node(node: &Node, catalog_key: Option<&str>) -> Result<()> {
         Err(error) if !may_mean_change(&error) => Err(error),
         _ => Err(changed(node)),
     }
+}
+
+/// In a folder, fails with [`ErrorKind::Changed`] and the name of a file of `node` that was written
+/// after `time`, if there is one that `counts`.
+pub(crate) fn check_unwritten(
+    node: &Node,
+    time: SystemTime,
+    counts: impl Fn(&str) -> bool,
+) -> Result<()> {
+    let Some(Address::Folder(root)) = node.site.store.address() else { return Ok(()) };
+    let folder = root.join(node.format().chunk_prefix(node.path()));
+    let written = touched_since(&folder, time).find(|(path, is_written)| {
+        let name = path.strip_prefix(&folder).unwrap_or(path).to_string_lossy();
+        *is_written && counts(&name.replace(std::path::MAIN_SEPARATOR, "/"))
+    });
+    let Some((path, _)) = written else { return Ok(()) };
+    Err(Error::new(ErrorKind::Changed, format!("{}: {path:?} was written", changed(node))))
 }
 
 pub(crate) fn changed(node: &Node) -> Error {
@@ -138,11 +194,9 @@ fn list(array: &Array) -> Result<(Stored, Contents)> {
     }
     let (metadata, cells) = (array.metadata(), stored::Collector::new(array));
     let one_in = chunks_per_stamp(array);
-    let role = |name: &str| match metadata.parse_chunk_key(name) {
-        Some(cell) => {
-            cells.add(cell);
-            Role::Chunk { one_in }
-        }
+    let role = |name: &str| match metadata.parse_chunk_key(name).map(|cell| cells.add(cell)) {
+        Some(true) => Role::Chunk { one_in },
+        Some(false) => Role::Outside,
         None if is_document(name) => Role::Document,
         None => Role::File,
     };
@@ -157,14 +211,15 @@ fn chunks_per_stamp(array: &Array) -> u64 {
     (count / 256).min((1 << 20) / array.chunk_bytes().max(1)).clamp(1, 64)
 }
 
-/// A hash of the size, the version and the start of a value.
-fn sample(site: &Site, key: &str) -> Result<u128> {
-    let mut hash = Xxh3::new();
+/// A hash of a key and of the size and the start of its value, and the value's version.
+fn sample(site: &Site, key: &str) -> Result<(u128, String)> {
+    let (mut hash, mut version) = (Xxh3::new(), String::new());
+    hash.update(key.as_bytes());
     if site.config.is_remote {
         let range = ByteRange::Span(0..SAMPLE_BYTES);
         if let Some(found) = site.store.fetch(key, Fetch::new(range.clone()).with_fresh(true))? {
             hash.update(&found.size().to_le_bytes());
-            hash.update(found.version().map_or("", |version| version.as_str()).as_bytes());
+            version.extend(found.version().map(|version| version.as_str()));
             hash.update(&found.slice(key, &range)?);
         }
     } else if let Some(blob) = site.store.open(key)? {
@@ -173,5 +228,5 @@ fn sample(site: &Site, key: &str) -> Result<u128> {
         hash.update(&blob.size().to_le_bytes());
         hash.update(&start);
     }
-    Ok(hash.digest128())
+    Ok((hash.digest128(), version))
 }

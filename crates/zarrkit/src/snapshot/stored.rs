@@ -87,10 +87,10 @@ impl<'a> Collector<'a> {
         Self { counts: grid.cell_counts(), total, found: Mutex::default() }
     }
 
-    /// A cell outside the array is left from when it was larger, and does not count.
-    pub(super) fn add(&self, cell: Vec<u64>) {
+    /// A cell outside the array is left from when it was larger, and does not count. Tells if it did.
+    pub(super) fn add(&self, cell: Vec<u64>) -> bool {
         if !is_inside(&cell, self.counts) {
-            return;
+            return false;
         }
         let (cells, bits) = &mut *lock(&self.found);
         cells.push(cell);
@@ -100,6 +100,7 @@ impl<'a> Collector<'a> {
                 bits[at / 8] |= 1 << (at % 8);
             }
         }
+        true
     }
 
     pub(super) fn finish(self) -> Stored {

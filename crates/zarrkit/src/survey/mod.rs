@@ -84,7 +84,7 @@ impl Surveyor {
         let site = self.location.open()?;
         let start = match site.open() {
             Err(error) if Broken::of(&error, &site.path).is_none() => return Err(error),
-            Ok(node) if self.is_thorough => node.at_first_hand(),
+            Ok(node) if self.is_thorough => node.at_first_hand().map(Node::with_listing_tried),
             start => start,
         };
         let top = start.as_ref().ok().filter(|node| !node.is_array() && !self.is_thorough);
@@ -269,8 +269,17 @@ impl NodeInfo {
 }
 
 /// Gives each node at or below `location`, whether or not its group lists it, with its path from there.
-pub(crate) fn relative_nodes(location: Location) -> Result<Vec<(NodePath, NodeInfo)>> {
-    let nodes = Surveyor { is_thorough: true, ..Surveyor::new(location) }.run()?;
+/// One that fails `check` has that as its error.
+pub(crate) fn relative_nodes(
+    location: Location,
+    check: impl Fn(&Node) -> Result<()> + Sync,
+) -> Result<Vec<(NodePath, NodeInfo)>> {
+    let mut nodes = Surveyor { is_thorough: true, ..Surveyor::new(location) }.run()?;
+    if let Some(site) = nodes[0].node().map(|root| root.site.clone()) {
+        site.look_up(&mut nodes, |info| {
+            info.error = info.error.take().or_else(|| check(info.node.as_ref()?).err());
+        });
+    }
     let base = nodes[0].path.clone();
     let relative = |info: NodeInfo| (info.path.relative_to(&base).unwrap_or_default(), info);
     Ok(nodes.into_iter().map(relative).collect())

@@ -13,10 +13,10 @@ const PAGE: &str = "\n<!DOCTYPE html><html>Please sign in</html>";
 #[test]
 fn a_web_page_is_no_value_and_no_receipt() {
     let portal = Server::start(|_| Message::new(200, PAGE).with("content-type", "text/html"));
-    assert_fails(web(&portal).get("c/0"), ErrorKind::Io, "c/0", "web page");
-    assert_fails(s3(&portal).get("c/0"), ErrorKind::Io, "c/0", "web page");
-    assert_fails(s3(&portal).put("c/0", &[b"1"]), ErrorKind::Io, "c/0", "web page");
-    assert_fails(s3(&portal).delete("c/0"), ErrorKind::Io, "c/0", "web page");
+    assert_fails(web(&portal).get("c/0"), ErrorKind::NotAValue, "c/0", "web page");
+    assert_fails(s3(&portal).get("c/0"), ErrorKind::NotAValue, "c/0", "web page");
+    assert_fails(s3(&portal).put("c/0", &[b"1"]), ErrorKind::NotAValue, "c/0", "web page");
+    assert_fails(s3(&portal).delete("c/0"), ErrorKind::NotAValue, "c/0", "web page");
     assert_eq!(web(&portal).get("index.html").unwrap().unwrap(), PAGE);
 
     let proxy = Server::start(|_| Message::new(200, "OK"));

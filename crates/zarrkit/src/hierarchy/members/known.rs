@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 use zarr_meta::{Format, NodePath};
 
 use crate::hierarchy::{Catalog, Site};
-use crate::{ErrorKind, Node, Result, UseConsolidated};
+use crate::{Node, Result, UseConsolidated};
 
 /// The outermost comes first. None is read until it is needed.
 #[derive(Clone, Debug, Default)]
@@ -105,12 +105,7 @@ impl LazyCatalog {
 
     fn read(&self) -> Result<Option<Index>> {
         match self.site.read_catalog(self.format) {
-            // Web servers answer for a key that they lack with a refusal, or with a page.
-            Err(error)
-                if !self.is_needed && (error.kind() != ErrorKind::Store || error.is_denial()) =>
-            {
-                Ok(None)
-            }
+            Err(error) if !self.is_needed && error.may_mean_absence() => Ok(None),
             read => Ok(read?.map(Index::new)),
         }
     }

@@ -4,6 +4,7 @@
 //! is no group, and may come from stale consolidated metadata. Each can be opened by its path.
 
 mod known;
+mod unlistable;
 
 use std::collections::BTreeSet;
 use std::sync::OnceLock;

@@ -1,13 +1,15 @@
 //! A source that changes during a copy, or between its runs, gives no copy with holes or a mixture.
 
 use std::fs;
+use std::ops::ControlFlow;
 use std::path::Path;
 
 use tempfile::TempDir;
-use zarrkit::{CopyStage, Differ, Difference, Digester, ErrorKind, Format, Group};
+use zarrkit::{CopyStage, DiffScope, Differ, Difference, Digester, ErrorKind, Group, Progress};
 
 use super::hooked::Hooked;
 use super::*;
+use crate::elements::assert_refused;
 
 const SIZE: [u64; 1] = [40];
 
@@ -187,20 +189,103 @@ fn diff_and_digest_give_no_answer_for_a_store_that_goes() {
     assert!(matches!(&found[..], [(_, Difference::LeftUnreadable(_))]), "{found:?}");
 }
 
-#[test]
-fn what_was_written_in_version_2_after_a_migration_is_not_left_out() {
-    let (store, to) = (MemoryStore::new(), memory());
-    let root = Location::new(store.clone());
-    filled(numbers(&[4]).format(Format::V2), root.at("old"), 1);
-    zarrkit::Migrator::new(&root).plan().unwrap().run().unwrap();
-    let zarray = String::from_utf8(store.get("old/.zarray").unwrap().unwrap().into()).unwrap();
-    store.insert("added/.zarray", zarray.clone()).unwrap();
-    store.insert("added/0", store.get("old/0").unwrap().unwrap()).unwrap();
-    copier(&root).copy_to(&to).unwrap();
-    assert_eq!(values(to.at("added")), [1, 2, 3, 4]);
+/// Does `change` when the job reports its first work.
+fn midway(change: impl Fn() + Send + Sync) -> impl Fn(Progress) -> ControlFlow<()> + Send + Sync {
+    let once = std::sync::Once::new();
+    move |progress| {
+        if progress.done() > 0 {
+            once.call_once(&change);
+        }
+        ControlFlow::Continue(())
+    }
+}
 
-    let mut appended: serde_json::Value = serde_json::from_str(&zarray).unwrap();
-    appended["shape"][0] = 8.into();
-    store.insert("old/.zarray", appended.to_string()).unwrap();
-    crate::elements::assert_refused(copier(&root).copy_to(memory()), &["old", "--prefer 2"]);
+#[test]
+fn litter_links_and_modes_stop_no_copy_and_no_resumption() {
+    let changes: [fn(&Path); 3] = [
+        |array| fs::write(array.join(".DS_Store"), "").unwrap(),
+        |array| fs::hard_link(array.join("c/0"), array.join("../../link")).unwrap(),
+        |array| {
+            let mode = array.join("c/0").metadata().unwrap().permissions();
+            fs::set_permissions(array.join("c/0"), mode).unwrap();
+        },
+    ];
+    for change in changes {
+        for (node, is_resumed) in [("", false), ("", true), ("a", false), ("a", true)] {
+            let (folder, to) = (TempDir::new().unwrap(), memory());
+            let from = Location::from(folder.path().join("from"));
+            array(from.at("a"), 1);
+            let plan = copier(from.at(node)).start(to.at(node)).unwrap();
+            plan.stages()[0].run_task(0).unwrap();
+            change(&folder.path().join("from/a"));
+            if is_resumed {
+                drop(plan);
+                copier(from.at(node)).resume(true).copy_to(to.at(node)).unwrap();
+            } else {
+                plan.run().unwrap();
+            }
+            assert_eq!(values(to.at("a")), counting(&SIZE, 1));
+        }
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_write_that_hides_its_time_and_a_swap_that_is_undone_are_caught() {
+    for (node, is_swap, is_resumed) in (0..8).map(|it| (["", "a"][it & 1], it & 2 > 0, it & 4 > 0))
+    {
+        let (folder, to) = (TempDir::new().unwrap(), memory());
+        let path = |name| folder.path().join(name);
+        let swap = || {
+            let [from, other] = ["from", "other"].map(|name| path(name).join(node));
+            let aside = path("aside");
+            for (old, new) in [(&from, &aside), (&other, &from), (&aside, &other)] {
+                fs::rename(old, new).unwrap();
+            }
+        };
+        array(Location::from(path("from")).at("a"), 1);
+        array(Location::from(path("other")).at("a"), 1000);
+        let copy = copier(Location::from(path("from")).at(node));
+        let plan = copy.clone().start(&to).unwrap();
+        if is_swap {
+            swap();
+            plan.stages()[0].run_task(0).unwrap();
+            swap();
+        } else {
+            plan.stages()[0].run_task(0).unwrap();
+            let time = path("from/a/c/0").metadata().unwrap().modified().unwrap();
+            fs::copy(path("other/a/c/0"), path("from/a/c/0")).unwrap();
+            fs::File::open(path("from/a/c/0")).unwrap().set_modified(time).unwrap();
+        }
+        if is_resumed {
+            drop(plan);
+            assert_changed(copy.resume(true).copy_to(&to));
+        } else {
+            let stages = plan.stages();
+            let rest = stages[0].run_tasks(1..stages[0].task_count());
+            assert_changed(rest.and_then(|()| run_all(&stages[1..])).and_then(|()| plan.finish()));
+        }
+        assert!(Node::open(&to).is_err());
+    }
+}
+
+#[test]
+fn a_growing_log_stops_no_digest_and_is_named_by_the_copy_that_it_stops() {
+    let folder = TempDir::new().unwrap();
+    let (source, log) = (array(folder.path(), 1), folder.path().join("run.log"));
+    let grow = || {
+        let log = log.clone();
+        midway(move || {
+            let text = fs::read_to_string(&log).unwrap_or_default() + "more";
+            // The clock of files lags by up to a tick, and a copy names only those that are later.
+            std::thread::sleep(std::time::Duration::from_millis(20));
+            fs::write(&log, text).unwrap();
+        })
+    };
+    let digest = |digester: Digester| digester.run().unwrap().remove(0).1.unwrap();
+    let expected = digest(Digester::new(&array(memory(), 1)));
+    assert_eq!(digest(Digester::new(&source).on_progress(grow())), expected);
+    let differ = Differ::new(&source, &array(memory(), 1)).scope(DiffScope::Values);
+    assert!(differ.on_progress(grow()).run().unwrap().is_empty());
+    assert_refused(copier(&source).on_progress(grow()).copy_to(memory()), &["run.log"]);
 }

@@ -126,6 +126,18 @@ fn nodes_in_an_arrays_folder_or_a_hidden_one_come_along() {
 }
 
 #[test]
+fn keys_outside_the_shape_are_left_out_with_a_warning() {
+    let source = Watched::new();
+    filled(numbers(&[4]).chunks(&[2]).format(Format::V2), source.root(), 1);
+    for (key, expected) in [("2024", "\"2024\" is left out"), ("2023", "2 keys are left out")] {
+        source.inner.insert(key, "results").unwrap();
+        let plan = copier(source.root()).start(Watched::new().root()).unwrap();
+        let warnings: String = plan.warnings().collect();
+        assert!(warnings.contains(expected) && warnings.contains(key), "{warnings}");
+    }
+}
+
+#[test]
 fn an_unfinished_copy_within_the_source_is_refused() {
     let folder = TempDir::new().unwrap();
     Group::builder().create(folder.path()).unwrap();
@@ -151,7 +163,9 @@ fn links_are_followed_unless_they_loop_and_what_cannot_be_copied_is_refused() {
     assert!(to.contents().keys().eq(keys), "{:?}", to.contents());
 
     symlink("nowhere", path("in/broken")).unwrap();
-    assert_refused(copier(path("in")).copy_to(Watched::new().root()), &["broken"]);
+    assert_refused(copier(path("in")).copy_to(path("out")), &["broken"]);
+    assert!(!path("out").exists());
+    fs::remove_file(path("in/broken")).unwrap();
     fs::write(path("in").join(std::ffi::OsStr::from_bytes(b"caf\xe9")), "").unwrap();
     assert_refused(copier(path("in")).copy_to(Watched::new().root()), &["caf", "UTF-8"]);
 }

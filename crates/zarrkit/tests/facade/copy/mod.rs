@@ -12,6 +12,8 @@ mod npy;
 mod overwrite;
 mod paths;
 mod safety;
+mod servers;
+mod twins;
 mod unlisted;
 
 use std::collections::BTreeMap;
