@@ -13,7 +13,7 @@ use crate::{Error, Result};
 /// Skipping a few pages is cheaper than another system call; a request should stay in the cache.
 const COALESCING: Coalescing = Coalescing::new(16 << 10, 256 << 10);
 /// A remote read that goes on for longer than this after its check of the metadata checks again.
-const CHECK_HOLDS: Duration = Duration::from_millis(250);
+const CHECK_HOLDS: Duration = Duration::from_millis(500);
 
 impl Array {
     pub(crate) fn read_target(&self, target: Target<'_>) -> Result<()> {
@@ -24,13 +24,17 @@ impl Array {
             return self.if_current(&reach, read);
         }
         // The check goes out with the last requests, so that it takes no round trip of its own.
-        let checked = OnceLock::new();
-        let check = || self.check_current(&reach).map(|()| _ = checked.set(Instant::now()));
+        let (link, checked) = (self.node.site.link(), OnceLock::new());
+        let check = || {
+            let begun = Instant::now();
+            self.check_current(&reach).map(|()| _ = checked.set(begun))
+        };
+        let absences = link.absences();
         let outcome = self.config().run(|scratch| self.read_then(target, Some(&check), scratch));
-        match checked.get() {
-            Some(time) if outcome.is_ok() && time.elapsed() < CHECK_HOLDS => outcome,
-            _ => self.if_current(&reach, || outcome),
-        }
+        // A chunk that was absent may have been deleted with its array, just after the check.
+        let is_certain = link.absences() == absences
+            && checked.get().is_some_and(|begun| begun.elapsed() < CHECK_HOLDS);
+        if is_certain && outcome.is_ok() { outcome } else { self.if_current(&reach, || outcome) }
     }
 
     /// Reads with no look at the stored metadata.

@@ -7,7 +7,7 @@ use zarr_store::Change;
 
 use super::erase::{JOURNAL, OwnedKeys};
 use super::{Privacy, Site};
-use crate::lock::LockKind;
+use crate::lock::{LockKind, Wait};
 use crate::{Error, ErrorKind, Result};
 
 impl Site {
@@ -52,6 +52,9 @@ impl Site {
         }
         missing_groups.iter().try_for_each(|group| group.insert_missing_group(format))?;
         if is_free {
+            // In a bucket the node may have to be taken back, so nothing is to be appended yet.
+            let hold_appends = || self.lock_among_threads(LockKind::Reshaping, Wait::Yes);
+            let _reshaping = self.config.is_remote.then(hold_appends).transpose()?;
             let _lock = self.lock(LockKind::Replacing)?;
             match self.save_new(document, self.signs_of_use(format)) {
                 Err(error) if overwrite && error.kind() == ErrorKind::AlreadyExists => {}

@@ -1,6 +1,7 @@
 //! A remote store, as the rest of this crate sees it.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering::SeqCst;
 
 use zarr_store::{
     Address, Archive, Blob, Bytes, Capabilities, Change, Fetch, Fetched, Listing, Result, Store,
@@ -32,6 +33,12 @@ impl Metered {
         })
     }
 
+    fn read<T>(&self, read: impl FnOnce(&dyn Store) -> Result<Option<T>>) -> Result<Option<T>> {
+        let found = self.request(|store, _| read(store))?;
+        self.link.absences.fetch_add(found.is_none().into(), SeqCst);
+        Ok(found)
+    }
+
     fn write(
         &self,
         key: &str,
@@ -46,11 +53,11 @@ impl Metered {
 #[deny(clippy::missing_trait_methods)]
 impl Store for Metered {
     fn get(&self, key: &str) -> Result<Option<Bytes>> {
-        self.request(|store, _| store.get(key))
+        self.read(|store| store.get(key))
     }
 
     fn open(&self, key: &str) -> Result<Option<Box<dyn Blob>>> {
-        let blob = self.request(|store, _| store.open(key))?;
+        let blob = self.read(|store| store.open(key))?;
         Ok(blob.map(|blob| match blob.as_bytes() {
             Some(_) => blob,
             None => Box::new(MeteredBlob(self.clone(), blob)),
@@ -58,7 +65,7 @@ impl Store for Metered {
     }
 
     fn fetch(&self, key: &str, request: Fetch) -> Result<Option<Fetched>> {
-        self.request(|store, _| store.fetch(key, request))
+        self.read(|store| store.fetch(key, request))
     }
 
     fn size(&self, key: &str) -> Result<Option<u64>> {

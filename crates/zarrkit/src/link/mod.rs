@@ -3,6 +3,7 @@
 mod indexes;
 mod metered;
 
+use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use zarr_json::Json;
@@ -25,13 +26,16 @@ pub(crate) struct Link {
     pub(crate) parsed: Mutex<Option<Json>>,
     /// Whether the store is a folder whose folders have times of their own.
     pub(crate) has_folder_times: OnceLock<bool>,
+    /// How many reads of a remote store have found their key absent.
+    absences: AtomicU64,
     parent: OnceLock<Option<(Arc<Link>, String)>>,
 }
 
 impl Link {
     pub(crate) fn new(store: Arc<dyn Store>) -> Self {
-        let (requests, indexes, relay, parsed, has_folder_times, parent) = Default::default();
-        Self { store, requests, indexes, relay, parsed, has_folder_times, parent }
+        let (requests, indexes, relay, parsed) = Default::default();
+        let (has_folder_times, absences, parent) = Default::default();
+        Self { store, requests, indexes, relay, parsed, has_folder_times, absences, parent }
     }
 
     pub(crate) fn of_async(store: impl AsyncStore) -> Self {
@@ -41,6 +45,10 @@ impl Link {
 
     pub(crate) fn is_remote(&self) -> bool {
         self.store.capabilities().is_remote()
+    }
+
+    pub(crate) fn absences(&self) -> u64 {
+        self.absences.load(SeqCst)
     }
 
     /// See [`Store::parent`].

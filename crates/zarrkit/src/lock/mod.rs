@@ -46,7 +46,7 @@ impl LockKind {
 
 /// Whether taking a lock waits for its holder.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Wait {
+pub(crate) enum Wait {
     Yes,
     No,
 }
@@ -106,10 +106,7 @@ impl Site {
                 }
             }
         }
-        let name = self.name_in_table(&self.path.key(&LockFile::name(kind.name())), wait);
-        let Some(in_table) = TableLock::take(name, kind == LockKind::Writing, wait)? else {
-            return Ok(None);
-        };
+        let Some(in_table) = self.lock_among_threads(kind, wait)? else { return Ok(None) };
         let has_other_users = match (&address, self.store.capabilities().isolation()) {
             (Some(Address::Folder(_)), _) | (_, Isolation::None) => false,
             (address, isolation) => address.is_none() || isolation == Isolation::Processes,
@@ -120,6 +117,16 @@ impl Site {
             return Ok(lock.lease.is_some().then_some(lock));
         }
         Ok(Some(lock))
+    }
+
+    /// The part of a lock that takes no request, in a store that is not a folder.
+    pub(crate) fn lock_among_threads(
+        &self,
+        kind: LockKind,
+        wait: Wait,
+    ) -> Result<Option<TableLock>> {
+        let name = self.name_in_table(&self.path.key(&LockFile::name(kind.name())), wait);
+        TableLock::take(name, kind == LockKind::Writing, wait)
     }
 
     /// Keeps this process's other threads from writing `key`, where the store cannot.

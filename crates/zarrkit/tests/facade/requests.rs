@@ -48,6 +48,25 @@ fn a_read_looks_at_the_metadata_beside_its_chunks_and_a_write_before_and_after()
 }
 
 #[test]
+fn a_chunk_that_is_deleted_with_its_array_just_after_the_check_is_not_the_fill_value() {
+    let mock = Mock::default();
+    let array = written(mock.client(), [10, 0, 10]);
+    mock.hold("c/0");
+    std::thread::scope(|scope| {
+        let (sender, checked) = mpsc::channel();
+        mock.before_each(move |_, _| {
+            _ = sender.send(());
+            Ok(())
+        });
+        let read = scope.spawn(|| array.read::<Vec<u8>>(..));
+        checked.recv_timeout(PATIENCE).unwrap();
+        ["zarr.json", "c/0"].into_iter().for_each(|key| mock.state().values.set(key, None));
+        mock.release();
+        assert_eq!(read.join().unwrap().unwrap_err().kind(), zarrkit::ErrorKind::Changed);
+    });
+}
+
+#[test]
 fn a_whole_shard_or_a_plain_chunk_is_one_request() {
     for shard in [0, 40] {
         let mock = Mock::default();
