@@ -101,17 +101,17 @@ impl Site {
             Some(rival) => Err(self.taken(rival)),
             None => Ok(()),
         };
-        // The caller's lock does not keep other processes out of a bucket, so there the check is last.
-        if !self.config.is_remote {
-            check_rivals()?;
-        }
+        check_rivals()?;
         if document.format() == Format::Draft && !self.is_in_draft_store()? {
             self.store.put(DraftEntryPoint::KEY, &[&DraftEntryPoint::default().to_bytes()])?;
         }
         let mut written = Vec::new();
         let outcome = documents
             .iter()
-            .try_for_each(|(key, bytes)| self.put_new(key, bytes).map(|()| written.push(key)))
+            .try_for_each(|(key, bytes)| {
+                self.put_new(key, bytes).map(|()| written.push((key, bytes)))
+            })
+            // The caller's lock does not keep other processes out of a bucket.
             .and_then(|()| if self.config.is_remote { check_rivals() } else { Ok(()) });
         // Others may be writing to a node that opens, so only a rival is reason to take that back.
         let opens = || {
@@ -125,7 +125,13 @@ impl Site {
             .is_err_and(|error| error.kind() == ErrorKind::AlreadyExists || !(is_whole || opens()))
         {
             // The first failure is the one to report.
-            written.iter().rev().for_each(|key| _ = self.store.delete(key));
+            for (key, own) in written.into_iter().rev() {
+                let is_own = |now: Option<&[u8]>| now == Some(own);
+                _ = self.store.update(key, &mut |now| match is_own(now) {
+                    true => Change::Delete,
+                    false => Change::Keep,
+                });
+            }
         }
         outcome?;
         catalogs.follow(self, document.clone())
@@ -146,7 +152,7 @@ impl Site {
     }
 
     /// Whether a main document of any format is here, readable or not.
-    pub(super) fn holds_node(&self) -> Result<bool> {
+    pub(crate) fn holds_node(&self) -> Result<bool> {
         Ok(!self.stored_among(self.main_keys())?.is_empty())
     }
 

@@ -13,6 +13,7 @@ use super::{disk, keys, modes};
 use crate::copy::job::Job;
 use crate::copy::source::SourceState;
 use crate::hierarchy::{EntryKind, Inventory, JOURNAL, OwnedKeys, Site, failed};
+use crate::lock::LockKind;
 use crate::{Error, ErrorKind, Node, Result};
 
 /// The folder for intermediate arrays and a staged copy.
@@ -55,6 +56,15 @@ impl Workspace {
         let mut workspace = Self { site, journal, is_resumed: false, alias: None };
         workspace.note_unsynced();
         workspace.enter(phase)?;
+        if phase == Phase::Copying && !is_staged {
+            // From now on the journal keeps new nodes out, but one may have come just before it.
+            let _replacing = workspace.site.lock(LockKind::Replacing)?;
+            if workspace.site.holds_node()? {
+                Self::abandon(&workspace.site)?;
+                let message = "another writer has just created a node at the destination";
+                return Err(Error::new(ErrorKind::AlreadyExists, message));
+            }
+        }
         Ok(workspace)
     }
 
