@@ -167,7 +167,6 @@ impl ZipStore {
     }
 
     fn with_index(index: Index) -> Self {
-        let file_state = FileState::default();
         Self {
             path: None,
             destination: None,
@@ -175,14 +174,7 @@ impl ZipStore {
             deflate: false,
             inflate_limit: DEFAULT_INFLATE_LIMIT,
             flush_on_drop: true,
-            state: RwLock::new(State {
-                index,
-                spool: None,
-                changed: false,
-                is_replacement: false,
-                file_state,
-                lock: None,
-            }),
+            state: RwLock::new(State::unchanged(index, FileState::default())),
             updates: KeyLocks::default(),
         }
     }
@@ -250,6 +242,10 @@ impl ZipStore {
 }
 
 impl State {
+    fn unchanged(index: Index, file_state: FileState) -> Self {
+        Self { index, spool: None, changed: false, is_replacement: false, file_state, lock: None }
+    }
+
     fn take_lock(&mut self, archive: &Path, key: &str) -> Result<()> {
         if self.lock.is_none() {
             self.lock = Some(WriteLock::take(archive, &self.file_state, key)?);
@@ -372,15 +368,7 @@ impl Store for ZipStore {
             // Another program takes no lock.
             state.file_state.check(destination, "")?;
             let index = write::replace(destination, destination, &state.index.values)?;
-            let file_state = FileState::at(destination);
-            *state = State {
-                index,
-                spool: None,
-                changed: false,
-                is_replacement: false,
-                file_state,
-                lock: None,
-            };
+            *state = State::unchanged(index, FileState::at(destination));
         }
         Ok(())
     }
