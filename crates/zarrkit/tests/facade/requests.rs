@@ -325,7 +325,7 @@ fn requests_in_flight_reach_their_limit_whatever_the_threads() {
 #[test]
 fn the_ranges_of_one_shard_are_fetched_side_by_side() {
     let mock = Mock::default();
-    let array = written(mock.client(), [1 << 21, 1 << 21, 1 << 14]);
+    let array = written(mock.reader(), [1 << 21, 1 << 21, 1 << 14]);
     let points = Selection::points((0..5).map(|point| [point * 400_000]));
     mock.assert_width("range", 5, || array.read::<Vec<u8>>(points).unwrap());
 }
