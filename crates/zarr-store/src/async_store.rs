@@ -9,7 +9,8 @@ use std::task::Poll;
 
 use crate::store::{cannot_list, read_only};
 use crate::{
-    Address, Bytes, Capabilities, Entry, Error, ErrorKind, Fetch, Fetched, Listing, Result, Version,
+    Address, Blob, Bytes, Capabilities, Entry, Error, ErrorKind, Fetch, Fetched, Listing, Result,
+    Version,
 };
 
 /// How many keys the default [`AsyncStore::delete_prefix`] deletes at once.
@@ -88,6 +89,13 @@ pub trait AsyncStore: Debug + Send + Sync + 'static {
     fn put<'a>(&'a self, key: &'a str, value: Bytes) -> StoreFuture<'a, ()> {
         let _ = value;
         refuse(read_only(key))
+    }
+
+    /// As [`put`](Self::put), with a value that need not be in memory. The default reads all of it.
+    ///
+    /// Reads of `value` may block, and may come from any thread, several at once.
+    fn put_from<'a>(&'a self, key: &'a str, value: Arc<dyn Blob>) -> StoreFuture<'a, ()> {
+        Box::pin(async move { self.put(key, value.read_all()?.into_owned().into()).await })
     }
 
     /// Removes a key. It is no error if the key is absent.
@@ -238,6 +246,9 @@ macro_rules! forward_through {
             }
             fn put<'a>(&'a self, key: &'a str, value: Bytes) -> StoreFuture<'a, ()> {
                 (**self).put(key, value)
+            }
+            fn put_from<'a>(&'a self, key: &'a str, value: Arc<dyn Blob>) -> StoreFuture<'a, ()> {
+                (**self).put_from(key, value)
             }
             fn delete<'a>(&'a self, key: &'a str) -> StoreFuture<'a, ()> {
                 (**self).delete(key)

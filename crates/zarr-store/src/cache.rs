@@ -6,8 +6,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use crate::{
-    Address, AsyncStore, ByteRange, Bytes, Capabilities, ErrorKind, Fetch, Fetched, Listing, Page,
-    StoreFuture, Version,
+    Address, AsyncStore, Blob, ByteRange, Bytes, Capabilities, ErrorKind, Fetch, Fetched, Listing,
+    Page, StoreFuture, Version,
 };
 
 /// What a piece costs besides its bytes, key and version, so that absent keys are bounded too.
@@ -119,6 +119,10 @@ impl<S: AsyncStore> AsyncStore for CacheStore<S> {
 
     fn put<'a>(&'a self, key: &'a str, value: Bytes) -> StoreFuture<'a, ()> {
         self.writing(key, false, self.store.put(key, value))
+    }
+
+    fn put_from<'a>(&'a self, key: &'a str, value: Arc<dyn Blob>) -> StoreFuture<'a, ()> {
+        self.writing(key, false, self.store.put_from(key, value))
     }
 
     fn delete<'a>(&'a self, key: &'a str) -> StoreFuture<'a, ()> {
