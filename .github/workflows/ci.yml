@@ -13,7 +13,7 @@ concurrency:
   cancel-in-progress: true
 
 env:
-  # The least version that the crates support, and the one whose rustdoc `cargo xtask api` can read.
+  # The least version that the crates support.
   RUSTUP_TOOLCHAIN: "1.95"
 
 jobs:

@@ -1,4 +1,4 @@
-"""xarray opens the dataset that compatibility/programs/labelled writes, and the program reads xarray's."""
+"""xarray opens the dataset that the example `xarray_dataset` writes, and the example reads xarray's."""
 
 import subprocess
 import sys

@@ -1,6 +1,5 @@
 //! `cargo xtask lint`. Formatters and linters see all the code; type checkers leave out the tests.
 
-use crate::compatibility::{LISTER_MANIFEST, cargo_for_lister};
 use crate::environments::{Environment, ZARR3, from_conda};
 use crate::peers::{ZARRS_MANIFEST, cargo_for_zarrs};
 use crate::shell::{EVERYTHING, Run, cargo, command, source};
@@ -22,8 +21,11 @@ fn rust() -> Result {
             .args(EVERYTHING)
             .args(["--all-targets", "--keep-going", "--", "--deny", "warnings"])
             .run(),
-        cargo("fmt").args([LISTER_MANIFEST, "--check"]).run(),
-        cargo_for_lister("clippy")?.args(["--", "--deny", "warnings"]).run(),
+        cargo("doc")
+            .args(EVERYTHING)
+            .args(["--lib", "--no-deps", "--keep-going"])
+            .env("RUSTDOCFLAGS", "--deny warnings")
+            .run(),
         cargo("fmt").args([ZARRS_MANIFEST, "--check"]).run(),
         cargo_for_zarrs("clippy")?
             .args(["--no-default-features", "--", "--deny", "warnings"])

@@ -1,10 +1,11 @@
 //! The project's own commands. To add one, write a module with a `run` function and list it here.
 
+mod api;
 mod bench;
-mod compatibility;
 mod conformance;
 mod differential;
 mod environments;
+mod examples;
 mod fuzz;
 mod generate;
 mod interop;
@@ -33,7 +34,7 @@ const TASKS: &[(&str, &str, &str, Task)] = &[
         "Check the crates' edges, and build each feature alone",
         structure::run,
     ),
-    ("api", "[--accept]", "Hold all that is public to its committed listing", compatibility::api),
+    ("api", "[REVISION [CRATE]..]", "Report the breaks in the Rust API since a revision", api::run),
     ("package", "[--quick]", "Package every crate, and install the commands", package::run),
     (
         "conformance",
@@ -70,7 +71,7 @@ const TASKS: &[(&str, &str, &str, Task)] = &[
     ),
     ("fuzz", "[TARGET].. [--minutes N]", "Fuzz the parsers and decoders", fuzz::run),
     ("valgrind", "[PART]..", "Run the tests of the unsafe modules under valgrind", valgrind::run),
-    ("lint", "[LANGUAGE]..", "Check formatting, lints and types", lint::run),
+    ("lint", "[LANGUAGE]..", "Check formatting, lints, types and rustdoc", lint::run),
 ];
 
 fn main() -> ExitCode {

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs, process};
 
-use crate::Result;
 use crate::shell::{Run, cargo, command, remove, source};
+use crate::{Result, examples};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
@@ -17,28 +17,47 @@ pub(crate) fn run(arguments: &[String]) -> Result {
         [] => {
             let outside = env::temp_dir().join(format!("zarrkit-package-{}", process::id()));
             fs::create_dir(&outside)?;
-            // This builds each package by itself, and so each of compatibility/programs as a user
-            // would. In a folder that it has used before, Cargo would build on the old packages.
+            // This builds each package by itself. In a folder that it has used before, Cargo would
+            // build on the old packages.
             let packaged = package.arg("--target-dir").arg(outside.join("target")).run();
-            let installed = packaged.and_then(|()| install_both_ways(&outside));
-            installed.and(remove(&outside))
+            let used = packaged.and_then(|()| use_packages(&outside));
+            used.and(remove(&outside))
         }
         _ => Err("package takes only --quick".into()),
     }
 }
 
-fn install_both_ways(outside: &Path) -> Result {
-    install(outside, "packages").arg("--path").arg(unpack(outside, "zarr-conformance")?).run()?;
-
-    // The tool's package looks for our other crates in the registry, where they are not yet.
-    let mut patches = Vec::new();
+fn use_packages(outside: &Path) -> Result {
+    // The packages look for our other crates in the registry, where they are not yet.
+    let (mut packages, mut patches) = (Vec::new(), Vec::new());
     for folder in fs::read_dir(source("crates"))? {
         let name = folder?.file_name().to_string_lossy().into_owned();
-        patches.push(format!("--config=patch.crates-io.{name}.path={:?}", unpack(outside, &name)?));
+        let package = unpack(outside, &name)?;
+        patches.push(format!("--config=patch.crates-io.{name}.path={package:?}"));
+        packages.push(package);
     }
+    packages.iter().try_for_each(|package| run_examples(outside, package, &patches))?;
+    install_both_ways(outside, &patches)
+}
+
+/// Outside the workspace, no other crate turns on a feature that the package forgot to ask for.
+fn run_examples(outside: &Path, package: &Path, patches: &[String]) -> Result {
+    if examples::names(package)?.is_empty() {
+        return Ok(());
+    }
+    let target = outside.join("target");
+    let mut build = cargo("build");
+    build.args(["--examples", "--all-features", "--target-dir"]).arg(&target);
+    build.args(patches).current_dir(package).run()?;
+    examples::run_of(package, &target.join(examples::BUILT), &outside.join("examples"))
+}
+
+fn install_both_ways(outside: &Path, patches: &[String]) -> Result {
+    install(outside, "packages").arg("--path").arg(unpack(outside, "zarr-conformance")?).run()?;
+
     let tool = unpack(outside, "zarrkit-cli")?;
-    cargo("update").args(["--workspace", "--quiet"]).args(&patches).current_dir(&tool).run()?;
-    install(outside, "packages").args(&patches).arg("--path").arg(tool).run()?;
+    cargo("update").args(["--workspace", "--quiet"]).args(patches).current_dir(&tool).run()?;
+    install(outside, "packages").args(patches).arg("--path").arg(tool).run()?;
 
     let repository = format!("file://{}", source("").display());
     install(outside, "git").args(["--git", &repository, "zarrkit-cli"]).run()?;

@@ -47,9 +47,13 @@ pub(crate) fn cargo(subcommand: &str) -> Command {
 
 /// Builds these programs of the workspace, for [`built`] to find.
 pub(crate) fn build_programs(names: &[impl AsRef<str>]) -> Result {
-    let programs = names.iter().map(|name| format!("--bin={}", name.as_ref()));
+    build_targets(names.iter().map(|name| format!("--bin={}", name.as_ref())))
+}
+
+/// Builds the targets that these options of Cargo select.
+pub(crate) fn build_targets(options: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result {
     // Asking for a test too gives dependencies the features that they have under `cargo test`.
-    cargo("build").args(EVERYTHING).args(programs).arg("--test=golden").run()
+    cargo("build").args(EVERYTHING).args(options).arg("--test=golden").run()
 }
 
 /// Removes a folder or a link, if it is there.

@@ -1,7 +1,7 @@
 //! `cargo xtask test`: everything that needs only Rust and a C and C++ compiler.
 
 use crate::shell::{EVERYTHING, Run, cargo};
-use crate::{Result, all, compatibility, conformance, structure};
+use crate::{Result, all, conformance, examples, structure};
 
 pub(crate) fn run(arguments: &[String]) -> Result {
     if !arguments.is_empty() {
@@ -11,7 +11,7 @@ pub(crate) fn run(arguments: &[String]) -> Result {
     all([
         cargo("test").args(EVERYTHING).arg("--no-fail-fast").run(),
         cargo("test").args(without_compressors).run(),
-        compatibility::programs(),
+        examples::run_all(),
         conformance::run(&[]),
         structure::run(&[]),
     ])

@@ -9,14 +9,14 @@ use zarrkit::{Array, Compressor, Config, Copier, Data, DataType, Differ, ErrorKi
 use zarrkit::{Location, MemoryStore, Store, Validator};
 
 use crate::colour::Colour;
-use crate::stores::{Distant, Shelf};
+use crate::stores::{AsyncMapStore, MapStore};
 
 fn main() -> zarrkit::Result<()> {
-    zarr_store::testing::check_writable(&Shelf::default());
+    zarr_store::testing::check_writable(&MapStore::default());
 
     let config = Config::default().with_codecs(codecs::registry()).with_types(colour::types());
-    let (shelf, colour) = (Shelf::default(), DataType::extension(Colour)?);
-    let root = Location::new(shelf.clone()).with_config(config.clone());
+    let (store, colour) = (MapStore::default(), DataType::extension(Colour)?);
+    let root = Location::new(store.clone()).with_config(config.clone());
     let image = Array::builder(&[4], colour.clone())
         .chunks(&[2])
         .fill_value("#ff8000")
@@ -27,10 +27,10 @@ fn main() -> zarrkit::Result<()> {
         ])
         .create(root.at("image"))?;
     image.write(0..2, Data::from_canonical(colour, &[2], &[0, 1, 2, 3, 4, 5])?)?;
-    assert_eq!(shelf.get("image/c/0")?.unwrap(), [7, 250, 251, 252, 253, 254, 255][..]);
+    assert_eq!(store.get("image/c/0")?.unwrap(), [7, 250, 251, 252, 253, 254, 255][..]);
 
-    let distant = Location::from_async(Distant(shelf.clone())).with_config(config.clone());
-    let colours: Data = Array::open(distant.at("image"))?.read(1..3)?;
+    let remote = Location::from_async(AsyncMapStore(store.clone())).with_config(config.clone());
+    let colours: Data = Array::open(remote.at("image"))?.read(1..3)?;
     assert_eq!(colours.elements().bytes(), [3, 4, 5, 0xff, 0x80, 0]);
     assert_eq!(colours.value(1)?.json().to_string(), r##""#ff8000""##);
 
@@ -39,21 +39,21 @@ fn main() -> zarrkit::Result<()> {
     assert!(Differ::new(&image, &copy).run()?.is_empty());
     assert!(Validator::new(&copy).data(true).strict(true).run()?.summary().passed());
 
-    let without = Array::open(Location::new(shelf.clone()).at("image")).unwrap_err();
+    let without = Array::open(Location::new(store.clone()).at("image")).unwrap_err();
     assert_eq!(without.kind(), ErrorKind::Unsupported);
-    shelf.put("image/c/0", &[&[0; 7]])?;
+    store.put("image/c/0", &[&[0; 7]])?;
     let damaged = image.read::<Data>(..).unwrap_err();
     assert_eq!((damaged.kind(), damaged.key()), (ErrorKind::Damaged, Some("image/c/0")));
 
-    let shelf = Shelf::default();
+    let store = MapStore::default();
     Array::builder(&[2], DataType::UINT8)
         .format(Format::V2)
         .compressor(Compressor::numcodecs(json!({"id": "signed", "mark": 9})))
         .create(
-            Location::new(shelf.clone())
+            Location::new(store.clone())
                 .with_config(Config::default().with_codecs(codecs::registry())),
         )?
         .write(.., [1_u8, 2])?;
-    assert_eq!(shelf.get("0")?.unwrap(), [9, 1, 2][..]);
+    assert_eq!(store.get("0")?.unwrap(), [9, 1, 2][..]);
     Ok(())
 }

@@ -1,4 +1,4 @@
-//! `program-s3 s3://BUCKET/PATH`: writes a sharded array, and reads it from many tasks at once. The
+//! `s3_tasks s3://BUCKET/PATH`: writes a sharded array, and reads it from many tasks at once. The
 //! endpoint and the keys come from the environment.
 
 use zarrkit::{

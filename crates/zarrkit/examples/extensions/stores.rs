@@ -7,9 +7,9 @@ use zarrkit::store::{Bytes, Capabilities, Entry, Listing, Result, StoreFuture, k
 use zarrkit::{AsyncStore, Store};
 
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Shelf(Arc<Mutex<BTreeMap<String, Bytes>>>);
+pub(crate) struct MapStore(Arc<Mutex<BTreeMap<String, Bytes>>>);
 
-impl Store for Shelf {
+impl Store for MapStore {
     fn get(&self, key: &str) -> Result<Option<Bytes>> {
         key::check(key)?;
         Ok(self.0.lock().unwrap().get(key).cloned())
@@ -46,9 +46,9 @@ impl Store for Shelf {
 }
 
 #[derive(Debug)]
-pub(crate) struct Distant(pub(crate) Shelf);
+pub(crate) struct AsyncMapStore(pub(crate) MapStore);
 
-impl AsyncStore for Distant {
+impl AsyncStore for AsyncMapStore {
     fn get<'a>(&'a self, key: &'a str) -> StoreFuture<'a, Option<Bytes>> {
         Box::pin(async move { self.0.get(key) })
     }

@@ -1,4 +1,4 @@
-//! `program-labelled write|read FOLDER`: one dataset in xarray's conventions, as `2.zarr` and
+//! `xarray_dataset write|read FOLDER`: one dataset in xarray's conventions, as `2.zarr` and
 //! `3.zarr`. What it reads may be its own or xarray's.
 
 use std::path::{Path, PathBuf};

@@ -1,4 +1,4 @@
-//! `program-store FOLDER`: fills a store in the folder, and packs it into a zip file beside it.
+//! `pack_zip FOLDER`: fills a store in the folder, and packs it into a zip file beside it.
 
 use std::path::PathBuf;
 
