@@ -5,17 +5,16 @@ use zarr_fill::FillValue;
 use zarr_json::{Diagnostic, Json, Report, Result};
 
 use crate::{
-    ArrayMetadataBuilder, ChunkGrid, ChunkKeyEncoding, Codecs, Format, NodeDocument, NodePath,
+    ChunkGrid, ChunkKeyEncoding, Codecs, Format, NodeDocument, NodePath,
     dimensions::{self, Names},
-    draft,
-    grid::checked_product,
+    grid::{checked_product, regular_to_draft},
     members::to_json,
     rules,
 };
 
 /// The metadata of an array, all of which is understood apart from its codecs.
 ///
-/// [`NodeDocument::array`] decodes it, and [`ArrayMetadataBuilder`] makes it.
+/// [`NodeDocument::array`] decodes it, and [`ArrayMetadataBuilder`](crate::ArrayMetadataBuilder) makes it.
 #[derive(Clone, Debug)]
 pub struct ArrayMetadata {
     pub(crate) document: NodeDocument,
@@ -110,7 +109,7 @@ impl ArrayMetadata {
         let (name, stored_grid) = match (self.format(), self.inner_chunk_shape()) {
             (Format::V2, Some(chunks)) => ("chunks", to_json(chunks)),
             (Format::Draft, Some(chunks)) => {
-                ("chunk_grid", draft::encode_grid(&chunks, self.key_encoding.separator()).into())
+                ("chunk_grid", regular_to_draft(&chunks, self.key_encoding.separator()).into())
             }
             _ => ("chunk_grid", grid.to_v3().into()),
         };
@@ -139,15 +138,6 @@ impl ArrayMetadata {
     /// See [`NodeDocument::documents`].
     pub fn documents(&self, path: &NodePath) -> Vec<(String, Vec<u8>)> {
         self.document.documents(path)
-    }
-
-    /// A builder for the same array, which writes it without its deviations.
-    ///
-    /// Codecs are carried over as they are spelled. Replace them with conforming ones from
-    /// `zarr-codecs` to be rid of deviations in their settings too. The builder starts with the
-    /// default [`types`](ArrayMetadataBuilder::types) and [`limits`](ArrayMetadataBuilder::limits).
-    pub fn to_builder(&self) -> ArrayMetadataBuilder {
-        ArrayMetadataBuilder::like(self)
     }
 
     /// The regular chunk shape that the document states: for draft shards, that of the chunks within.

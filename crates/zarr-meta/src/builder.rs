@@ -1,17 +1,14 @@
 //! Composes the metadata of a new array.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 use zarr_dtype::{DataType, StoredType, Types};
 use zarr_fill::FillValue;
-use zarr_json::{Diagnostic, Json, Limits, Report, Result};
+use zarr_json::{Json, Limits, Result};
 
 use crate::{
-    ArrayMetadata, ChunkGrid, ChunkKeyEncoding, Codecs, Format, NodeDocument, NodeKind, Separator,
+    ChunkGrid, ChunkKeyEncoding, Format, Separator,
     dimensions::{self, Names},
-    draft, grid,
-    members::{self, to_json},
-    node::require_attributes,
-    rectilinear, v2, v3,
+    grid, members, rectilinear,
 };
 
 /// Composes the metadata of a new array, in conforming form.
@@ -50,10 +47,10 @@ pub struct ArrayMetadataBuilder {
     pub(crate) filters: Option<Vec<Json>>,
     pub(crate) compressor: Option<Json>,
     pub(crate) chunks_per_shard: Option<Vec<u64>>,
-    attributes: Json,
-    subarray: Vec<u64>,
-    types: Types,
-    limits: Limits,
+    pub(crate) attributes: Json,
+    pub(crate) subarray: Vec<u64>,
+    pub(crate) types: Types,
+    pub(crate) limits: Limits,
 }
 
 #[derive(Clone, Debug)]
@@ -94,37 +91,6 @@ impl ArrayMetadataBuilder {
             subarray: Vec::new(),
             types: Types::default(),
             limits: Limits::default(),
-        }
-    }
-
-    pub(crate) fn like(array: &ArrayMetadata) -> Self {
-        let mut builder = Self {
-            fill_value: array.fill_value.clone(),
-            key_encoding: array.key_encoding,
-            dimension_names: array.dimension_names.clone(),
-            attributes: array.attributes().clone(),
-            ..Self::new(array.format(), &array.shape, array.data_type.clone())
-        };
-        match &array.codecs {
-            Codecs::V3(list) => {
-                let in_full = |codec: Json| match codec.as_str() {
-                    Some(name) => json!({"name": name}).into(),
-                    None => codec,
-                };
-                builder.codecs = Some(list.as_items().into_iter().flatten().map(in_full).collect());
-                builder.ignorable = members::unknown(array.document.json(), v3::ARRAY_MEMBERS);
-            }
-            Codecs::V2(codecs) => {
-                builder.stored_type = Some(codecs.stored_type.clone());
-                builder.fortran_order = codecs.fortran_order;
-                builder.filters = Some(codecs.filters().to_vec());
-                builder.compressor = codecs.compressor().cloned();
-                builder.chunks_per_shard = codecs.chunks_per_shard.clone();
-            }
-        }
-        match array.inner_chunk_shape() {
-            Some(lengths) => builder.chunk_shape(&lengths),
-            None => builder.grid(&array.grid),
         }
     }
 
@@ -251,91 +217,6 @@ impl ArrayMetadataBuilder {
     /// Sets the limits that the array must be within.
     pub fn limits(self, limits: Limits) -> Self {
         Self { limits, ..self }
-    }
-
-    /// Writes the documents, and checks them as a reader would.
-    pub fn build(mut self) -> Result<ArrayMetadata> {
-        self.check_settings()?;
-        self.fold_subarray();
-        let json = match self.format {
-            Format::V2 => v2::encode_array(&self),
-            Format::V3 => v3::encode_array(&self),
-            Format::Draft => draft::encode_array(&self),
-        }?;
-        let mut document =
-            NodeDocument::composed(self.format, NodeKind::Array, json.to_conforming());
-        let attributes = self.stored_attributes()?;
-        if &attributes != document.attributes() {
-            document = document.with_attributes(attributes)?;
-        }
-        let array = document.array(&self.types, &self.limits, &mut Report::default())?;
-        if array.data_type != self.data_type {
-            let (wanted, stored) = (&self.data_type, &array.data_type);
-            return Err(self
-                .format
-                .lacks(format_args!("{wanted} with these settings: it would read as {stored}")));
-        }
-        Ok(array)
-    }
-
-    fn check_settings(&self) -> Result<()> {
-        let (v3, draft) = (self.format == Format::V3, self.format == Format::Draft);
-        let misfits = [
-            (!v3 && self.codecs.is_some(), "a list of codecs"),
-            (v3 && self.stored_type.is_some(), "a byte order other than through codecs"),
-            (v3 && self.fortran_order, "Fortran order other than through codecs"),
-            (v3 && self.filters.is_some(), "filters other than as codecs"),
-            (v3 && self.compressor.is_some(), "a compressor other than as a codec"),
-            (!draft && self.chunks_per_shard.is_some(), "the sharding transformer"),
-            (!self.key_encoding.exists_in(self.format), "this chunk key encoding"),
-        ];
-        if let Some((_, feature)) = misfits.iter().find(|(applies, _)| *applies) {
-            return Err(self.format.lacks(feature));
-        }
-        match self.fill_value.as_ref().map(FillValue::data_type) {
-            Some(found) if *found != self.data_type => {
-                let message =
-                    format!("the fill_value is {found}, but the array is {}", self.data_type);
-                Err(Diagnostic::new(&zarr_json::rules::WRONG_TYPE, message).into())
-            }
-            _ => Ok(()),
-        }
-    }
-
-    fn fold_subarray(&mut self) {
-        for &length in &self.subarray {
-            self.shape.push(length);
-            match &mut self.chunks {
-                Chunks::Regular(lengths) => lengths.push(length),
-                Chunks::Rectilinear(axes) => axes.push(length.max(1).into()),
-            }
-            self.dimension_names.iter_mut().for_each(|names| names.push(None));
-            self.chunks_per_shard.iter_mut().for_each(|counts| counts.push(1));
-        }
-        // A chunk as long as an empty axis is what callers ask for, but 0 is no chunk length.
-        if let Chunks::Regular(lengths) = &mut self.chunks {
-            for (chunk, _) in lengths.iter_mut().zip(&self.shape).filter(|(_, axis)| **axis == 0) {
-                *chunk = (*chunk).max(1);
-            }
-        }
-    }
-
-    /// The attributes, with the dimension names among them before version 3.
-    fn stored_attributes(&self) -> Result<Json> {
-        let attributes = require_attributes(self.attributes.to_conforming())?;
-        let names = match &self.dimension_names {
-            Some(names) if self.format != Format::V3 => names,
-            _ => return Ok(attributes),
-        };
-        let json = to_json(names.clone());
-        members::per_axis(&json, Some(self.shape.len()), &crate::rules::DIMENSION_NAMES)?;
-        if names.iter().all(Option::is_some) {
-            Ok(attributes.with_member(dimensions::ATTRIBUTE, json))
-        } else if names.iter().all(Option::is_none) {
-            Ok(attributes.without_member(dimensions::ATTRIBUTE))
-        } else {
-            Err(self.format.lacks("names for only some dimensions"))
-        }
     }
 
     pub(crate) fn regular_chunk_shape(&self) -> Result<&[u64]> {

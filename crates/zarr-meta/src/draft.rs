@@ -9,20 +9,14 @@ use crate::{
     ArrayMetadata, ArrayMetadataBuilder, ChunkGrid, ChunkKeyEncoding, Format, NodeDocument,
     Separator,
     grid::{self, Edges},
-    members::{self, read, to_json},
+    members::{self, DRAFT_FILTERS, draft_filters, read, to_json},
     rules,
-    v2::{self, Elements, Layout},
+    v2::{self, COMPRESSORS, Elements, Layout},
 };
 
 const PROTOCOL: &str = "https://purl.org/zarr/spec/protocol/core/3.0";
 const CODEC_PREFIX: &str = "https://purl.org/zarr/spec/codec/";
 const SHARDING: &str = "https://purl.org/zarr/spec/storage_transformers/sharding/1.0";
-
-/// The attribute that holds an array's filters.
-pub(crate) const FILTERS: &str = "filters";
-
-/// The compressors of numcodecs, each of which has a URI.
-pub(crate) const COMPRESSORS: &[&str] = &["blosc", "bz2", "gzip", "lz4", "lzma", "zlib", "zstd"];
 
 /// The core types whose names are not NumPy's.
 const RENAMED_TYPES: [(&str, &str); 3] = [("bool", "|b1"), ("i1", "|i1"), ("u1", "|u1")];
@@ -105,10 +99,6 @@ fn all_understood(json: &Json, known: &[&str], report: &mut Report) -> Result<()
     all((extensions.transpose(), members::all_understood(json, known, report))).map(drop)
 }
 
-pub(crate) fn filters(array: &Json) -> Option<Json> {
-    array.get("attributes")?.get(FILTERS).filter(|filters| !filters.is_null())
-}
-
 pub(crate) fn decode_array(
     document: &NodeDocument,
     limits: &Limits,
@@ -133,11 +123,11 @@ pub(crate) fn decode_array(
         shape,
         grid,
         chunks_per_shard,
-        Elements::decode(json, dtype, filters(json), limits, report),
+        Elements::decode(json, dtype, draft_filters(json), limits, report),
         members::optional(json, "compressor", report).as_ref().map(decode_compressor).transpose(),
         read(json, "chunk_memory_layout", v2::is_fortran_order),
         all_understood(json, ARRAY_MEMBERS, report),
-        filters(json).as_ref().map(Json::unambiguous).transpose(),
+        draft_filters(json).as_ref().map(Json::unambiguous).transpose(),
     ))?;
     if let Some(other) = json.get("dimension_separator")
         && other.as_str() != Some(separator.as_str())
@@ -178,10 +168,6 @@ fn decode_grid(
         grid.only_members(&["type", "chunk_shape", "separator"]),
     ))?;
     Ok((chunks, separator))
-}
-
-pub(crate) fn encode_grid(chunk_shape: &[u64], separator: Separator) -> Value {
-    json!({"type": "regular", "chunk_shape": chunk_shape, "separator": separator.as_str()})
 }
 
 /// A core type is a name. Any other is `{extension, type, fallback}`, with NumPy's spelling in `type`.
@@ -300,12 +286,13 @@ pub(crate) fn encode_array(array: &ArrayMetadataBuilder) -> Result<Json> {
         ("data_type", encode_type(dtype, array.data_type.kind())?.into()),
         (
             "chunk_grid",
-            encode_grid(array.regular_chunk_shape()?, array.key_encoding.separator()).into(),
+            grid::regular_to_draft(array.regular_chunk_shape()?, array.key_encoding.separator())
+                .into(),
         ),
         ("chunk_memory_layout", v2::order_to_json(array.fortran_order)),
         ("fill_value", fill_value.into()),
         ("extensions", Json::array([])),
-        ("attributes", Json::object(filters.map(|filters| (FILTERS, filters)))),
+        ("attributes", Json::object(filters.map(|filters| (DRAFT_FILTERS, filters)))),
     ];
     if let Some(compressor) = &array.compressor {
         members.push(("compressor", encode_compressor(compressor)?));

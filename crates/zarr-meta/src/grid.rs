@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use zarr_json::{Diagnostic, Extension, Json, Report, Result, all, collect_all, quote};
 
 use crate::{
-    members,
+    Separator, members,
     rectilinear::{self, Axis},
     rules,
 };
@@ -154,6 +154,10 @@ pub(crate) fn from_v3(json: &Json, shape: Option<&[u64]>, report: &mut Report) -
 
 pub(crate) fn regular_to_v3(chunk_shape: &[u64]) -> Value {
     json!({"name": "regular", "configuration": {"chunk_shape": chunk_shape}})
+}
+
+pub(crate) fn regular_to_draft(chunk_shape: &[u64], separator: Separator) -> Value {
+    json!({"type": "regular", "chunk_shape": chunk_shape, "separator": separator.as_str()})
 }
 
 /// Reads the chunk shape of a regular grid, in any format.

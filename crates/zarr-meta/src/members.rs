@@ -4,6 +4,9 @@ use zarr_json::{Extension, Json, Limits, Report, Result, Rule, collect_all, quot
 
 use crate::rules;
 
+/// The attribute that holds a draft array's filters.
+pub(crate) const DRAFT_FILTERS: &str = "filters";
+
 /// Reads the required member `name`.
 pub(crate) fn read<T>(
     object: &Json,
@@ -137,4 +140,8 @@ pub(crate) fn empty_object() -> Json {
 
 pub(crate) fn to_json(value: impl Into<serde_json::Value>) -> Json {
     value.into().into()
+}
+
+pub(crate) fn draft_filters(array: &Json) -> Option<Json> {
+    array.get("attributes")?.get(DRAFT_FILTERS).filter(|filters| !filters.is_null())
 }

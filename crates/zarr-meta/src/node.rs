@@ -1,54 +1,12 @@
 //! A node's documents, before anything but its kind and attributes is understood.
 
-use std::fmt;
-
-use zarr_dtype::Types;
 use zarr_json::{Json, Limits, Report, Result, all};
 
-use crate::{ArrayMetadata, Format, GroupMetadata, NodePath, draft, members, rules, v2, v3};
-
-/// Whether a node is an array or a group.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum NodeKind {
-    /// An array.
-    Array,
-    /// A group.
-    Group,
-}
-
-impl NodeKind {
-    const NAMES: [(&str, Self); 2] = [("array", Self::Array), ("group", Self::Group)];
-
-    pub(crate) fn named(name: &str) -> Option<Self> {
-        Self::NAMES.iter().find(|(known, _)| *known == name).map(|&(_, kind)| kind)
-    }
-}
-
-impl fmt::Display for NodeKind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(Self::NAMES[*self as usize].0)
-    }
-}
-
-/// The fully understood metadata of a node.
-#[derive(Clone, Debug)]
-#[expect(clippy::large_enum_variant, reason = "most nodes are arrays, so a box would save little")]
-pub enum NodeMetadata {
-    /// An array's.
-    Array(ArrayMetadata),
-    /// A group's.
-    Group(GroupMetadata),
-}
-
-impl NodeMetadata {
-    /// The documents that this is a view of.
-    pub fn document(&self) -> &NodeDocument {
-        match self {
-            Self::Array(array) => array.document(),
-            Self::Group(group) => group.document(),
-        }
-    }
-}
+use crate::{
+    Format, NodeKind, NodePath,
+    members::{self, DRAFT_FILTERS},
+    rules,
+};
 
 /// The stored JSON of one node, of which only the kind and attributes have been checked.
 ///
@@ -123,8 +81,8 @@ impl NodeDocument {
     pub fn from_draft(kind: NodeKind, json: Json, report: &mut Report) -> Result<Self> {
         require_object(&json)?;
         let mut attributes = attributes_in(json.get("attributes"), report)?;
-        if kind == NodeKind::Array && attributes.get(draft::FILTERS).is_some() {
-            attributes = attributes.without_member(draft::FILTERS).to_document("");
+        if kind == NodeKind::Array && attributes.get(DRAFT_FILTERS).is_some() {
+            attributes = attributes.without_member(DRAFT_FILTERS).to_document("");
         }
         Ok(Self { format: Format::Draft, kind, json, attributes_json: None, attributes })
     }
@@ -164,11 +122,11 @@ impl NodeDocument {
         match (self.format, self.kind) {
             (Format::V2, _) => node.attributes_json = Some(attributes.to_document("")),
             (Format::Draft, NodeKind::Array) => {
-                if attributes.get(draft::FILTERS).is_some() {
+                if attributes.get(DRAFT_FILTERS).is_some() {
                     return Err(self.format.lacks("an array attribute called \"filters\""));
                 }
                 let stored =
-                    attributes.with_members([(draft::FILTERS, draft::filters(&self.json))]);
+                    attributes.with_members([(DRAFT_FILTERS, members::draft_filters(&self.json))]);
                 node.json = self.json.with_member("attributes", stored);
             }
             _ => node.json = self.json.with_member("attributes", attributes.clone()),
@@ -196,57 +154,6 @@ impl NodeDocument {
         attributes
             .into_iter()
             .chain([(self.format.document_key(path, self.kind), self.json.clone())])
-    }
-
-    /// Decodes the node as an array, and reports every problem.
-    pub fn array(
-        &self,
-        types: &Types,
-        limits: &Limits,
-        report: &mut Report,
-    ) -> Result<ArrayMetadata> {
-        self.require_kind(NodeKind::Array)?;
-        let array = match self.format {
-            Format::V2 => v2::decode_array(self, limits, report),
-            Format::V3 => v3::decode_array(self, types, limits, report),
-            Format::Draft => draft::decode_array(self, limits, report),
-        };
-        let checked = all((array, members::unambiguous(&self.json)));
-        checked.map(|(array, ())| array).map_err(|error| error.in_key(self.json.key()))
-    }
-
-    /// Decodes the node as a group, and reports every problem.
-    pub fn group(&self, report: &mut Report) -> Result<GroupMetadata> {
-        self.require_kind(NodeKind::Group)?;
-        let understood = match self.format {
-            Format::V2 => v2::check_group(&self.json, report),
-            Format::V3 => v3::check_group(&self.json, report),
-            Format::Draft => draft::check_group(&self.json, report),
-        };
-        all((understood, members::unambiguous(&self.json)))?;
-        Ok(GroupMetadata { document: self.clone() })
-    }
-
-    /// Decodes the node as whichever kind it is.
-    pub fn metadata(
-        &self,
-        types: &Types,
-        limits: &Limits,
-        report: &mut Report,
-    ) -> Result<NodeMetadata> {
-        match self.kind {
-            NodeKind::Array => self.array(types, limits, report).map(NodeMetadata::Array),
-            NodeKind::Group => self.group(report).map(NodeMetadata::Group),
-        }
-    }
-
-    fn require_kind(&self, kind: NodeKind) -> Result<()> {
-        let message = match (self.kind, kind) {
-            (NodeKind::Group, NodeKind::Array) => "the node is a group, not an array",
-            (NodeKind::Array, NodeKind::Group) => "the node is an array, not a group",
-            _ => return Ok(()),
-        };
-        Err(self.json.diagnose(&rules::NODE_TYPE, message).into())
     }
 }
 

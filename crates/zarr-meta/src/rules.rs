@@ -10,7 +10,7 @@ use zarr_json::{
 
 macro_rules! rules {
     ($($(#[$doc:meta])+ $name:ident = $code:literal, $class:expr, $basis:expr, $remedy:literal;)+) => {
-        $($(#[$doc])+ pub static $name: Rule = Rule::new($code, $class, $basis, $remedy);)+
+        $($(#[$doc])+ pub(crate) static $name: Rule = Rule::new($code, $class, $basis, $remedy);)+
 
         /// Every rule of this crate.
         pub static ALL: &[&Rule] = &[$(&$name),+];

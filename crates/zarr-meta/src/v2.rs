@@ -14,6 +14,9 @@ use crate::{
     rules,
 };
 
+/// The compressors of numcodecs, each of which has a URI in the draft.
+pub(crate) const COMPRESSORS: &[&str] = &["blosc", "bz2", "gzip", "lz4", "lzma", "zlib", "zstd"];
+
 const ARRAY_MEMBERS: &[&str] = &[
     "zarr_format",
     "shape",
@@ -75,9 +78,7 @@ fn note_misplaced(filters: &[Json], compressor: Option<&Json>, report: &mut Repo
             report.note(id.diagnose(&rules::V2_MISPLACED_CODEC, message));
         }
     };
-    filters.iter().for_each(|codec| {
-        note(codec, crate::draft::COMPRESSORS, "a compressor is among the filters")
-    });
+    filters.iter().for_each(|codec| note(codec, COMPRESSORS, "a compressor is among the filters"));
     compressor.inspect(|codec| note(codec, CHECKSUMS, "the compressor is a checksum"));
 }
 

@@ -5,7 +5,7 @@ use vector_harness::{Vector, attempt, canonical};
 use zarr_dtype::Types;
 use zarr_json::{Json, Limits, Report, Result};
 use zarr_meta::{
-    ArrayMetadata, Codecs, DraftEntryPoint, Format, NodeDocument, NodeKind, NodeMetadata, rules,
+    ArrayMetadata, Codecs, DraftEntryPoint, Format, NodeDocument, NodeKind, NodeMetadata,
 };
 
 use crate::{ROOT, by_key, format};
@@ -34,7 +34,7 @@ pub(crate) fn open(given: &Value, report: &mut Report) -> Result<Option<NodeMeta
         NodeKind::Array => node.group(unheard).map(drop),
         NodeKind::Group => node.array(&types, &limits, unheard).map(drop),
     };
-    assert_eq!(as_other_kind.unwrap_err().diagnostics()[0].rule(), &rules::NODE_TYPE);
+    assert_eq!(as_other_kind.unwrap_err().diagnostics()[0].rule().code(), "node-type");
     node.metadata(&types, &limits, report).map(Some)
 }
 
