@@ -87,7 +87,7 @@ impl Runner {
         let cases =
             suite.cases.iter().filter(|case| self.rewrites.is_none() || case.refuse.is_none());
         let cases: Vec<_> = cases.collect();
-        if let Some(word) = suite.idle_words.first() {
+        if let Some(word) = suite.unmatched_words.first() {
             return Err(io::Error::other(format!("there are no cases for the filter {word:?}")));
         }
         if cases.is_empty() {

@@ -14,7 +14,7 @@ pub struct Suite {
     /// The names of the cases that a filter left out.
     pub(crate) left_out: Vec<String>,
     /// The words of a filter that chose nothing, and so are probably misspelt.
-    pub(crate) idle_words: Vec<String>,
+    pub(crate) unmatched_words: Vec<String>,
 }
 
 impl Suite {
@@ -27,7 +27,7 @@ impl Suite {
                 cases.push(Case::load(id.to_owned(), &folder.join(id))?);
             }
         }
-        Ok(Self { cases, left_out: Vec::new(), idle_words: Vec::new() })
+        Ok(Self { cases, left_out: Vec::new(), unmatched_words: Vec::new() })
     }
 
     /// Keeps the cases that have one of these words in their name or among their features. A
@@ -38,7 +38,7 @@ impl Suite {
         for word in words.iter().map(AsRef::as_ref) {
             let chosen = self.chosen_by(word);
             if chosen.is_empty() {
-                self.idle_words.push(word.into());
+                self.unmatched_words.push(word.into());
             }
             wanted.extend(chosen);
         }

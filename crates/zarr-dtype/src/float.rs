@@ -107,7 +107,7 @@ impl FloatFormat {
     }
 
     /// Whether the type tells -0 from 0.
-    pub const fn has_negative_zero(self) -> bool {
+    pub(crate) const fn has_negative_zero(self) -> bool {
         !matches!(self.specials, NegativeZeroIsNan | ExponentOnly)
     }
 

@@ -1,10 +1,6 @@
 #![doc = include_str!("../README.md")]
 
-mod convert;
 mod data_type;
-mod extension;
-mod fault;
-mod field;
 mod float;
 mod int;
 mod names;
@@ -17,14 +13,12 @@ mod time;
 mod typestr;
 mod v2;
 mod v3;
+mod violation;
 
-pub use convert::Conversion;
-pub use data_type::{DataType, Kind};
-pub use extension::{ExtensionType, Types};
-pub use field::Field;
+pub use data_type::{DataType, ExtensionType, Field, Kind, Types};
 pub use float::FloatFormat;
 pub use int::IntFormat;
 pub use rounding::{Rounding, Unrepresentable};
-pub use stored::{ByteOrder, StoredType};
+pub use stored::{ByteOrder, Conversion, StoredType};
 pub use time::{TimeScale, TimeUnit};
 pub use zarr_json as json;

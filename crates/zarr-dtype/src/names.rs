@@ -10,7 +10,7 @@ use crate::{DataType, FloatFormat, IntFormat};
 
 /// Who defines a name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Standing {
+pub(crate) enum NameStatus {
     Core,
     Registered,
     /// Written by some implementation, and not in zarr-extensions.
@@ -20,7 +20,7 @@ pub(crate) enum Standing {
 }
 
 macro_rules! named_types {
-    ($($constant:ident = $name:literal, $standing:ident, $repr:expr;)*) => {
+    ($($constant:ident = $name:literal, $status:ident, $repr:expr;)*) => {
         impl DataType {
             $(
                 #[doc = concat!("The type `", $name, "`.")]
@@ -28,8 +28,8 @@ macro_rules! named_types {
             )*
         }
 
-        static NAMES: &[(&str, Standing, DataType)] =
-            &[$(($name, Standing::$standing, DataType::$constant)),*];
+        static NAMES: &[(&str, NameStatus, DataType)] =
+            &[$(($name, NameStatus::$status, DataType::$constant)),*];
     };
 }
 
@@ -71,17 +71,17 @@ named_types! {
 /// Every float has a complex form, named by this prefix.
 const COMPLEX_PREFIX: &str = "complex_";
 
-pub(crate) fn find(name: &str) -> Option<(DataType, Standing)> {
+pub(crate) fn find(name: &str) -> Option<(DataType, NameStatus)> {
     let row = |name| NAMES.iter().find(|(known, ..)| *known == name);
     if name == "variable_length_bytes" {
-        return Some((DataType::BYTES, Standing::Legacy));
+        return Some((DataType::BYTES, NameStatus::Legacy));
     }
     let Some(part) = name.strip_prefix(COMPLEX_PREFIX) else {
-        return row(name).map(|(_, standing, data_type)| (data_type.clone(), *standing));
+        return row(name).map(|(_, status, data_type)| (data_type.clone(), *status));
     };
-    let (_, standing, DataType(Repr::Float(format))) = row(part)? else { return None };
-    let standing = if *standing == Standing::Core { Standing::Registered } else { *standing };
-    Some((DataType::complex(*format), standing))
+    let (_, status, DataType(Repr::Float(format))) = row(part)? else { return None };
+    let status = if *status == NameStatus::Core { NameStatus::Registered } else { *status };
+    Some((DataType::complex(*format), status))
 }
 
 impl DataType {

@@ -36,7 +36,7 @@ impl StoredType {
         if codec.name() == LIST_CODEC {
             let dtype = codec.required("dtype")?;
             let item = Self::from_v2(&dtype, limits, report)?;
-            return Self::list(item).map_err(|fault| fault.at(&dtype));
+            return Self::list(item).map_err(|violation| violation.at(&dtype));
         }
         Ok(match OBJECT_CODECS.iter().find(|(id, _)| *id == codec.name()) {
             Some((_, data_type)) => Self::new(data_type.clone(), ByteOrder::Little),

@@ -2,8 +2,6 @@
 //!
 //! <https://github.com/zarr-developers/zarr-extensions/tree/main/codecs/cast_value#rounding>
 
-use std::fmt;
-
 use crate::FloatFormat;
 
 /// Which neighbour stands for a value that a type cannot hold exactly.
@@ -44,11 +42,6 @@ impl Rounding {
         }
     }
 
-    /// The mode with this name in the `cast_value` codec.
-    pub fn from_name(name: &str) -> Option<Self> {
-        Self::ALL.iter().copied().find(|mode| mode.name() == name)
-    }
-
     /// Rounds to a whole number.
     #[inline]
     pub fn to_integral(self, value: f64) -> f64 {
@@ -81,31 +74,22 @@ impl Rounding {
 }
 
 /// Why a value has no bit pattern in a floating-point format.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, thiserror::Error)]
 #[non_exhaustive]
 pub enum Unrepresentable {
     /// The value is finite, and after rounding it lies above the greatest finite value.
+    #[error("the value is above the type's range")]
     Above,
     /// The value is finite, and after rounding it lies below the least finite value.
+    #[error("the value is below the type's range")]
     Below,
     /// The value is an infinity, and the format has none.
+    #[error("the type has no infinity")]
     Infinite,
     /// The value is NaN, and the format has none.
+    #[error("the type has no NaN")]
     NotANumber,
 }
-
-impl fmt::Display for Unrepresentable {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Above => "the value is above the type's range",
-            Self::Below => "the value is below the type's range",
-            Self::Infinite => "the type has no infinity",
-            Self::NotANumber => "the type has no NaN",
-        })
-    }
-}
-
-impl std::error::Error for Unrepresentable {}
 
 impl FloatFormat {
     /// The bit pattern of `value`, rounded. Every NaN becomes [`nan`](Self::nan).

@@ -5,7 +5,7 @@ use zarr_json::Class::{Advice, Deviation, Invalid, Unsupported};
 use zarr_json::Rule;
 
 /// A v3 data type has a name that is neither built in nor added by the caller.
-pub static UNKNOWN: Rule = Rule::new(
+pub(crate) static UNKNOWN: Rule = Rule::new(
     "dtype-unknown",
     Unsupported,
     Clause("v3.array.data-type"),
@@ -13,7 +13,7 @@ pub static UNKNOWN: Rule = Rule::new(
 );
 
 /// A v3 data type has a length that it does not allow.
-pub static LENGTH: Rule = Rule::new(
+pub(crate) static LENGTH: Rule = Rule::new(
     "dtype-length",
     Invalid,
     Clause("dtype.fixed_length_utf32.length-bytes"),
@@ -21,7 +21,7 @@ pub static LENGTH: Rule = Rule::new(
 );
 
 /// A raw type is not a whole number of bytes.
-pub static RAW_BITS: Rule = Rule::new(
+pub(crate) static RAW_BITS: Rule = Rule::new(
     "dtype-raw-bits",
     Invalid,
     Clause("v3.dtype.raw"),
@@ -29,7 +29,7 @@ pub static RAW_BITS: Rule = Rule::new(
 );
 
 /// A record has no fields, or a field that is unnamed, repeated or of variable length.
-pub static STRUCT_FIELDS: Rule = Rule::new(
+pub(crate) static STRUCT_FIELDS: Rule = Rule::new(
     "dtype-struct-fields",
     Invalid,
     Clause("dtype.struct.field"),
@@ -37,7 +37,7 @@ pub static STRUCT_FIELDS: Rule = Rule::new(
 );
 
 /// A v2 type is not a NumPy type string.
-pub static TYPE_STRING: Rule = Rule::new(
+pub(crate) static TYPE_STRING: Rule = Rule::new(
     "dtype-type-string",
     Invalid,
     Clause("v2.dtype.typestr"),
@@ -45,7 +45,7 @@ pub static TYPE_STRING: Rule = Rule::new(
 );
 
 /// A v2 type of several bytes does not say in which order they come.
-pub static BYTE_ORDER_MISSING: Rule = Rule::new(
+pub(crate) static BYTE_ORDER_MISSING: Rule = Rule::new(
     "dtype-byte-order-missing",
     Invalid,
     Clause("v2.dtype.byte-order"),
@@ -53,7 +53,7 @@ pub static BYTE_ORDER_MISSING: Rule = Rule::new(
 );
 
 /// A time type has an unknown unit, or a multiple outside 1 to 2147483647.
-pub static TIME_UNIT: Rule = Rule::new(
+pub(crate) static TIME_UNIT: Rule = Rule::new(
     "dtype-time-unit",
     Invalid,
     Clause("v2.dtype.time-units"),
@@ -61,7 +61,7 @@ pub static TIME_UNIT: Rule = Rule::new(
 );
 
 /// A v2 structured type is malformed.
-pub static STRUCTURED: Rule = Rule::new(
+pub(crate) static STRUCTURED: Rule = Rule::new(
     "dtype-structured",
     Invalid,
     Clause("v2.dtype.structured"),
@@ -69,7 +69,7 @@ pub static STRUCTURED: Rule = Rule::new(
 );
 
 /// A NumPy type has no bytes, or no portable layout.
-pub static UNSUPPORTED_SIZE: Rule = Rule::new(
+pub(crate) static UNSUPPORTED_SIZE: Rule = Rule::new(
     "dtype-unsupported-size",
     Unsupported,
     Limit,
@@ -77,7 +77,7 @@ pub static UNSUPPORTED_SIZE: Rule = Rule::new(
 );
 
 /// A type cannot be written in the format asked for.
-pub static INEXPRESSIBLE: Rule = Rule::new(
+pub(crate) static INEXPRESSIBLE: Rule = Rule::new(
     "dtype-inexpressible",
     Unsupported,
     Limit,
@@ -85,7 +85,7 @@ pub static INEXPRESSIBLE: Rule = Rule::new(
 );
 
 /// A v2 type to which byte order is irrelevant does not start with `|`.
-pub static BYTE_ORDER_IRRELEVANT: Rule = Rule::new(
+pub(crate) static BYTE_ORDER_IRRELEVANT: Rule = Rule::new(
     "dtype-byte-order-irrelevant",
     Deviation,
     Clause("v2.dtype.byte-order"),
@@ -93,7 +93,7 @@ pub static BYTE_ORDER_IRRELEVANT: Rule = Rule::new(
 );
 
 /// A v2 type is a name such as `bfloat16`.
-pub static NAME_IN_V2: Rule = Rule::new(
+pub(crate) static NAME_IN_V2: Rule = Rule::new(
     "dtype-name-in-v2",
     Deviation,
     Clause("v2.dtype.typestr"),
@@ -101,7 +101,7 @@ pub static NAME_IN_V2: Rule = Rule::new(
 );
 
 /// A v2 time type has no unit.
-pub static TIME_UNIT_MISSING: Rule = Rule::new(
+pub(crate) static TIME_UNIT_MISSING: Rule = Rule::new(
     "dtype-time-unit-missing",
     Deviation,
     Clause("v2.dtype.time-units"),
@@ -109,7 +109,7 @@ pub static TIME_UNIT_MISSING: Rule = Rule::new(
 );
 
 /// A field is written in a form that NumPy or an older writer uses.
-pub static FIELD_FORM: Rule = Rule::new(
+pub(crate) static FIELD_FORM: Rule = Rule::new(
     "dtype-field-form",
     Deviation,
     Practice,
@@ -117,11 +117,11 @@ pub static FIELD_FORM: Rule = Rule::new(
 );
 
 /// A v3 type goes by a former name.
-pub static LEGACY_NAME: Rule =
+pub(crate) static LEGACY_NAME: Rule =
     Rule::new("dtype-legacy-name", Deviation, Practice, "Use the registered name.");
 
 /// A core v3 type is written as an object.
-pub static CORE_AS_OBJECT: Rule = Rule::new(
+pub(crate) static CORE_AS_OBJECT: Rule = Rule::new(
     "dtype-core-as-object",
     Deviation,
     Clause("v3.array.data-type-core"),
@@ -129,7 +129,7 @@ pub static CORE_AS_OBJECT: Rule = Rule::new(
 );
 
 /// A v3 type is in use but not registered in zarr-extensions.
-pub static UNREGISTERED: Rule = Rule::new(
+pub(crate) static UNREGISTERED: Rule = Rule::new(
     "dtype-unregistered",
     Advice,
     Practice,

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use zarr_json::{Error, Limits, Result, quote};
 
 use crate::data_type::{RawName, Repr, Spelling};
-use crate::fault::{Fault, check_rank, check_size};
+use crate::violation::{Violation, check_rank, check_size};
 use crate::{ByteOrder, DataType, Field, StoredType, rules, typestr, v3};
 
 /// The v3 name, then any parameters: `fixed_length_utf32[8]` (in code points),
@@ -89,7 +89,7 @@ impl StoredType {
     }
 }
 
-fn parse(text: &str) -> Result<(DataType, Option<ByteOrder>), Fault> {
+fn parse(text: &str) -> Result<(DataType, Option<ByteOrder>), Violation> {
     let text = text.trim();
     let parameter = text.strip_suffix(']').and_then(|text| text.split_once('['));
     let as_numpy = |code: String| typestr::parse(&code);
@@ -109,7 +109,7 @@ fn parse(text: &str) -> Result<(DataType, Option<ByteOrder>), Fault> {
             Some(found) => (found?.0, None),
             None if is_word(text) => {
                 let message = format!("the data type {} is unknown", quote(text));
-                return Err(Fault::new(&rules::UNKNOWN, message));
+                return Err(Violation::new(&rules::UNKNOWN, message));
             }
             None => typestr::parse(text)?,
         },

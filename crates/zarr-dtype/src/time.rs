@@ -6,8 +6,8 @@ use std::fmt;
 
 use zarr_json::{Result, quote};
 
-use crate::fault::Fault;
 use crate::rules;
+use crate::violation::Violation;
 
 /// A unit of time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -68,15 +68,15 @@ impl TimeUnit {
     }
 
     /// The unit with this symbol.
-    pub fn from_symbol(symbol: &str) -> Option<Self> {
+    fn from_symbol(symbol: &str) -> Option<Self> {
         // The Greek letter, and the micro sign that looks the same and is on more keyboards.
         let symbol = if matches!(symbol, "\u{3bc}s" | "\u{b5}s") { "us" } else { symbol };
         SYMBOLS.iter().find(|(_, known)| *known == symbol).map(|(unit, _)| *unit)
     }
 
-    pub(crate) fn parse(symbol: &str) -> Result<Self, Fault> {
+    pub(crate) fn parse(symbol: &str) -> Result<Self, Violation> {
         Self::from_symbol(symbol).ok_or_else(|| {
-            Fault::new(&rules::TIME_UNIT, format!("{} is not a time unit", quote(symbol)))
+            Violation::new(&rules::TIME_UNIT, format!("{} is not a time unit", quote(symbol)))
         })
     }
 }
@@ -97,10 +97,10 @@ impl TimeScale {
         Ok(Self::checked(unit, factor.into())?)
     }
 
-    pub(crate) fn checked(unit: TimeUnit, factor: i128) -> Result<Self, Fault> {
+    pub(crate) fn checked(unit: TimeUnit, factor: i128) -> Result<Self, Violation> {
         if !(1..=i32::MAX.into()).contains(&factor) {
             let message = format!("a time scale factor must be from 1 to {}", i32::MAX);
-            return Err(Fault::new(&rules::TIME_UNIT, message));
+            return Err(Violation::new(&rules::TIME_UNIT, message));
         }
         Ok(Self { unit, factor: factor as u32 })
     }

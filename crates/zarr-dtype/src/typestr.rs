@@ -5,7 +5,7 @@
 use zarr_json::quote;
 
 use crate::data_type::{RawName, Repr, Spelling};
-use crate::fault::Fault;
+use crate::violation::Violation;
 use crate::{ByteOrder, DataType, Kind, TimeScale, TimeUnit, rules};
 
 static CODES: &[(&str, DataType)] = &[
@@ -33,7 +33,7 @@ static CODES: &[(&str, DataType)] = &[
 const LONG_DOUBLES: [&str; 4] = ["f12", "f16", "c24", "c32"];
 
 /// The type, and the byte order if the string starts with `<` or `>`.
-pub(crate) fn parse(text: &str) -> Result<(DataType, Option<ByteOrder>), Fault> {
+pub(crate) fn parse(text: &str) -> Result<(DataType, Option<ByteOrder>), Violation> {
     let order = match text.as_bytes().first() {
         Some(b'<') => Some(ByteOrder::Little),
         Some(b'>') => Some(ByteOrder::Big),
@@ -46,10 +46,11 @@ pub(crate) fn parse(text: &str) -> Result<(DataType, Option<ByteOrder>), Fault> 
     if LONG_DOUBLES.contains(&code) {
         let message =
             format!("{} is a long double, whose layout differs between machines", quote(text));
-        return Err(Fault::new(&rules::UNSUPPORTED_SIZE, message));
+        return Err(Violation::new(&rules::UNSUPPORTED_SIZE, message));
     }
-    let malformed =
-        || Fault::new(&rules::TYPE_STRING, format!("{} is not a NumPy type string", quote(text)));
+    let malformed = || {
+        Violation::new(&rules::TYPE_STRING, format!("{} is not a NumPy type string", quote(text)))
+    };
     let (kind, rest) = code.split_at_checked(1).ok_or_else(malformed)?;
     let length = || number(rest).ok_or_else(malformed);
     let scale = || time_scale(rest).ok_or_else(malformed)?;
@@ -65,7 +66,7 @@ pub(crate) fn parse(text: &str) -> Result<(DataType, Option<ByteOrder>), Fault> 
 }
 
 /// Reads `8`, `8[ns]` or `8[10s]`.
-fn time_scale(text: &str) -> Option<Result<TimeScale, Fault>> {
+fn time_scale(text: &str) -> Option<Result<TimeScale, Violation>> {
     let brackets = text.strip_prefix('8')?;
     if brackets.is_empty() {
         return Some(Ok(TimeUnit::Generic.into()));

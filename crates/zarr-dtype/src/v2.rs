@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 use zarr_json::{Json, Limits, Report, Result, collect_all, quote};
 
 use crate::data_type::Spelling;
-use crate::fault::{Fault, check_nesting, check_rank, check_size};
 use crate::stored::{Layout, Member};
+use crate::violation::{Violation, check_nesting, check_rank, check_size};
 use crate::{ByteOrder, DataType, Field, Kind, StoredType, names, rules, typestr};
 
 impl StoredType {
@@ -28,7 +28,7 @@ impl StoredType {
     ) -> Result<(Self, Vec<usize>)> {
         let mut reader = Reader { limits, report };
         if let Some((shape, text)) = json.as_str().and_then(typestr::split_shape) {
-            check_rank(shape.len(), limits).map_err(|fault| fault.at(json))?;
+            check_rank(shape.len(), limits).map_err(|violation| violation.at(json))?;
             return Ok((reader.scalar(text, json)?, shape));
         }
         match json.as_items().as_deref() {
@@ -56,7 +56,7 @@ impl StoredType {
             None if self.by_name.0 => Ok(data_type.name().into()),
             None => {
                 let message = format!("Zarr v2 has no dtype for {data_type}");
-                Err(Fault::new(&rules::INEXPRESSIBLE, message).into())
+                Err(Violation::new(&rules::INEXPRESSIBLE, message).into())
             }
         }
     }
@@ -94,7 +94,7 @@ impl Reader<'_> {
         let Some(entries) = json.as_items() else {
             return Err(json.expected("a type string or a list of fields"));
         };
-        check_nesting(depth, self.limits).map_err(|fault| fault.at(json))?;
+        check_nesting(depth, self.limits).map_err(|violation| violation.at(json))?;
         self.record(&entries, json, depth)
     }
 
@@ -107,8 +107,8 @@ impl Reader<'_> {
             stored.by_name = Spelling(true);
             return Ok(stored);
         }
-        let (data_type, order) = typestr::parse(text).map_err(|fault| fault.at(json))?;
-        check_size(data_type.size(), self.limits).map_err(|fault| fault.at(json))?;
+        let (data_type, order) = typestr::parse(text).map_err(|violation| violation.at(json))?;
+        check_size(data_type.size(), self.limits).map_err(|violation| violation.at(json))?;
         if data_type.has_byte_order() && order.is_none() {
             let message =
                 format!("{} does not say whether it is little- or big-endian", quote(text));
@@ -143,7 +143,7 @@ impl Reader<'_> {
         }
         StoredType::record(fields, members, padding)
             .and_then(|stored| check_size(Some(size), self.limits).map(|()| stored))
-            .map_err(|fault| fault.at(json))
+            .map_err(|violation| violation.at(json))
     }
 
     /// Padding comes back as a field without a name.
@@ -192,7 +192,7 @@ impl Reader<'_> {
             return Ok(vec![length]);
         }
         let lengths = json.items()?;
-        check_rank(lengths.len(), self.limits).map_err(|fault| fault.at(json))?;
+        check_rank(lengths.len(), self.limits).map_err(|violation| violation.at(json))?;
         collect_all(lengths.iter().map(length))
     }
 }

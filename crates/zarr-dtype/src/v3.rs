@@ -6,10 +6,9 @@
 use serde_json::{Value, json};
 use zarr_json::{Extension, Json, Limits, Report, Result, collect_all, quote};
 
-use crate::data_type::{RawName, Repr, Spelling};
-use crate::fault::{Fault, check_nesting, check_size};
-use crate::field::Record;
-use crate::names::{self, Standing};
+use crate::data_type::{RawName, Record, Repr, Spelling};
+use crate::names::{self, NameStatus};
+use crate::violation::{Violation, check_nesting, check_size};
 use crate::{DataType, Field, TimeScale, TimeUnit, Types, rules, typestr};
 
 impl DataType {
@@ -42,7 +41,7 @@ impl DataType {
             }
             Repr::List(_) | Repr::Json | Repr::Object => {
                 let message = format!("Zarr v3 has no data_type for {self}");
-                return Err(Fault::new(&rules::INEXPRESSIBLE, message).into());
+                return Err(Violation::new(&rules::INEXPRESSIBLE, message).into());
             }
             _ => return Ok(self.name().into()),
         };
@@ -54,20 +53,20 @@ fn write_field(field: &Field) -> Result<Value> {
     if !field.shape().is_empty() {
         let message =
             format!("Zarr v3 has no data_type for the sub-array field {}", quote(field.name()));
-        return Err(Fault::new(&rules::INEXPRESSIBLE, message).into());
+        return Err(Violation::new(&rules::INEXPRESSIBLE, message).into());
     }
     Ok(json!({"name": field.name(), "data_type": field.data_type().to_v3()?}))
 }
 
 /// The type that a name identifies without any configuration, if there is one.
-pub(crate) fn bare(name: &str) -> Option<Result<(DataType, Standing), Fault>> {
+pub(crate) fn bare(name: &str) -> Option<Result<(DataType, NameStatus), Violation>> {
     let Some(bits) = name.strip_prefix('r').and_then(typestr::number) else {
         return names::find(name).map(Ok);
     };
     let raw = DataType::sized(Repr::Raw(bits.div_ceil(8), Spelling(RawName::Bits)));
     Some(raw.and_then(|raw| match bits % 8 {
-        0 => Ok((raw, Standing::Core)),
-        _ => Err(Fault::new(&rules::RAW_BITS, format!("{bits} bits are not whole bytes"))),
+        0 => Ok((raw, NameStatus::Core)),
+        _ => Err(Violation::new(&rules::RAW_BITS, format!("{bits} bits are not whole bytes"))),
     }))
 }
 
@@ -83,19 +82,19 @@ impl Reader<'_> {
         let data_type = match self.types.parse(&extension) {
             Some(parsed) => parsed?,
             None => {
-                let (data_type, standing) = self.built_in(&extension, depth)?;
-                self.note_standing(&extension, &data_type, standing, depth);
+                let (data_type, status) = self.built_in(&extension, depth)?;
+                self.note_standing(&extension, &data_type, status, depth);
                 data_type
             }
         };
-        check_size(data_type.size(), self.limits).map_err(|fault| fault.at(json))?;
+        check_size(data_type.size(), self.limits).map_err(|violation| violation.at(json))?;
         Ok(data_type)
     }
 
-    fn built_in(&mut self, extension: &Extension, depth: usize) -> Result<(DataType, Standing)> {
-        use Standing::{Legacy, Registered, Unregistered};
+    fn built_in(&mut self, extension: &Extension, depth: usize) -> Result<(DataType, NameStatus)> {
+        use NameStatus::{Legacy, Registered, Unregistered};
 
-        let locate = |fault: Fault| fault.at(extension.json());
+        let locate = |violation: Violation| violation.at(extension.json());
         let sized = |repr| DataType::sized(repr).map_err(locate);
         Ok(match extension.name() {
             "fixed_length_utf32" => (sized(Repr::FixedUtf32(length(extension, 4)?))?, Registered),
@@ -111,7 +110,10 @@ impl Reader<'_> {
             "structured" => (self.record(extension, depth)?, Legacy),
             name => {
                 let unknown = || {
-                    Fault::new(&rules::UNKNOWN, format!("the data type {} is unknown", quote(name)))
+                    Violation::new(
+                        &rules::UNKNOWN,
+                        format!("the data type {} is unknown", quote(name)),
+                    )
                 };
                 let found = bare(name).unwrap_or_else(|| Err(unknown())).map_err(locate)?;
                 extension.only_settings(&[])?;
@@ -124,29 +126,29 @@ impl Reader<'_> {
         &mut self,
         extension: &Extension,
         data_type: &DataType,
-        standing: Standing,
+        status: NameStatus,
         depth: usize,
     ) {
         let (json, name) = (extension.json(), extension.name());
-        let (rule, message) = match standing {
+        let (rule, message) = match status {
             // The schema of `struct` lets its fields use the object form.
-            Standing::Core if depth == 0 && json.as_str().is_none() => {
+            NameStatus::Core if depth == 0 && json.as_str().is_none() => {
                 (&rules::CORE_AS_OBJECT, format!("the core type {name:?} should be a string"))
             }
-            Standing::Legacy => (
+            NameStatus::Legacy => (
                 &rules::LEGACY_NAME,
                 format!("{name:?} is a former name of {:?}", data_type.name()),
             ),
-            Standing::Unregistered => {
+            NameStatus::Unregistered => {
                 (&rules::UNREGISTERED, format!("{name:?} is not registered in zarr-extensions"))
             }
-            Standing::Core | Standing::Registered => return,
+            NameStatus::Core | NameStatus::Registered => return,
         };
         self.report.note(json.diagnose(rule, message));
     }
 
     fn record(&mut self, extension: &Extension, depth: usize) -> Result<DataType> {
-        check_nesting(depth, self.limits).map_err(|fault| fault.at(extension.json()))?;
+        check_nesting(depth, self.limits).map_err(|violation| violation.at(extension.json()))?;
         extension.only_settings(&["fields"])?;
         let list = extension.required("fields")?;
         let entries = list.items()?;
@@ -155,7 +157,7 @@ impl Reader<'_> {
             self.report.note(list.diagnose(&rules::FIELD_FORM, message));
         }
         let fields = collect_all(entries.iter().map(|entry| self.field(entry, depth)))?;
-        Record::pack(fields).map_err(|fault| fault.at(&list))
+        Record::pack(fields).map_err(|violation| violation.at(&list))
     }
 
     fn field(&mut self, json: &Json, depth: usize) -> Result<Field> {
@@ -187,6 +189,6 @@ fn length(extension: &Extension, unit: usize) -> Result<usize> {
 fn time_scale(extension: &Extension) -> Result<TimeScale> {
     extension.only_settings(&["unit", "scale_factor"])?;
     let (symbol, factor) = (extension.required("unit")?, extension.required("scale_factor")?);
-    let unit = TimeUnit::parse(symbol.string()?).map_err(|fault| fault.at(&symbol))?;
-    TimeScale::checked(unit, factor.integer()?).map_err(|fault| fault.at(&factor))
+    let unit = TimeUnit::parse(symbol.string()?).map_err(|violation| violation.at(&symbol))?;
+    TimeScale::checked(unit, factor.integer()?).map_err(|violation| violation.at(&factor))
 }

@@ -2,16 +2,17 @@
 
 use zarr_json::{Diagnostic, Error, Json, Limits, Result, Rule};
 
-use crate::DataType;
+/// The size of the largest element that any constructor accepts.
+pub(crate) const MAX_SIZE: usize = i32::MAX as usize;
 
 /// A broken rule. Constructors report it as it is; parsers first place it in their document.
 #[derive(Debug)]
-pub(crate) struct Fault {
+pub(crate) struct Violation {
     rule: &'static Rule,
     message: String,
 }
 
-impl Fault {
+impl Violation {
     pub(crate) fn new(rule: &'static Rule, message: impl Into<String>) -> Self {
         Self { rule, message: message.into() }
     }
@@ -25,17 +26,17 @@ impl Fault {
     }
 }
 
-impl From<Fault> for Error {
-    fn from(fault: Fault) -> Self {
-        Diagnostic::new(fault.rule, fault.message).into()
+impl From<Violation> for Error {
+    fn from(violation: Violation) -> Self {
+        Diagnostic::new(violation.rule, violation.message).into()
     }
 }
 
 /// A few bytes of metadata can name an element of any size, and its fill value is held in memory.
-pub(crate) fn check_size(size: Option<usize>, limits: &Limits) -> Result<(), Fault> {
+pub(crate) fn check_size(size: Option<usize>, limits: &Limits) -> Result<(), Violation> {
     let limit = limits.element_bytes().min(limits.chunk_bytes());
     match size {
-        Some(size) if size as u64 > limit => Err(Fault::limit(format!(
+        Some(size) if size as u64 > limit => Err(Violation::limit(format!(
             "an element of {size} bytes exceeds the element size limit of {limit} bytes"
         ))),
         _ => Ok(()),
@@ -43,24 +44,26 @@ pub(crate) fn check_size(size: Option<usize>, limits: &Limits) -> Result<(), Fau
 }
 
 /// `depth` counts the records around the one that is about to be read.
-pub(crate) fn check_nesting(depth: usize, limits: &Limits) -> Result<(), Fault> {
+pub(crate) fn check_nesting(depth: usize, limits: &Limits) -> Result<(), Violation> {
     let limit = limits.nesting();
     if depth >= limit {
-        return Err(Fault::limit(format!("the type exceeds the nesting limit of {limit} levels")));
+        return Err(Violation::limit(format!(
+            "the type exceeds the nesting limit of {limit} levels"
+        )));
     }
     Ok(())
 }
 
-pub(crate) fn check_rank(rank: usize, limits: &Limits) -> Result<(), Fault> {
+pub(crate) fn check_rank(rank: usize, limits: &Limits) -> Result<(), Violation> {
     let limit = limits.rank();
     if rank > limit {
-        return Err(Fault::limit(format!(
+        return Err(Violation::limit(format!(
             "a sub-array of {rank} dimensions exceeds the rank limit of {limit}"
         )));
     }
     Ok(())
 }
 
-pub(crate) fn too_large() -> Fault {
-    Fault::limit(format!("an element exceeds the limit of {} bytes", DataType::MAX_SIZE))
+pub(crate) fn too_large() -> Violation {
+    Violation::limit(format!("an element exceeds the limit of {MAX_SIZE} bytes"))
 }

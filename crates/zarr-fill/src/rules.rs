@@ -5,7 +5,7 @@ use zarr_json::Class::{Deviation, Invalid, Unsupported};
 use zarr_json::Rule;
 
 /// The value has none of the forms that its data type permits.
-pub static WRONG_FORM: Rule = Rule::new(
+pub(crate) static WRONG_FORM: Rule = Rule::new(
     "fill-wrong-form",
     Invalid,
     Clause("v3.array.fill-value"),
@@ -13,7 +13,7 @@ pub static WRONG_FORM: Rule = Rule::new(
 );
 
 /// A number lies outside its type's range, or is a NaN or an infinity that the type lacks.
-pub static OUT_OF_RANGE: Rule = Rule::new(
+pub(crate) static OUT_OF_RANGE: Rule = Rule::new(
     "fill-out-of-range",
     Invalid,
     Clause("v3.array.fill-value"),
@@ -21,7 +21,7 @@ pub static OUT_OF_RANGE: Rule = Rule::new(
 );
 
 /// The value of an integer type is not a whole number.
-pub static FRACTION: Rule = Rule::new(
+pub(crate) static FRACTION: Rule = Rule::new(
     "fill-fraction",
     Invalid,
     Clause("v3.fill.integer"),
@@ -29,7 +29,7 @@ pub static FRACTION: Rule = Rule::new(
 );
 
 /// A hexadecimal bit pattern does not have its type's width.
-pub static HEX_WIDTH: Rule = Rule::new(
+pub(crate) static HEX_WIDTH: Rule = Rule::new(
     "fill-hex-width",
     Invalid,
     Clause("v3.fill.float-hex"),
@@ -37,7 +37,7 @@ pub static HEX_WIDTH: Rule = Rule::new(
 );
 
 /// A string or a run of bytes does not fit its type.
-pub static LENGTH: Rule = Rule::new(
+pub(crate) static LENGTH: Rule = Rule::new(
     "fill-length",
     Invalid,
     Clause("v3.array.fill-value"),
@@ -45,7 +45,7 @@ pub static LENGTH: Rule = Rule::new(
 );
 
 /// A string that should be base64 is not.
-pub static BASE64: Rule = Rule::new(
+pub(crate) static BASE64: Rule = Rule::new(
     "fill-base64",
     Invalid,
     Clause("v2.fill.base64"),
@@ -53,7 +53,7 @@ pub static BASE64: Rule = Rule::new(
 );
 
 /// A value cannot be written, in the format asked for, so that it reads back the same.
-pub static INEXPRESSIBLE: Rule = Rule::new(
+pub(crate) static INEXPRESSIBLE: Rule = Rule::new(
     "fill-inexpressible",
     Unsupported,
     Limit,
@@ -61,7 +61,7 @@ pub static INEXPRESSIBLE: Rule = Rule::new(
 );
 
 /// A value is spelled in a way that loses nothing, but that its format does not provide for.
-pub static SPELLING: Rule = Rule::new(
+pub(crate) static SPELLING: Rule = Rule::new(
     "fill-spelling",
     Deviation,
     Clause("v3.array.fill-value"),
@@ -69,7 +69,7 @@ pub static SPELLING: Rule = Rule::new(
 );
 
 /// Base64 holds fewer bytes than its type.
-pub static SHORT_BASE64: Rule = Rule::new(
+pub(crate) static SHORT_BASE64: Rule = Rule::new(
     "fill-short-base64",
     Deviation,
     Practice,
@@ -77,7 +77,7 @@ pub static SHORT_BASE64: Rule = Rule::new(
 );
 
 /// The number 0 stands for an empty or all-zero value of a type that is not a number.
-pub static ZERO_FOR_EMPTY: Rule = Rule::new(
+pub(crate) static ZERO_FOR_EMPTY: Rule = Rule::new(
     "fill-zero-for-empty",
     Deviation,
     Practice,
@@ -85,7 +85,7 @@ pub static ZERO_FOR_EMPTY: Rule = Rule::new(
 );
 
 /// A v3 fill value is `null`.
-pub static NULL: Rule = Rule::new(
+pub(crate) static NULL: Rule = Rule::new(
     "fill-null",
     Deviation,
     Clause("v3.array.fill-value"),

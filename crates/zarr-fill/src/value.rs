@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 use zarr_dtype::{ByteOrder, DataType, Kind, StoredType};
-use zarr_json::{Diagnostic, Json, Limits, Report, Result, Rule};
+use zarr_json::{Diagnostic, Json, Limits, Report, Result};
 
 use crate::padding::{padded, shared_zeros};
 use crate::read::Reader;
@@ -27,7 +27,8 @@ impl FillValue {
                 Json::parse("fill_value", bytes, &Limits::default(), &mut Report::default())?;
             return Ok(Self::unchecked(&data_type, json_text::compact(&json).into_bytes()));
         }
-        Self::checked(&data_type, bytes.to_vec(), Diagnostic::new)
+        element::check(&data_type, bytes, Diagnostic::new)?;
+        Ok(Self::unchecked(&data_type, bytes.to_vec()))
     }
 
     /// The element whose bytes are all zero, or the empty one if elements vary in length. For
@@ -137,30 +138,6 @@ impl FillValue {
 
     fn unchecked(data_type: &DataType, bytes: impl Into<Cow<'static, [u8]>>) -> Self {
         Self { data_type: data_type.clone(), bytes: Arc::new(bytes.into()) }
-    }
-
-    pub(crate) fn checked(
-        data_type: &DataType,
-        bytes: Vec<u8>,
-        diagnose: impl Fn(&'static Rule, String) -> Diagnostic,
-    ) -> Result<Self> {
-        let whole_elements = match data_type.kind() {
-            Kind::List(item) => item.size().is_some_and(|size| bytes.len().is_multiple_of(size)),
-            _ => data_type.size().is_none_or(|size| bytes.len() == size),
-        };
-        if !whole_elements {
-            let message = format!("a fill_value of {} bytes does not fit {data_type}", bytes.len());
-            return Err(diagnose(&rules::LENGTH, message).into());
-        }
-        let mut canonical = vec![0; bytes.len()];
-        StoredType::new(data_type.clone(), ByteOrder::NATIVE).to_memory(&bytes, &mut canonical);
-        if canonical != bytes
-            || (data_type.kind() == Kind::String && str::from_utf8(&bytes).is_err())
-        {
-            let message = format!("the bytes of the fill_value are not a value of {data_type}");
-            return Err(diagnose(&rules::OUT_OF_RANGE, message).into());
-        }
-        Ok(Self::unchecked(data_type, bytes))
     }
 }
 

@@ -19,29 +19,22 @@ impl Json {
     /// such as `serde_json::Value`, gets them as strings.
     pub fn deserialize<T: DeserializeOwned>(&self) -> Result<T> {
         T::deserialize(Reader::Value(self.clone())).map_err(|mismatch| {
-            let place = mismatch.place.as_ref().unwrap_or(self);
-            place.diagnose(&rules::WRONG_TYPE, mismatch.message).into()
+            let value = mismatch.value.as_ref().unwrap_or(self);
+            value.diagnose(&rules::WRONG_TYPE, mismatch.message).into()
         })
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("{message}")]
 struct Mismatch {
     message: String,
-    place: Option<Json>,
+    value: Option<Json>,
 }
-
-impl fmt::Display for Mismatch {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.message)
-    }
-}
-
-impl std::error::Error for Mismatch {}
 
 impl de::Error for Mismatch {
     fn custom<T: fmt::Display>(message: T) -> Self {
-        Self { message: message.to_string(), place: None }
+        Self { message: message.to_string(), value: None }
     }
 
     fn invalid_type(found: de::Unexpected<'_>, expected: &dyn de::Expected) -> Self {
@@ -63,8 +56,8 @@ impl Reader {
     /// Runs `read`, and points its error here unless it already points further in.
     fn located<T>(&self, read: impl FnOnce() -> Result<T, Mismatch>) -> Result<T, Mismatch> {
         read().map_err(|mismatch| match self {
-            Self::Value(json) if mismatch.place.is_none() => {
-                Mismatch { place: Some(json.clone()), ..mismatch }
+            Self::Value(json) if mismatch.value.is_none() => {
+                Mismatch { value: Some(json.clone()), ..mismatch }
             }
             _ => mismatch,
         })

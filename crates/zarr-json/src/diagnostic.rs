@@ -6,7 +6,12 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
-use crate::{Json, abbreviate, escape, source::Source};
+use crate::{
+    abbreviate,
+    document::{Document, Id},
+    escape,
+    source::Source,
+};
 
 /// How much a broken rule matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -90,14 +95,14 @@ pub struct Diagnostic {
     rule: &'static Rule,
     message: String,
     key: Option<Arc<str>>,
-    place: Option<Box<Place>>,
+    location: Option<Box<SourceLocation>>,
 }
 
 #[derive(Clone)]
-struct Place {
+struct SourceLocation {
     source: Arc<Source>,
     span: Range<usize>,
-    value: Option<Json>,
+    value: Option<(Arc<Document>, Id)>,
     /// Made on demand: many diagnostics may lie under one very long name.
     pointer: OnceLock<String>,
 }
@@ -105,7 +110,7 @@ struct Place {
 impl Diagnostic {
     /// A problem with no position in a document. [`Json::diagnose`](crate::Json::diagnose) makes one with.
     pub fn new(rule: &'static Rule, message: impl Into<String>) -> Self {
-        Self { rule, message: escape(&message.into()), key: None, place: None }
+        Self { rule, message: escape(&message.into()), key: None, location: None }
     }
 
     /// Names the store key that has the problem. The empty string names none.
@@ -118,16 +123,16 @@ impl Diagnostic {
     /// Another problem at the same key and position.
     #[must_use]
     pub fn restated(&self, rule: &'static Rule, message: impl Into<String>) -> Self {
-        Self { key: self.key.clone(), place: self.place.clone(), ..Self::new(rule, message) }
+        Self { key: self.key.clone(), location: self.location.clone(), ..Self::new(rule, message) }
     }
 
     pub(crate) fn at(
         mut self,
         source: &Arc<Source>,
         span: Range<usize>,
-        value: Option<Json>,
+        value: Option<(Arc<Document>, Id)>,
     ) -> Self {
-        self.place = Some(Box::new(Place {
+        self.location = Some(Box::new(SourceLocation {
             source: Arc::clone(source),
             span,
             value,
@@ -159,30 +164,31 @@ impl Diagnostic {
 
     /// The JSON pointer to the value at fault, unescaped.
     pub fn pointer(&self) -> Option<&str> {
-        let Place { value, pointer, .. } = self.place.as_deref()?;
-        value.as_ref().map(|value| pointer.get_or_init(|| value.pointer()).as_str())
+        let SourceLocation { value, pointer, .. } = self.location.as_deref()?;
+        let (document, id) = value.as_ref()?;
+        Some(pointer.get_or_init(|| document.pointer(*id)))
     }
 
     /// The bytes at fault within [`source_text`](Self::source_text), on character boundaries.
     pub fn span(&self) -> Option<Range<usize>> {
-        Some(self.place.as_ref()?.span.clone())
+        Some(self.location.as_ref()?.span.clone())
     }
 
     /// The text of the whole document, unescaped.
     pub fn source_text(&self) -> Option<&str> {
-        Some(self.place.as_ref()?.source.text())
+        Some(self.location.as_ref()?.source.text())
     }
 
     /// The line on which the span starts, from 1.
     pub fn line(&self) -> Option<usize> {
-        let place = self.place.as_ref()?;
-        Some(place.source.position(place.span.start).line)
+        let location = self.location.as_ref()?;
+        Some(location.source.position(location.span.start).line)
     }
 
     /// The column at which the span starts, in characters from 1.
     pub fn column(&self) -> Option<usize> {
-        let place = self.place.as_ref()?;
-        Some(place.source.position(place.span.start).column)
+        let location = self.location.as_ref()?;
+        Some(location.source.position(location.span.start).column)
     }
 }
 

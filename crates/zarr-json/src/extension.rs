@@ -66,7 +66,6 @@ impl Extension {
 
     /// Gives advice if the definition is a bare name, which few readers take for a codec or a chunk
     /// key encoding.
-    #[doc(hidden)]
     pub fn note_if_bare(&self, report: &mut Report) {
         if self.json.as_str().is_some() {
             let message = format!("{} is a bare name, which few readers take", quote(&self.name));

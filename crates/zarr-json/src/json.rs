@@ -210,7 +210,8 @@ impl Json {
 
     /// A diagnostic located at this value.
     pub fn diagnose(&self, rule: &'static Rule, message: impl Into<String>) -> Diagnostic {
-        Diagnostic::new(rule, message).at(&self.document.source, self.span(), Some(self.clone()))
+        let value = (Arc::clone(&self.document), self.id);
+        Diagnostic::new(rule, message).at(&self.document.source, self.span(), Some(value))
     }
 
     /// The error "expected `what`, found" this value, under [`rules::WRONG_TYPE`].

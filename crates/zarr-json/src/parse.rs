@@ -64,7 +64,7 @@ fn parse(source: Source, max_depth: usize, report: &mut Report) -> Result<Json> 
         duplicates: Tally::default(),
         max_depth,
     };
-    parser.root().map_err(|fault| fault.diagnose(&source, max_depth))?;
+    parser.root().map_err(|error| error.diagnose(&source, max_depth))?;
     let Parser { document, non_finite, duplicates, .. } = parser;
     let root = Json::root(document);
 
@@ -153,13 +153,13 @@ struct Parser<'a> {
 }
 
 impl Parser<'_> {
-    fn root(&mut self) -> Result<(), Fault> {
+    fn root(&mut self) -> Result<(), ParseError> {
         self.value(ROOT, 0)?;
         self.document.conflicts.sort_unstable();
         Ok(self.tokens.finish()?)
     }
 
-    fn value(&mut self, parent: Id, depth: usize) -> Result<Id, Fault> {
+    fn value(&mut self, parent: Id, depth: usize) -> Result<Id, ParseError> {
         let peek = self.tokens.peek()?;
         let start = self.tokens.current_index();
         let id = self.add(Node { kind: Kind::Null, span: Run::new(start, start), parent })?;
@@ -168,7 +168,7 @@ impl Parser<'_> {
             Peek::True | Peek::False => Kind::Bool(self.tokens.known_bool(peek)?),
             Peek::String => intern(&mut self.document, self.tokens.known_str()?)?,
             Peek::Array | Peek::Object if depth == self.max_depth => {
-                return Err(Fault::TooDeep(start));
+                return Err(ParseError::TooDeep(start));
             }
             Peek::Array => self.array(id, depth + 1)?,
             Peek::Object => self.object(id, depth + 1)?,
@@ -184,7 +184,7 @@ impl Parser<'_> {
         Ok(id)
     }
 
-    fn array(&mut self, id: Id, depth: usize) -> Result<Kind, Fault> {
+    fn array(&mut self, id: Id, depth: usize) -> Result<Kind, ParseError> {
         let first = self.pending.len();
         let mut next = self.tokens.known_array()?;
         while next.is_some() {
@@ -198,7 +198,7 @@ impl Parser<'_> {
         Ok(Kind::Array(Run::new(start, children.len())))
     }
 
-    fn object(&mut self, id: Id, depth: usize) -> Result<Kind, Fault> {
+    fn object(&mut self, id: Id, depth: usize) -> Result<Kind, ParseError> {
         let first = self.pending.len();
         let mut before = self.tokens.current_index();
         let mut next = self.tokens.known_object()?;
@@ -216,7 +216,7 @@ impl Parser<'_> {
     }
 
     /// Sorts the pending members from `first` on by name, and keeps the last of each name.
-    fn index_members(&mut self, first: usize) -> Result<Run, Fault> {
+    fn index_members(&mut self, first: usize) -> Result<Run, ParseError> {
         let (document, members) = (&mut self.document, &mut self.pending[first..]);
         members.sort_unstable_by_key(|&id| (document.name(id), id));
         let start = document.children.len();
@@ -236,14 +236,14 @@ impl Parser<'_> {
         Ok(Run::new(start, document.children.len()))
     }
 
-    fn child(&mut self, parent: Id, depth: usize) -> Result<(), Fault> {
+    fn child(&mut self, parent: Id, depth: usize) -> Result<(), ParseError> {
         let child = self.value(parent, depth)?;
         self.pending.try_reserve(1)?;
         self.pending.push(child);
         Ok(())
     }
 
-    fn add(&mut self, node: Node) -> Result<Id, Fault> {
+    fn add(&mut self, node: Node) -> Result<Id, ParseError> {
         let nodes = &mut self.document.nodes;
         nodes.try_reserve(1)?;
         nodes.push(node);
@@ -251,24 +251,28 @@ impl Parser<'_> {
     }
 }
 
-fn intern(document: &mut Document, string: &str) -> Result<Kind, Fault> {
+fn intern(document: &mut Document, string: &str) -> Result<Kind, ParseError> {
     let start = document.strings.len();
     document.strings.try_reserve(string.len())?;
     document.strings.push_str(string);
     Ok(Kind::String(Run::new(start, document.strings.len())))
 }
 
-enum Fault {
-    Syntax(JiterError),
+#[derive(Debug, thiserror::Error)]
+enum ParseError {
+    #[error(transparent)]
+    Syntax(#[from] JiterError),
+    #[error("nested too deeply at byte {0}")]
     TooDeep(usize),
-    OutOfMemory,
+    #[error(transparent)]
+    OutOfMemory(#[from] TryReserveError),
 }
 
-impl Fault {
+impl ParseError {
     fn diagnose(self, source: &Arc<Source>, max_depth: usize) -> Diagnostic {
         let text = source.text();
         let (rule, offset, message) = match self {
-            Self::OutOfMemory => return out_of_memory(source.key()),
+            Self::OutOfMemory(_) => return out_of_memory(source.key()),
             Self::TooDeep(offset) => {
                 let message = format!("JSON nesting is past the json_depth limit of {max_depth}");
                 (&rules::LIMIT_EXCEEDED, offset, message)
@@ -294,18 +298,6 @@ impl Fault {
         };
         let start = text.floor_char_boundary(offset);
         Diagnostic::new(rule, message).at(source, start..text.ceil_char_boundary(start + 1), None)
-    }
-}
-
-impl From<JiterError> for Fault {
-    fn from(error: JiterError) -> Self {
-        Self::Syntax(error)
-    }
-}
-
-impl From<TryReserveError> for Fault {
-    fn from(_: TryReserveError) -> Self {
-        Self::OutOfMemory
     }
 }
 

@@ -7,7 +7,7 @@ use crate::{
 };
 
 /// The document is not JSON.
-pub static SYNTAX: Rule = Rule::new(
+pub(crate) static SYNTAX: Rule = Rule::new(
     "json-syntax",
     Invalid,
     Clause("v3.metadata.json"),
@@ -15,11 +15,11 @@ pub static SYNTAX: Rule = Rule::new(
 );
 
 /// The document is not UTF-8.
-pub static ENCODING: Rule =
+pub(crate) static ENCODING: Rule =
     Rule::new("json-encoding", Invalid, Clause("v3.metadata.json"), "Save the document as UTF-8.");
 
 /// A bare `NaN`, `Infinity` or `-Infinity`.
-pub static BARE_NON_FINITE: Rule = Rule::new(
+pub(crate) static BARE_NON_FINITE: Rule = Rule::new(
     "json-bare-non-finite",
     Deviation,
     Clause("v3.metadata.json"),
@@ -27,7 +27,7 @@ pub static BARE_NON_FINITE: Rule = Rule::new(
 );
 
 /// A byte-order mark before the document.
-pub static BYTE_ORDER_MARK: Rule = Rule::new(
+pub(crate) static BYTE_ORDER_MARK: Rule = Rule::new(
     "json-byte-order-mark",
     Deviation,
     Clause("v3.metadata.json"),
@@ -35,7 +35,7 @@ pub static BYTE_ORDER_MARK: Rule = Rule::new(
 );
 
 /// An escape for half of a surrogate pair.
-pub static LONE_SURROGATE: Rule = Rule::new(
+pub(crate) static LONE_SURROGATE: Rule = Rule::new(
     "json-lone-surrogate",
     Deviation,
     Clause("v3.metadata.json"),
@@ -43,7 +43,7 @@ pub static LONE_SURROGATE: Rule = Rule::new(
 );
 
 /// An object has two members of one name.
-pub static DUPLICATE_MEMBER: Rule = Rule::new(
+pub(crate) static DUPLICATE_MEMBER: Rule = Rule::new(
     "json-duplicate-member",
     Deviation,
     Clause("v3.metadata.json"),
@@ -51,7 +51,7 @@ pub static DUPLICATE_MEMBER: Rule = Rule::new(
 );
 
 /// Two members of one name differ, where the choice would change the data.
-pub static CONFLICTING_MEMBERS: Rule = Rule::new(
+pub(crate) static CONFLICTING_MEMBERS: Rule = Rule::new(
     "json-conflicting-members",
     Invalid,
     Clause("v3.metadata.json"),
@@ -71,7 +71,7 @@ pub static OUT_OF_RANGE: Rule =
     Rule::new("out-of-range", Invalid, Practice, "Give a number within the range.");
 
 /// An integer is written as a string or with a fraction of zero.
-pub static INTEGER_SPELLING: Rule = Rule::new(
+pub(crate) static INTEGER_SPELLING: Rule = Rule::new(
     "integer-spelling",
     Deviation,
     Practice,
@@ -91,7 +91,7 @@ pub static UNKNOWN_MEMBER: Rule = Rule::new(
 );
 
 /// A codec or a chunk key encoding is given as a bare name.
-pub static EXTENSION_BARE_NAME: Rule = Rule::new(
+pub(crate) static EXTENSION_BARE_NAME: Rule = Rule::new(
     "extension-bare-name",
     Advice,
     Clause("v3.extension.short-hand"),

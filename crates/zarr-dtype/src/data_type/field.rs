@@ -8,7 +8,7 @@ use std::sync::Arc;
 use zarr_json::quote;
 
 use crate::data_type::Repr;
-use crate::fault::{Fault, too_large};
+use crate::violation::{MAX_SIZE, Violation, too_large};
 use crate::{DataType, rules};
 
 /// A member of a record: one value, or a sub-array of them in C order.
@@ -63,8 +63,8 @@ impl Field {
         self.data_type.size().unwrap_or(0).saturating_mul(self.count())
     }
 
-    fn fault(&self, problem: &str) -> Fault {
-        Fault::new(&rules::STRUCT_FIELDS, format!("the field {} {problem}", quote(&self.name)))
+    fn violation(&self, problem: &str) -> Violation {
+        Violation::new(&rules::STRUCT_FIELDS, format!("the field {} {problem}", quote(&self.name)))
     }
 }
 
@@ -77,7 +77,7 @@ pub(crate) struct Record {
 
 impl Record {
     /// Checks the fields and lays them end to end.
-    pub(crate) fn pack(mut fields: Vec<Field>) -> Result<DataType, Fault> {
+    pub(crate) fn pack(mut fields: Vec<Field>) -> Result<DataType, Violation> {
         check(&fields)?;
         let mut end = 0_usize;
         for field in &mut fields {
@@ -90,24 +90,26 @@ impl Record {
     }
 }
 
-fn check(fields: &[Field]) -> Result<(), Fault> {
+fn check(fields: &[Field]) -> Result<(), Violation> {
     if fields.is_empty() {
-        return Err(Fault::new(&rules::STRUCT_FIELDS, "the record has no fields"));
+        return Err(Violation::new(&rules::STRUCT_FIELDS, "the record has no fields"));
     }
     let mut names = HashSet::new();
     for field in fields {
         if field.name.is_empty() {
-            return Err(field.fault("has an empty name"));
+            return Err(field.violation("has an empty name"));
         }
         if !names.insert(&field.name) {
-            return Err(field.fault("appears twice among the fields"));
+            return Err(field.violation("appears twice among the fields"));
         }
         if field.data_type.size().is_none() && !field.data_type.has_objects() {
-            return Err(field.fault(&format!("has the variable-length type {}", field.data_type)));
+            return Err(
+                field.violation(&format!("has the variable-length type {}", field.data_type))
+            );
         }
         // A length of 0 must not hide the others from the limit: readers still loop over them.
         let lengths = field.shape.iter().map(|length| *length.max(&1));
-        if lengths.fold(1, usize::saturating_mul) > DataType::MAX_SIZE {
+        if lengths.fold(1, usize::saturating_mul) > MAX_SIZE {
             return Err(too_large());
         }
     }

@@ -1,13 +1,19 @@
 //! What an element is, apart from how it is spelled or stored.
 
+mod extension;
+mod field;
+
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use zarr_json::Result;
 
-use crate::fault::{Fault, too_large};
-use crate::field::Record;
-use crate::{ExtensionType, Field, FloatFormat, IntFormat, TimeScale, rules};
+use crate::violation::{MAX_SIZE, Violation, too_large};
+use crate::{FloatFormat, IntFormat, TimeScale, rules};
+
+pub use extension::{ExtensionType, Types};
+pub use field::Field;
+pub(crate) use field::Record;
 
 /// The type of an array's elements. It has no byte order, and is cheap to clone.
 ///
@@ -112,9 +118,6 @@ impl DataType {
     /// A Python object: the elements of a v2 object array under `pickle`.
     pub const OBJECT: Self = Self(Repr::Object);
 
-    /// The size of the largest element that any constructor accepts.
-    pub(crate) const MAX_SIZE: usize = i32::MAX as usize;
-
     /// The integer type of this format.
     pub const fn int(format: IntFormat) -> Self {
         Self(Repr::Int(format))
@@ -192,25 +195,27 @@ impl DataType {
         if unit == 0 || extension.size().is_some_and(|size| size % unit != 0) {
             let name = extension.name();
             let message = format!("the size of {name:?} is not a multiple of its swap unit");
-            return Err(Fault::new(&rules::LENGTH, message).into());
+            return Err(Violation::new(&rules::LENGTH, message).into());
         }
         Ok(Self::sized(Repr::Extension(Arc::new(extension)))?)
     }
 
-    pub(crate) fn checked_list(item: Self) -> Result<Self, Fault> {
+    pub(crate) fn checked_list(item: Self) -> Result<Self, Violation> {
         if item.size().is_none() {
             let message = format!("the items of a list need a fixed size, which {item} lacks");
-            return Err(Fault::new(&rules::UNSUPPORTED_SIZE, message));
+            return Err(Violation::new(&rules::UNSUPPORTED_SIZE, message));
         }
         Ok(Self(Repr::List(Arc::new(item))))
     }
 
     /// The check on every type whose size is a parameter.
-    pub(crate) fn sized(repr: Repr) -> Result<Self, Fault> {
+    pub(crate) fn sized(repr: Repr) -> Result<Self, Violation> {
         let data_type = Self(repr);
         match data_type.size() {
-            Some(0) => Err(Fault::new(&rules::UNSUPPORTED_SIZE, "the type has a size of 0 bytes")),
-            Some(size) if size > Self::MAX_SIZE => Err(too_large()),
+            Some(0) => {
+                Err(Violation::new(&rules::UNSUPPORTED_SIZE, "the type has a size of 0 bytes"))
+            }
+            Some(size) if size > MAX_SIZE => Err(too_large()),
             _ => Ok(data_type),
         }
     }

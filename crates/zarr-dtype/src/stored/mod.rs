@@ -1,14 +1,17 @@
 //! A data type as it lies in a chunk.
 
+mod convert;
+
 use std::sync::Arc;
 
 use zarr_json::Result;
 
-use crate::convert::{Conversion, Direction, Plan};
-use crate::data_type::Spelling;
-use crate::fault::{Fault, too_large};
-use crate::field::Record;
+use self::convert::{Direction, Plan};
+use crate::data_type::{Record, Spelling};
+use crate::violation::{MAX_SIZE, Violation, too_large};
 use crate::{DataType, Field, Kind};
+
+pub use convert::Conversion;
 
 /// The order of the bytes within a number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -81,16 +84,16 @@ impl StoredType {
         fields: Vec<Field>,
         members: Vec<Member>,
         padding_after: usize,
-    ) -> Result<Self, Fault> {
+    ) -> Result<Self, Violation> {
         let data_type = Record::pack(fields)?;
         let stored = Self::with_layout(data_type, Layout::Record(members.into(), padding_after));
-        if stored.size().is_some_and(|size| size > DataType::MAX_SIZE) {
+        if stored.size().is_some_and(|size| size > MAX_SIZE) {
             return Err(too_large());
         }
         Ok(stored)
     }
 
-    pub(crate) fn list(item: Self) -> Result<Self, Fault> {
+    pub(crate) fn list(item: Self) -> Result<Self, Violation> {
         let data_type = DataType::checked_list(item.data_type.clone())?;
         Ok(Self::with_layout(data_type, Layout::List(Arc::new(item))))
     }

@@ -55,7 +55,8 @@ pub(crate) fn rounding(Vector { given, expect }: Vector<'_>, _: &mut Report) -> 
         Some(digits) => Number::Integer(text(digits).parse().unwrap()),
         None => Number::Float(text(&given["float64"]).parse().unwrap()),
     };
-    let round = |name: &String| match (data_type.kind(), Rounding::from_name(name).unwrap()) {
+    let mode = |name: &str| *Rounding::ALL.iter().find(|mode| mode.name() == name).unwrap();
+    let round = |name: &String| match (data_type.kind(), mode(name)) {
         (Kind::Int(format), mode) => (name.clone(), to_integer(number, format, mode)),
         (Kind::Float(format), mode) => (name.clone(), to_float(number, format, mode)),
         _ => panic!("{data_type} is not a real number"),

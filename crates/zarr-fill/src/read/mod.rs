@@ -11,7 +11,7 @@ use zarr_dtype::{DataType, Kind, StoredType};
 use zarr_json::{Error, Json, Report, Result};
 
 use crate::decimal::Decimal;
-use crate::{FillValue, Version, element, json_text, rules};
+use crate::{Version, element, json_text, rules};
 
 /// The bytes that it gives for text and strings of bytes stop short of their padding.
 pub(crate) struct Reader<'a> {
@@ -50,8 +50,9 @@ impl Reader<'_> {
             Kind::List(item) => self.list(json, item)?,
             Kind::Json | Kind::Object => json_text::compact(json).into_bytes(),
             Kind::Extension(extension) => {
-                let locate = |rule, message| json.diagnose(rule, message);
-                FillValue::checked(data_type, extension.read_scalar(json)?, locate)?.bytes().into()
+                let bytes = extension.read_scalar(json)?;
+                element::check(data_type, &bytes, |rule, message| json.diagnose(rule, message))?;
+                bytes
             }
             _ => return Err(expected(json, "base64")),
         })
