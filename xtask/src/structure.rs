@@ -29,7 +29,8 @@ const EDGES: &[(&str, &[&str])] = &[
     ),
     ("zarr-derive", &[]),
     ("zarr-store", &[]),
-    ("zarr-codecs", &["zarr-dtype", "zarr-fill", "zarr-json"]),
+    ("zarr-codecs", &["zarr-buffer", "zarr-dtype", "zarr-fill", "zarr-json"]),
+    ("zarr-buffer", &["zarr-dtype", "zarr-fill"]),
     ("zarr-meta", &["zarr-dtype", "zarr-fill", "zarr-json"]),
     ("zarr-fill", &["zarr-dtype", "zarr-json"]),
     ("zarr-dtype", &["zarr-json"]),
@@ -38,7 +39,7 @@ const EDGES: &[(&str, &[&str])] = &[
     ("zarr-conformance", &[]),
 ];
 
-const PURE_CRATES: [&str; 4] = ["zarr-json", "zarr-dtype", "zarr-fill", "zarr-meta"];
+const PURE_CRATES: [&str; 5] = ["zarr-json", "zarr-dtype", "zarr-fill", "zarr-meta", "zarr-buffer"];
 
 /// The features that the manual says need no C compiler.
 const PURE_FEATURES: [&str; 9] =

@@ -13,8 +13,8 @@ use zarr_json::Result;
 
 use crate::codec::Serializer;
 use crate::pipeline::Emit;
-use crate::strided::{Swap, swap_into};
 use crate::{ByteSpec, ChunkSpec, CodecError, Scratch, Setup, Stage, Target, rules};
+use zarr_buffer::{Swap, swap_into};
 
 const ORDERS: [(&str, ByteOrder); 2] = [("little", ByteOrder::Little), ("big", ByteOrder::Big)];
 
@@ -80,14 +80,12 @@ pub(crate) fn decode(
     scratch: &mut Scratch,
 ) -> Result<(), CodecError> {
     if let Some(swap) = plain_swap(stored) {
-        target.copy_from(input, shape, span.start, swap);
-        return Ok(());
+        return Ok(target.copy_from(input, shape, span.start, swap)?);
     }
     let width = stored.data_type().size().unwrap_or(0);
     scratch.with_bytes((span.len() * width) as u64, |memory, _| {
         stored.to_memory(input, memory);
-        target.copy_from(memory, shape, span.start, Swap::None);
-        Ok(())
+        Ok(target.copy_from(memory, shape, span.start, Swap::None)?)
     })
 }
 
@@ -105,7 +103,7 @@ pub(crate) fn encode(
     }
     scratch.with_bytes(size, |output, scratch| {
         match swap {
-            Some(swap) => swap_into(memory, output, swap),
+            Some(swap) => swap_into(memory, output, swap)?,
             None => stored.to_stored(memory, output),
         }
         emit(output, scratch)

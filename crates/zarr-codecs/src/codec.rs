@@ -98,7 +98,6 @@ pub trait BytesToBytes: Debug + Send + Sync + 'static {
     ///
     /// The pipeline asks this for large chunks. The default is `None`, upon which it calls
     /// [`decode`](Self::decode). A failure to read counts as damage, unless it wraps a [`CodecError`].
-    #[doc(hidden)]
     fn reader<'a>(
         &self,
         input: &'a [u8],

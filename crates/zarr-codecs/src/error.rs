@@ -5,7 +5,8 @@ use std::fmt;
 /// A fault met while decoding or encoding one chunk.
 ///
 /// Faults in a codec's settings are found earlier, and are [`zarr_json::Error`]s.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{}{message}", codec.as_ref().map(|name| format!("codec {name}: ")).unwrap_or_default())]
 pub struct CodecError {
     kind: CodecErrorKind,
     codec: Option<String>,
@@ -57,10 +58,6 @@ impl CodecError {
         Self::new(CodecErrorKind::Mismatch, message)
     }
 
-    pub(crate) fn out_of_memory(bytes: impl fmt::Display) -> Self {
-        Self::too_large(format_args!("there is no memory for {bytes} bytes"))
-    }
-
     /// Names the codec at fault, unless one nested in it has been named already.
     pub(crate) fn in_codec(mut self, name: &str) -> Self {
         self.codec.get_or_insert_with(|| name.to_owned());
@@ -94,13 +91,14 @@ impl CodecError {
     }
 }
 
-impl fmt::Display for CodecError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.codec {
-            Some(codec) => write!(f, "codec {codec}: {}", self.message),
-            None => f.write_str(&self.message),
-        }
+impl From<zarr_buffer::Error> for CodecError {
+    #[cold]
+    fn from(error: zarr_buffer::Error) -> Self {
+        let kind = match error.kind() {
+            zarr_buffer::ErrorKind::Damaged => CodecErrorKind::Damaged,
+            zarr_buffer::ErrorKind::TooLarge => CodecErrorKind::TooLarge,
+            _ => CodecErrorKind::Mismatch,
+        };
+        Self::new(kind, error)
     }
 }
-
-impl std::error::Error for CodecError {}

@@ -1,7 +1,5 @@
 #![doc = include_str!("../README.md")]
 
-// What is `#[doc(hidden)]` serves the scheduler of `zarrkit`, and may change with it.
-
 // What a codec is, and how one is found and configured.
 mod codec;
 mod error;
@@ -11,7 +9,6 @@ mod setup;
 mod spec;
 
 // The codecs.
-pub mod byte_array;
 mod bytes;
 mod checksum;
 mod compress;
@@ -25,20 +22,18 @@ mod vlen;
 // Taking chunks through them.
 mod memory;
 mod pipeline;
-mod strided;
 
 pub use codec::{ArrayToArray, ArrayToBytes, BytesToBytes, Stage};
 pub use error::{CodecError, CodecErrorKind};
-pub use memory::{Elements, ElementsRef, Output, Scratch};
-#[doc(hidden)]
-pub use memory::{Job, Workers, zeroed_vec};
+pub use memory::{Job, Output, Scratch, Workers};
 pub use pipeline::{Coalescing, IndexPlace, Pipeline, Request, V2Chain};
 pub use registry::Registry;
 pub use setup::{Dialect, Setup};
 pub use sharding::Shards;
-pub use spec::{ByteSpec, ChunkSpec, Size};
-pub use strided::{Cell, Indices, Source, Target, Window};
-pub use {zarr_dtype as dtype, zarr_fill as fill, zarr_json as json};
+pub use spec::{ByteSpec, Size};
+pub use zarr_buffer::{Cell, ChunkSpec, Elements, ElementsRef, Indices, Source, Target, Window};
+pub use zarr_buffer::{byte_array, zeroed_vec};
+pub use {zarr_buffer as buffer, zarr_dtype as dtype, zarr_fill as fill, zarr_json as json};
 
 /// One number per axis, on the stack for the usual ranks.
 type Dims<T = u64> = smallvec::SmallVec<[T; 4]>;

@@ -4,61 +4,10 @@
 
 use std::fmt;
 
-use zarr_dtype::{DataType, StoredType};
-use zarr_fill::FillValue;
+use zarr_buffer::{ChunkSpec, element_count};
+use zarr_dtype::StoredType;
 
 use crate::{CodecError, Dims};
-
-/// A chunk as an array: its shape, data type and fill value.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct ChunkSpec {
-    shape: Dims,
-    fill: FillValue,
-}
-
-impl ChunkSpec {
-    /// A chunk of this shape, whose data type is the fill value's.
-    pub fn new(shape: &[u64], fill: FillValue) -> Self {
-        Self { shape: shape.into(), fill }
-    }
-
-    /// The length of each axis.
-    pub fn shape(&self) -> &[u64] {
-        &self.shape
-    }
-
-    /// The type of the elements.
-    pub fn data_type(&self) -> &DataType {
-        self.fill.data_type()
-    }
-
-    /// The value of elements that were never written.
-    pub fn fill_value(&self) -> &FillValue {
-        &self.fill
-    }
-
-    /// The number of elements, or `u64::MAX` if there are more.
-    pub fn element_count(&self) -> u64 {
-        product(&self.shape)
-    }
-
-    /// The same type and fill value in another shape.
-    #[must_use]
-    pub fn with_shape(&self, shape: &[u64]) -> Self {
-        Self::new(shape, self.fill.clone())
-    }
-
-    /// The bytes that the chunk takes in memory, not counting variable-length payloads.
-    pub(crate) fn memory_size(&self) -> u64 {
-        let width = crate::memory::slot_width(self.data_type());
-        self.element_count().saturating_mul(width as u64)
-    }
-}
-
-/// Saturates, so that an absurd shape fails a limit instead of wrapping under it.
-pub(crate) fn product(lengths: &[u64]) -> u64 {
-    lengths.iter().fold(1, |product, &length| product.saturating_mul(length))
-}
 
 /// What the metadata says of the length of a string of bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -129,7 +78,7 @@ impl ByteSpec {
 
     /// Fixed-size items, in C order.
     pub fn items(item: StoredType, shape: &[u64]) -> Self {
-        let bytes = product(shape).saturating_mul(item.size().unwrap_or(0) as u64);
+        let bytes = element_count(shape).saturating_mul(item.size().unwrap_or(0) as u64);
         Self { size: Size::Exact(bytes), items: Some((item, shape.into())) }
     }
 

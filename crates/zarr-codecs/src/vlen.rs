@@ -4,12 +4,11 @@
 //! <https://github.com/zarr-developers/zarr-extensions/tree/main/codecs/vlen-bytes>
 
 use serde_json::json;
+use zarr_buffer::{AlignedBuffer, byte_array};
 use zarr_dtype::DataType;
 use zarr_json::Result;
 
-use crate::byte_array::{self, PREFIX};
 use crate::codec::Serializer;
-use crate::memory::{Buffer, Slot, copy_of};
 use crate::{ArrayToBytes, ByteSpec, ChunkSpec, CodecError, Elements, ElementsRef, Output};
 use crate::{Scratch, Setup, Size, Stage};
 
@@ -61,13 +60,23 @@ impl Vlen {
         Ok(())
     }
 
-    /// Checks a chunk, and gives its elements where they lie. Their page is all that follows the count.
+    /// Checks a chunk, and gives its elements where they lie.
     pub(crate) fn unpack<'a>(
         &self,
         input: &'a [u8],
-        slots: &'a mut Buffer,
+        slots: &'a mut AlignedBuffer,
     ) -> Result<ElementsRef<'a>, CodecError> {
-        let Some((count, page)) = input.split_first_chunk::<PREFIX>() else {
+        Ok(ElementsRef::from_packed(
+            self.after_count(input)?,
+            self.count as usize,
+            self.is_text,
+            slots,
+        )?)
+    }
+
+    /// Checks the count of elements, and gives what follows it.
+    fn after_count<'a>(&self, input: &'a [u8]) -> Result<&'a [u8], CodecError> {
+        let Some((count, packed)) = input.split_first_chunk() else {
             return Err(CodecError::damaged(
                 "the chunk is too short to hold its count of elements",
             ));
@@ -79,16 +88,7 @@ impl Vlen {
                 "expected {expected} elements, found {count}"
             )));
         }
-        let mut reader = byte_array::Reader::new(page, count as usize)?;
-        Slot::check_reach(1, page.len())?;
-        for slot in slots.reset(self.count * Slot::WIDTH as u64)?.as_chunks_mut().0 {
-            *slot = Slot::new(0, reader.skip()?).to_bytes();
-        }
-        reader.finish()?;
-        if self.is_text {
-            reader.check_utf8()?;
-        }
-        Ok(ElementsRef::packed(slots, page))
+        Ok(packed)
     }
 }
 
@@ -108,8 +108,6 @@ impl ArrayToBytes for Vlen {
         chunk: &mut Elements,
         _: &mut Scratch,
     ) -> Result<(), CodecError> {
-        self.unpack(input, &mut chunk.slots)?;
-        chunk.pages = Some(vec![copy_of(&input[PREFIX..])?]);
-        Ok(())
+        Ok(chunk.set_packed(self.after_count(input)?, self.count as usize, self.is_text)?)
     }
 }

@@ -187,6 +187,12 @@ impl From<CodecError> for Error {
     }
 }
 
+impl From<zarr_codecs::buffer::Error> for Error {
+    fn from(error: zarr_codecs::buffer::Error) -> Self {
+        CodecError::from(error).into()
+    }
+}
+
 impl From<zarr_store::Error> for Error {
     fn from(error: zarr_store::Error) -> Self {
         let kind = match error.kind() {

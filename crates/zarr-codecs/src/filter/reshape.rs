@@ -7,8 +7,8 @@ use zarr_json::rules::LIMIT_EXCEEDED;
 use zarr_json::{Json, Result};
 
 use crate::codec::Rearrangement;
-use crate::spec::product;
 use crate::{Dims, Setup, Stage, rules};
+use zarr_buffer::element_count;
 
 /// How `shape` gives the length of one new axis.
 enum Length {
@@ -70,25 +70,27 @@ fn resolve(lengths: &[Length], input: &[u64]) -> Result<Dims, &'static str> {
 
     let known = lengths.iter().map(|length| match length {
         Length::Fixed(length) => *length,
-        Length::Merged(axes) => product(&axes.iter().map(|&axis| input[axis]).collect::<Dims>()),
+        Length::Merged(axes) => {
+            element_count(&axes.iter().map(|&axis| input[axis]).collect::<Dims>())
+        }
         Length::Rest => 1,
     });
     let mut shape: Dims = known.collect();
     let mut rests = (0..lengths.len()).filter(|&axis| matches!(lengths[axis], Length::Rest));
     if let Some(axis) = rests.next() {
-        shape[axis] = product(input).checked_div(product(&shape)).unwrap_or(1);
+        shape[axis] = element_count(input).checked_div(element_count(&shape)).unwrap_or(1);
     }
     if rests.next().is_some() {
         return Err("the shape may hold -1 only once");
     }
-    if product(&shape) != product(input) {
+    if element_count(&shape) != element_count(input) {
         return Err("the shape holds another number of elements");
     }
 
     for (position, axes) in merged {
         if let (Some(&first), Some(&last)) = (axes.first(), axes.last())
-            && (product(&shape[..position]) != product(&input[..first])
-                || product(&shape[position + 1..]) != product(&input[last + 1..]))
+            && (element_count(&shape[..position]) != element_count(&input[..first])
+                || element_count(&shape[position + 1..]) != element_count(&input[last + 1..]))
         {
             return Err("the shape puts other numbers of elements around the axes that it names");
         }

@@ -3,7 +3,8 @@
 use std::io::{self, Read};
 use std::ops::Range;
 
-use super::Buffer;
+use zarr_buffer::AlignedBuffer;
+
 use crate::{CodecError, Size};
 
 /// A buffer that holds no more than the metadata allows.
@@ -11,7 +12,7 @@ use crate::{CodecError, Size};
 /// It may be scratch memory or the caller's own array, which is how a chunk is decoded in place.
 #[derive(Debug)]
 pub struct Output<'a> {
-    place: Place<'a>,
+    storage: Storage<'a>,
     size: Size,
     written: usize,
     /// The bytes that will be looked at. A codec may leave the others unspecified.
@@ -19,26 +20,26 @@ pub struct Output<'a> {
 }
 
 #[derive(Debug)]
-enum Place<'a> {
-    Growing(&'a mut Buffer),
+enum Storage<'a> {
+    Growing(&'a mut AlignedBuffer),
     Fixed(&'a mut [u8]),
-    Lent(&'a [u8]),
+    Borrowed(&'a [u8]),
 }
 
 impl<'a> Output<'a> {
-    pub(crate) fn growing(buffer: &'a mut Buffer, size: Size) -> Self {
+    pub(crate) fn growing(buffer: &'a mut AlignedBuffer, size: Size) -> Self {
         buffer.clear();
-        Self { place: Place::Growing(buffer), size, written: 0, wanted: 0..usize::MAX }
+        Self { storage: Storage::Growing(buffer), size, written: 0, wanted: 0..usize::MAX }
     }
 
     /// For an encoder, whose input is trusted.
-    pub(crate) fn unbounded(buffer: &'a mut Buffer) -> Self {
+    pub(crate) fn unbounded(buffer: &'a mut AlignedBuffer) -> Self {
         Self::growing(buffer, Size::AtMost(u64::MAX))
     }
 
     pub(crate) fn fixed(memory: &'a mut [u8]) -> Self {
         let size = Size::Exact(memory.len() as u64);
-        Self { place: Place::Fixed(memory), size, written: 0, wanted: 0..usize::MAX }
+        Self { storage: Storage::Fixed(memory), size, written: 0, wanted: 0..usize::MAX }
     }
 
     /// How long the metadata says the result is.
@@ -48,10 +49,10 @@ impl<'a> Output<'a> {
 
     /// What has been written so far.
     pub fn written(&self) -> &[u8] {
-        let all: &[u8] = match &self.place {
-            Place::Growing(buffer) => buffer,
-            Place::Fixed(memory) => memory,
-            Place::Lent(bytes) => bytes,
+        let all: &[u8] = match &self.storage {
+            Storage::Growing(buffer) => buffer,
+            Storage::Fixed(memory) => memory,
+            Storage::Borrowed(bytes) => bytes,
         };
         &all[..self.written]
     }
@@ -66,14 +67,16 @@ impl<'a> Output<'a> {
         if end as u64 > self.size.max() {
             return Err(self.overrun(end));
         }
-        match &mut self.place {
-            Place::Growing(buffer) => {
+        match &mut self.storage {
+            Storage::Growing(buffer) => {
                 buffer.resize(self.written)?;
                 buffer.resize(end)?;
                 Ok(&mut buffer[self.written..])
             }
-            Place::Fixed(memory) => Ok(&mut memory[self.written..end]),
-            Place::Lent(_) => Err(CodecError::mismatch("nothing can follow bytes that were lent")),
+            Storage::Fixed(memory) => Ok(&mut memory[self.written..end]),
+            Storage::Borrowed(_) => {
+                Err(CodecError::mismatch("nothing can follow bytes that were lent"))
+            }
         }
     }
 
@@ -91,10 +94,10 @@ impl<'a> Output<'a> {
 
     /// Ends the result with `bytes`, without copying them if they are all of it.
     pub fn lend(&mut self, bytes: &'a [u8]) -> Result<(), CodecError> {
-        if self.written > 0 || matches!(self.place, Place::Fixed(_)) {
+        if self.written > 0 || matches!(self.storage, Storage::Fixed(_)) {
             return self.extend(bytes);
         }
-        (self.place, self.written) = (Place::Lent(bytes), bytes.len());
+        (self.storage, self.written) = (Storage::Borrowed(bytes), bytes.len());
         Ok(())
     }
 
@@ -123,10 +126,10 @@ impl<'a> Output<'a> {
     /// The result, once its length has been checked.
     pub(crate) fn finish(self) -> Result<&'a [u8], CodecError> {
         self.size.check(self.written as u64)?;
-        let all: &[u8] = match self.place {
-            Place::Growing(buffer) => buffer,
-            Place::Fixed(memory) => memory,
-            Place::Lent(bytes) => bytes,
+        let all: &[u8] = match self.storage {
+            Storage::Growing(buffer) => buffer,
+            Storage::Fixed(memory) => memory,
+            Storage::Borrowed(bytes) => bytes,
         };
         Ok(&all[..self.written])
     }

@@ -4,14 +4,16 @@ use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 
-use super::{Buffer, Elements, Workers};
+use zarr_buffer::{AlignedBuffer, Elements};
+
+use super::Workers;
 use crate::pipeline::Remark;
 use crate::{ChunkSpec, CodecError};
 
 /// One worker's buffers and compressor contexts. Keep it, and pass it to every call.
 #[derive(Default)]
 pub struct Scratch {
-    buffers: Vec<Buffer>,
+    buffers: Vec<AlignedBuffer>,
     contexts: Vec<Box<dyn Any + Send>>,
     pub(super) workers: Option<Arc<dyn Workers>>,
     /// What codecs have noticed while decoding. Only [`Pipeline::verify`](crate::Pipeline::verify) looks.
@@ -20,7 +22,6 @@ pub struct Scratch {
 
 impl Scratch {
     /// Sets who may help with the parts of a large chunk. By default the caller works alone.
-    #[doc(hidden)]
     pub fn set_workers(&mut self, workers: Option<Arc<dyn Workers>>) {
         self.workers = workers;
     }
@@ -36,24 +37,24 @@ impl Scratch {
 
     /// Lends `work` a reused buffer of `length` bytes with unspecified contents, aligned for any
     /// type of element.
-    #[doc(hidden)]
     pub fn with_bytes<R, E: From<CodecError>>(
         &mut self,
         length: u64,
         work: impl FnOnce(&mut [u8], &mut Self) -> Result<R, E>,
     ) -> Result<R, E> {
-        self.with_buffer(|buffer, scratch| work(buffer.reset(length)?, scratch))
+        self.with_buffer(|buffer, scratch| {
+            work(buffer.reset(length).map_err(CodecError::from)?, scratch)
+        })
     }
 
     /// Lends `work` reused memory for the elements of `chunk`, with unspecified values.
-    #[doc(hidden)]
     pub fn with_elements<R, E: From<CodecError>>(
         &mut self,
         chunk: &ChunkSpec,
         work: impl FnOnce(&mut Elements, &mut Self) -> Result<R, E>,
     ) -> Result<R, E> {
         self.with_no_elements(chunk, |elements, scratch| {
-            elements.reset(chunk.element_count())?;
+            elements.reset(chunk.element_count()).map_err(CodecError::from)?;
             work(elements, scratch)
         })
     }
@@ -72,7 +73,10 @@ impl Scratch {
     }
 
     /// Buffers are a stack, so each meets the same use, and so the same size, in every chunk.
-    pub(crate) fn with_buffer<R>(&mut self, work: impl FnOnce(&mut Buffer, &mut Self) -> R) -> R {
+    pub(crate) fn with_buffer<R>(
+        &mut self,
+        work: impl FnOnce(&mut AlignedBuffer, &mut Self) -> R,
+    ) -> R {
         let mut buffer = self.buffers.pop().unwrap_or_default();
         let result = work(&mut buffer, self);
         self.buffers.push(buffer);
@@ -88,7 +92,6 @@ impl Scratch {
     }
 
     /// Frees the buffers that are larger than `bytes`.
-    #[doc(hidden)]
     pub fn release_above(&mut self, bytes: usize) {
         self.buffers.retain(|buffer| buffer.capacity() <= bytes);
     }

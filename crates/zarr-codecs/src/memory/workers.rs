@@ -9,7 +9,6 @@ use super::Scratch;
 const WORTH_SHARING: u64 = 512 << 10;
 
 /// Threads that can help with a [`Job`].
-#[doc(hidden)]
 pub trait Workers: Send + Sync {
     /// Calls [`Job::work`] on this thread, and on any others that it can spare when the job asks
     /// for them. Returns when all of those calls have.
@@ -17,7 +16,6 @@ pub trait Workers: Send + Sync {
 }
 
 /// A loop whose turns can run on several threads at once.
-#[doc(hidden)]
 pub trait Job: Sync {
     /// Takes turns until none is left, calling `recruit` whenever there is work for another thread.
     fn work(&self, scratch: &mut Scratch, recruit: &dyn Fn());
@@ -28,7 +26,6 @@ impl Scratch {
     /// handle in all make that worthwhile.
     ///
     /// It stops at a failure, and returns the error of the earliest item that failed.
-    #[doc(hidden)]
     pub fn for_each<T: Send, E: Send>(
         &mut self,
         items: impl IntoIterator<Item = T, IntoIter: Send>,

@@ -7,10 +7,10 @@ use zarr_dtype::StoredType;
 use super::slabs::{SLAB_BYTES, Slabs};
 use super::{Encoding, Form, Named, Pipeline};
 use crate::codec::{Rearrangement, Serializer};
-use crate::strided::Swap;
 use crate::{
     ArrayToBytes, BytesToBytes, CodecError, Elements, Output, Scratch, Size, Target, bytes,
 };
+use zarr_buffer::Swap;
 
 pub(super) type Wrapper = Encoding<Box<dyn BytesToBytes>>;
 
@@ -44,7 +44,11 @@ impl Pipeline {
     ) -> Result<(), E> {
         self.check_limit()?;
         scratch.with_elements(self.chunk(), |chunk, scratch| {
-            self.decode(stored, Target::whole(chunk, self.chunk())?, scratch)?;
+            self.decode(
+                stored,
+                Target::whole(chunk, self.chunk()).map_err(CodecError::from)?,
+                scratch,
+            )?;
             then(chunk, scratch)
         })
     }
@@ -81,10 +85,10 @@ impl Pipeline {
         let shape = self.chunk().shape();
         match &step.step {
             Rearrangement::Transpose(order) => {
-                rest.decode(stored, target.transposed(order), scratch)
+                rest.decode(stored, target.transposed(order)?, scratch)
             }
             Rearrangement::Reshape => {
-                rest.with_decoded(stored, scratch, |chunk, _| target.take_from(chunk, shape))
+                rest.with_decoded(stored, scratch, |chunk, _| Ok(target.take_from(chunk, shape)?))
             }
             Rearrangement::Filter(filter) => {
                 self.check_limit()?;
@@ -95,7 +99,7 @@ impl Pipeline {
                     }
                     scratch.with_elements(self.chunk(), |chunk, scratch| {
                         step.blame(filter.decode(encoded, chunk.bytes_mut(), scratch))?;
-                        target.take_from(chunk, shape)
+                        Ok(target.take_from(chunk, shape)?)
                     })
                 })
             }
@@ -157,7 +161,7 @@ impl Pipeline {
             return Ok(());
         }
         scratch.with_buffer(|buffer, scratch| {
-            let (span, width) = (target.span_in(shape), item.size().unwrap_or(0));
+            let (span, width) = (target.window().span_in(shape)?, item.size().unwrap_or(0));
             let mut output = Output::growing(buffer, Size::Exact(slabs.chunk_size()));
             output.wanted = span.start * width..span.end * width;
             let wanted = output.wanted.clone();
@@ -174,7 +178,7 @@ impl Pipeline {
         scratch: &mut Scratch,
     ) -> Result<(), CodecError> {
         let shape = self.chunk().shape();
-        self.deserialize(codec, encoded, scratch, |chunk| target.take_from(chunk, shape))
+        self.deserialize(codec, encoded, scratch, |chunk| Ok(target.take_from(chunk, shape)?))
     }
 
     /// Lends `then` the elements that `codec` finds in `encoded`.

@@ -25,13 +25,12 @@ impl Pipeline {
     ) -> Result<R, CodecError> {
         source.check_fits(self.chunk())?;
         let old = old.filter(|_| !source.is_complete());
-        let keep = source.keeps_fill || !self.0.omits_fill;
+        let keep = source.stores_empty_chunks() || !self.0.omits_fill;
         hand_over(store, |emit| self.encode_to(old, source, keep, scratch, emit))
     }
 
     /// As [`encode`](Self::encode), but a chunk that holds only the fill value is encoded too, for a
     /// store that cannot safely delete it.
-    #[doc(hidden)]
     pub fn encode_always<R>(
         &self,
         old: Option<&[u8]>,
@@ -109,12 +108,13 @@ impl Pipeline {
     ) -> Result<(), CodecError> {
         // A filter may turn other values into the fill value, so from here on the chunk is kept.
         let mut pass_on = |chunk: ElementsRef<'_>, scratch: &mut Scratch| {
-            let whole = Source::whole(chunk, rest.chunk())?.with_empty_chunks(source.keeps_fill);
+            let whole =
+                Source::whole(chunk, rest.chunk())?.with_empty_chunks(source.stores_empty_chunks());
             rest.encode_to(None, &whole, true, scratch, emit)
         };
         match &step.step {
             Rearrangement::Transpose(order) => {
-                rest.encode_to(old, &source.transposed(order), keep, scratch, emit)
+                rest.encode_to(old, &source.transposed(order)?, keep, scratch, emit)
             }
             Rearrangement::Reshape => self.assemble(old, source, keep, scratch, pass_on),
             Rearrangement::Filter(filter) => {

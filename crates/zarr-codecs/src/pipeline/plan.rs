@@ -12,8 +12,8 @@ use super::slabs::{SLAB_BYTES, Slab, Slabs};
 use super::{Encoding, Form, Named, Pipeline};
 use crate::codec::{Rearrangement, Serializer};
 use crate::sharding::{GROUP_CHUNKS, Index, Location, Sharding, in_inner_chunk};
-use crate::strided::Swap;
 use crate::{CodecError, Dims, Scratch, Target, bytes, transpose};
+use zarr_buffer::Swap;
 
 /// A thin slab of a transposed chunk would fill only a sliver of each cache line that it touches.
 const TRANSPOSED_SLAB_BYTES: u64 = 32 << 20;
@@ -118,7 +118,6 @@ impl Pipeline {
 
     /// The smallest box that is fetched and decoded without its neighbours. Such boxes tile a chunk
     /// from its first element on.
-    #[doc(hidden)]
     pub fn unit_shape(&self) -> Vec<u64> {
         self.unit(SLAB_BYTES).into_vec()
     }
@@ -182,7 +181,7 @@ impl Pipeline {
         let size = stored.end - stored.start;
         match self.seekable() {
             Seekable::Transposed(order, rest) => {
-                return rest.divide(stored, target.transposed(order), TRANSPOSED_SLAB_BYTES, add);
+                return rest.divide(stored, target.transposed(order)?, TRANSPOSED_SLAB_BYTES, add);
             }
             Seekable::Shard(sharding) => {
                 let index = sharding.index.range(size)?;
@@ -233,7 +232,6 @@ impl<'a> Request<'a> {
     }
 
     /// Roughly how many bytes decoding them produces.
-    #[doc(hidden)]
     pub fn decoded_size(&self) -> u64 {
         let sizes = self.parts.iter().map(|part| match part.task {
             Task::Chunk | Task::Group { .. } => part.pipeline.chunk().memory_size(),
@@ -344,7 +342,7 @@ impl<'a> Part<'a> {
                     let stored = start + range.start..start + range.end;
                     sharding.inner.divide(stored, target, SLAB_BYTES, add)
                 }
-                None => target.fill(sharding.inner.chunk().fill_value()),
+                None => Ok(target.fill(sharding.inner.chunk().fill_value())?),
             });
             added.map_err(|error| in_inner_chunk(error, &cell))?;
         }

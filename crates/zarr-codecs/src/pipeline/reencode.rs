@@ -15,7 +15,6 @@ impl Pipeline {
     ///
     /// It leaves out the steps that cancel, a transposition, a byte swap and the packing of strings,
     /// and takes a shard one inner chunk at a time.
-    #[doc(hidden)]
     pub fn reencode<R>(
         &self,
         stored: &[u8],
@@ -27,7 +26,6 @@ impl Pipeline {
 
     /// Whether a stored chunk of `size` bytes that starts with `head` is known to be sound, and to
     /// come out of [`reencode`](Self::reencode) as it went in. That can be told of uncompressed chunks.
-    #[doc(hidden)]
     pub fn survives_reencoding(&self, size: u64, head: &[u8]) -> bool {
         match self.seekable() {
             Seekable::Transposed(_, rest) => rest.survives_reencoding(size, head),
@@ -99,6 +97,6 @@ impl Pipeline {
     fn are_all_fill(&self, item: &StoredType, items: &[u8]) -> bool {
         let mut fill = smallvec::SmallVec::<[u8; 16]>::from(self.chunk().fill_value().bytes());
         item.to_stored(self.chunk().fill_value().bytes(), &mut fill);
-        ElementsRef::fixed(items, fill.len()).are_all(&fill)
+        ElementsRef::from_bytes(items, item.data_type()).is_ok_and(|items| items.are_all(&fill))
     }
 }

@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use zarr_dtype::StoredType;
 
-use crate::spec::product;
-use crate::strided::regular;
 use crate::{Dims, Target};
+use zarr_buffer::element_count;
+use zarr_buffer::regular_grid;
 
 /// A slab of this size stays in the cache until it is copied on.
 pub(super) const SLAB_BYTES: u64 = 256 << 10;
@@ -43,21 +43,22 @@ impl<'a> Slabs<'a> {
 
     /// The length of a whole slab in bytes.
     pub(super) fn size(&self) -> u64 {
-        product(&self.shape) * self.width
+        element_count(&self.shape) * self.width
     }
 
     /// The length of all of the slabs in bytes.
     pub(super) fn chunk_size(&self) -> u64 {
-        product(self.chunk).saturating_mul(self.width)
+        element_count(self.chunk).saturating_mul(self.width)
     }
 
     /// The slabs that hold an element of `target`.
     pub(super) fn split<'t>(&self, target: Target<'t>) -> impl Iterator<Item = Slab<'t>> {
-        target.split(regular(&self.shape)).map(|(cell, target)| {
+        target.split(regular_grid(&self.shape)).map(|(cell, target)| {
             let corner = cell.iter().zip(&self.shape).map(|(index, length)| index * length);
             let skipped =
                 corner.zip(self.chunk).fold(0, |offset, (index, length)| offset * length + index);
-            let span = target.span_in(&self.shape);
+            let span =
+                target.window().span_in(&self.shape).expect("a part of a split fits its cell");
             let byte = |element: usize| (skipped + element as u64) * self.width;
             Slab { bytes: byte(span.start)..byte(span.end), span, target }
         })
@@ -65,7 +66,7 @@ impl<'a> Slabs<'a> {
 
     /// The indices that each slab spans, and its length in bytes.
     pub(super) fn extents(&self) -> impl Iterator<Item = (Dims<Range<u64>>, usize)> {
-        let (mut done, count) = (0, product(self.chunk));
+        let (mut done, count) = (0, element_count(self.chunk));
         std::iter::from_fn(move || {
             let mut position = (done < count).then_some(done)?;
             let mut extent: Dims<_> = self.shape.iter().map(|&length| 0..length).collect();

@@ -8,8 +8,8 @@ use std::ops::Range;
 
 use super::decode::Wrapper;
 use super::slabs::{Slab, Slabs};
-use crate::strided::Swap;
 use crate::{CodecError, Scratch, Size, Target};
+use zarr_buffer::Swap;
 
 /// A smaller chunk stays in the cache as it is.
 const MIN_STREAMED_BYTES: u64 = 8 << 20;
@@ -71,7 +71,7 @@ impl Stream<'_> {
         for Slab { span, bytes, target } in slabs.split(target) {
             self.skip_to(bytes.start)?;
             let items = self.next((bytes.end - bytes.start) as usize)?;
-            target.copy_from(items, &slabs.shape, span.start, swap);
+            target.copy_from(items, &slabs.shape, span.start, swap)?;
         }
         Ok(())
     }

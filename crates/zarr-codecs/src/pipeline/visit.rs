@@ -6,8 +6,8 @@ use super::decode::unwrap;
 use super::slabs::{SLAB_BYTES, Slabs};
 use super::{Form, Pipeline};
 use crate::codec::Serializer;
-use crate::strided::Swap;
 use crate::{CodecError, Dims, ElementsRef, Output, Scratch, bytes};
+use zarr_buffer::Swap;
 
 /// Why a visit ended early.
 enum Stop<B> {
@@ -26,7 +26,6 @@ impl Pipeline {
     ///
     /// Most chunks are lent whole. A large one may come as several boxes, in C order, and may then
     /// prove to be damaged after some have been lent, unless a checksum guards it.
-    #[doc(hidden)]
     pub fn visit<B>(
         &self,
         stored: &[u8],
@@ -59,7 +58,8 @@ impl Pipeline {
                 {
                     let slabs = Slabs::new(shape, item, SLAB_BYTES);
                     let mut lend = |extent: &[Range<u64>], items: &[u8]| {
-                        visit(extent, ElementsRef::fixed(items, item.size().unwrap_or(0)))
+                        let elements = ElementsRef::from_bytes(items, item.data_type());
+                        visit(extent, elements.map_err(CodecError::from)?)
                     };
                     let size = first.produces.size();
                     return unwrap(others, size, stored, scratch, |encoded, scratch| {

@@ -145,7 +145,7 @@ impl ArrayToBytes for N5 {
         scratch.with_elements(&spec.with_shape(&shared), |overlap, scratch| {
             block.decode(body, Target::new(corner(&shape)?, overlap)?, scratch)?;
             Target::whole(chunk, spec)?.fill(spec.fill_value())?;
-            Source::new(corner(spec.shape())?, overlap.view())?.copy_to(chunk, spec.shape())
+            Ok(Source::new(corner(spec.shape())?, overlap.view())?.copy_to(chunk, spec.shape())?)
         })
     }
 }

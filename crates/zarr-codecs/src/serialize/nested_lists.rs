@@ -12,9 +12,9 @@ use zarr_fill::FillValue;
 use zarr_json::{Json, Limits, Report, Result, quote};
 
 use super::pickle::refusing;
-use crate::memory::reserved_vec;
 use crate::{ArrayToBytes, ByteSpec, CodecError, Dims, Elements, ElementsRef, Output};
 use crate::{Scratch, Setup, Size, Stage};
+use zarr_buffer::reserved_vec;
 
 const DTYPE: &str = "|O";
 
@@ -94,13 +94,14 @@ impl<N: Notation> NestedLists<N> {
     /// Appends the element that `text` spells, in the one spelling that fill values have too.
     fn push(&self, text: &[u8], chunk: &mut Elements) -> Result<(), CodecError> {
         if text.starts_with(b"\"") && !text.contains(&b'\\') {
-            return chunk.push(text);
+            return Ok(chunk.push(text)?);
         }
         let stored = StoredType::new(DataType::JSON, ByteOrder::Little);
         // The text is known to be JSON, so only a limit can stop it.
         let json = self.parse(text).map_err(CodecError::too_large)?;
         let value = FillValue::from_v2(&json, &stored, &mut Report::default());
-        chunk.push(value.map_err(CodecError::damaged)?.as_ref().map_or(b"null", FillValue::bytes))
+        Ok(chunk
+            .push(value.map_err(CodecError::damaged)?.as_ref().map_or(b"null", FillValue::bytes))?)
     }
 
     fn read(&self, text: &[u8], chunk: &mut Elements) -> Result<(), CodecError> {

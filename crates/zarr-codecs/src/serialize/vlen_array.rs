@@ -60,7 +60,7 @@ fn convert(
             ((list.len() / from) as u64).saturating_mul(to as u64),
             |converted, _| {
                 convert_items(list, converted);
-                into.push(converted)
+                Ok(into.push(converted)?)
             },
         )
     })

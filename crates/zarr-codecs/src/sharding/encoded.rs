@@ -3,7 +3,7 @@
 use std::ops::Deref;
 
 use crate::CodecError;
-use crate::memory::copy_of;
+use zarr_buffer::copy_of;
 
 /// As many bytes as fit in the room that a slice takes here anyway.
 const SHORT: usize = 22;

@@ -6,8 +6,8 @@
 use std::ops::Range;
 
 use crate::Dims;
-use crate::spec::product;
-use crate::strided::regular;
+use zarr_buffer::element_count;
+use zarr_buffer::regular_grid;
 
 /// The most inner chunks in a group.
 pub(crate) const GROUP_CHUNKS: u64 = 4096;
@@ -25,7 +25,7 @@ impl Groups {
     /// chunks lie close together whether they were written in C order or along a Z curve.
     pub(super) fn new(counts: &[u64], shape: &[u64]) -> Self {
         let mut counts: Dims = counts.iter().map(|&count| count.max(1)).collect();
-        while product(&counts) > GROUP_CHUNKS
+        while element_count(&counts) > GROUP_CHUNKS
             && let Some(most) = counts.iter_mut().rev().max()
         {
             *most = most.div_ceil(2);
@@ -36,7 +36,7 @@ impl Groups {
 
     /// Their grid, in the form that splitting takes.
     pub(crate) fn grid(&self) -> impl Fn(usize, u64) -> (u64, Range<u64>) {
-        regular(&self.shape)
+        regular_grid(&self.shape)
     }
 
     /// Where in the shard the inner chunk is that is at `cell` in `group`.

@@ -9,9 +9,9 @@ use zarr_dtype::DataType;
 use zarr_fill::FillValue;
 
 use super::NAME;
-use crate::memory::{copy_of, reserved_vec};
 use crate::pipeline::Emit;
 use crate::{ChunkSpec, CodecError, Dims, ElementsRef, Pipeline, Scratch, Source};
+use zarr_buffer::{copy_of, reserved_vec};
 
 /// The entry of an inner chunk that is not stored.
 const ABSENT: [u64; 2] = [u64::MAX; 2];

@@ -20,8 +20,8 @@ use self::groups::Groups;
 pub(crate) use self::index::{Index, IndexFormat, Location};
 pub use self::shards::Shards;
 use crate::codec::Serializer;
-use crate::strided::regular;
 use crate::{ByteSpec, CodecError, Dims, Pipeline, Scratch, Setup, Size, Stage, Target, rules};
+use zarr_buffer::regular_grid;
 
 pub(crate) const NAME: &str = "sharding_indexed";
 
@@ -105,7 +105,7 @@ impl Sharding {
         group: Dims,
         target: Target<'t>,
     ) -> impl ExactSizeIterator<Item = (Dims, Target<'t>)> + Send {
-        let chunks = target.split(regular(self.inner.chunk().shape()));
+        let chunks = target.split(regular_grid(self.inner.chunk().shape()));
         chunks.map(move |(cell, target)| (self.groups.in_shard(&group, &cell), target))
     }
 
@@ -153,7 +153,7 @@ impl Sharding {
             scratch.for_each(chunks, bytes, |(cell, target), scratch| {
                 let decoded = self.locate(index, &cell).and_then(|range| match range {
                     Some(range) => self.inner.decode(slice(shard, &range), target, scratch),
-                    None => target.fill(inner.fill_value()),
+                    None => Ok(target.fill(inner.fill_value())?),
                 });
                 decoded.map_err(|error| in_inner_chunk(error, &cell))
             })

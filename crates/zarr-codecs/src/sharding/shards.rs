@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use super::Sharding;
 use super::encoded::Encoded;
-use crate::memory::reserved_vec;
 use crate::pipeline::hand_over;
 use crate::{CodecError, Pipeline, Scratch};
+use zarr_buffer::reserved_vec;
 
 /// The shards of a pipeline, from [`Pipeline::shards`]. Inner chunks are listed in C order.
 #[derive(Clone, Copy, Debug)]

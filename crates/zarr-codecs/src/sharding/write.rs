@@ -4,10 +4,10 @@ use std::sync::{Mutex, PoisonError};
 
 use super::encoded::Encoded;
 use super::{Location, Sharding, in_inner_chunk, slice};
-use crate::memory::{reserved_vec, slot_width};
 use crate::pipeline::Emit;
-use crate::strided::regular;
 use crate::{CodecError, Scratch, Source};
+use zarr_buffer::regular_grid;
+use zarr_buffer::reserved_vec;
 
 /// A shard's inner chunks, in the order of its index.
 type Chunks<'a> = Vec<Option<Encoded<'a>>>;
@@ -26,10 +26,10 @@ impl Sharding {
         let chunks = Mutex::new(self.stored_chunks(old, scratch)?);
         let lock = || chunks.lock().unwrap_or_else(PoisonError::into_inner);
         let changes = source.split(self.groups.grid()).flat_map(|(group, source)| {
-            let changes = source.split(regular(self.inner.chunk().shape()));
+            let changes = source.split(regular_grid(self.inner.chunk().shape()));
             changes.map(move |(cell, source)| (self.groups.in_shard(&group, &cell), source))
         });
-        let width = slot_width(self.inner.chunk().data_type()) as u64;
+        let width = self.inner.chunk().element_size() as u64;
         let bytes = source.window().element_count().saturating_mul(width);
         scratch.for_each(changes, bytes, |(cell, source), scratch| {
             let position = self.index.position(&cell);

@@ -11,4 +11,3 @@ mod features;
 mod harness;
 mod large;
 mod plan;
-mod windows;

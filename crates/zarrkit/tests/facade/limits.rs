@@ -3,7 +3,7 @@
 use std::fmt::Debug;
 
 use serde_json::{Value, json};
-use zarrkit::codecs::{CodecErrorKind, Elements};
+use zarrkit::codecs::{Elements, buffer};
 use zarrkit::dtype::Field;
 use zarrkit::{Array, ArrayBuilder, Compressor, Config, Data, DataType, ErrorKind, Format};
 use zarrkit::{Group, Limits, Location, Shuffle, Store, Validator};
@@ -84,7 +84,7 @@ fn a_list_has_at_most_64_codecs() {
 #[test]
 fn the_formats_own_limits_are_refused_before_anything_is_stored() {
     let error = Elements::new(&DataType::BYTES).push(&vec![0; 1 << 32]).unwrap_err();
-    assert_eq!(error.kind(), CodecErrorKind::TooLarge);
+    assert_eq!(error.kind(), buffer::ErrorKind::TooLarge);
 
     let (store, root) = empty_store();
     let blosc = Compressor::blosc("lz4", 1, Shuffle::None);

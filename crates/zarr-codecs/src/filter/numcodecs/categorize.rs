@@ -154,7 +154,7 @@ impl ArrayToBytes for Objects {
                     "labels of {size} bytes in all are past the limit of {limit} bytes for one decoded chunk"
                 )));
             }
-            self.labels.decode(codes).try_for_each(|text| chunk.push(text))
+            Ok(self.labels.decode(codes).try_for_each(|text| chunk.push(text))?)
         })
     }
 }

@@ -10,9 +10,9 @@ use zfp_rs::{ZfpFieldMetadata, ZfpFieldMut, ZfpHeaderMask, ZfpStreamAlignment};
 use super::Mode;
 use super::scalar::Scalar;
 use crate::serialize::numbers;
-use crate::spec::product;
 use crate::{ArrayToBytes, ByteSpec, ChunkSpec, CodecError, Elements, ElementsRef, Output};
 use crate::{Scratch, Setup, Size, Stage, rules};
+use zarr_buffer::element_count;
 
 /// Streams are read and written in words of this many bytes.
 const WORD: usize = 8;
@@ -50,7 +50,7 @@ pub(super) fn zfpy(setup: &Setup<'_>, mode: Mode) -> Result<Stage> {
 
 /// A block spans four elements along each axis.
 fn block_count(dims: [usize; 4]) -> u64 {
-    product(&dims.map(|dim| dim.div_ceil(4).max(1) as u64))
+    element_count(&dims.map(|dim| dim.div_ceil(4).max(1) as u64))
 }
 
 #[derive(Debug)]
@@ -150,7 +150,7 @@ impl Zfp {
             return Err(CodecError::damaged("the header is incomplete"));
         };
         // Filters flatten the chunk in v2 but not in v3, and early numcodecs always did.
-        let count = product(&found.dims.map(|dim| dim.max(1) as u64));
+        let count = element_count(&found.dims.map(|dim| dim.max(1) as u64));
         let is_flattened = count == self.count && (found.dims[1] == 0 || self.field.dims[1] == 0);
         if found.scalar_type != self.field.scalar_type
             || (found.dims != self.field.dims && !is_flattened)

@@ -1,87 +1,105 @@
-//! The strided copy, fused with the byte swap. [`Route::for_each`] is its plain version.
+//! The strided copy, fused with the byte swap. [`LoopNest::for_each`] is its plain version.
 //!
 //! The loops are plain Rust that the compiler vectorises. On x86-64 they are compiled a second
 //! time for AVX2, which is chosen at run time.
 
+use std::ops::Range;
 use std::ptr;
 
-use super::route::{Lane, Route, walk};
+use super::loops::{Loop, LoopNest, walk};
 use super::tile;
+use crate::Error;
 
 /// The size of the units whose bytes a copy reverses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Swap {
+#[non_exhaustive]
+pub enum Swap {
+    /// Bytes keep their order.
     None = 1,
+    /// Each two bytes are reversed.
     Two = 2,
+    /// Each four bytes are reversed.
     Four = 4,
+    /// Each eight bytes are reversed.
     Eight = 8,
 }
 
 /// Copies `source` to `destination`, which is as long, reversing the bytes of each unit.
-pub(crate) fn swap_into(source: &[u8], destination: &mut [u8], swap: Swap) {
-    let unit = swap as usize;
-    let lanes = [Lane::even(source.len() / unit, 1, 1)].into_iter().collect();
-    copy_into(Route { from: 0, to: 0, lanes }, source, destination, unit, swap);
+pub fn swap_into(source: &[u8], destination: &mut [u8], swap: Swap) -> Result<(), Error> {
+    let (unit, from, to) = (swap as usize, source.len(), destination.len());
+    if from != to || !from.is_multiple_of(unit) {
+        let problem = format_args!("{from} bytes cannot be swapped into {to} in units of {unit}");
+        return Err(Error::mismatch(problem));
+    }
+    let loops = [Loop::even(from / unit, 1, 1)].into_iter().collect();
+    copy_into(LoopNest { from: 0, to: 0, loops }, source, destination, unit, swap)
 }
 
-/// Copies elements of `width` bytes along `route`.
-pub(super) fn copy_into(
-    route: Route,
+/// Copies elements of `width` bytes along `nest`.
+pub(crate) fn copy_into(
+    nest: LoopNest,
     source: &[u8],
     destination: &mut [u8],
     width: usize,
     swap: Swap,
-) {
+) -> Result<(), Error> {
     // SAFETY: the destination is borrowed uniquely, so all of it is ours to write.
-    unsafe { copy(route, source, destination, width, swap) }
+    unsafe { copy(nest, source, destination, width, swap) }
 }
 
-/// Copies elements of `width` bytes along `route`. Panics if the route leaves either buffer.
+/// Copies elements of `width` bytes along `nest`. A nest that leaves either buffer is refused.
 ///
 /// # Safety
-/// `destination` is live memory, and nothing else touches the elements of it that the route writes.
-pub(super) unsafe fn copy(
-    route: Route,
+/// `destination` is live memory, and nothing else touches the elements of it that the nest writes.
+pub(crate) unsafe fn copy(
+    nest: LoopNest,
     source: &[u8],
     destination: *mut [u8],
     width: usize,
     swap: Swap,
-) {
-    if route.is_empty() || width == 0 {
-        return;
+) -> Result<(), Error> {
+    if nest.is_empty() || width == 0 {
+        return Ok(());
     }
-    assert!(width.is_multiple_of(swap as usize), "a swap unit straddles two elements");
-    assert!(route.source_span().end <= source.len() / width, "a route leaves its source");
-    assert!(
-        route.destination_span().end <= destination.len() / width,
-        "a route leaves its destination"
-    );
+    if !width.is_multiple_of(swap as usize) {
+        let unit = swap as usize;
+        let problem =
+            format_args!("elements of {width} bytes cannot be swapped in units of {unit}");
+        return Err(Error::mismatch(problem));
+    }
+    let fits = |span: Option<Range<usize>>, bytes| span.is_some_and(|it| it.end <= bytes / width);
+    if !(fits(nest.source_span(), source.len()) && fits(nest.destination_span(), destination.len()))
+    {
+        return Err(Error::mismatch("some of the window's elements lie outside the buffer"));
+    }
 
-    let route = route.simplified();
+    let nest = nest.simplified();
     let start = Cursor { source: source.as_ptr(), destination: destination.cast(), width };
     #[cfg(target_arch = "x86_64")]
-    if swap == Swap::None && super::uncached::suits(&route, width, destination) {
-        // SAFETY: every offset of the route lies in its buffer, as checked above.
-        return unsafe { super::uncached::copy(&route, start) };
+    if swap == Swap::None && super::uncached::suits(&nest, width, destination) {
+        // SAFETY: every offset of the nest lies in its buffer, as checked above.
+        unsafe { super::uncached::copy(&nest, start) };
+        return Ok(());
     }
 
-    let Route { from, to, mut lanes } = route;
-    let columns = lanes.pop().unwrap_or(Lane::ONCE);
-    // Pairing the lanes along which each side is contiguous lets a transposition go by tiles.
-    let contiguous = lanes.iter().position(|lane| matches!(lane.strides(), Some((1, _))));
+    let LoopNest { from, to, mut loops } = nest;
+    let columns = loops.pop().unwrap_or(Loop::ONCE);
+    // Pairing the loops along which each side is contiguous lets a transposition go by tiles.
+    let contiguous = loops.iter().position(|level| matches!(level.strides(), Some((1, _))));
     let rows =
-        contiguous.map(|lane| lanes.remove(lane)).or_else(|| lanes.pop()).unwrap_or(Lane::ONCE);
+        contiguous.map(|level| loops.remove(level)).or_else(|| loops.pop()).unwrap_or(Loop::ONCE);
     let copy_plane = match swap {
         Swap::None => best_plane::<1>(),
         Swap::Two => best_plane::<2>(),
         Swap::Four => best_plane::<4>(),
         Swap::Eight => best_plane::<8>(),
     };
-    walk(&lanes, from, to, &mut |from, to| {
-        // SAFETY: every offset of the route lies in its buffer, as checked above, and `best_plane`
+    walk(&loops, from, to, &mut |from, to| {
+        // SAFETY: every offset of the nest lies in its buffer, as checked above, and `best_plane`
         // chose a function that this processor can run.
         unsafe { copy_plane(start.moved((from, to)), &rows, &columns) }
     });
+    Ok(())
 }
 
 /// A position in both buffers.
@@ -104,11 +122,11 @@ impl Cursor {
     }
 }
 
-fn best_plane<const UNIT: usize>() -> unsafe fn(Cursor, &Lane, &Lane) {
+fn best_plane<const UNIT: usize>() -> unsafe fn(Cursor, &Loop, &Loop) {
     #[cfg(target_arch = "x86_64")]
     if is_x86_feature_detected!("avx2") {
         #[target_feature(enable = "avx2")]
-        unsafe fn with_avx2<const UNIT: usize>(at: Cursor, rows: &Lane, columns: &Lane) {
+        unsafe fn with_avx2<const UNIT: usize>(at: Cursor, rows: &Loop, columns: &Loop) {
             // SAFETY: the caller keeps the contract of `plane`.
             unsafe { plane::<UNIT>(at, rows, columns) }
         }
@@ -120,14 +138,14 @@ fn best_plane<const UNIT: usize>() -> unsafe fn(Cursor, &Lane, &Lane) {
 /// Copies the two innermost loops.
 ///
 /// # Safety
-/// Every element that the lanes reach from `at` can be read on one side and written on the other.
+/// Every element that the loops reach from `at` can be read on one side and written on the other.
 #[inline(always)]
-unsafe fn plane<const UNIT: usize>(at: Cursor, rows: &Lane, columns: &Lane) {
-    // SAFETY: each branch touches just the elements of the two lanes.
+unsafe fn plane<const UNIT: usize>(at: Cursor, rows: &Loop, columns: &Loop) {
+    // SAFETY: each branch touches just the elements of the two loops.
     unsafe {
         if columns.strides() == Some((1, 1)) {
             for row in 0..rows.count {
-                let at = at.moved(rows.stop(row));
+                let at = at.moved(rows.offset(row));
                 run::<UNIT>(at.source, at.destination, columns.count * at.width);
             }
             return;
@@ -146,18 +164,18 @@ unsafe fn plane<const UNIT: usize>(at: Cursor, rows: &Lane, columns: &Lane) {
 #[inline(always)]
 unsafe fn sized_plane<const WIDTH: usize, const UNIT: usize>(
     at: Cursor,
-    rows: &Lane,
-    columns: &Lane,
+    rows: &Loop,
+    columns: &Loop,
 ) {
     let at = Cursor { width: WIDTH, ..at };
     let side = tile::BYTES / WIDTH;
-    // SAFETY: each branch touches just the elements of the two lanes. The tiles and the two
+    // SAFETY: each branch touches just the elements of the two loops. The tiles and the two
     // remainders divide the plane between them.
     unsafe {
         match (rows.strides(), columns.strides()) {
             (_, Some((0, 1))) if UNIT == 1 => {
                 for row in 0..rows.count {
-                    let at = at.moved(rows.stop(row));
+                    let at = at.moved(rows.offset(row));
                     let value = at.source.cast::<[u8; WIDTH]>().read();
                     std::slice::from_raw_parts_mut(at.destination.cast(), columns.count)
                         .fill(value);
@@ -185,15 +203,15 @@ unsafe fn sized_plane<const WIDTH: usize, const UNIT: usize>(
 unsafe fn one_by_one<const UNIT: usize>(
     at: Cursor,
     width: usize,
-    rows: &Lane,
-    some_rows: std::ops::Range<usize>,
-    columns: &Lane,
+    rows: &Loop,
+    some_rows: Range<usize>,
+    columns: &Loop,
     first_column: usize,
 ) {
     for row in some_rows {
-        let at = at.moved(rows.stop(row));
+        let at = at.moved(rows.offset(row));
         for column in first_column..columns.count {
-            let at = at.moved(columns.stop(column));
+            let at = at.moved(columns.offset(column));
             // SAFETY: this is one of the plane's elements.
             unsafe { run::<UNIT>(at.source, at.destination, width) }
         }

@@ -3,9 +3,8 @@
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use super::kernel::{Swap, copy_into};
-use super::route::{Lane, Route};
-use super::{Indices, Window, c_strides};
+use super::{Indices, Window, regular_grid};
+use crate::copy::{Loop, LoopNest, Swap, copy_into};
 
 const SHAPES: [&[u64]; 7] =
     [&[], &[300], &[70, 131], &[3, 5, 7], &[17, 2, 67], &[66, 3, 9], &[2, 3, 4, 5, 3]];
@@ -51,45 +50,44 @@ proptest! {
         is_fill in prop::bool::weighted(0.15),
         misalignment in 0..8_usize,
     ) {
-        let window = window.transposed(&order);
+        let window = window.transposed(&order).unwrap();
         let mut sizes = [window.bounds.iter().product(), window.element_count()].map(|n: u64| n as usize * width);
-        let mut route = window.route(&c_strides(&window.bounds));
+        let mut nest = window.loops(&window.bounds).unwrap();
         if is_write {
-            route = route.reversed();
+            nest = nest.reversed();
             sizes.reverse();
         }
         if is_fill {
-            route = route.repeating_first();
+            nest = nest.repeating_first();
         }
         let source: Vec<u8> = (0..sizes[0] + misalignment).map(|n| (n * 31 + n / 251) as u8).collect();
         let source = &source[misalignment..];
 
         let mut expected = vec![0xAA; sizes[1]];
-        route.for_each(|from, to| {
+        nest.for_each(|from, to| {
             let element = &mut expected[to * width..][..width];
             element.copy_from_slice(&source[from * width..][..width]);
             element.chunks_mut(swap as usize).for_each(<[u8]>::reverse);
         });
         let mut actual = vec![0xAA; sizes[1] + misalignment];
-        copy_into(route, source, &mut actual[misalignment..], width, swap);
+        copy_into(nest, source, &mut actual[misalignment..], width, swap).unwrap();
         prop_assert!(actual[misalignment..] == expected);
     }
 
     /// Writing from many threads is sound only because of this.
     #[test]
-    fn the_parts_of_a_window_have_each_position_once((window, _) in windows(), side in 1..40_u64, piles in 1..9_usize) {
+    fn the_parts_of_a_window_have_each_position_once((window, _) in windows(), side in 1..40_u64, runs in 1..9_usize) {
         let cell = vec![side; window.bounds.len()];
         let mut uses = vec![0; window.element_count() as usize];
-        for (_, part) in window.split(super::regular(&cell), piles) {
-            part.route(&c_strides(&cell)).for_each(|_, to| uses[to] += 1);
+        for (_, part) in window.split(regular_grid(&cell), runs) {
+            part.loops(&cell).unwrap().for_each(|_, to| uses[to] += 1);
         }
         prop_assert!(uses.iter().all(|&count| count == 1));
     }
 }
 
 #[test]
-#[should_panic = "longer than any buffer"]
-fn a_route_whose_end_would_wrap_around_to_its_start_is_not_followed() {
-    let lanes = [Lane::even(5, 0, isize::MAX / 2 + 1)].into_iter().collect();
-    copy_into(Route { from: 0, to: 0, lanes }, &[1], &mut [0], 1, Swap::None);
+fn a_copy_whose_end_would_wrap_around_to_its_start_is_not_followed() {
+    let loops = [Loop::even(5, 0, isize::MAX / 2 + 1)].into_iter().collect();
+    assert!(copy_into(LoopNest { from: 0, to: 0, loops }, &[1], &mut [0], 1, Swap::None).is_err());
 }

@@ -7,11 +7,9 @@ use std::sync::{Arc, Mutex, PoisonError};
 use zarr_dtype::DataType;
 use zarr_fill::FillValue;
 
-use super::kernel::{self, Swap};
-use super::route::Route;
-use super::{Cell, Window, c_strides};
-use crate::memory::{Page, Slot};
-use crate::{ChunkSpec, CodecError, Dims, Elements, ElementsRef};
+use crate::copy::{LoopNest, Swap, copy};
+use crate::elements::{Page, Slot, check_type};
+use crate::{Cell, ChunkSpec, Elements, ElementsRef, Error, Window, byte_array};
 
 /// A [`Window`], and the sole right to write its elements' places in a buffer.
 ///
@@ -36,11 +34,11 @@ struct Memory<'a> {
 /// The pages of a buffer. Behind a trait, so that a target can be lent for less than its lifetime.
 trait Pages: std::fmt::Debug + Send + Sync {
     /// Appends pages, and says how many there were.
-    fn append(&self, more: &mut dyn Iterator<Item = Page>) -> Result<usize, CodecError>;
+    fn append(&self, more: &mut dyn Iterator<Item = Page>) -> Result<usize, Error>;
 }
 
 impl Pages for Mutex<&mut Vec<Page>> {
-    fn append(&self, more: &mut dyn Iterator<Item = Page>) -> Result<usize, CodecError> {
+    fn append(&self, more: &mut dyn Iterator<Item = Page>) -> Result<usize, Error> {
         let mut pages = self.lock().unwrap_or_else(PoisonError::into_inner);
         let before = pages.len();
         pages.extend(more);
@@ -55,7 +53,7 @@ unsafe impl Send for Memory<'_> {}
 
 impl<'a> Target<'a> {
     /// A target that fills all of `elements`, which has one element for each of the window's.
-    pub fn new(window: Window, elements: &'a mut Elements) -> Result<Self, CodecError> {
+    pub fn new(window: Window, elements: &'a mut Elements) -> Result<Self, Error> {
         Self::over(window, &mut elements.slots, elements.width, elements.pages.as_mut())
     }
 
@@ -64,7 +62,7 @@ impl<'a> Target<'a> {
         window: Window,
         bytes: &'a mut [u8],
         data_type: &DataType,
-    ) -> Result<Self, CodecError> {
+    ) -> Result<Self, Error> {
         let width = ElementsRef::from_bytes(bytes, data_type)?.width;
         Self::over(window, bytes, width, None)
     }
@@ -74,8 +72,8 @@ impl<'a> Target<'a> {
         slots: &'a mut [u8],
         width: usize,
         pages: Option<&'a mut Vec<Page>>,
-    ) -> Result<Self, CodecError> {
-        super::source::check_buffer(&window, ElementsRef::fixed(slots, width))?;
+    ) -> Result<Self, Error> {
+        window.check_buffer(ElementsRef::fixed(slots, width).len())?;
         let pages = pages.map(|pages| Arc::new(Mutex::new(pages)) as _);
         Ok(Self {
             window,
@@ -85,13 +83,13 @@ impl<'a> Target<'a> {
 
     /// Says that the buffer holds only zeros, so that a fill value of zero need not be written.
     #[must_use]
-    #[doc(hidden)]
     pub fn already_zeroed(mut self) -> Self {
         self.memory.is_zeroed = true;
         self
     }
 
     /// The elements that are wanted.
+    #[inline]
     pub fn window(&self) -> &Window {
         &self.window
     }
@@ -102,7 +100,6 @@ impl<'a> Target<'a> {
     }
 
     /// Lends the target to an attempt that may fail, after which it can be filled again.
-    #[doc(hidden)]
     pub fn reborrow(&mut self) -> Target<'_> {
         let memory = self.memory.clone();
         self.memory.is_zeroed = false;
@@ -123,7 +120,6 @@ impl<'a> Target<'a> {
     /// As [`split`](Self::split), in an order that keeps this many threads far apart in the buffer.
     ///
     /// Threads that first touch a page together each clear one, and all but one then throw theirs away.
-    #[doc(hidden)]
     pub fn split_among<G: Fn(usize, u64) -> (u64, Range<u64>)>(
         self,
         grid: G,
@@ -136,52 +132,49 @@ impl<'a> Target<'a> {
     }
 
     /// Gives every element this value, as for a chunk that is not stored.
-    pub fn fill(self, value: &FillValue) -> Result<(), CodecError> {
+    pub fn fill(self, value: &FillValue) -> Result<(), Error> {
         self.check_type(value.data_type())?;
         let bytes = value.bytes();
-        let route = self.window.route(&Dims::from_elem(0, self.window.bounds.len()));
+        let nest = self.window.broadcast_loops();
         let slot = match self.memory.pages {
             None => bytes,
             Some(_) if bytes.is_empty() => &[0; Slot::WIDTH],
-            Some(_) => {
-                &Slot::new(self.add_pages([crate::byte_array::pack([bytes])?])?, 0).to_bytes()
-            }
+            Some(_) => &Slot::new(self.add_pages([byte_array::pack([bytes])?])?, 0).to_bytes(),
         };
-        if !(self.memory.is_zeroed && slot.iter().all(|&byte| byte == 0)) {
-            self.write(route, slot, Swap::None);
+        if self.memory.is_zeroed && slot.iter().all(|&byte| byte == 0) {
+            return Ok(());
         }
-        Ok(())
+        self.write(nest, slot, Swap::None)
     }
 
-    pub(crate) fn check_fits(&self, chunk: &ChunkSpec) -> Result<(), CodecError> {
+    /// Checks that its window lies inside `chunk`, and that its elements have the size of the chunk's.
+    pub fn check_fits(&self, chunk: &ChunkSpec) -> Result<(), Error> {
         self.window.check_fits(chunk.shape())?;
         self.check_type(chunk.data_type())
     }
 
-    fn check_type(&self, data_type: &DataType) -> Result<(), CodecError> {
-        super::source::check_type(self.memory.width, self.memory.pages.is_some(), data_type)
+    fn check_type(&self, data_type: &DataType) -> Result<(), Error> {
+        check_type(self.memory.width, self.memory.pages.is_some(), data_type)
     }
 
-    pub(crate) fn whole(elements: &'a mut Elements, chunk: &ChunkSpec) -> Result<Self, CodecError> {
+    /// A target that wants all of `chunk`, in `elements`.
+    pub fn whole(elements: &'a mut Elements, chunk: &ChunkSpec) -> Result<Self, Error> {
         Self::new(Window::all(chunk.shape())?, elements)
     }
 
-    pub(crate) fn transposed(self, order: &[usize]) -> Self {
-        Self { window: self.window.transposed(order), memory: self.memory }
-    }
-
-    /// From the first wanted element of a C-order chunk of this shape to the last.
-    pub(crate) fn span_in(&self, shape: &[u64]) -> Range<usize> {
-        self.window.route(&c_strides(shape)).source_span()
+    /// The same target in the transposed chunk, whose axis `n` is this one's axis `order[n]`.
+    pub fn transposed(self, order: &[usize]) -> Result<Self, Error> {
+        Ok(Self { window: self.window.transposed(order)?, memory: self.memory })
     }
 
     /// The buffer's memory for the elements `span` of a C-order chunk of this shape, if just those
     /// are wanted, and lie in the buffer as they do in the chunk.
-    pub(crate) fn memory_for(&mut self, shape: &[u64], span: Range<usize>) -> Option<&mut [u8]> {
-        let (from, to) = self.window.route(&c_strides(shape)).simplified().as_one_copy()?;
+    pub fn memory_for(&mut self, shape: &[u64], span: Range<usize>) -> Option<&mut [u8]> {
+        let (from, to) = self.window.loops(shape).ok()?.simplified().as_one_copy()?;
         let Memory { slots, width, .. } = self.memory;
         let (start, end) = (to.start.checked_mul(width)?, to.end.checked_mul(width)?);
         let is_plain = from == span && self.memory.pages.is_none() && end <= slots.len();
+        self.memory.is_zeroed &= !is_plain;
         // SAFETY: the range lies in the buffer, and all of it is this target's positions.
         is_plain.then(|| unsafe {
             std::slice::from_raw_parts_mut(slots.cast::<u8>().add(start), end - start)
@@ -189,41 +182,57 @@ impl<'a> Target<'a> {
     }
 
     /// Takes fixed-size elements from `bytes`: a C-order chunk of this shape, from element `skipped` on.
-    pub(crate) fn copy_from(self, bytes: &[u8], shape: &[u64], skipped: usize, swap: Swap) {
-        let mut route = self.window.route(&c_strides(shape));
-        route.from -= skipped as isize;
-        self.write(route, bytes, swap);
+    pub fn copy_from(
+        self,
+        bytes: &[u8],
+        shape: &[u64],
+        skipped: usize,
+        swap: Swap,
+    ) -> Result<(), Error> {
+        if self.memory.pages.is_some() {
+            return Err(Error::mismatch("the buffer's elements have no fixed size"));
+        }
+        let mut nest = self.window.loops(shape)?;
+        nest.from = nest.from.saturating_sub_unsigned(skipped);
+        self.write(nest, bytes, swap)
     }
 
-    /// Takes the wanted elements of a whole C-order chunk, and may leave `chunk` empty.
-    pub(crate) fn take_from(self, chunk: &mut Elements, shape: &[u64]) -> Result<(), CodecError> {
-        let route = self.window.route(&c_strides(shape));
-        if chunk.pages.is_some() {
-            // A few elements of a page must not keep all of it alive.
-            if self.window.element_count() < chunk.view().len() as u64 / 2 {
-                chunk.pages = Some(vec![super::source::compact(&route, chunk)?]);
-            }
-            let before =
-                self.add_pages(chunk.pages.iter_mut().flat_map(|pages| pages.drain(..)))?;
-            for slot in chunk.slots.as_chunks_mut().0 {
-                *slot = Slot::read(slot, 0).moved_by(before).to_bytes();
-            }
-        }
-        self.write(route, &chunk.slots, Swap::None);
+    /// Takes the wanted elements of `chunk`, which has this shape and is in C order, and empties it.
+    pub fn take_from(self, chunk: &mut Elements, shape: &[u64]) -> Result<(), Error> {
+        let nest = self.window.loops(shape)?;
+        chunk.check_chunk(shape, self.memory.width, self.memory.pages.is_some())?;
+        let taken =
+            self.take_pages(chunk, &nest).and_then(|()| self.write(nest, &chunk.slots, Swap::None));
         chunk.slots.clear();
+        taken
+    }
+
+    /// Moves the pages of `chunk` to the buffer, and makes its slots point there.
+    fn take_pages(&self, chunk: &mut Elements, nest: &LoopNest) -> Result<(), Error> {
+        if chunk.pages.is_none() {
+            return Ok(());
+        }
+        // A few elements of a page must not keep all of it alive.
+        if self.window.element_count() < chunk.view().len() as u64 / 2 {
+            chunk.compact(nest)?;
+        }
+        let before = self.add_pages(chunk.pages.iter_mut().flat_map(|pages| pages.drain(..)))?;
+        for slot in chunk.slots.as_chunks_mut().0 {
+            *slot = Slot::read(slot, 0).moved_by(before).to_bytes();
+        }
         Ok(())
     }
 
     /// Appends to the buffer's pages, and says how many it had.
-    fn add_pages(&self, more: impl IntoIterator<Item = Page>) -> Result<usize, CodecError> {
+    fn add_pages(&self, more: impl IntoIterator<Item = Page>) -> Result<usize, Error> {
         let pages =
             self.memory.pages.as_ref().expect("the type was checked to be of variable length");
         pages.append(&mut more.into_iter())
     }
 
-    /// `route` must lead to this target's window.
-    fn write(self, route: Route, source: &[u8], swap: Swap) {
+    /// `nest` must lead to this target's window.
+    fn write(self, nest: LoopNest, source: &[u8], swap: Swap) -> Result<(), Error> {
         // SAFETY: the buffer is borrowed for `'a`, and the window's positions are this target's alone.
-        unsafe { kernel::copy(route, source, self.memory.slots, self.memory.width, swap) }
+        unsafe { copy(nest, source, self.memory.slots, self.memory.width, swap) }
     }
 }

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::ops::{Deref, Range};
 
-use super::window::{Axis, Picks, Window};
-use crate::Dims;
+use super::{Axis, Selection, Window};
+use crate::shape::Dims;
 
 /// The coordinates of a chunk in a grid.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -13,13 +13,17 @@ pub struct Cell(Dims);
 impl Deref for Cell {
     type Target = [u64];
 
+    #[inline]
     fn deref(&self) -> &[u64] {
         &self.0
     }
 }
 
 /// A grid whose cells all have this shape, in the form that splitting takes.
-pub(crate) fn regular(shape: &[u64]) -> impl Fn(usize, u64) -> (u64, Range<u64>) + use<'_> {
+///
+/// # Panics
+/// When it is asked about an axis that `shape` lacks, or gives the length 0.
+pub fn regular_grid(shape: &[u64]) -> impl Fn(usize, u64) -> (u64, Range<u64>) + use<'_> {
     |axis, index| {
         let (cell, length) = (index / shape[axis], shape[axis]);
         (cell, cell * length..(cell * length).saturating_add(length))
@@ -27,7 +31,7 @@ pub(crate) fn regular(shape: &[u64]) -> impl Fn(usize, u64) -> (u64, Range<u64>)
 }
 
 /// The part of one axis of a window that falls in one cell, counted from the cell's start.
-struct Piece {
+struct AxisPart {
     cell: u64,
     bound: u64,
     origin: isize,
@@ -35,42 +39,45 @@ struct Piece {
 }
 
 /// The windows of the cells that a window touches. No two share a position.
-pub(super) struct Split {
-    order: Dealt,
+pub(crate) struct Split {
+    order: Interleaved,
     cells: Cells,
 }
 
-/// The numbers below a count, cut into piles and dealt from each pile in turn.
-struct Dealt {
-    turns: Range<usize>,
-    piles: usize,
+/// The numbers below a count, cut into runs, with one taken from each run in turn.
+struct Interleaved {
+    iterations: Range<usize>,
+    runs: usize,
 }
 
-impl Dealt {
-    fn new(count: usize, piles: usize) -> Self {
-        Self { turns: 0..count, piles: piles.max(1) }
+impl Interleaved {
+    fn new(count: usize, runs: usize) -> Self {
+        Self { iterations: 0..count, runs: runs.max(1) }
     }
 
     fn next(&mut self) -> Option<usize> {
-        let turn = self.turns.next()?;
-        let (pile, height, taller) =
-            (turn % self.piles, self.turns.end / self.piles, self.turns.end % self.piles);
-        Some(pile * height + pile.min(taller) + turn / self.piles)
+        let iteration = self.iterations.next()?;
+        let (run, length, longer) = (
+            iteration % self.runs,
+            self.iterations.end / self.runs,
+            self.iterations.end % self.runs,
+        );
+        Some(run * length + run.min(longer) + iteration / self.runs)
     }
 }
 
 enum Cells {
-    Product { origin: isize, axes: Vec<Vec<Piece>> },
+    Product { origin: isize, axes: Vec<Vec<AxisPart>> },
     Listed(std::collections::btree_map::IntoIter<Cell, Window>),
 }
 
 impl Window {
     /// `grid` gives the cell that holds an index along an axis, and the indices that the cell spans.
-    /// The cells of a box are [dealt](Dealt) from this many `piles`; those of points are in C order.
-    pub(super) fn split(
+    /// The cells of a box are [interleaved](Interleaved) from this many `runs`; those of points are in C order.
+    pub(crate) fn split(
         &self,
         grid: impl Fn(usize, u64) -> (u64, Range<u64>),
-        piles: usize,
+        runs: usize,
     ) -> Split {
         let locate = |axis: usize, index: u64| {
             let (cell, span) = grid(axis, index);
@@ -78,18 +85,18 @@ impl Window {
             (cell, span.start..span.end.min(self.bounds[axis]))
         };
         let listed = |cells: BTreeMap<_, _>| Split {
-            order: Dealt::new(cells.len(), 1),
+            order: Interleaved::new(cells.len(), 1),
             cells: Cells::Listed(cells.into_iter()),
         };
-        match &self.picks {
+        match &self.selection {
             _ if self.element_count() == 0 => listed(BTreeMap::new()),
-            Picks::Points { coordinates, positions } => {
+            Selection::Points { coordinates, positions } => {
                 listed(self.split_points(coordinates, positions, locate))
             }
-            Picks::Axes(axes) => {
+            Selection::Axes(axes) => {
                 let cut = |(n, axis)| split_axis(axis, |index| locate(n, index));
                 let axes: Vec<_> = axes.iter().enumerate().map(cut).collect();
-                let order = Dealt::new(axes.iter().map(Vec::len).product(), piles);
+                let order = Interleaved::new(axes.iter().map(Vec::len).product(), runs);
                 Split { order, cells: Cells::Product { origin: self.origin, axes } }
             }
         }
@@ -110,9 +117,9 @@ impl Window {
             let window = cells.entry(Cell(cell)).or_insert_with(|| Window {
                 bounds: spans.iter().map(|span| span.end - span.start).collect(),
                 origin: self.origin,
-                picks: Picks::Points { coordinates: Vec::new(), positions: Vec::new() },
+                selection: Selection::Points { coordinates: Vec::new(), positions: Vec::new() },
             });
-            if let Picks::Points { coordinates, positions } = &mut window.picks {
+            if let Selection::Points { coordinates, positions } = &mut window.selection {
                 coordinates
                     .extend(point.iter().zip(&spans).map(|(index, span)| index - span.start));
                 positions.push(position);
@@ -122,8 +129,8 @@ impl Window {
     }
 }
 
-fn split_axis(axis: &Axis, locate: impl Fn(u64) -> (u64, Range<u64>)) -> Vec<Piece> {
-    let mut pieces = Vec::new();
+fn split_axis(axis: &Axis, locate: impl Fn(u64) -> (u64, Range<u64>)) -> Vec<AxisPart> {
+    let mut parts = Vec::new();
     match *axis {
         Axis::Run { first, step, count, stride } => {
             let mut done = 0;
@@ -133,7 +140,7 @@ fn split_axis(axis: &Axis, locate: impl Fn(u64) -> (u64, Range<u64>)) -> Vec<Pie
                 let inside = (span.end - index).div_ceil(step).min(count - done);
                 let axis = Axis::Run { first: index - span.start, step, count: inside, stride };
                 let origin = done as isize * stride;
-                pieces.push(Piece { cell, bound: span.end - span.start, origin, axis });
+                parts.push(AxisPart { cell, bound: span.end - span.start, origin, axis });
                 done += inside;
             }
         }
@@ -146,11 +153,11 @@ fn split_axis(axis: &Axis, locate: impl Fn(u64) -> (u64, Range<u64>)) -> Vec<Pie
                     rest.split_at(rest.partition_point(|&(index, _)| index < span.end));
                 let entries = inside.iter().map(|&(index, to)| (index - span.start, to)).collect();
                 let axis = Axis::List { entries, stride };
-                pieces.push(Piece { cell, bound: span.end - span.start, origin: 0, axis });
+                parts.push(AxisPart { cell, bound: span.end - span.start, origin: 0, axis });
             }
         }
     }
-    pieces
+    parts
 }
 
 impl Iterator for Split {
@@ -163,21 +170,22 @@ impl Iterator for Split {
             Cells::Product { origin, axes } => (*origin, &*axes),
         };
         let mut next: Dims<usize> = Dims::from_elem(0, axes.len());
-        for (n, pieces) in next.iter_mut().zip(axes).rev() {
-            (position, *n) = (position / pieces.len(), position % pieces.len());
+        for (n, parts) in next.iter_mut().zip(axes).rev() {
+            (position, *n) = (position / parts.len(), position % parts.len());
         }
-        let pieces = axes.iter().zip(next.iter()).map(|(pieces, &n)| &pieces[n]);
-        let cell = Cell(pieces.clone().map(|piece| piece.cell).collect());
+        let parts = axes.iter().zip(next.iter()).map(|(parts, &n)| &parts[n]);
+        let cell = Cell(parts.clone().map(|part| part.cell).collect());
         let window = Window {
-            bounds: pieces.clone().map(|piece| piece.bound).collect(),
-            origin: origin + pieces.clone().map(|piece| piece.origin).sum::<isize>(),
-            picks: Picks::Axes(pieces.map(|piece| piece.axis.clone()).collect()),
+            bounds: parts.clone().map(|part| part.bound).collect(),
+            origin: origin + parts.clone().map(|part| part.origin).sum::<isize>(),
+            selection: Selection::Axes(parts.map(|part| part.axis.clone()).collect()),
         };
         Some((cell, window))
     }
 
+    #[inline]
     fn size_hint(&self) -> (usize, Option<usize>) {
-        self.order.turns.size_hint()
+        self.order.iterations.size_hint()
     }
 }
 

@@ -6,9 +6,9 @@
 
 use zarr_dtype::DataType;
 
-use super::Buffer;
-use crate::CodecError;
-use crate::byte_array::PREFIX;
+use crate::byte_array::{self, PREFIX};
+use crate::copy::LoopNest;
+use crate::{AlignedBuffer, Error, copy_of, element_count, reserved_vec};
 
 /// Variable-length elements end to end, each after its length, as the vlen codecs store them.
 pub(crate) type Page = Vec<u8>;
@@ -23,16 +23,16 @@ impl Slot {
     const MAX_PAGE_BYTES: u64 = 1 << Self::OFFSET_BITS;
     const MAX_PAGES: usize = (1 << (64 - Self::OFFSET_BITS)) - 1;
 
+    #[inline]
     pub(crate) fn new(page: usize, offset: usize) -> Self {
         Self((page as u64 + 1) << Self::OFFSET_BITS | offset as u64)
     }
 
     /// Checks that slots can point anywhere in `pages` pages of up to `bytes` bytes.
-    pub(crate) fn check_reach(pages: usize, bytes: usize) -> Result<(), CodecError> {
+    #[inline]
+    pub(crate) fn check_reach(pages: usize, bytes: usize) -> Result<(), Error> {
         if pages > Self::MAX_PAGES || bytes as u64 > Self::MAX_PAGE_BYTES {
-            return Err(CodecError::too_large(
-                "there is too much variable-length data for one call",
-            ));
+            return Err(Error::too_large("there is too much variable-length data for one call"));
         }
         Ok(())
     }
@@ -42,6 +42,7 @@ impl Slot {
         Self(u64::from_ne_bytes(slots.as_chunks().0[index]))
     }
 
+    #[inline]
     pub(crate) fn to_bytes(self) -> [u8; Self::WIDTH] {
         self.0.to_ne_bytes()
     }
@@ -70,6 +71,19 @@ impl Slot {
     }
 }
 
+/// Checks that slots of this width, and with payloads or without, are those of `data_type`.
+pub(crate) fn check_type(
+    width: usize,
+    is_variable: bool,
+    data_type: &DataType,
+) -> Result<(), Error> {
+    if width != slot_width(data_type) || is_variable != data_type.size().is_none() {
+        return Err(Error::mismatch(format_args!("the buffer is not one of {data_type}")));
+    }
+    Ok(())
+}
+
+#[inline]
 pub(crate) fn slot_width(data_type: &DataType) -> usize {
     data_type.size().unwrap_or(Slot::WIDTH)
 }
@@ -77,7 +91,7 @@ pub(crate) fn slot_width(data_type: &DataType) -> usize {
 /// A list of elements of one data type, in native byte order and without padding.
 #[derive(Clone, Debug)]
 pub struct Elements {
-    pub(crate) slots: Buffer,
+    pub(crate) slots: AlignedBuffer,
     pub(crate) width: usize,
     /// `None` for a fixed-size type.
     pub(crate) pages: Option<Vec<Page>>,
@@ -86,17 +100,19 @@ pub struct Elements {
 impl Elements {
     /// An empty list.
     pub fn new(data_type: &DataType) -> Self {
-        Self::reusing(Buffer::default(), data_type)
+        Self::reusing(AlignedBuffer::default(), data_type)
     }
 
     /// A list of `count` elements that are all zero bits, or empty if their length varies.
-    pub fn zeroed(data_type: &DataType, count: u64) -> Result<Self, CodecError> {
+    pub fn zeroed(data_type: &DataType, count: u64) -> Result<Self, Error> {
         let mut elements = Self::new(data_type);
         elements.slots.reset(count.saturating_mul(elements.width as u64))?;
         Ok(elements)
     }
 
-    pub(crate) fn reusing(mut slots: Buffer, data_type: &DataType) -> Self {
+    /// An empty list that keeps its elements in the memory of `slots`.
+    #[inline]
+    pub fn reusing(mut slots: AlignedBuffer, data_type: &DataType) -> Self {
         slots.clear();
         Self {
             slots,
@@ -105,12 +121,14 @@ impl Elements {
         }
     }
 
-    pub(crate) fn into_buffer(self) -> Buffer {
+    /// Its memory, to be [used again](Self::reusing).
+    #[inline]
+    pub fn into_buffer(self) -> AlignedBuffer {
         self.slots
     }
 
     /// Makes this a list of `count` elements with unspecified values.
-    pub(crate) fn reset(&mut self, count: u64) -> Result<(), CodecError> {
+    pub fn reset(&mut self, count: u64) -> Result<(), Error> {
         /// Clearing this much would touch memory that a damaged chunk never needs. New memory is zero.
         const LARGE: u64 = 32 << 20;
         let size = count.saturating_mul(self.width as u64);
@@ -119,30 +137,70 @@ impl Elements {
         if size < LARGE {
             self.slots.reset(size)?.fill(0);
         } else {
-            self.slots = Buffer::default();
+            self.slots = AlignedBuffer::default();
             self.slots.reset(size)?;
         }
         Ok(())
     }
 
+    /// Makes this a list of the `count` variable-length elements of `packed`, with the checks of
+    /// [`ElementsRef::from_packed`].
+    pub fn set_packed(&mut self, packed: &[u8], count: usize, is_text: bool) -> Result<(), Error> {
+        let Some(pages) = &mut self.pages else {
+            return Err(Error::mismatch("elements of a fixed size have no lengths before them"));
+        };
+        let page = ElementsRef::from_packed(packed, count, is_text, &mut self.slots)
+            .and_then(|_| copy_of(packed));
+        *pages = vec![page.inspect_err(|_| self.slots.clear())?];
+        Ok(())
+    }
+
+    /// Checks that this is a whole chunk of this shape, in slots like those of another buffer.
+    pub(crate) fn check_chunk(
+        &self,
+        shape: &[u64],
+        width: usize,
+        is_variable: bool,
+    ) -> Result<(), Error> {
+        let size = element_count(shape).saturating_mul(width as u64);
+        if (self.width, self.pages.is_some(), self.slots.len() as u64) != (width, is_variable, size)
+        {
+            let problem = format_args!("the chunk is not {shape:?} elements of the buffer's type");
+            return Err(Error::mismatch(problem));
+        }
+        Ok(())
+    }
+
+    /// Keeps the payloads of just the elements that `nest` reads. The others can no longer be read.
+    pub(crate) fn compact(&mut self, nest: &LoopNest) -> Result<(), Error> {
+        let mut moves = Vec::new();
+        let page = self.view().gather(nest, |from, _, offset| moves.push((from, offset)))?;
+        let slots = self.slots.as_chunks_mut().0;
+        moves.into_iter().for_each(|(from, offset)| slots[from] = Slot::new(0, offset).to_bytes());
+        self.pages = Some(vec![page]);
+        Ok(())
+    }
+
     /// The elements, to read.
+    #[inline]
     pub fn view(&self) -> ElementsRef<'_> {
         let payloads = self.pages.as_deref().map_or(Payloads::InSlots, Payloads::Paged);
         ElementsRef { slots: &self.slots, width: self.width, payloads }
     }
 
     /// Fixed-size elements end to end, to change; nothing if their length varies.
+    #[inline]
     pub fn bytes_mut(&mut self) -> &mut [u8] {
         if self.pages.is_some() { &mut [] } else { &mut self.slots }
     }
 
     /// Appends one element.
     #[inline]
-    pub fn push(&mut self, element: &[u8]) -> Result<(), CodecError> {
+    pub fn push(&mut self, element: &[u8]) -> Result<(), Error> {
         let Some(pages) = &mut self.pages else {
             if element.len() != self.width {
                 let (found, width) = (element.len(), self.width);
-                return Err(CodecError::mismatch(format_args!(
+                return Err(Error::mismatch(format_args!(
                     "an element of this type has {width} bytes, not {found}"
                 )));
             }
@@ -154,7 +212,7 @@ impl Elements {
         let last = pages.len() - 1;
         let slot = Slot::new(last, pages[last].len());
         Slot::check_reach(pages.len(), pages[last].len())?;
-        crate::byte_array::append(&mut pages[last], element)?;
+        byte_array::append(&mut pages[last], element)?;
         self.slots.extend(&slot.to_bytes())
     }
 }
@@ -178,10 +236,10 @@ pub(crate) enum Payloads<'a> {
 
 impl<'a> ElementsRef<'a> {
     /// Elements of a fixed-size type, end to end in `bytes`.
-    pub fn from_bytes(bytes: &'a [u8], data_type: &DataType) -> Result<Self, CodecError> {
+    pub fn from_bytes(bytes: &'a [u8], data_type: &DataType) -> Result<Self, Error> {
         match data_type.size() {
             Some(width) if bytes.len().is_multiple_of(width) => Ok(Self::fixed(bytes, width)),
-            _ => Err(CodecError::mismatch(format_args!(
+            _ => Err(Error::mismatch(format_args!(
                 "{} bytes are not a whole number of fixed-size elements of {data_type}",
                 bytes.len()
             ))),
@@ -192,25 +250,45 @@ impl<'a> ElementsRef<'a> {
         Self { slots, width, payloads: Payloads::InSlots }
     }
 
-    pub(crate) fn packed(slots: &'a [u8], page: &'a [u8]) -> Self {
-        Self { slots, width: Slot::WIDTH, payloads: Payloads::Packed(page) }
+    /// The `count` elements of `packed`, where they lie. It must be a [`byte_array`] of just those,
+    /// and if `is_text`, each must be UTF-8. `slots` gets their positions.
+    pub fn from_packed(
+        packed: &'a [u8],
+        count: usize,
+        is_text: bool,
+        slots: &'a mut AlignedBuffer,
+    ) -> Result<Self, Error> {
+        let mut reader = byte_array::Reader::new(packed, count)?;
+        Slot::check_reach(1, packed.len())?;
+        for slot in slots.reset(count as u64 * Slot::WIDTH as u64)?.as_chunks_mut().0 {
+            *slot = Slot::new(0, reader.skip()?).to_bytes();
+        }
+        reader.finish()?;
+        if is_text {
+            reader.check_utf8()?;
+        }
+        Ok(Self { slots, width: Slot::WIDTH, payloads: Payloads::Packed(packed) })
     }
 
+    #[inline]
     pub(crate) fn is_variable(self) -> bool {
         !matches!(self.payloads, Payloads::InSlots)
     }
 
     /// The number of elements.
+    #[inline]
     pub fn len(self) -> usize {
         self.slots.len().checked_div(self.width).unwrap_or(0)
     }
 
     /// Whether there are no elements.
+    #[inline]
     pub fn is_empty(self) -> bool {
         self.slots.is_empty()
     }
 
     /// Fixed-size elements end to end; nothing if their length varies.
+    #[inline]
     pub fn bytes(self) -> &'a [u8] {
         if self.is_variable() { &[] } else { self.slots }
     }
@@ -229,11 +307,13 @@ impl<'a> ElementsRef<'a> {
     }
 
     /// One element's bytes.
+    #[inline]
     pub fn get(self, index: usize) -> Option<&'a [u8]> {
         (index < self.len()).then(|| self.at(index))
     }
 
     /// Each element's bytes.
+    #[inline]
     pub fn iter(self) -> impl ExactSizeIterator<Item = &'a [u8]> + Clone {
         (0..self.len()).map(
             #[inline(always)]
@@ -253,8 +333,28 @@ impl<'a> ElementsRef<'a> {
         }
     }
 
+    /// Copies the variable-length elements that `nest` reads into one new page. Tells `place` where
+    /// each came from, where it goes, and its offset in the page.
+    pub(crate) fn gather(
+        self,
+        nest: &LoopNest,
+        mut place: impl FnMut(usize, usize, usize),
+    ) -> Result<Page, Error> {
+        let mut bytes = 0_usize;
+        nest.for_each(|from, _| bytes = bytes.saturating_add(PREFIX + self.at(from).len()));
+        Slot::check_reach(1, bytes)?;
+        let mut page: Page = reserved_vec(bytes)?;
+        nest.for_each(|from, to| {
+            place(from, to, page.len());
+            let element = self.at(from);
+            page.extend_from_slice(&(element.len() as u32).to_le_bytes());
+            page.extend_from_slice(element);
+        });
+        Ok(page)
+    }
+
     /// Whether every element has the bits of `value`.
-    pub(crate) fn are_all(self, value: &[u8]) -> bool {
+    pub fn are_all(self, value: &[u8]) -> bool {
         if self.is_variable() || self.is_empty() {
             return self.iter().all(|element| element == value);
         }

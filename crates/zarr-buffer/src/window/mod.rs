@@ -1,10 +1,19 @@
 //! Which elements of an array are wanted, and where each lies in the caller's buffer.
+//!
+//! A window is split by a grid into one window per chunk, and a transposition only reorders its
+//! axes. At the end it becomes a [`LoopNest`], and one kernel moves each element once.
 
+mod split;
+#[cfg(test)]
+mod tests;
+
+use std::ops::Range;
 use std::sync::Arc;
 
-use super::route::{Lane, Route};
-use crate::spec::product;
-use crate::{CodecError, Dims};
+pub use self::split::{Cell, regular_grid};
+use crate::Error;
+use crate::copy::{Loop, LoopNest};
+use crate::shape::{Dims, c_strides, element_count};
 
 /// The indices wanted along one axis, in the order that they take in the buffer.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -25,7 +34,7 @@ pub enum Indices {
 
 impl Indices {
     /// The indices of `range`.
-    pub fn range(range: std::ops::Range<u64>) -> Self {
+    pub fn range(range: Range<u64>) -> Self {
         Self::Run { first: range.start, step: 1, count: range.end.saturating_sub(range.start) }
     }
 
@@ -37,10 +46,11 @@ impl Indices {
         }
     }
 
-    /// Those at these positions, which must be among the first [`count`](Self::count).
+    /// Those at these positions. Positions past the last are left out.
     #[must_use]
-    #[doc(hidden)]
-    pub fn part(&self, positions: std::ops::Range<u64>) -> Self {
+    pub fn part(&self, positions: Range<u64>) -> Self {
+        let end = positions.end.min(self.count());
+        let positions = positions.start.min(end)..end;
         match *self {
             Self::Run { first, step, .. } => {
                 let first = first.wrapping_add((step as u64).wrapping_mul(positions.start));
@@ -57,14 +67,14 @@ impl Indices {
 #[derive(Clone, Debug)]
 pub struct Window {
     /// The shape of the array or chunk, less any part of a chunk that overhangs the array.
-    pub(super) bounds: Dims,
+    pub(crate) bounds: Dims,
     /// The position in the buffer that the others are measured from.
-    pub(super) origin: isize,
-    pub(super) picks: Picks,
+    origin: isize,
+    selection: Selection,
 }
 
 #[derive(Clone, Debug)]
-pub(super) enum Picks {
+enum Selection {
     /// Every combination of one index from each axis.
     Axes(Dims<Axis>),
     /// Single elements: their coordinates end to end, and their positions.
@@ -73,7 +83,7 @@ pub(super) enum Picks {
 
 /// Indices along one axis, rising. `stride` is how far the position moves with each.
 #[derive(Clone, Debug)]
-pub(super) enum Axis {
+enum Axis {
     Run {
         first: u64,
         step: u64,
@@ -103,18 +113,15 @@ impl Axis {
     }
 }
 
-/// The strides of a C-order array, in elements. Meaningless for a shape that no memory could hold.
-pub(crate) fn c_strides(shape: &[u64]) -> Dims<isize> {
-    let mut strides = Dims::from_elem(1, shape.len());
-    for axis in (1..shape.len()).rev() {
-        strides[axis - 1] = (shape[axis] as isize).wrapping_mul(strides[axis]);
-    }
-    strides
+fn strides_of(shape: &[u64]) -> Result<Dims<isize>, Error> {
+    c_strides(shape).ok_or_else(|| {
+        Error::too_large(format_args!("{shape:?} elements are more than any memory holds"))
+    })
 }
 
-fn check_index(axis: usize, index: i128, length: u64) -> Result<(), CodecError> {
+fn check_index(axis: usize, index: i128, length: u64) -> Result<(), Error> {
     if !(0..i128::from(length)).contains(&index) {
-        return Err(CodecError::mismatch(format_args!(
+        return Err(Error::mismatch(format_args!(
             "index {index} is out of bounds for axis {axis}, of length {length}"
         )));
     }
@@ -123,30 +130,27 @@ fn check_index(axis: usize, index: i128, length: u64) -> Result<(), CodecError> 
 
 impl Window {
     /// All of an array of this shape, in C order.
-    pub fn all(shape: &[u64]) -> Result<Self, CodecError> {
+    pub fn all(shape: &[u64]) -> Result<Self, Error> {
         Self::new(shape, shape.iter().map(|&length| Indices::range(0..length)))
     }
 
     /// Every combination of the indices given for each axis, in C order.
-    pub fn new(shape: &[u64], axes: impl IntoIterator<Item = Indices>) -> Result<Self, CodecError> {
+    pub fn new(shape: &[u64], axes: impl IntoIterator<Item = Indices>) -> Result<Self, Error> {
         let axes: Dims<Indices> = axes.into_iter().collect();
         if axes.len() != shape.len() {
             let (given, rank) = (axes.len(), shape.len());
-            return Err(CodecError::mismatch(format_args!("{given} axes were given, of {rank}")));
+            return Err(Error::mismatch(format_args!("{given} axes were given, of {rank}")));
         }
         let counts: Dims = axes.iter().map(Indices::count).collect();
-        let total = product(&counts);
-        if isize::try_from(total).is_err() {
-            return Err(CodecError::too_large(format_args!(
-                "{counts:?} elements are more than any memory holds"
-            )));
-        }
-        let strides = if total == 0 { Dims::from_elem(0, shape.len()) } else { c_strides(&counts) };
+        let strides = match element_count(&counts) {
+            0 => Dims::from_elem(0, shape.len()),
+            _ => strides_of(&counts)?,
+        };
         let mut origin = 0;
-        let mut picks = Dims::new();
+        let mut selection = Dims::new();
         for (axis, (indices, stride)) in axes.into_iter().zip(strides).enumerate() {
-            picks.push(match indices {
-                Indices::Run { step: 0, .. } => return Err(CodecError::mismatch("a step is 0")),
+            selection.push(match indices {
+                Indices::Run { step: 0, .. } => return Err(Error::mismatch("a step is 0")),
                 Indices::Run { count: 0, .. } => Axis::Run { first: 0, step: 1, count: 0, stride },
                 Indices::Run { first, step, count } => {
                     let last = i128::from(first) + i128::from(step) * i128::from(count - 1);
@@ -168,19 +172,30 @@ impl Window {
                 }
             });
         }
-        Ok(Self { bounds: shape.into(), origin, picks: Picks::Axes(picks) })
+        Ok(Self { bounds: shape.into(), origin, selection: Selection::Axes(selection) })
+    }
+
+    /// As [`new`](Self::new), for a buffer in F order: the first axis varies fastest.
+    pub fn in_fortran_order(
+        shape: &[u64],
+        axes: impl IntoIterator<Item = Indices>,
+    ) -> Result<Self, Error> {
+        let axes: Dims<Indices> = axes.into_iter().collect();
+        let reversed: Dims = shape.iter().rev().copied().collect();
+        let order: Dims<usize> = (0..shape.len()).rev().collect();
+        Self::new(&reversed, axes.into_iter().rev())?.transposed(&order)
     }
 
     /// Single elements, in the order given.
     pub fn points<P: AsRef<[u64]>>(
         shape: &[u64],
         points: impl IntoIterator<Item = P>,
-    ) -> Result<Self, CodecError> {
+    ) -> Result<Self, Error> {
         let (mut coordinates, mut positions) = (Vec::new(), Vec::new());
         for (position, point) in (0..).zip(points) {
             let point = point.as_ref();
             if point.len() != shape.len() {
-                return Err(CodecError::mismatch(format_args!(
+                return Err(Error::mismatch(format_args!(
                     "the point {point:?} does not have {} coordinates",
                     shape.len()
                 )));
@@ -194,37 +209,59 @@ impl Window {
         Ok(Self {
             bounds: shape.into(),
             origin: 0,
-            picks: Picks::Points { coordinates, positions },
+            selection: Selection::Points { coordinates, positions },
         })
+    }
+
+    /// The shape of the array that it is onto. For a part of a split, that is as much of its cell
+    /// as lies inside the array.
+    #[inline]
+    pub fn array_shape(&self) -> &[u64] {
+        &self.bounds
     }
 
     /// The number of elements, repeats included.
     pub fn element_count(&self) -> u64 {
-        match &self.picks {
-            Picks::Axes(axes) => {
+        match &self.selection {
+            Selection::Axes(axes) => {
                 axes.iter().fold(1, |count, axis| axis.count().saturating_mul(count))
             }
-            Picks::Points { positions, .. } => positions.len() as u64,
+            Selection::Points { positions, .. } => positions.len() as u64,
         }
     }
 
+    /// Checks that the `given` elements of a buffer are just those at the window's positions.
+    pub(crate) fn check_buffer(&self, given: usize) -> Result<(), Error> {
+        let selected = self.element_count();
+        if selected != given as u64 {
+            return Err(Error::mismatch(format_args!(
+                "{selected} elements are selected, but the buffer holds {given}"
+            )));
+        }
+        // The window of one part of a split keeps its positions in the whole's buffer.
+        if given > 0 && self.last_position() as usize >= given {
+            return Err(Error::mismatch("the window is part of one onto a larger buffer"));
+        }
+        Ok(())
+    }
+
     /// The greatest position in the buffer, of a window that is not empty.
-    pub(super) fn last_position(&self) -> isize {
+    fn last_position(&self) -> isize {
         let furthest = |axis: &Axis| match axis {
             Axis::Run { count, stride, .. } => (*count as isize - 1) * (*stride).max(0),
             Axis::List { entries, .. } => entries.iter().map(|&(_, to)| to).max().unwrap_or(0),
         };
-        let offset = match &self.picks {
-            Picks::Axes(axes) => axes.iter().map(furthest).sum(),
-            Picks::Points { positions, .. } => positions.iter().copied().max().unwrap_or(0),
+        let offset = match &self.selection {
+            Selection::Axes(axes) => axes.iter().map(furthest).sum(),
+            Selection::Points { positions, .. } => positions.iter().copied().max().unwrap_or(0),
         };
         self.origin + offset
     }
 
     /// The most cells of this shape that it can touch.
-    pub(crate) fn most_cells(&self, shape: &[u64]) -> u64 {
-        let Picks::Axes(axes) = &self.picks else { return self.element_count() };
-        let along = |(axis, &length): (&Axis, &u64)| match *axis {
+    pub fn most_cells(&self, shape: &[u64]) -> u64 {
+        let Selection::Axes(axes) = &self.selection else { return self.element_count() };
+        let along = |(axis, length): (&Axis, u64)| match *axis {
             Axis::Run { first, step, count: count @ 1.., .. } => {
                 count.min((first + (count - 1) * step) / length - first / length + 1)
             }
@@ -233,18 +270,21 @@ impl Window {
                 entries.chunk_by(|a, b| a.0 / length == b.0 / length).count() as u64
             }
         };
-        axes.iter().zip(shape).map(along).fold(1, u64::saturating_mul)
+        axes.iter()
+            .zip(shape.iter().map(|&length| length.max(1)))
+            .map(along)
+            .fold(1, u64::saturating_mul)
     }
 
     /// The shape of the smallest array that has all of its elements.
     pub fn reach(&self) -> Vec<u64> {
-        let end = |axis: usize| match &self.picks {
+        let end = |axis: usize| match &self.selection {
             _ if self.element_count() == 0 => 0,
-            Picks::Axes(axes) => match &axes[axis] {
+            Selection::Axes(axes) => match &axes[axis] {
                 Axis::Run { first, step, count, .. } => first + step * (count - 1) + 1,
                 Axis::List { entries, .. } => entries.last().map_or(0, |(index, _)| index + 1),
             },
-            Picks::Points { coordinates, .. } => {
+            Selection::Points { coordinates, .. } => {
                 let along = coordinates[axis..].iter().step_by(self.bounds.len());
                 along.max().map_or(0, |index| index + 1)
             }
@@ -252,31 +292,37 @@ impl Window {
         (0..self.bounds.len()).map(end).collect()
     }
 
+    /// The same elements of a larger chunk, which it fits.
+    pub(crate) fn within(&self, shape: &[u64]) -> Result<Self, Error> {
+        self.check_fits(shape)?;
+        Ok(Self { bounds: shape.into(), ..self.clone() })
+    }
+
     /// Whether it is known to hold every element that lies inside the array.
-    pub(super) fn is_complete(&self) -> bool {
-        let Picks::Axes(axes) = &self.picks else { return false };
+    pub(crate) fn is_complete(&self) -> bool {
+        let Selection::Axes(axes) = &self.selection else { return false };
         axes.iter().zip(&self.bounds).all(|(axis, &length)| axis.distinct_count() == length)
     }
 
     /// Whether it is known to hold every element of a chunk of this shape.
-    pub(crate) fn covers(&self, shape: &[u64]) -> bool {
+    pub fn covers(&self, shape: &[u64]) -> bool {
         self.bounds[..] == *shape && self.is_complete()
     }
 
     /// Whether a step along the last axis goes further in the buffer than one along another.
-    pub(crate) fn is_transposed(&self) -> bool {
-        let Picks::Axes(axes) = &self.picks else { return false };
+    pub fn is_transposed(&self) -> bool {
+        let Selection::Axes(axes) = &self.selection else { return false };
         let strides = axes.iter().filter(|axis| axis.count() > 1).map(|axis| match axis {
             Axis::Run { stride, .. } | Axis::List { stride, .. } => stride.unsigned_abs(),
         });
         strides.clone().next_back() != strides.min()
     }
 
-    pub(crate) fn check_fits(&self, shape: &[u64]) -> Result<(), CodecError> {
+    pub(crate) fn check_fits(&self, shape: &[u64]) -> Result<(), Error> {
         let bounds = &self.bounds;
         if bounds.len() != shape.len() || bounds.iter().zip(shape).any(|(own, length)| own > length)
         {
-            return Err(CodecError::mismatch(format_args!(
+            return Err(Error::mismatch(format_args!(
                 "a window onto {bounds:?} elements does not fit a chunk of {shape:?}"
             )));
         }
@@ -284,48 +330,71 @@ impl Window {
     }
 
     /// The same elements of the transposed array, whose axis `n` is this one's axis `order[n]`.
-    pub(super) fn transposed(&self, order: &[usize]) -> Self {
-        let picks = match &self.picks {
-            Picks::Axes(axes) => {
-                Picks::Axes(order.iter().map(|&axis| axes[axis].clone()).collect())
+    pub(crate) fn transposed(&self, order: &[usize]) -> Result<Self, Error> {
+        // An axis that is left out or named twice would lead to positions of other windows.
+        let rank = self.bounds.len();
+        if order.len() != rank || !(0..rank).all(|axis| order.contains(&axis)) {
+            return Err(Error::mismatch(format_args!("{order:?} is not an order of {rank} axes")));
+        }
+        let selection = match &self.selection {
+            Selection::Axes(axes) => {
+                Selection::Axes(order.iter().map(|&axis| axes[axis].clone()).collect())
             }
-            Picks::Points { coordinates, positions } => {
+            Selection::Points { coordinates, positions } => {
                 let points = coordinates.chunks(order.len().max(1));
                 let coordinates = points.flat_map(|point| order.iter().map(|&axis| point[axis]));
-                Picks::Points { coordinates: coordinates.collect(), positions: positions.clone() }
+                Selection::Points {
+                    coordinates: coordinates.collect(),
+                    positions: positions.clone(),
+                }
             }
         };
         let bounds = order.iter().map(|&axis| self.bounds[axis]).collect();
-        Self { bounds, origin: self.origin, picks }
+        Ok(Self { bounds, origin: self.origin, selection })
     }
 
-    /// The way from a chunk with these strides to the buffer.
-    pub(super) fn route(&self, strides: &[isize]) -> Route {
-        let mut route = Route { from: 0, to: self.origin, lanes: Dims::new() };
-        match &self.picks {
-            Picks::Axes(axes) => {
+    /// From its first element in a C-order chunk of this shape to its last.
+    pub fn span_in(&self, shape: &[u64]) -> Result<Range<usize>, Error> {
+        Ok(self.loops(shape)?.source_span().expect("a window that fits a chunk lies inside it"))
+    }
+
+    /// The copy from a C-order chunk of this shape to the buffer.
+    pub(crate) fn loops(&self, shape: &[u64]) -> Result<LoopNest, Error> {
+        self.check_fits(shape)?;
+        Ok(self.strided_loops(&strides_of(shape)?))
+    }
+
+    /// The copy from one element to all of the window's positions.
+    pub(crate) fn broadcast_loops(&self) -> LoopNest {
+        self.strided_loops(&Dims::from_elem(0, self.bounds.len()))
+    }
+
+    fn strided_loops(&self, strides: &[isize]) -> LoopNest {
+        let mut nest = LoopNest { from: 0, to: self.origin, loops: Dims::new() };
+        match &self.selection {
+            Selection::Axes(axes) => {
                 for (axis, &from) in axes.iter().zip(strides) {
-                    route.lanes.push(match axis {
+                    nest.loops.push(match axis {
                         &Axis::Run { first, step, count, stride } => {
-                            route.from += first as isize * from;
-                            Lane::even(count as usize, (step as isize).wrapping_mul(from), stride)
+                            nest.from += first as isize * from;
+                            Loop::even(count as usize, (step as isize).wrapping_mul(from), stride)
                         }
                         Axis::List { entries, stride } => {
-                            let stops =
+                            let offsets =
                                 entries.iter().map(|&(index, to)| (index as isize * from, to));
-                            Lane::listed(stops.collect(), from, *stride)
+                            Loop::listed(offsets.collect(), from, *stride)
                         }
                     });
                 }
             }
-            Picks::Points { coordinates, positions } => {
-                let stops = positions.iter().enumerate().map(|(n, &to)| {
+            Selection::Points { coordinates, positions } => {
+                let offsets = positions.iter().enumerate().map(|(n, &to)| {
                     let point = coordinates[n * strides.len()..].iter();
                     (point.zip(strides).map(|(&index, stride)| index as isize * stride).sum(), to)
                 });
-                route.lanes.push(Lane::listed(stops.collect(), 1, 1));
+                nest.loops.push(Loop::listed(offsets.collect(), 1, 1));
             }
         }
-        route
+        nest
     }
 }

@@ -1,43 +1,43 @@
 //! Length-prefixed byte arrays: Parquet's PLAIN encoding of `BYTE_ARRAY`.
 //!
-//! Each item is its length, as a little-endian `u32`, and then its bytes. A chunk of the vlen
+//! Each item is its length, as a little-endian `u32`, and then its bytes. A chunk of Zarr's vlen
 //! codecs is a count followed by this.
 //!
 //! ```
-//! use zarr_codecs::byte_array;
+//! use zarr_buffer::byte_array;
 //!
 //! let packed = byte_array::pack(["to", "", "bé"])?;
 //! assert_eq!(packed, b"\x02\0\0\0to\0\0\0\0\x03\0\0\0b\xc3\xa9");
 //! assert_eq!(byte_array::unpack_utf8(&packed, 3)?, ["to", "", "bé"]);
 //! assert!(byte_array::unpack(&packed[..12], 3).is_err());
-//! # Ok::<(), zarr_codecs::CodecError>(())
+//! # Ok::<(), zarr_buffer::Error>(())
 //! ```
 
 use std::borrow::Cow;
 
-use crate::CodecError;
+use crate::{Error, reserved_vec, zeroed_vec};
 
 /// The size of a length.
 pub(crate) const PREFIX: usize = 4;
 
 /// Packs strings or byte strings, with one allocation.
-pub fn pack<I>(items: I) -> Result<Vec<u8>, CodecError>
+pub fn pack<I>(items: I) -> Result<Vec<u8>, Error>
 where
     I: IntoIterator<Item: AsRef<[u8]>, IntoIter: Clone>,
 {
     let items = items.into_iter();
-    let mut packed = crate::zeroed_vec(packed_size(items.clone())?)?;
+    let mut packed = zeroed_vec(packed_size(items.clone())?)?;
     pack_into(items, &mut packed);
     Ok(packed)
 }
 
 /// The first `count` items, borrowed from `packed`. Anything after them is left alone.
-pub fn unpack(packed: &[u8], count: usize) -> Result<Vec<&[u8]>, CodecError> {
+pub fn unpack(packed: &[u8], count: usize) -> Result<Vec<&[u8]>, Error> {
     Reader::new(packed, count)?.collect(|reader| reader.next())
 }
 
 /// The first `count` items as text, borrowed from `packed`. Invalid UTF-8 is an error.
-pub fn unpack_utf8(packed: &[u8], count: usize) -> Result<Vec<&str>, CodecError> {
+pub fn unpack_utf8(packed: &[u8], count: usize) -> Result<Vec<&str>, Error> {
     let mut reader = Reader::new(packed, count)?;
     let mut text = TextRun::default();
     reader.collect(|reader| text.next(reader)?.map_err(|_| reader.not_utf8()))
@@ -48,7 +48,7 @@ pub fn unpack_utf8(packed: &[u8], count: usize) -> Result<Vec<&str>, CodecError>
 pub fn unpack_utf8_dropping_invalid(
     packed: &[u8],
     count: usize,
-) -> Result<Vec<Cow<'_, str>>, CodecError> {
+) -> Result<Vec<Cow<'_, str>>, Error> {
     let mut text = TextRun::default();
     Reader::new(packed, count)?.collect(|reader| {
         Ok(match text.next(reader)? {
@@ -59,29 +59,33 @@ pub fn unpack_utf8_dropping_invalid(
 }
 
 /// Checks that the first `count` items are UTF-8.
-pub(crate) fn check_utf8(packed: &[u8], count: usize) -> Result<(), CodecError> {
+pub fn check_utf8(packed: &[u8], count: usize) -> Result<(), Error> {
     let mut reader = Reader::new(packed, count)?;
     (0..count).try_for_each(|_| reader.next().map(drop))?;
     reader.check_utf8()
 }
 
 #[inline]
-fn prefix_of(length: usize) -> Result<[u8; PREFIX], CodecError> {
+fn prefix_of(length: usize) -> Result<[u8; PREFIX], Error> {
     let length = u32::try_from(length);
-    length.map(u32::to_le_bytes).map_err(|_| CodecError::too_large("an element is 4 GiB or longer"))
+    length.map(u32::to_le_bytes).map_err(|_| Error::too_large("an element is 4 GiB or longer"))
 }
 
-pub(crate) fn packed_size(items: impl Iterator<Item: AsRef<[u8]>>) -> Result<usize, CodecError> {
+/// The length of `items` once they are packed.
+pub fn packed_size(items: impl Iterator<Item: AsRef<[u8]>>) -> Result<usize, Error> {
     let lengths = items.map(|item| item.as_ref().len());
     let (size, bits) = lengths.fold((0_u128, 0), |(size, bits), length| {
         (size + (PREFIX + length) as u128, bits | length)
     });
     prefix_of(bits)?;
-    usize::try_from(size).map_err(|_| CodecError::out_of_memory(size))
+    usize::try_from(size).map_err(|_| Error::out_of_memory(size))
 }
 
-/// `packed` has the length that [`packed_size`] gave.
-pub(crate) fn pack_into(items: impl Iterator<Item: AsRef<[u8]>>, mut packed: &mut [u8]) {
+/// Packs `items` at the start of `packed`.
+///
+/// # Panics
+/// If `packed` is shorter than their [`packed_size`].
+pub fn pack_into(items: impl Iterator<Item: AsRef<[u8]>>, mut packed: &mut [u8]) {
     for item in items {
         let item = item.as_ref();
         let record;
@@ -112,9 +116,9 @@ fn copy_any(item: &[u8], place: &mut [u8]) {
 }
 
 #[inline]
-pub(crate) fn append(packed: &mut Vec<u8>, item: &[u8]) -> Result<(), CodecError> {
+pub(crate) fn append(packed: &mut Vec<u8>, item: &[u8]) -> Result<(), Error> {
     let prefix = prefix_of(item.len())?;
-    packed.try_reserve(PREFIX + item.len()).map_err(|_| CodecError::out_of_memory(packed.len()))?;
+    packed.try_reserve(PREFIX + item.len()).map_err(|_| Error::out_of_memory(packed.len()))?;
     packed.extend_from_slice(&prefix);
     packed.extend_from_slice(item);
     Ok(())
@@ -132,18 +136,16 @@ pub(crate) struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    pub(crate) fn new(packed: &'a [u8], count: usize) -> Result<Self, CodecError> {
+    pub(crate) fn new(packed: &'a [u8], count: usize) -> Result<Self, Error> {
         if count > packed.len() / PREFIX {
             let bytes = packed.len();
-            return Err(CodecError::damaged(format_args!(
-                "{bytes} bytes cannot hold {count} elements"
-            )));
+            return Err(Error::damaged(format_args!("{bytes} bytes cannot hold {count} elements")));
         }
         Ok(Self { packed, count, offset: 0, items_read: 0, length_bits: 0 })
     }
 
     #[inline]
-    fn next(&mut self) -> Result<&'a [u8], CodecError> {
+    fn next(&mut self) -> Result<&'a [u8], Error> {
         let record = self.packed[self.offset..].split_first_chunk::<PREFIX>();
         let item =
             record.and_then(|(length, rest)| rest.get(..u32::from_le_bytes(*length) as usize));
@@ -156,16 +158,16 @@ impl<'a> Reader<'a> {
 
     /// Passes one item, and says where it began.
     #[inline]
-    pub(crate) fn skip(&mut self) -> Result<usize, CodecError> {
+    pub(crate) fn skip(&mut self) -> Result<usize, Error> {
         let start = self.offset;
         self.next().map(|_| start)
     }
 
     fn collect<T>(
         &mut self,
-        mut next: impl FnMut(&mut Self) -> Result<T, CodecError>,
-    ) -> Result<Vec<T>, CodecError> {
-        let mut items = crate::memory::reserved_vec(self.count)?;
+        mut next: impl FnMut(&mut Self) -> Result<T, Error>,
+    ) -> Result<Vec<T>, Error> {
+        let mut items = reserved_vec(self.count)?;
         for _ in 0..self.count {
             items.push(next(self)?);
         }
@@ -173,17 +175,15 @@ impl<'a> Reader<'a> {
     }
 
     /// Checks that nothing follows the items read.
-    pub(crate) fn finish(self) -> Result<(), CodecError> {
+    pub(crate) fn finish(self) -> Result<(), Error> {
         match self.packed.len() - self.offset {
             0 => Ok(()),
-            extra => {
-                Err(CodecError::damaged(format_args!("{extra} bytes follow the last element")))
-            }
+            extra => Err(Error::damaged(format_args!("{extra} bytes follow the last element"))),
         }
     }
 
     /// Checks that every item read is UTF-8.
-    pub(crate) fn check_utf8(self) -> Result<(), CodecError> {
+    pub(crate) fn check_utf8(self) -> Result<(), Error> {
         // Lengths whose bytes are all ASCII cannot take part in a sequence, so one pass serves.
         let lengths_are_ascii = self.length_bits.to_le_bytes().is_ascii();
         if lengths_are_ascii && simdutf8::basic::from_utf8(&self.packed[..self.offset]).is_ok() {
@@ -197,14 +197,14 @@ impl<'a> Reader<'a> {
     }
 
     #[cold]
-    fn not_utf8(&self) -> CodecError {
-        CodecError::damaged(format_args!("element {} is not valid UTF-8", self.items_read - 1))
+    fn not_utf8(&self) -> Error {
+        Error::damaged(format_args!("element {} is not valid UTF-8", self.items_read - 1))
     }
 }
 
 #[cold]
-fn cut_short(element: usize) -> CodecError {
-    CodecError::damaged(format_args!("element {element} runs past the end of the data"))
+fn cut_short(element: usize) -> Error {
+    Error::damaged(format_args!("element {element} runs past the end of the data"))
 }
 
 /// A stretch of the packed bytes that is known to be UTF-8, lengths and all.
@@ -220,7 +220,7 @@ struct TextRun<'a> {
 impl<'a> TextRun<'a> {
     /// The reader's next item as text, or as bytes if it is not UTF-8.
     #[inline(always)]
-    fn next(&mut self, reader: &mut Reader<'a>) -> Result<Result<&'a str, &'a [u8]>, CodecError> {
+    fn next(&mut self, reader: &mut Reader<'a>) -> Result<Result<&'a str, &'a [u8]>, Error> {
         let item = reader.next()?;
         let start = reader.offset - item.len();
         if reader.offset > self.start + self.text.len() {

@@ -6,34 +6,34 @@
 use std::arch::x86_64::{__m128i, _mm_loadu_si128, _mm_sfence, _mm_stream_si128};
 
 use super::kernel::{Cursor, run};
-use super::route::{Lane, Route, walk};
+use super::loops::{Loop, LoopNest, walk};
 
 const LINE: usize = 64;
 /// What is written to a smaller buffer may still be in the cache when it is read.
 const MIN_BUFFER_BYTES: usize = 64 << 20;
 
-/// Whether this simplified route is worth copying here, and writes no element twice.
-pub(super) fn suits(route: &Route, width: usize, buffer: *mut [u8]) -> bool {
+/// Whether this simplified nest is worth copying here, and writes no element twice.
+pub(super) fn suits(nest: &LoopNest, width: usize, buffer: *mut [u8]) -> bool {
     // Short rows fill whole lines only if they start on one.
     let least = if buffer.addr().is_multiple_of(LINE) { LINE } else { 4 * LINE };
-    let is_long_row = |row: &Lane| row.strides() == Some((1, 1)) && row.count * width >= least;
+    let is_long_row = |row: &Loop| row.strides() == Some((1, 1)) && row.count * width >= least;
     buffer.len() >= MIN_BUFFER_BYTES
-        && route.lanes.last().is_some_and(is_long_row)
-        && route.lanes.iter().all(|lane| lane.strides().is_some())
+        && nest.loops.last().is_some_and(is_long_row)
+        && nest.loops.iter().all(|level| level.strides().is_some())
 }
 
-/// Copies along a route whose innermost lane is contiguous on both sides.
+/// Copies along a nest whose innermost loop is contiguous on both sides.
 ///
 /// # Safety
-/// Every element that the route reaches from `start` can be read on one side and written on the
+/// Every element that the nest reaches from `start` can be read on one side and written on the
 /// other, and none is written twice.
-pub(super) unsafe fn copy(route: &Route, start: Cursor) {
-    let Some((row, outer)) = route.lanes.split_last() else { return };
-    let (rows, outer) = outer.split_last().unwrap_or((const { &Lane::ONCE }, &[]));
-    walk(outer, route.from, route.to, &mut |from, to| {
-        for turn in 0..rows.count {
-            let at = start.moved((from, to)).moved(rows.stop(turn));
-            // SAFETY: this is one of the route's rows, and the fence below follows it.
+pub(super) unsafe fn copy(nest: &LoopNest, start: Cursor) {
+    let Some((row, outer)) = nest.loops.split_last() else { return };
+    let (rows, outer) = outer.split_last().unwrap_or((const { &Loop::ONCE }, &[]));
+    walk(outer, nest.from, nest.to, &mut |from, to| {
+        for iteration in 0..rows.count {
+            let at = start.moved((from, to)).moved(rows.offset(iteration));
+            // SAFETY: this is one of the nest's rows, and the fence below follows it.
             unsafe { copy_row(at.source, at.destination, row.count * at.width) }
         }
     });
@@ -71,13 +71,13 @@ fn rows_of_any_length_and_alignment_match_the_plain_version() {
     for (length, to) in
         [1, 63, 64, 65, 128, 200].into_iter().flat_map(|n| (0..LINE).map(move |to| (n, to)))
     {
-        let lanes = [Lane::even(2, 900, 1000), Lane::even(3, -210, 256), Lane::even(length, 1, 1)];
-        let route = Route { from: 500, to: to as isize, lanes: lanes.into_iter().collect() };
+        let loops = [Loop::even(2, 900, 1000), Loop::even(3, -210, 256), Loop::even(length, 1, 1)];
+        let nest = LoopNest { from: 500, to: to as isize, loops: loops.into_iter().collect() };
         let (mut found, mut expected) = (vec![0xAA; 2000], vec![0xAA; 2000]);
-        route.for_each(|from, to| expected[to] = source[from]);
+        nest.for_each(|from, to| expected[to] = source[from]);
         let start = Cursor { source: source.as_ptr(), destination: found.as_mut_ptr(), width: 1 };
-        // SAFETY: the plain version has just followed the route in buffers of these lengths.
-        unsafe { copy(&route, start) };
+        // SAFETY: the plain version has just followed the nest in buffers of these lengths.
+        unsafe { copy(&nest, start) };
         assert_eq!(found, expected, "rows of {length} bytes from byte {to}");
     }
 }
