@@ -7,7 +7,7 @@ use zarrkit::json::Json;
 use zarrkit::{DiffScope, Differ, ErrorKind, Node, Validator};
 
 use crate::call::Interruption;
-use crate::place::{Place, Threads};
+use crate::location::{PyLocation, Threads};
 
 /// These only read, so one that is slow to notice an interruption can be left to end by itself.
 const GRACE: Duration = Duration::from_millis(500);
@@ -15,13 +15,13 @@ const GRACE: Duration = Duration::from_millis(500);
 #[pyfunction]
 pub(crate) fn validate(
     py: Python<'_>,
-    place: Place,
+    location: PyLocation,
     threads: &Threads,
     data: bool,
     strict: bool,
     readers: Vec<String>,
 ) -> PyResult<String> {
-    let (location, interruption) = (place.location(&threads.0), Interruption::default());
+    let (location, interruption) = (location.location(&threads.0), Interruption::default());
     let validator = Validator::new(location).data(data).strict(strict).readers(readers);
     let validator = validator.on_progress(interruption.check());
     interruption.guard(py, GRACE, move || {
@@ -33,13 +33,13 @@ pub(crate) fn validate(
 #[pyfunction]
 pub(crate) fn diff(
     py: Python<'_>,
-    places: [Place; 2],
+    locations: [PyLocation; 2],
     threads: &Threads,
     scope: &str,
     tolerances: [f64; 2],
     examples: usize,
 ) -> PyResult<String> {
-    let [left, right] = places.map(|place| place.location(&threads.0));
+    let [left, right] = locations.map(|location| location.location(&threads.0));
     let scope = match scope {
         "values" => DiffScope::Values,
         "layout" => DiffScope::Layout,

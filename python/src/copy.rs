@@ -8,7 +8,7 @@ use pyo3::prelude::*;
 use zarrkit::{ChunkShape, Config, Copier, CopyPlan, CopyStage, Location};
 
 use crate::call::{Interruption, detached, exception};
-use crate::place::{Place, Threads};
+use crate::location::{PyLocation, Threads};
 
 /// A copy writes, so an interrupted one is waited for.
 const GRACE: Duration = Duration::MAX;
@@ -16,8 +16,8 @@ const GRACE: Duration = Duration::MAX;
 /// The `Settings` of `zarrkit/_copy.py`.
 #[derive(FromPyObject)]
 pub(crate) struct Settings {
-    source: Place,
-    destination: Place,
+    source: PyLocation,
+    destination: PyLocation,
     chunks: Option<Shape>,
     shards: Option<Shape>,
     compressor: Option<String>,
@@ -57,7 +57,7 @@ pub(crate) fn size(py: Python<'_>, text: &str) -> PyResult<u64> {
 
 impl Settings {
     fn prepare(&self, config: &Config) -> zarrkit::Result<(Copier, Location)> {
-        let Place { store, node, .. } = &self.source;
+        let PyLocation { store, node, .. } = &self.source;
         let is_npy = store.extension().is_some_and(|it| it.eq_ignore_ascii_case("npy"));
         let mut copier = match is_npy && store.is_file() && node.is_empty() {
             true => Copier::from_npy(store, config.clone())?,

@@ -12,9 +12,9 @@ use zarrkit::{Array, Format, Location, NodePath};
 
 use crate::buffer::Buffer;
 use crate::call::{detached, exception, raise};
-use crate::lent::Lent;
+use crate::location::Threads;
 use crate::node::{self, Node};
-use crate::place::Threads;
+use crate::python_store::PythonStore;
 use crate::store::Store;
 use crate::strings::Strings;
 
@@ -35,7 +35,7 @@ impl Described<'_> {
         let config = self.threads.get().0.clone();
         let location = match self.store.cast::<Store>() {
             Ok(store) => store.get().root.clone().with_config(config),
-            Err(_) => Location::new(Lent::new(&self.store)?).with_config(
+            Err(_) => Location::new(PythonStore::new(&self.store)?).with_config(
                 config.with_requests_in_flight(self.requests).with_index_cache_bytes(0),
             ),
         };

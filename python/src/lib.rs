@@ -6,9 +6,9 @@ mod chores;
 mod copy;
 mod data_type;
 mod elements;
-mod lent;
+mod location;
 mod node;
-mod place;
+mod python_store;
 mod store;
 mod strings;
 
@@ -32,8 +32,8 @@ mod native {
         command,
         copy::{Plan, Stages, size},
         elements::{read, write},
+        location::Threads,
         node::Node,
-        place::Threads,
         store::Store,
     };
 

@@ -5,7 +5,7 @@ use serde_json::json;
 use zarrkit::{Array, Group};
 
 use crate::call::detached;
-use crate::place::{Place, Threads};
+use crate::location::{PyLocation, Threads};
 
 #[pyclass(frozen, module = "zarrkit._native")]
 pub(crate) struct Node(pub(crate) Kind);
@@ -41,8 +41,8 @@ impl Node {
 #[pymethods]
 impl Node {
     #[new]
-    fn new(py: Python<'_>, place: Place, threads: &Threads) -> PyResult<Self> {
-        detached(py, || Self::checked(zarrkit::Node::open(place.location(&threads.0))?))
+    fn new(py: Python<'_>, location: PyLocation, threads: &Threads) -> PyResult<Self> {
+        detached(py, || Self::checked(zarrkit::Node::open(location.location(&threads.0))?))
     }
 
     fn child(&self, py: Python<'_>, path: &str) -> PyResult<Self> {

@@ -9,7 +9,7 @@ use zarrkit::store::{self, BlockingStore, Change, RemoteStore};
 use zarrkit::{FileStore, Location};
 
 use crate::call::{detached, exception};
-use crate::place::Place;
+use crate::location::PyLocation;
 
 /// An open store, whose connections and shard indexes outlast a call.
 #[pyclass(frozen, module = "zarrkit._native")]
@@ -33,8 +33,8 @@ impl Store {
     }
 
     #[staticmethod]
-    fn remote(py: Python<'_>, place: Place) -> PyResult<Self> {
-        let (url, options) = (place.store.to_string_lossy(), place.options());
+    fn remote(py: Python<'_>, location: PyLocation) -> PyResult<Self> {
+        let (url, options) = (location.store.to_string_lossy(), location.options());
         detached(py, || Ok(Self::new(BlockingStore::new(RemoteStore::new(&url, &options)?))))
     }
 

@@ -8,9 +8,9 @@ from zarr.abc.store import Store
 from zarr.core.buffer import NDBuffer
 
 from zarrkit import _native
+from zarrkit._adapter import StoreAdapter
 from zarrkit._batch import Item
 from zarrkit._errors import UnsupportedError
-from zarrkit._lender import Lender
 from zarrkit._types import Values
 
 
@@ -36,7 +36,7 @@ class Call:
 
     def document(self, name: str) -> bytes | None:
         """What is stored under this name in the array."""
-        value = (self.own or Lender(self.store, self.loop)).get(self.key(name))
+        value = (self.own or StoreAdapter(self.store, self.loop)).get(self.key(name))
         return None if value is None else bytes(value)
 
     def values(self, shape: tuple[int, ...]) -> Values:

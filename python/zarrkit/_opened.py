@@ -13,11 +13,11 @@ from zarr.codecs import ShardingCodec
 from zarr.core.config import config
 
 from zarrkit import _native
+from zarrkit._adapter import StoreAdapter
 from zarrkit._batch import Batch, Keys, combine
 from zarrkit._call import Call
 from zarrkit._errors import UnsupportedError
 from zarrkit._layout import Layout
-from zarrkit._lender import Lender
 from zarrkit._threads import budget
 from zarrkit._types import Values
 
@@ -26,7 +26,7 @@ from zarrkit._types import Values
 class Described:
     """An array, as `src/elements.rs` takes it."""
 
-    store: _native.Store | Lender
+    store: _native.Store | StoreAdapter
     path: str
     zarr_format: int
     document: str
@@ -49,7 +49,7 @@ class Opened:
             return combine(call.items, self.keys, call.drop_axes)
         return None
 
-    def describe(self, call: Call, batch: Batch, store: _native.Store | Lender) -> Described:
+    def describe(self, call: Call, batch: Batch, store: _native.Store | StoreAdapter) -> Described:
         document = self._document | {"shape": [axis.length for axis in batch.axes]}
         if "chunk_grid" in document:
             document["chunk_grid"] = batch.chunk_grid()

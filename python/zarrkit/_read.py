@@ -7,10 +7,10 @@ from zarr.abc.store import Store
 from zarr.storage import MemoryStore
 
 from zarrkit import _native, _stores, _takeover
+from zarrkit._adapter import StoreAdapter
 from zarrkit._batch import Batch
 from zarrkit._call import Call
 from zarrkit._elements import read_into
-from zarrkit._lender import Lender
 from zarrkit._opened import Opened
 from zarrkit._shards import SMALL_SHARD_BYTES, read_in_parts
 
@@ -21,21 +21,21 @@ def read(array: Opened, call: Call) -> None:
 
 
 def _decode(array: Opened, call: Call, batch: Batch | None) -> None:
-    def ours(store: _native.Store | Lender) -> None:
+    def ours(store: _native.Store | StoreAdapter) -> None:
         assert batch is not None
         described, out = array.describe(call, batch, store), call.values(batch.shape)
         read_into(described, batch.selection, array.dtype, out)
 
-    def lent(store: Store, has_ranges: bool = True) -> None:
-        with (lender := Lender(store, call.loop, has_ranges=has_ranges)).own_exceptions():
-            ours(lender)
+    def adapted(store: Store, has_ranges: bool = True) -> None:
+        with (adapter := StoreAdapter(store, call.loop, has_ranges=has_ranges)).own_exceptions():
+            ours(adapter)
 
     with array.unless_unsupported():
         if batch is not None:
             if call.own:
                 ours(call.own)
-            elif not (_has_large_shards(array, call) and read_in_parts(call.store, call.loop, lent)):
-                lent(call.store, has_ranges=False)
+            elif not (_has_large_shards(array, call) and read_in_parts(call.store, call.loop, adapted)):
+                adapted(call.store, has_ranges=False)
             return
     theirs = partial(_takeover.read, array.fallback, call)
     if not array.shard_depth:

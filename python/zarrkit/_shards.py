@@ -10,7 +10,7 @@ from zarr.core.common import concurrent_map
 from zarr.core.config import config
 from zarr.storage import LocalStore, MemoryStore, WrapperStore, ZipStore
 
-from zarrkit._lender import wait
+from zarrkit._adapter import wait
 from zarrkit._stores import unwrapped
 
 SMALL_SHARD_BYTES = 1 << 20

@@ -11,9 +11,9 @@ from zarr.core.common import concurrent_map
 from zarr.core.config import config
 from zarr.storage import MemoryStore, StorePath
 
+from zarrkit._adapter import wait
 from zarrkit._batch import Item, covers
 from zarrkit._call import Call
-from zarrkit._lender import wait
 
 
 def kept_if_empty(item: Item) -> Item:

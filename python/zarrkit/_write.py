@@ -3,12 +3,12 @@
 from dataclasses import replace
 
 from zarrkit import _stores, _takeover
+from zarrkit._adapter import StoreAdapter
 from zarrkit._batch import Batch, Item, covers
 from zarrkit._call import Call
 from zarrkit._elements import write_from
 from zarrkit._errors import Error, InvalidError, UnsupportedError
 from zarrkit._layout import Grid
-from zarrkit._lender import Lender
 from zarrkit._locks import writing
 from zarrkit._opened import Opened
 
@@ -44,8 +44,8 @@ def _encode(array: Opened, call: Call, batch: Batch | None) -> None:
 
 
 def _encode_batch(array: Opened, call: Call, batch: Batch) -> None:
-    lender = Lender(call.store, call.loop)
-    described = array.describe(call, batch, call.own or lender)
+    adapter = StoreAdapter(call.store, call.loop)
+    described = array.describe(call, batch, call.own or adapter)
     values = call.values(batch.shape if call.buffer.shape else ())
     arguments = batch.selection, array.dtype, values, call.items[0][1].config.write_empty_chunks
     if call.own and not call.own.is_remote:
@@ -57,7 +57,7 @@ def _encode_batch(array: Opened, call: Call, batch: Batch) -> None:
                 raise
         # It may only understand the metadata in another way than zarr-python, which has the last word.
         array.layout.check(call, batch)
-    with lender.own_exceptions():
+    with adapter.own_exceptions():
         write_from(described, *arguments)
 
 

@@ -21,7 +21,7 @@ impl Threads {
 
 /// A `zarrkit.Location`.
 #[derive(FromPyObject)]
-pub(crate) struct Place {
+pub(crate) struct PyLocation {
     pub(crate) store: PathBuf,
     pub(crate) node: String,
     anonymous: bool,
@@ -33,7 +33,7 @@ pub(crate) struct Place {
     timeout: Option<f64>,
 }
 
-impl Place {
+impl PyLocation {
     pub(crate) fn options(&self) -> RemoteOptions {
         let options = RemoteOptions::default()
             .with_anonymous(self.anonymous)

@@ -33,8 +33,8 @@ def wait[T](loop: asyncio.AbstractEventLoop, work: Coroutine[Any, Any, T]) -> T:
     return result[0]
 
 
-class Lender:
-    """Hands over the bytes of one array in any store, to zarrkit's threads. See `src/lent.rs`."""
+class StoreAdapter:
+    """Hands over the bytes of one array in any store, to zarrkit's threads. See `src/python_store.rs`."""
 
     def __init__(self, store: Store, loop: asyncio.AbstractEventLoop, *, has_ranges: bool = False) -> None:
         self._store, self._loop = store, loop

@@ -1,4 +1,4 @@
-//! A store that is a Python object, and hands over its bytes. See `zarrkit/_lender.py`.
+//! A store that is a Python object, and hands over its bytes. See `zarrkit/_adapter.py`.
 
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
@@ -14,37 +14,37 @@ use crate::buffer::Buffer;
 const ASSUMED_SIZE: u64 = 1 << 62;
 
 #[derive(Debug)]
-pub(crate) struct Lent {
-    lender: Py<PyAny>,
+pub(crate) struct PythonStore {
+    adapter: Py<PyAny>,
     is_remote: bool,
     has_ranges: bool,
 }
 
-impl Lent {
-    pub(crate) fn new(lender: &Bound<'_, PyAny>) -> PyResult<Self> {
-        let is_remote = lender.getattr("is_remote")?.extract()?;
-        let has_ranges = lender.getattr("has_ranges")?.extract()?;
-        Ok(Self { lender: lender.clone().unbind(), is_remote, has_ranges })
+impl PythonStore {
+    pub(crate) fn new(adapter: &Bound<'_, PyAny>) -> PyResult<Self> {
+        let is_remote = adapter.getattr("is_remote")?.extract()?;
+        let has_ranges = adapter.getattr("has_ranges")?.extract()?;
+        Ok(Self { adapter: adapter.clone().unbind(), is_remote, has_ranges })
     }
 
-    /// The lender keeps the exception itself, to raise in place of this error.
+    /// The adapter keeps the exception itself, to raise in place of this error.
     fn ask<T>(&self, key: &str, call: impl FnOnce(&Bound<'_, PyAny>) -> PyResult<T>) -> Result<T> {
         let failure = |cause: &str| Error::new(ErrorKind::Io, key, zarrkit::json::escape(cause));
         let ask =
-            |py: Python<'_>| call(self.lender.bind(py)).map_err(|it| failure(&it.to_string()));
+            |py: Python<'_>| call(self.adapter.bind(py)).map_err(|it| failure(&it.to_string()));
         Python::try_attach(ask).unwrap_or_else(|| Err(failure("Python is shutting down")))
     }
 
     /// `range` is empty for the whole value, and otherwise a suffix's length or a span's ends.
     fn bytes(&self, key: &str, range: &[u64]) -> Result<Option<Bytes>> {
-        self.ask(key, |lender| {
-            let value = lender.call_method1("get", (key, range))?;
+        self.ask(key, |adapter| {
+            let value = adapter.call_method1("get", (key, range))?;
             (!value.is_none()).then(|| Buffer::new(&value).map(Bytes::from_owner)).transpose()
         })
     }
 }
 
-impl Store for Lent {
+impl Store for PythonStore {
     fn get(&self, key: &str) -> Result<Option<Bytes>> {
         self.bytes(key, &[])
     }
@@ -67,17 +67,17 @@ impl Store for Lent {
     }
 
     fn put(&self, key: &str, parts: &[&[u8]]) -> Result<()> {
-        self.ask(key, |lender| {
+        self.ask(key, |adapter| {
             let value = match parts {
-                [only] => PyBytes::new(lender.py(), only),
-                _ => PyBytes::new(lender.py(), &parts.concat()),
+                [only] => PyBytes::new(adapter.py(), only),
+                _ => PyBytes::new(adapter.py(), &parts.concat()),
             };
-            lender.call_method1("set", (key, value)).map(drop)
+            adapter.call_method1("set", (key, value)).map(drop)
         })
     }
 
     fn delete(&self, key: &str) -> Result<()> {
-        self.ask(key, |lender| lender.call_method1("delete", (key,)).map(drop))
+        self.ask(key, |adapter| adapter.call_method1("delete", (key,)).map(drop))
     }
 
     fn capabilities(&self) -> Capabilities {
