@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::{Arc, Mutex};
 
+use crate::uploads::Uploads;
 use crate::{Message, Server};
 
 /// Small, so that every listing of any size has several pages.
@@ -11,22 +12,30 @@ const PAGE: usize = 3;
 
 /// The objects of a bucket named `bucket`, in memory. Clones share them.
 #[derive(Clone, Debug, Default)]
-pub struct Bucket(Arc<Mutex<BTreeMap<String, Message>>>);
+pub struct Bucket {
+    objects: Arc<Mutex<BTreeMap<String, Message>>>,
+    uploads: Arc<Mutex<Uploads>>,
+}
 
 impl Bucket {
     /// Stores an object.
     pub fn insert(&self, key: &str, value: impl Into<Vec<u8>>) {
-        self.0.lock().unwrap().insert(key.into(), object(value.into()));
+        self.objects.lock().unwrap().insert(key.into(), object(value.into()));
     }
 
     /// An object's bytes.
     pub fn get(&self, key: &str) -> Option<Vec<u8>> {
-        self.0.lock().unwrap().get(key).map(|object| object.body.clone())
+        self.objects.lock().unwrap().get(key).map(|object| object.body.clone())
     }
 
     /// Every key, in order.
     pub fn keys(&self) -> Vec<String> {
-        self.0.lock().unwrap().keys().cloned().collect()
+        self.objects.lock().unwrap().keys().cloned().collect()
+    }
+
+    /// How many multipart uploads are neither completed nor aborted.
+    pub fn open_uploads(&self) -> usize {
+        self.uploads.lock().unwrap().count()
     }
 
     /// Starts a server that answers faithfully.
@@ -37,7 +46,7 @@ impl Bucket {
 
     /// Carries out a request.
     pub fn answer(&self, request: Message) -> Message {
-        let mut objects = self.0.lock().unwrap();
+        let mut objects = self.objects.lock().unwrap();
         let path = request.path();
         let Some(key) = path.strip_prefix("/bucket/") else {
             return match path.as_str() {
@@ -45,6 +54,10 @@ impl Bucket {
                 _ => Message::error(404, "NoSuchBucket"),
             };
         };
+        if request.parameter("uploads").or(request.parameter("uploadId")).is_some() {
+            let store = |value| _ = objects.insert(key.into(), object(value));
+            return self.uploads.lock().unwrap().answer(request, store);
+        }
         match (request.method(), objects.get(key)) {
             ("GET" | "HEAD", Some(object)) => part(object, request.header("range")),
             ("GET" | "HEAD", None) => Message::error(404, "NoSuchKey"),

@@ -4,8 +4,9 @@ mod bucket;
 mod message;
 mod proxy;
 mod server;
+mod uploads;
 
 pub use bucket::Bucket;
 pub use message::Message;
-pub use proxy::{Fault, Proxy, send};
+pub use proxy::{Fault, Proxy, forward, send};
 pub use server::{Reply, Server};

@@ -119,7 +119,8 @@ pub fn send(server: SocketAddr, request: &str) -> io::Result<Message> {
     Message::read(&mut BufReader::new(connection), true)
 }
 
-fn forward(upstream: SocketAddr, request: &Message) -> io::Result<Message> {
+/// Passes a request on to another server.
+pub fn forward(upstream: SocketAddr, request: &Message) -> io::Result<Message> {
     thread_local! {
         /// Each client's connection has a thread, and so a connection upstream, to itself.
         static KEPT: RefCell<Option<BufReader<TcpStream>>> = const { RefCell::new(None) };

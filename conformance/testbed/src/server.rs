@@ -1,8 +1,9 @@
-//! A server with a thread for each connection.
+//! A server with a thread to listen, and one for each connection. All are named `testbed`.
 
 use std::collections::BTreeSet;
 use std::io::{self, BufReader, Write};
 use std::net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::thread;
 
@@ -38,18 +39,21 @@ impl From<Message> for Reply {
 pub struct Server {
     address: SocketAddr,
     log: Arc<Mutex<Vec<Message>>>,
+    connections: Arc<AtomicUsize>,
 }
 
 impl Server {
     /// Starts a server that does what `answer` says.
     pub fn start<R: Into<Reply>>(answer: impl Fn(Message) -> R + Send + Sync + 'static) -> Self {
         let (listener, address) = listen();
-        let server = Self { address, log: Arc::default() };
+        let server = Self { address, log: Arc::default(), connections: Arc::default() };
+        let connections = Arc::clone(&server.connections);
         let (log, answer) = (Arc::downgrade(&server.log), Arc::new(answer));
-        thread::spawn(move || {
+        spawn(move || {
             for connection in listener.incoming().flatten().take_while(|_| log.strong_count() > 0) {
+                connections.fetch_add(1, Relaxed);
                 let (log, answer) = (log.clone(), Arc::clone(&answer));
-                thread::spawn(move || {
+                spawn(move || {
                     serve(&connection, |request| {
                         let Some(log) = log.upgrade() else { return Reply::Close };
                         log.lock().unwrap().push(request.without_body());
@@ -72,6 +76,11 @@ impl Server {
         format!("http://{}{path}", self.address)
     }
 
+    /// How many connections it has accepted.
+    pub fn connections(&self) -> usize {
+        self.connections.load(Relaxed)
+    }
+
     /// The requests since the last call, without their bodies.
     pub fn take_requests(&self) -> Vec<Message> {
         std::mem::take(&mut self.log.lock().unwrap())
@@ -84,6 +93,11 @@ impl Drop for Server {
         // Wakes the listener, to find that the log is gone.
         _ = TcpStream::connect(self.address);
     }
+}
+
+/// The name lets a test that counts a client's threads leave these out.
+fn spawn<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) {
+    thread::Builder::new().name("testbed".into()).spawn(work).expect("another thread");
 }
 
 /// No two servers of a process have one address, since a client may remember what it found there.

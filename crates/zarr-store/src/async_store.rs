@@ -93,7 +93,8 @@ pub trait AsyncStore: Debug + Send + Sync + 'static {
 
     /// As [`put`](Self::put), with a value that need not be in memory. The default reads all of it.
     ///
-    /// Reads of `value` may block, and may come from any thread, several at once.
+    /// Reads of `value` may block, and may come from any thread, several at once. If one fails, its
+    /// error is returned as it is.
     fn put_from<'a>(&'a self, key: &'a str, value: Arc<dyn Blob>) -> StoreFuture<'a, ()> {
         Box::pin(async move { self.put(key, value.read_all()?.into_owned().into()).await })
     }

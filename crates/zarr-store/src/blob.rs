@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::fmt;
+use std::ops::Range;
 
 use crate::{Bytes, Error, ErrorKind, Result};
 
@@ -24,12 +25,10 @@ pub trait Blob: Send + Sync {
 
     /// The whole value, which is read unless it is already in memory.
     fn read_all(&self) -> Result<Cow<'_, [u8]>> {
-        if let Some(bytes) = self.as_bytes() {
-            return Ok(bytes.into());
+        match self.as_bytes() {
+            Some(bytes) => Ok(bytes.into()),
+            None => read_range(self, 0..self.size()).map(Cow::from),
         }
-        let mut value = allocate("", self.size())?;
-        value.resize(self.size() as usize, 0);
-        self.read_at(0, &mut value).map(|()| value.into())
     }
 }
 
@@ -67,6 +66,13 @@ impl Blob for MemoryBlob {
     fn as_bytes(&self) -> Option<&[u8]> {
         Some(&self.bytes)
     }
+}
+
+pub(crate) fn read_range(blob: &(impl Blob + ?Sized), range: Range<u64>) -> Result<Vec<u8>> {
+    let length = range.end - range.start;
+    let mut bytes = allocate("", length)?;
+    bytes.resize(length as usize, 0);
+    blob.read_at(range.start, &mut bytes).map(|()| bytes)
 }
 
 pub(crate) fn check_range(key: &str, size: u64, offset: u64, length: usize) -> Result<()> {

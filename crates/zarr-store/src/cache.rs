@@ -29,25 +29,20 @@ const OVERHEAD: u64 = 256;
 pub struct CacheStore<S> {
     store: S,
     capacity: u64,
-    max_age: Duration,
+    max_age: Option<Duration>,
     contents: Mutex<Contents>,
 }
 
 impl<S: AsyncStore> CacheStore<S> {
     /// Keeps up to `capacity` bytes, counting keys and bookkeeping.
     pub fn new(store: S, capacity: u64) -> Self {
-        Self { store, capacity, max_age: Duration::MAX, contents: Mutex::default() }
+        Self { store, capacity, max_age: None, contents: Mutex::default() }
     }
 
     /// Sets how long an answer is good for. The default is for ever.
     #[must_use]
     pub fn with_max_age(self, max_age: Duration) -> Self {
-        Self { max_age, ..self }
-    }
-
-    /// How many bytes of the capacity are in use.
-    pub fn used(&self) -> u64 {
-        self.contents().used
+        Self { max_age: Some(max_age), ..self }
     }
 
     /// Forgets everything.
@@ -98,7 +93,7 @@ impl<S: AsyncStore> AsyncStore for CacheStore<S> {
         Box::pin(async move {
             let invalidations = {
                 let mut contents = self.contents();
-                if let Some(answer) = contents.find(key, &request, self.max_age) {
+                if let Some(answer) = contents.find(key, &request) {
                     return Ok(answer);
                 }
                 contents.invalidations
@@ -108,7 +103,9 @@ impl<S: AsyncStore> AsyncStore for CacheStore<S> {
             match &outcome {
                 // A write that ended meanwhile may have outdated the answer.
                 Ok(answer) if contents.invalidations == invalidations => {
-                    contents.insert(key, answer, self.capacity);
+                    // WebAssembly has no clock, so it is read only where an age is set.
+                    let expiry = self.max_age.and_then(|age| Instant::now().checked_add(age));
+                    contents.insert(key, answer, expiry, self.capacity);
                 }
                 Err(error) if error.kind() != ErrorKind::Changed => {}
                 _ => contents.forget(key, false),
@@ -187,12 +184,12 @@ struct Contents {
 struct Piece {
     answer: Option<Fetched>,
     cost: u64,
-    came: Instant,
+    expiry: Option<Instant>,
     last_use: u64,
 }
 
 impl Contents {
-    fn find(&mut self, key: &str, request: &Fetch, max_age: Duration) -> Option<Option<Fetched>> {
+    fn find(&mut self, key: &str, request: &Fetch) -> Option<Option<Fetched>> {
         let key: Arc<str> = key.into();
         let (first, any) = self.first_of(&key).filter(|_| !request.is_fresh())?;
         let version = any.answer.as_ref().and_then(Fetched::version);
@@ -204,7 +201,7 @@ impl Contents {
         let (position, piece) =
             self.pieces.range_mut((key.clone(), 0)..=(key, start)).next_back()?;
         let covers = |found: &Fetched| found.offset() + found.bytes().len() as u64 >= wanted.end;
-        if piece.came.elapsed() >= max_age
+        if piece.expiry.is_some_and(|expiry| Instant::now() >= expiry)
             || !(wanted.is_empty() || piece.answer.as_ref().is_some_and(covers))
         {
             return None;
@@ -215,7 +212,13 @@ impl Contents {
         Some(piece.answer.clone())
     }
 
-    fn insert(&mut self, key: &str, answer: &Option<Fetched>, capacity: u64) {
+    fn insert(
+        &mut self,
+        key: &str,
+        answer: &Option<Fetched>,
+        expiry: Option<Instant>,
+        capacity: u64,
+    ) {
         let position: Position = (key.into(), answer.as_ref().map_or(0, Fetched::offset));
         let version = answer.as_ref().and_then(Fetched::version);
         let is_part = answer.as_ref().is_some_and(|found| !found.is_whole());
@@ -238,8 +241,7 @@ impl Contents {
         self.uses += 1;
         self.used += cost;
         self.by_last_use.insert(self.uses, position.clone());
-        let piece =
-            Piece { answer: answer.clone(), cost, came: Instant::now(), last_use: self.uses };
+        let piece = Piece { answer: answer.clone(), cost, expiry, last_use: self.uses };
         self.pieces.insert(position, piece);
     }
 

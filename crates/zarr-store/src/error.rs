@@ -1,12 +1,13 @@
 //! What can go wrong in a store.
 
-use std::{fmt, io, sync::Arc};
+use std::{io, sync::Arc};
 
 /// The result of a store operation.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// A failed store operation. It displays as one sentence that names the key and the cause.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{}{}", key_label(&.0.key), .0.message)]
 pub struct Error(Arc<Details>);
 
 #[derive(Debug)]
@@ -89,13 +90,6 @@ impl Error {
     }
 }
 
-impl fmt::Display for Error {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.key() {
-            "" => f.write_str(self.message()),
-            key => write!(f, "key {key:?}: {}", self.message()),
-        }
-    }
+fn key_label(key: &str) -> String {
+    if key.is_empty() { String::new() } else { format!("key {key:?}: ") }
 }
-
-impl std::error::Error for Error {}

@@ -2,9 +2,9 @@
 
 use std::{collections::BTreeMap, ops::Bound};
 
-use crate::{Result, Store};
+use crate::Result;
 
-/// A key found by [`Store::list`] or [`Store::walk`].
+/// A key found by [`Store::list`](crate::Store::list) or [`Store::walk`](crate::Store::walk).
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Entry {
     key: String,
@@ -40,7 +40,7 @@ impl Entry {
         last_name(&self.key)
     }
 
-    /// The size of the value, if listing told it for free. Otherwise ask [`Store::size`].
+    /// The size of the value, if listing told it for free. Otherwise ask [`Store::size`](crate::Store::size).
     pub fn size(&self) -> Option<u64> {
         self.size
     }
@@ -86,6 +86,11 @@ impl Listing {
         self.entries.is_empty() && self.prefixes.is_empty()
     }
 
+    /// Its keys and its prefixes.
+    pub(crate) fn into_parts(self) -> (Vec<Entry>, Vec<String>) {
+        (self.entries, self.prefixes)
+    }
+
     /// One level of a sorted map, in time that does not grow with the keys further down.
     pub(crate) fn of_map<V>(map: &BTreeMap<String, V>, folder: &str, size: fn(&V) -> u64) -> Self {
         let from = |start: &str| map.range::<str, _>((Bound::Included(start), Bound::Unbounded));
@@ -110,25 +115,5 @@ fn last_name(key: &str) -> &str {
     key.rsplit_once('/').map_or(key, |(_, name)| name)
 }
 
-/// Every key under a prefix, from [`Store::walk`].
+/// Every key under a prefix, from [`Store::walk`](crate::Store::walk).
 pub type Walk<'a> = Box<dyn Iterator<Item = Result<Entry>> + Send + 'a>;
-
-/// Walks depth first, listing each folder only when its turn comes.
-pub(crate) fn walk<'a, S: Store + ?Sized>(store: &'a S, prefix: &str) -> Walk<'a> {
-    let mut folders = vec![prefix.to_owned()];
-    let mut entries = Vec::new().into_iter();
-    Box::new(std::iter::from_fn(move || {
-        loop {
-            if let Some(entry) = entries.next() {
-                return Some(Ok(entry));
-            }
-            match store.list(&folders.pop()?) {
-                Ok(listing) => {
-                    entries = listing.entries.into_iter();
-                    folders.extend(listing.prefixes.into_iter().rev());
-                }
-                Err(error) => return Some(Err(error)),
-            }
-        }
-    }))
-}

@@ -79,7 +79,12 @@ pub trait Store: Debug + Send + Sync + 'static {
     /// Within that reach, a [`put`](Self::put) or a [`delete`](Self::delete) comes before an update
     /// or after it, and so is never undone by one that read the value earlier.
     fn update(&self, key: &str, change: &mut dyn FnMut(Option<&[u8]>) -> Change) -> Result<()> {
-        read_modify_write(self, key, change)
+        let change = change(self.get(key)?.as_deref());
+        match change {
+            Change::Put(value) => self.put(key, &[&value]),
+            Change::Delete => self.delete(key),
+            Change::Keep => Ok(()),
+        }
     }
 
     /// Lists the keys and prefixes directly under `prefix`. An unused prefix has none.
@@ -91,7 +96,19 @@ pub trait Store: Debug + Send + Sync + 'static {
 
     /// Yields every key under `prefix`, at any depth, in no particular order.
     fn walk(&self, prefix: &str) -> Walk<'_> {
-        crate::listing::walk(self, prefix)
+        let (mut entries, mut folders) = (Vec::new().into_iter(), vec![prefix.to_owned()]);
+        // Depth first, listing each folder only when its turn comes.
+        Box::new(std::iter::from_fn(move || {
+            while entries.as_slice().is_empty() {
+                let (found, below) = match self.list(&folders.pop()?) {
+                    Ok(listing) => listing.into_parts(),
+                    Err(error) => return Some(Err(error)),
+                };
+                entries = found.into_iter();
+                folders.extend(below.into_iter().rev());
+            }
+            entries.next().map(Ok)
+        }))
     }
 
     /// Removes every key under `prefix`. This is not atomic.
@@ -135,20 +152,6 @@ pub(crate) fn read_only(key: &str) -> Error {
 
 pub(crate) fn cannot_list(prefix: &str) -> Error {
     Error::new(ErrorKind::Unsupported, prefix, "the store cannot list its keys")
-}
-
-/// An update with no protection of its own from other writers.
-fn read_modify_write<S: Store + ?Sized>(
-    store: &S,
-    key: &str,
-    change: &mut dyn FnMut(Option<&[u8]>) -> Change,
-) -> Result<()> {
-    let change = change(store.get(key)?.as_deref());
-    match change {
-        Change::Put(value) => store.put(key, &[&value]),
-        Change::Delete => store.delete(key),
-        Change::Keep => Ok(()),
-    }
 }
 
 macro_rules! forward_through {

@@ -37,7 +37,7 @@ pub(super) fn walk<'a>(store: &'a FileStore, prefix: &str) -> Walk<'a> {
                     }
                 }
                 Some(Step::Continue(folder, mut children)) => {
-                    let page = list(store.root(), &folder, children.by_ref().take(PAGE));
+                    let page = list(&store.root, &folder, children.by_ref().take(PAGE));
                     let page = page.map_err(|error| Error::io(&folder, "list", error))?;
                     if children.peek().is_some() {
                         steps.push(Step::Continue(folder, children));

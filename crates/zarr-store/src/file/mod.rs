@@ -76,13 +76,13 @@ impl FileStore {
         Self { durable, ..self }
     }
 
-    /// The store's directory, as an absolute path.
-    pub fn root(&self) -> &Path {
-        &self.root
-    }
-
-    /// Whether a file of this name is a write in progress, or was left by a killed one.
-    #[doc(hidden)]
+    /// Whether a file of this name is a write in progress, or was left by a killed one. Such a file
+    /// is no key, so a program that reads the directory by itself should pass over it.
+    ///
+    /// ```
+    /// assert!(zarr_store::FileStore::is_temporary(".zarrkit-3f9a.partial"));
+    /// assert!(!zarr_store::FileStore::is_temporary("zarr.json"));
+    /// ```
     pub fn is_temporary(name: &str) -> bool {
         write::is_temporary(name)
     }

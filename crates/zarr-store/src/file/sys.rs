@@ -73,12 +73,29 @@ mod imp {
     }
 }
 
-#[cfg(windows)]
+/// Windows, and targets such as WebAssembly, where opening any file fails.
+#[cfg(not(unix))]
 mod imp {
     use std::fs::{File, Metadata, OpenOptions};
     use std::io;
+    #[cfg(windows)]
     use std::os::windows::fs::FileExt;
     use std::path::Path;
+
+    #[cfg(not(windows))]
+    trait FileExt {
+        fn seek_read(&self, _: &mut [u8], _: u64) -> io::Result<usize> {
+            Err(io::ErrorKind::Unsupported.into())
+        }
+
+        #[cfg(feature = "zip")]
+        fn seek_write(&self, _: &[u8], _: u64) -> io::Result<usize> {
+            Err(io::ErrorKind::Unsupported.into())
+        }
+    }
+
+    #[cfg(not(windows))]
+    impl FileExt for File {}
 
     pub(crate) fn open(path: &Path, options: &mut OpenOptions) -> io::Result<File> {
         options.open(path)

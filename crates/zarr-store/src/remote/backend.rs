@@ -3,22 +3,32 @@
 use std::sync::Arc;
 
 use object_store::list::PaginatedListStore;
+use object_store::multipart::MultipartStore;
 use object_store::{ObjectStore, RetryConfig};
 
-use super::place::{Place, Service};
+use super::store_url::{Service, StoreUrl};
 use super::transport::Transport;
 use super::variables::Variables;
 
 #[derive(Clone)]
 pub(super) struct Backend {
     pub(super) objects: Arc<dyn ObjectStore>,
-    pub(super) listing: Option<Arc<dyn PaginatedListStore>>,
+    /// `None` for a web server.
+    bucket: Option<Arc<dyn Bucket>>,
 }
 
+pub(super) trait Bucket: PaginatedListStore + MultipartStore {}
+
+impl<T: PaginatedListStore + MultipartStore> Bucket for T {}
+
 impl Backend {
+    pub(super) fn bucket(&self) -> &dyn Bucket {
+        self.bucket.as_deref().expect("a web server is neither listed nor written to")
+    }
+
     #[cfg_attr(not(all(feature = "s3", feature = "gcs", feature = "azure")), allow(unused))]
     pub(super) fn new(
-        place: &Place,
+        url: &StoreUrl,
         variables: &Variables,
         anonymous: bool,
         transport: Transport,
@@ -34,17 +44,17 @@ impl Backend {
                     builder = builder.with_config(name, value);
                 }
                 let builder = if anonymous { builder.with_skip_signature(true) } else { builder };
-                let builder = builder.with_url(&place.base).with_retry(retry);
+                let builder = builder.with_url(&url.base).with_retry(retry);
                 let store = Arc::new(builder.with_http_connector(transport).build()?);
-                Ok(Self { objects: store.clone(), listing: Some(store) })
+                Ok(Self { objects: store.clone(), bucket: Some(store) })
             }};
         }
-        match place.service {
+        match url.service {
             #[cfg(feature = "http")]
             Service::Web => {
-                let builder = object_store::http::HttpBuilder::new().with_url(&place.base);
+                let builder = object_store::http::HttpBuilder::new().with_url(&url.base);
                 let store = builder.with_retry(retry).with_http_connector(transport).build()?;
-                Ok(Self { objects: Arc::new(store), listing: None })
+                Ok(Self { objects: Arc::new(store), bucket: None })
             }
             #[cfg(feature = "s3")]
             Service::S3 => {
@@ -54,7 +64,7 @@ impl Backend {
                     .with_disable_bulk_delete(true)
                     .with_credentials(credentials.clone());
                 let mut variables = variables.clone();
-                let bucket = place.base.trim_start_matches("s3://");
+                let bucket = url.base.trim_start_matches("s3://");
                 if let Some(endpoint) = credentials.settings().virtual_host(&variables, bucket) {
                     variables.set("AWS_ENDPOINT_URL_S3", &endpoint);
                     variables.set("AWS_VIRTUAL_HOSTED_STYLE_REQUEST", "true");

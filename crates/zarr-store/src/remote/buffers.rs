@@ -14,9 +14,9 @@ const KEPT_BYTES: usize = 32 << 20;
 
 /// The lock is only ever tried, so a forked child cannot hang on it.
 #[derive(Clone, Default)]
-pub(super) struct Buffers(Arc<Mutex<Vec<Vec<u8>>>>);
+pub(super) struct BufferPool(Arc<Mutex<Vec<Vec<u8>>>>);
 
-impl Buffers {
+impl BufferPool {
     /// An empty buffer. If `length` is worth it, it has room for that, and at most a quarter more.
     pub(super) fn take(&self, length: u64) -> Vec<u8> {
         let Some(length) = length.try_into().ok().filter(|length| WORTH_KEEPING.contains(length))
@@ -33,30 +33,30 @@ impl Buffers {
     }
 
     /// The body in `buffer`, which comes back here when the last part of it is dropped.
-    pub(super) fn lend(&self, mut buffer: Vec<u8>) -> Bytes {
+    pub(super) fn freeze(&self, mut buffer: Vec<u8>) -> Bytes {
         if !WORTH_KEEPING.contains(&buffer.capacity()) {
             buffer.shrink_to_fit();
             return buffer.into();
         }
-        Bytes::from_owner(Loan { buffer, home: Arc::downgrade(&self.0) })
+        Bytes::from_owner(PooledBuffer { buffer, pool: Arc::downgrade(&self.0) })
     }
 }
 
-struct Loan {
+struct PooledBuffer {
     buffer: Vec<u8>,
-    home: Weak<Mutex<Vec<Vec<u8>>>>,
+    pool: Weak<Mutex<Vec<Vec<u8>>>>,
 }
 
-impl AsRef<[u8]> for Loan {
+impl AsRef<[u8]> for PooledBuffer {
     fn as_ref(&self) -> &[u8] {
         &self.buffer
     }
 }
 
-impl Drop for Loan {
+impl Drop for PooledBuffer {
     fn drop(&mut self) {
-        let Some(home) = self.home.upgrade() else { return };
-        let Ok(mut kept) = home.try_lock() else { return };
+        let Some(pool) = self.pool.upgrade() else { return };
+        let Ok(mut kept) = pool.try_lock() else { return };
         self.buffer.clear();
         kept.push(std::mem::take(&mut self.buffer));
         while kept.iter().map(Vec::capacity).sum::<usize>() > KEPT_BYTES {
@@ -67,15 +67,15 @@ impl Drop for Loan {
 
 #[test]
 fn a_buffer_comes_back_empty_once_its_last_part_is_dropped() {
-    let buffers = Buffers::default();
+    let buffers = BufferPool::default();
     let mut buffer = buffers.take(100_000);
     buffer.resize(100_000, 7);
-    let (place, part) = (buffer.as_ptr(), buffers.lend(buffer).slice(5..8));
+    let (address, part) = (buffer.as_ptr(), buffers.freeze(buffer).slice(5..8));
     let meanwhile = buffers.take(100_000);
-    assert_ne!(meanwhile.as_ptr(), place);
+    assert_ne!(meanwhile.as_ptr(), address);
     assert_eq!(part, [7; 3][..]);
 
     drop(part);
     let again = buffers.take(110_000);
-    assert_eq!((again.as_ptr(), again.len()), (place, 0));
+    assert_eq!((again.as_ptr(), again.len()), (address, 0));
 }

@@ -7,8 +7,8 @@ use std::time::Duration;
 use super::RemoteOptions;
 use super::backend::Backend;
 use super::failure::{Failure, root_cause};
-use super::impostors::Impostors;
-use super::place::{Place, Service};
+use super::origin::OriginCheck;
+use super::store_url::{Service, StoreUrl};
 use super::transport::{Response, Transport, header, observe};
 use super::variables::{Variables, is_region};
 use crate::ErrorKind;
@@ -16,25 +16,25 @@ use crate::ErrorKind;
 const FIRST_PAUSE: Duration = Duration::from_millis(50);
 const LONGEST_PAUSE: Duration = Duration::from_secs(5);
 /// A server that has never answered is more likely misspelt than busy.
-const RETRIES_OF_A_STRANGER: u32 = 2;
+const RETRIES_BEFORE_FIRST_ANSWER: u32 = 2;
 
-/// One process's way to a store. Its futures run on the store's own runtime.
+/// One process's way to a store. Its futures run on the I/O runtime.
 pub(super) struct Client {
-    pub(super) place: Arc<Place>,
+    pub(super) url: Arc<StoreUrl>,
     pub(super) options: RemoteOptions,
     connector: Connector,
     backend: RwLock<(Variables, Backend)>,
     has_answered: AtomicBool,
-    impostors: Impostors,
+    origin: OriginCheck,
 }
 
 impl Client {
     /// `options` has all of the variables, the environment's included.
-    pub(super) fn new(place: Arc<Place>, options: RemoteOptions) -> Result<Self, Failure> {
-        let connector = Connector::new(place.clone(), &options)?;
-        let backend = connector.connect(&place, &options, options.variables.clone())?.into();
-        let impostors = Impostors::default();
-        Ok(Self { place, options, connector, backend, has_answered: false.into(), impostors })
+    pub(super) fn new(url: Arc<StoreUrl>, options: RemoteOptions) -> Result<Self, Failure> {
+        let connector = Connector::new(url.clone(), &options)?;
+        let backend = connector.connect(&url, &options, options.variables.clone())?.into();
+        let origin = OriginCheck::default();
+        Ok(Self { url, options, connector, backend, has_answered: false.into(), origin })
     }
 
     /// Makes one request. If its status is a success, gives the response and what `object_store`
@@ -43,7 +43,7 @@ impl Client {
         &self,
         call: impl Fn(Backend) -> F,
     ) -> Result<(Response, object_store::Result<T>), Failure> {
-        let mut may_move = self.place.service == Service::S3;
+        let mut may_move = self.url.service == Service::S3;
         loop {
             let backend = self.backend.read().unwrap_or_else(PoisonError::into_inner).1.clone();
             let (parsed, exchange) = observe(call(backend)).await;
@@ -52,8 +52,8 @@ impl Client {
             };
             let response = exchange?;
             self.has_answered.store(true, Relaxed);
-            if self.place.service != Service::Web {
-                self.impostors.check_is_from_bucket(&response)?;
+            if self.url.service != Service::Web {
+                self.origin.check_is_from_bucket(&response)?;
             }
             match (response.status().as_u16(), header(&response, "x-amz-bucket-region")) {
                 (200..=299, _) => return Ok((response, parsed)),
@@ -67,7 +67,7 @@ impl Client {
     }
 
     /// Makes attempts until one succeeds. Only for requests that are safe to repeat.
-    pub(super) async fn persist<T, F: Future<Output = Result<T, Failure>>>(
+    pub(super) async fn retry<T, F: Future<Output = Result<T, Failure>>>(
         &self,
         attempt: impl Fn() -> F,
     ) -> Result<T, Failure> {
@@ -85,9 +85,11 @@ impl Client {
         if !failure.may_pass() {
             return Err(failure);
         }
-        let is_stranger = !self.has_answered.load(Relaxed)
+        let is_unknown = !self.has_answered.load(Relaxed)
             && matches!(failure, Failure::Unreachable(_) | Failure::Credentials(_));
-        if *retries >= self.options.retries || (is_stranger && *retries >= RETRIES_OF_A_STRANGER) {
+        if *retries >= self.options.retries
+            || (is_unknown && *retries >= RETRIES_BEFORE_FIRST_ANSWER)
+        {
             let message = match *retries {
                 0 => failure.to_string(),
                 _ => format!("after {} attempts, {failure}", *retries + 1),
@@ -116,7 +118,7 @@ impl Client {
         if backend.0.get("AWS_REGION") != Some(region) {
             let mut variables = backend.0.clone();
             variables.set("AWS_REGION", region);
-            *backend = self.connector.connect(&self.place, &self.options, variables)?;
+            *backend = self.connector.connect(&self.url, &self.options, variables)?;
         }
         Ok(())
     }
@@ -130,8 +132,8 @@ struct Connector {
 }
 
 impl Connector {
-    fn new(place: Arc<Place>, options: &RemoteOptions) -> Result<Self, Failure> {
-        let transport = Transport::new(place, options)
+    fn new(url: Arc<StoreUrl>, options: &RemoteOptions) -> Result<Self, Failure> {
+        let transport = Transport::new(url, options)
             .map_err(|error| Failure::Final(ErrorKind::Io, root_cause(&error)))?;
         Ok(Self {
             #[cfg(feature = "s3")]
@@ -144,12 +146,12 @@ impl Connector {
 
     fn connect(
         &self,
-        place: &Place,
+        url: &StoreUrl,
         options: &RemoteOptions,
         variables: Variables,
     ) -> Result<(Variables, Backend), Failure> {
         let backend = Backend::new(
-            place,
+            url,
             &variables,
             options.anonymous,
             self.transport.clone(),

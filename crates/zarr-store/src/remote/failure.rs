@@ -1,25 +1,34 @@
 //! Why a request failed, and whether to make it again.
 
-use std::fmt;
-
 use http::StatusCode;
 
 use super::transport::Response;
-use crate::ErrorKind;
+use crate::{Error, ErrorKind};
 
 /// Its text has no URL, and nothing of a response's body but an error code: both can hold secrets.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, thiserror::Error)]
 pub(super) enum Failure {
     /// No request was sent.
+    #[error("{0}")]
     Unreachable(String),
     /// No request was sent, for want of credentials.
+    #[error(
+        "no credentials were found ({0}); put them in the environment or a profile, or use \
+         anonymous mode for a public bucket"
+    )]
     Credentials(String),
     /// No sound response came, so the request may or may not have been carried out.
+    #[error("{0}")]
     Broken(String),
     /// The server said no, perhaps with a code such as `NoSuchKey`.
+    #[error("the server answered {0}{code}", code = in_parentheses(.1.as_deref()))]
     Status(StatusCode, Option<String>),
     /// Another attempt would end in the same way.
+    #[error("{1}")]
     Final(ErrorKind, String),
+    /// The blob that was to be stored could not be read.
+    #[error(transparent)]
+    Blob(Error),
 }
 
 impl Failure {
@@ -58,7 +67,7 @@ impl Failure {
                 self.status(),
                 (408 | 409 | 429 | 500 | 502..=504 | 520..=530, _) | (400, "RequestTimeout")
             ),
-            Self::Final(..) => false,
+            Self::Final(..) | Self::Blob(_) => false,
         }
     }
 
@@ -70,6 +79,7 @@ impl Failure {
     pub(super) fn kind(&self) -> ErrorKind {
         match (self, self.status().0) {
             (Self::Final(kind, _), _) => *kind,
+            (Self::Blob(error), _) => error.kind(),
             (Self::Credentials(_), _) | (_, 401 | 403) => ErrorKind::PermissionDenied,
             (_, 404) => ErrorKind::NotFound,
             (_, 405 | 501) => ErrorKind::Unsupported,
@@ -78,24 +88,9 @@ impl Failure {
     }
 }
 
-impl fmt::Display for Failure {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Unreachable(cause) | Self::Broken(cause) | Self::Final(_, cause) => {
-                f.write_str(cause)
-            }
-            Self::Credentials(cause) => write!(
-                f,
-                "no credentials were found ({cause}); put them in the environment or a profile, or \
-                 use anonymous mode for a public bucket"
-            ),
-            Self::Status(status, None) => write!(f, "the server answered {status}"),
-            Self::Status(status, Some(code)) => write!(f, "the server answered {status} ({code})"),
-        }
-    }
+fn in_parentheses(code: Option<&str>) -> String {
+    code.map(|code| format!(" ({code})")).unwrap_or_default()
 }
-
-impl std::error::Error for Failure {}
 
 /// The first line of the innermost cause, escaped. The outer ones add URLs.
 pub(super) fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {

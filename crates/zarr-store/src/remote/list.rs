@@ -15,7 +15,7 @@ use crate::{Entry, ErrorKind, Listing};
 const MOST_EMPTY_PAGES: u32 = 10_000;
 
 /// Keys and prefixes, from the root of the store.
-pub(super) struct Found {
+pub(super) struct ListPage {
     pub(super) entries: Vec<Entry>,
     pub(super) prefixes: Vec<String>,
     /// Where the next page starts, if there is one.
@@ -53,7 +53,7 @@ impl Cursor {
 impl Client {
     pub(super) async fn list(&self, folder: &str) -> Result<Listing, Failure> {
         let (mut entries, mut prefixes) = (Vec::new(), Vec::new());
-        let start = folder.len() - self.place.root.len();
+        let start = folder.len() - self.url.root.len();
         let mut next = Some(Cursor::default());
         while let Some(cursor) = next {
             let page = self.page(folder, Some("/"), cursor).await?;
@@ -78,7 +78,7 @@ impl Client {
         folder: &str,
         delimiter: Option<&'static str>,
         cursor: Cursor,
-    ) -> Result<Found, Failure> {
+    ) -> Result<ListPage, Failure> {
         let options = PaginatedListOptions {
             delimiter: delimiter.map(Into::into),
             page_token: cursor.token.clone(),
@@ -86,12 +86,11 @@ impl Client {
             ..PaginatedListOptions::default()
         };
         let call = |backend: Backend| {
-            let (listing, options) =
-                (backend.listing.expect("a store that lists"), options.clone());
+            let options = options.clone();
             let prefix = Some(folder).filter(|folder| !folder.is_empty());
-            async move { listing.list_paginated(prefix, options).await }
+            async move { backend.bucket().list_paginated(prefix, options).await }
         };
-        let (response, page) = self.persist(|| self.attempt(call)).await?;
+        let (response, page) = self.retry(|| self.attempt(call)).await?;
         let page = page.map_err(|error| unusable(&root_cause(&error)))?;
         let text = str::from_utf8(response.body()).unwrap_or_default();
         let next = cursor.after(&page)?;
@@ -102,7 +101,7 @@ impl Client {
 
         let key_of = |name: &str| {
             (name.starts_with(folder) && name != folder && !is_probe(name))
-                .then(|| name[self.place.root.len()..].to_owned())
+                .then(|| name[self.url.root.len()..].to_owned())
         };
         // Consoles mark a folder with an object named "a/". It is no key, but `object_store` drops
         // the slash, so only the response itself tells it from "a".
@@ -115,7 +114,7 @@ impl Client {
         });
         let prefixes = page.result.common_prefixes.iter();
         let prefixes = prefixes.filter_map(|prefix| key_of(&format!("{prefix}/"))).collect();
-        Ok(Found { entries: entries.collect(), prefixes, next })
+        Ok(ListPage { entries: entries.collect(), prefixes, next })
     }
 }
 

@@ -5,39 +5,45 @@ mod aws;
 mod backend;
 mod buffers;
 mod client;
+mod connections;
 mod failure;
-mod impostors;
 mod list;
-mod memo;
+mod multipart;
 mod options;
-mod place;
+mod origin;
+mod payload;
 mod probe;
 mod read;
+mod resolver;
 mod runtime;
-mod stamp;
+mod single_flight;
+mod store_url;
 mod tls;
 mod transport;
 mod variables;
+mod version;
 mod write;
 
 use std::fmt;
 use std::sync::Arc;
 
 use object_store::path::Path;
+use tokio::runtime::Handle;
 
 use self::client::Client;
 use self::failure::Failure;
 use self::list::Cursor;
 pub use self::options::RemoteOptions;
-use self::place::{Place, Service};
-use self::runtime::{PerProcess, Runtime};
+use self::payload::Payload;
+use self::runtime::PerProcess;
+use self::store_url::{Service, StoreUrl};
 use crate::store::read_only;
 use crate::{
-    Address, AsyncStore, ByteRange, Bytes, Capabilities, Error, ErrorKind, Fetch, Fetched, Listing,
-    Page, Result, StoreFuture, Version,
+    Address, AsyncStore, Blob, ByteRange, Bytes, Capabilities, Error, ErrorKind, Fetch, Fetched,
+    Listing, Page, Result, StoreFuture, Version,
 };
 
-/// A store at a URL. Clones share its connections.
+/// A store at a URL.
 ///
 /// | URL | Feature | Variables | Lists and writes |
 /// | --- | --- | --- | --- |
@@ -51,8 +57,10 @@ use crate::{
 /// - **Conditional writes** take effect once or not at all, even if a response is lost. If it
 ///   cannot be told which, the error says so. They fail on a service that ignores conditions,
 ///   which is tested before the first. There are no conditional deletes.
-/// - **Threads.** The first request starts threads for I/O, which end with the last clone. So the
-///   store works with any executor, and a forked child may go on using it.
+/// - **Large values** go up [in parts](RemoteOptions::with_part_size), unless the write is
+///   conditional. An upload that fails or is dropped is aborted.
+/// - **Threads and connections** are shared by all stores of a process, and start at its first
+///   request. So a store works with any executor, and a forked child may go on using it.
 /// - **Secrets.** A URL's login and query are sent with each request. Neither they nor any
 ///   credential appears in an error or in `Debug`.
 ///
@@ -66,28 +74,28 @@ use crate::{
 /// ```
 #[derive(Clone)]
 pub struct RemoteStore {
-    place: Arc<Place>,
+    url: Arc<StoreUrl>,
     options: Arc<RemoteOptions>,
     session: Arc<PerProcess<Result<Session, Failure>>>,
 }
 
 struct Session {
     client: Arc<Client>,
-    runtime: Runtime,
+    runtime: Handle,
 }
 
 impl RemoteStore {
     /// The store at `url`. This makes no request, but reads the AWS profile for a URL of S3.
     pub fn new(url: &str, options: &RemoteOptions) -> Result<Self> {
-        Self::at(Place::parse(url)?, options)
+        Self::at(StoreUrl::parse(url)?, options)
     }
 
     /// Opens the one value that `url` names.
     #[cfg(feature = "zip")]
-    pub(crate) fn open_file(url: &str, options: &RemoteOptions) -> Result<Box<dyn crate::Blob>> {
+    pub(crate) fn open_file(url: &str, options: &RemoteOptions) -> Result<Box<dyn Blob>> {
         /// Enough to keep the header of each entry that is read more than once.
         const CACHE_BYTES: u64 = 4 << 20;
-        let store = Self::at(Place { is_file: true, ..Place::parse(url)? }, options)?;
+        let store = Self::at(StoreUrl { is_file: true, ..StoreUrl::parse(url)? }, options)?;
         let url = store.url();
         let name = url.rsplit('/').next().unwrap_or_default();
         let store = crate::BlockingStore::new(crate::CacheStore::new(store, CACHE_BYTES));
@@ -95,24 +103,24 @@ impl RemoteStore {
         crate::Store::open(&store, name)?.ok_or_else(missing)
     }
 
-    fn at(place: Place, options: &RemoteOptions) -> Result<Self> {
-        let options = options.resolved(&place)?;
-        Ok(Self { place: place.into(), options: options.into(), session: PerProcess::new().into() })
+    fn at(url: StoreUrl, options: &RemoteOptions) -> Result<Self> {
+        let options = options.resolved(&url)?;
+        Ok(Self { url: url.into(), options: options.into(), session: PerProcess::new().into() })
     }
 
     /// Its URL, without any login or query, and so fit to be shown.
     pub fn url(&self) -> String {
-        self.place.to_string()
+        self.url.to_string()
     }
 
     fn start(&self) -> Result<Session, Failure> {
-        let client = Client::new(self.place.clone(), (*self.options).clone())?.into();
+        let client = Client::new(self.url.clone(), (*self.options).clone())?.into();
         let no_threads =
             |error| Failure::Final(ErrorKind::Io, format!("no thread for I/O: {error}"));
-        Ok(Session { client, runtime: Runtime::start().map_err(no_threads)? })
+        Ok(Session { client, runtime: runtime::handle().map_err(no_threads)? })
     }
 
-    /// Does `work` on the store's own threads. A failure is one to do `action` to `key`.
+    /// Does `work` on the I/O threads. A failure is one to do `action` to `key`.
     async fn run<T: Send + 'static, F: Future<Output = Result<T, Failure>> + Send + 'static>(
         &self,
         action: &str,
@@ -121,22 +129,28 @@ impl RemoteStore {
     ) -> Result<T> {
         let outcome = match self.session.get_or_init(|| self.start()) {
             Ok(Session { client, runtime }) => {
-                runtime::join(runtime.handle().spawn(work(client.clone()))).await
+                runtime::join(runtime.spawn(work(client.clone()))).await
             }
             Err(failure) => Err(failure.clone()),
         };
-        outcome.map_err(|failure| {
-            Error::new(failure.kind(), key, format!("cannot {action}: {failure}"))
+        outcome.map_err(|failure| match failure {
+            Failure::Blob(error) => error,
+            _ => Error::new(failure.kind(), key, format!("cannot {action}: {failure}")),
         })
     }
 
+    async fn store(&self, key: &str, value: Payload) -> Result<()> {
+        let path = self.path_to_write(key)?;
+        self.run("write", key, |client| async move { client.put(&path, &value).await }).await
+    }
+
     fn path_to_write(&self, key: &str) -> Result<Path> {
-        if self.capabilities().can_write() { self.place.path(key) } else { Err(read_only(key)) }
+        if self.capabilities().can_write() { self.url.path(key) } else { Err(read_only(key)) }
     }
 
     fn folder_to_list(&self, prefix: &str) -> Result<String> {
         match self.capabilities().can_list() {
-            true => self.place.folder(prefix),
+            true => self.url.folder(prefix),
             false => {
                 let message = "a web server cannot list its keys; a group's children are then \
                                known only from consolidated metadata";
@@ -175,16 +189,17 @@ impl AsyncStore for RemoteStore {
 
     fn fetch<'a>(&'a self, key: &'a str, request: Fetch) -> StoreFuture<'a, Option<Fetched>> {
         Box::pin(async move {
-            let path = self.place.path(key)?;
+            let path = self.url.path(key)?;
             self.run("read", key, |client| async move { client.fetch(&path, &request).await }).await
         })
     }
 
     fn put<'a>(&'a self, key: &'a str, value: Bytes) -> StoreFuture<'a, ()> {
-        Box::pin(async move {
-            let path = self.path_to_write(key)?;
-            self.run("write", key, |client| async move { client.put(&path, &value).await }).await
-        })
+        Box::pin(self.store(key, Payload::Bytes(value)))
+    }
+
+    fn put_from<'a>(&'a self, key: &'a str, value: Arc<dyn Blob>) -> StoreFuture<'a, ()> {
+        Box::pin(self.store(key, Payload::of_blob(value)))
     }
 
     fn delete<'a>(&'a self, key: &'a str) -> StoreFuture<'a, ()> {
@@ -228,22 +243,22 @@ impl AsyncStore for RemoteStore {
     }
 
     fn address(&self) -> Option<Address> {
-        Some(Address::Url(self.place.address(self.options.variables.endpoint())))
+        Some(Address::Url(self.url.address(self.options.variables.endpoint())))
     }
 
     fn parent(&self) -> Option<(Arc<dyn AsyncStore>, String)> {
-        let name = self.place.root.strip_suffix('/')?.rsplit('/').next()?;
-        let root = self.place.root[..self.place.root.len() - name.len() - 1].to_owned();
-        let place = Place { root, ..Place::clone(&self.place) }.into();
-        let parent = Self { place, session: PerProcess::new().into(), ..self.clone() };
+        let name = self.url.root.strip_suffix('/')?.rsplit('/').next()?;
+        let root = self.url.root[..self.url.root.len() - name.len() - 1].to_owned();
+        let url = StoreUrl { root, ..StoreUrl::clone(&self.url) }.into();
+        let parent = Self { url, session: PerProcess::new().into(), ..self.clone() };
         Some((Arc::new(parent), name.to_owned()))
     }
 
     fn capabilities(&self) -> Capabilities {
-        let is_bucket = self.place.service != Service::Web;
+        let is_bucket = self.url.service != Service::Web;
         let has_conditions = self.options.variables.get("AWS_CONDITIONAL_PUT") != Some("disabled");
         let is_compatible =
-            self.place.service == Service::S3 && self.options.variables.endpoint().is_some();
+            self.url.service == Service::S3 && self.options.variables.endpoint().is_some();
         Capabilities::default()
             .with_ranged_reads(true)
             .with_versions(true)

@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use super::place::Place;
+use super::store_url::StoreUrl;
 use super::variables::Variables;
 use crate::{Error, ErrorKind, Result};
 
-/// Credentials, endpoints and patience, for a [`RemoteStore`](crate::RemoteStore).
+/// Credentials, endpoints and limits, for a [`RemoteStore`](crate::RemoteStore).
 ///
 /// ```
 /// use zarr_store::RemoteOptions;
@@ -28,6 +28,7 @@ pub struct RemoteOptions {
     pub(super) retries: u32,
     pub(super) timeout: Duration,
     pub(super) response_limit: u64,
+    pub(super) part_size: u64,
     /// What the AWS profile adds to the variables, once they are resolved.
     #[cfg(feature = "s3")]
     pub(super) aws: Option<std::sync::Arc<super::aws::Settings>>,
@@ -43,6 +44,7 @@ impl Default for RemoteOptions {
             retries: 8,
             timeout: Duration::from_secs(30),
             response_limit: 8 << 30,
+            part_size: 16 << 20,
             #[cfg(feature = "s3")]
             aws: None,
         }
@@ -95,13 +97,22 @@ impl RemoteOptions {
         Self { response_limit, ..self }
     }
 
-    /// These options with all that the environment and any profile say about `place`.
-    pub(super) fn resolved(&self, place: &Place) -> Result<Self> {
+    /// Sets the size of the parts that a large value goes up in. The default is 16 MiB.
+    ///
+    /// Four parts are sent at once, and a value that is no larger than four takes one request. Parts
+    /// grow as needed to keep to 10,000 of them, and have at most 4,000 MiB. S3 and Google Cloud
+    /// Storage refuse parts of under 5 MiB.
+    pub fn with_part_size(self, part_size: u64) -> Self {
+        Self { part_size, ..self }
+    }
+
+    /// These options with all that the environment and any profile say about `url`.
+    pub(super) fn resolved(&self, url: &StoreUrl) -> Result<Self> {
         let invalid = |message| Error::new(ErrorKind::InvalidSetting, "", message);
         let mut resolved = self.clone();
-        resolved.variables = Variables::gather(place, self).map_err(invalid)?;
+        resolved.variables = Variables::gather(url, self).map_err(invalid)?;
         #[cfg(feature = "s3")]
-        if place.service == super::place::Service::S3 {
+        if url.service == super::store_url::Service::S3 {
             let settings = super::aws::Settings::find(&mut resolved.variables, self);
             resolved.aws = Some(settings.map_err(invalid)?.into());
         }

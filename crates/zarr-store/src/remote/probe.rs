@@ -12,11 +12,13 @@ use object_store::{PutMode, UpdateVersion};
 
 use super::client::Client;
 use super::failure::Failure;
-use super::memo::Memo;
-use super::place::Service;
 use super::runtime::PerProcess;
+use super::single_flight::SingleFlight;
+use super::store_url::Service;
 use crate::{ByteRange, Bytes, ErrorKind};
 
+/// Past this many stores, those that are written to again are tested again.
+const VERDICTS_KEPT: usize = 4096;
 const NAME_START: &str = ".zarrkit-probe";
 /// What the object holds after each write, so that it tells which of them took effect.
 const REPLACED_NOTHING: &[u8] = b"zarrkit tests conditional writes here: If-Match, no object";
@@ -47,25 +49,29 @@ impl Client {
         if self.options.variables.endpoint().is_none() {
             return Ok(Conditions::Heeded);
         }
-        let fault = match self.memo().get(|_| true, |_| self.probe_to_the_end()).await? {
+        let fault = match self.verdict().get(|_| true, |_| self.probe_to_the_end()).await? {
             Conditions::Ignored(header) => format!("ignores {header} on writes"),
             Conditions::Refused => "refuses conditional writes".into(),
             heeded => return Ok(heeded),
         };
         let mut message = format!("the service {fault}, so writers could undo each other's work");
-        if self.place.service == Service::S3 {
+        if self.url.service == Service::S3 {
             message += "; if only one process writes at a time, set AWS_CONDITIONAL_PUT=disabled";
         }
         Err(Failure::Final(ErrorKind::Unsupported, message))
     }
 
     /// All who open this store in this process share one answer.
-    fn memo(&self) -> Arc<Memo<Conditions>> {
-        type ByAddress = Mutex<HashMap<String, Arc<Memo<Conditions>>>>;
-        static MEMOS: LazyLock<PerProcess<ByAddress>> = LazyLock::new(PerProcess::new);
-        let memos = MEMOS.get_or_init(Mutex::default);
-        let address = self.place.address(self.options.variables.endpoint());
-        memos.lock().unwrap_or_else(PoisonError::into_inner).entry(address).or_default().clone()
+    fn verdict(&self) -> Arc<SingleFlight<Conditions>> {
+        type ByAddress = Mutex<HashMap<String, Arc<SingleFlight<Conditions>>>>;
+        static VERDICTS: LazyLock<PerProcess<ByAddress>> = LazyLock::new(PerProcess::new);
+        let verdicts = VERDICTS.get_or_init(Mutex::default);
+        let mut verdicts = verdicts.lock().unwrap_or_else(PoisonError::into_inner);
+        let address = self.url.address(self.options.variables.endpoint());
+        if verdicts.len() >= VERDICTS_KEPT && !verdicts.contains_key(&address) {
+            verdicts.retain(|_, verdict| Arc::strong_count(verdict) > 1);
+        }
+        verdicts.entry(address).or_default().clone()
     }
 
     /// In a task of its own, it cleans up even if the write that it is for is cancelled.
@@ -77,7 +83,7 @@ impl Client {
 
     async fn probe(&self) -> Result<Conditions, Failure> {
         let path = |middle: &str| {
-            let path = self.place.path(&format!("{NAME_START}{middle}.lock"));
+            let path = self.url.path(&format!("{NAME_START}{middle}.lock"));
             path.map_err(|error| Failure::Final(error.kind(), error.message().into()))
         };
         let own = path(&format!("-{:016x}", RandomState::new().hash_one(std::process::id())))?;
@@ -105,7 +111,7 @@ impl Client {
             (PutMode::Create, FORBIDDEN, "If-None-Match"),
         ];
         for (mode, text, header) in writes {
-            match self.persist(|| self.is_accepted(path, &mode, text)).await {
+            match self.retry(|| self.is_accepted(path, &mode, text)).await {
                 Ok(true) if text == FORBIDDEN => return Ok(Conditions::Ignored(header)),
                 Ok(_) => {}
                 Err(failure) if failure.status().0 == 501 => return Ok(Conditions::Refused),

@@ -7,14 +7,14 @@ use object_store::{GetOptions, GetRange};
 
 use super::client::Client;
 use super::failure::Failure;
-use super::place::Service;
-use super::stamp::Stamp;
+use super::store_url::Service;
 use super::transport::{Response, header, mark};
+use super::version::ObjectVersion;
 use crate::{ByteRange, ErrorKind, Fetch, Fetched};
 
 /// What is asked for in place of no bytes. A signed URL may not allow `HEAD`, and its errors have
 /// no code. Most metadata documents fit, and so take no second request.
-const GLIMPSE: GetRange = GetRange::Bounded(0..16 << 10);
+const FIRST_BYTES: GetRange = GetRange::Bounded(0..16 << 10);
 const ENCODINGS: [&str; 6] = ["gzip", "x-gzip", "deflate", "br", "zstd", "compress"];
 const RANGE_NOT_SATISFIABLE: u16 = 416;
 
@@ -42,28 +42,28 @@ impl Client {
     ) -> Result<Option<Fetched>, Failure> {
         let first = match range {
             ByteRange::All => None,
-            _ if range.within(u64::MAX).is_empty() => Some(GLIMPSE),
+            _ if range.within(u64::MAX).is_empty() => Some(FIRST_BYTES),
             // Servers keep offsets in signed integers.
-            ByteRange::Span(span) if span.start >> 62 > 0 => Some(GLIMPSE),
+            ByteRange::Span(span) if span.start >> 62 > 0 => Some(FIRST_BYTES),
             ByteRange::Span(span) if span.end >> 62 > 0 => Some(GetRange::Offset(span.start)),
             ByteRange::Span(span) => Some(GetRange::Bounded(span.clone())),
             ByteRange::Suffix(length) if length >> 62 > 0 => None,
             // Azure has no suffixes, so the size must come first.
-            ByteRange::Suffix(_) if self.place.service == Service::Azure => Some(GLIMPSE),
+            ByteRange::Suffix(_) if self.url.service == Service::Azure => Some(FIRST_BYTES),
             ByteRange::Suffix(length) => Some(GetRange::Suffix(*length)),
         };
         // Each answer that lacks the bytes shows what to ask for next. All of the value never fails.
         let (mut next, mut has_size) = (first, false);
         loop {
             let asked = next.take();
-            match self.persist(|| self.get(path, asked.clone(), size_limit)).await {
+            match self.retry(|| self.get(path, asked.clone(), size_limit)).await {
                 Ok(found) if found.slice("", range).is_ok() => return Ok(Some(found)),
-                Ok(found) if !has_size && asked == Some(GLIMPSE) => {
+                Ok(found) if !has_size && asked == Some(FIRST_BYTES) => {
                     (next, has_size) = (Some(GetRange::Bounded(range.within(found.size()))), true);
                 }
                 Ok(_) => {}
                 Err(failure) if failure.status().0 == RANGE_NOT_SATISFIABLE && asked.is_some() => {
-                    next = (!has_size && asked != Some(GLIMPSE)).then_some(GLIMPSE);
+                    next = (!has_size && asked != Some(FIRST_BYTES)).then_some(FIRST_BYTES);
                 }
                 Err(failure) if failure.is_absence() => return Ok(None),
                 Err(failure) if failure.is_denial() && self.options.forbidden_is_missing => {
@@ -97,7 +97,7 @@ impl Client {
             }
             _ => return Err(Failure::of_response(&response)),
         };
-        Ok(found.with_version(Stamp::of(&response).map(Stamp::into_version)))
+        Ok(found.with_version(ObjectVersion::of(&response).map(ObjectVersion::into_version)))
     }
 
     async fn request(
@@ -144,7 +144,7 @@ impl Client {
         }
         // A bucket sends what was stored, whatever its label. A web server may have encoded it.
         let label =
-            header(response, "content-encoding").filter(|_| self.place.service == Service::Web);
+            header(response, "content-encoding").filter(|_| self.url.service == Service::Web);
         let label = label.unwrap_or_default().to_ascii_lowercase();
         match label.split(',').map(str::trim).find(|name| ENCODINGS.contains(name)) {
             Some(encoding) => {

@@ -1,40 +1,38 @@
-//! The threads that do a store's I/O, so that its futures need no particular executor.
+//! The process's threads for I/O, so that a store's futures need no particular executor.
 
 use std::num::NonZero;
-use std::sync::OnceLock;
+use std::sync::{LazyLock, Mutex, OnceLock, PoisonError};
 use std::{io, mem, panic, process, thread};
 
-use tokio::runtime::{Builder, Handle};
+use tokio::runtime::{Builder, Handle, Runtime};
 use tokio::task::{AbortHandle, JoinHandle, coop};
 
 /// One thread decrypts a gigabyte a second or more, and the other cores have chunks to decode.
-const MOST_THREADS: usize = 8;
+const MOST_WORKERS: usize = 4;
+/// For calls that block: looking up a host, reading a blob, and running a `credential_process`.
+/// They are started when needed, and end when idle.
+pub(super) const MOST_BLOCKING_THREADS: usize = 4;
 
-/// A Tokio runtime that may be dropped anywhere, even inside another.
-pub(super) struct Runtime(Option<tokio::runtime::Runtime>);
-
-impl Runtime {
-    pub(super) fn start() -> io::Result<Self> {
-        let cores = thread::available_parallelism().map_or(1, NonZero::get);
-        let mut builder = Builder::new_multi_thread();
-        builder.worker_threads(cores.div_ceil(2).min(MOST_THREADS)).thread_name("zarr-store");
-        Ok(Self(Some(builder.enable_io().enable_time().build()?)))
+/// The process's runtime, which starts on first use and never ends.
+pub(super) fn handle() -> io::Result<Handle> {
+    static RUNTIME: LazyLock<PerProcess<Mutex<Option<Runtime>>>> = LazyLock::new(PerProcess::new);
+    let runtime = RUNTIME.get_or_init(Mutex::default);
+    let mut runtime = runtime.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Some(runtime) = &*runtime {
+        return Ok(runtime.handle().clone());
     }
-
-    pub(super) fn handle(&self) -> &Handle {
-        self.0.as_ref().expect("it is taken only when dropped").handle()
-    }
+    let cores = thread::available_parallelism().map_or(1, NonZero::get);
+    let started = Builder::new_multi_thread()
+        .worker_threads(cores.div_ceil(2).min(MOST_WORKERS))
+        .max_blocking_threads(MOST_BLOCKING_THREADS)
+        .thread_name("zarr-store")
+        .enable_io()
+        .enable_time()
+        .build()?;
+    Ok(runtime.insert(started).handle().clone())
 }
 
-impl Drop for Runtime {
-    fn drop(&mut self) {
-        if let Some(runtime) = self.0.take() {
-            runtime.shutdown_background();
-        }
-    }
-}
-
-/// Waits for a task, and cancels it if dropped. The task's runtime must outlive the wait.
+/// Waits for a task, and cancels it if dropped.
 pub(super) async fn join<T>(task: JoinHandle<T>) -> T {
     struct Cancel(AbortHandle);
     impl Drop for Cancel {

@@ -11,7 +11,7 @@ use rustls_platform_verifier::Verifier;
 pub(super) fn config() -> Result<ClientConfig, Error> {
     #[allow(deprecated, reason = "ring has no post-quantum key exchange, but builds quickly")]
     let provider = Arc::new(ring::default_provider());
-    let verifier = OnFirstUse { provider: Arc::clone(&provider), verifier: OnceLock::new() };
+    let verifier = LazyVerifier { provider: Arc::clone(&provider), verifier: OnceLock::new() };
     let builder =
         ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions()?;
     Ok(builder
@@ -22,19 +22,19 @@ pub(super) fn config() -> Result<ClientConfig, Error> {
 
 /// The system's verifier. Making it loads every root, which plain HTTP should not wait for or need.
 #[derive(Debug)]
-struct OnFirstUse {
+struct LazyVerifier {
     provider: Arc<CryptoProvider>,
     verifier: OnceLock<Result<Verifier, Error>>,
 }
 
-impl OnFirstUse {
+impl LazyVerifier {
     fn verifier(&self) -> Result<&Verifier, Error> {
         let made = self.verifier.get_or_init(|| Verifier::new(Arc::clone(&self.provider)));
         made.as_ref().map_err(Error::clone)
     }
 }
 
-impl ServerCertVerifier for OnFirstUse {
+impl ServerCertVerifier for LazyVerifier {
     fn verify_server_cert(
         &self,
         certificate: &CertificateDer<'_>,

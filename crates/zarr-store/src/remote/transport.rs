@@ -19,18 +19,17 @@ use object_store::client::{
     HttpClient, HttpConnector, HttpError, HttpErrorKind, HttpRequest, HttpRequestBody,
     HttpResponse, HttpService,
 };
-use reqwest::redirect::Policy;
 use tokio::time::timeout;
 use url::Url;
 
 use super::RemoteOptions;
-use super::buffers::Buffers;
+use super::buffers::BufferPool;
+use super::connections::Connections;
 use super::failure::{Failure, root_cause};
-use super::impostors;
-use super::place::{Place, Service};
+use super::origin;
+use super::store_url::{Service, StoreUrl};
 use crate::{Bytes, ErrorKind};
 
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// Credentials are sought first at an address that is silent outside the cloud.
 pub(super) const CREDENTIALS_TIMEOUT: Duration = Duration::from_secs(2);
 /// An upload's progress is seen in steps of this size.
@@ -47,7 +46,7 @@ tokio::task_local! {
 
 /// Marks a request as being for the store, and not for credentials.
 #[derive(Clone)]
-struct ForStore {
+struct StoreRequest {
     size_limit: u64,
 }
 
@@ -58,7 +57,7 @@ pub(super) struct AsDeletion;
 /// What to put in the options of a request that is to be observed.
 pub(super) fn mark(size_limit: u64) -> Extensions {
     let mut extensions = Extensions::new();
-    extensions.insert(ForStore { size_limit });
+    extensions.insert(StoreRequest { size_limit });
     extensions
 }
 
@@ -74,34 +73,24 @@ pub(super) fn header<'a>(response: &'a Response, name: &str) -> Option<&'a str> 
 #[derive(Clone)]
 pub(super) struct Transport {
     client: reqwest::Client,
-    place: Arc<Place>,
+    url: Arc<StoreUrl>,
     timeout: Duration,
     response_limit: u64,
-    buffers: Buffers,
+    buffers: BufferPool,
 }
 
 impl Transport {
-    pub(super) fn new(place: Arc<Place>, options: &RemoteOptions) -> io::Result<Self> {
-        // A signed request cannot be redirected, and a write must not turn into a read.
-        let redirects =
-            if place.service == Service::Web { Policy::default() } else { Policy::none() };
-        let client = reqwest::Client::builder()
-            .tls_backend_preconfigured(super::tls::config().map_err(io::Error::other)?)
-            .user_agent(concat!("zarrkit/", env!("CARGO_PKG_VERSION")))
-            .redirect(redirects)
-            .referer(false)
-            .connect_timeout(CONNECT_TIMEOUT)
-            // S3 closes a connection that has been idle for 20 seconds.
-            .pool_idle_timeout(Duration::from_secs(15));
-        let client = client.build().map_err(io::Error::other)?;
+    pub(super) fn new(url: Arc<StoreUrl>, options: &RemoteOptions) -> io::Result<Self> {
+        let Connections { web, buckets, buffers } = Connections::shared()?;
+        let client = if url.service == Service::Web { web } else { buckets };
         let RemoteOptions { timeout, response_limit, .. } = *options;
-        Ok(Self { client, place, timeout, response_limit, buffers: Buffers::default() })
+        Ok(Self { client, url, timeout, response_limit, buffers })
     }
 
     pub(super) async fn exchange(
         &self,
         request: HttpRequest,
-        patience: Duration,
+        silence_limit: Duration,
         size_limit: u64,
     ) -> Exchange {
         let (head, body) = request.into_parts();
@@ -110,7 +99,7 @@ impl Transport {
         })?;
         let (host, asked) = (url.authority().to_owned(), url.clone());
         let progress = Arc::new(AtomicUsize::new(0));
-        let request = match self.place.service {
+        let request = match self.url.service {
             Service::Web => self.to_web(head.method, url),
             _ => self.client.request(head.method, url),
         };
@@ -120,17 +109,17 @@ impl Transport {
         }
 
         let stalled =
-            || Failure::Broken(format!("{host} timed out, after {patience:?} of silence"));
+            || Failure::Broken(format!("{host} timed out, after {silence_limit:?} of silence"));
         let mut sending = std::pin::pin!(request.send());
         let mut response = loop {
-            match timeout(patience, &mut sending).await {
+            match timeout(silence_limit, &mut sending).await {
                 Ok(response) => break response.map_err(|error| failed(&host, error))?,
                 Err(_) if progress.swap(0, Relaxed) > 0 => {}
                 Err(_) => return Err(stalled()),
             }
         };
         let (is_success, reached) = (response.status().is_success(), response.url().clone());
-        if self.place.service == Service::Web && is_success && reached.path().ends_with('/') {
+        if self.url.service == Service::Web && is_success && reached.path().ends_with('/') {
             let message = "the server leads to a folder";
             return Err(Failure::Final(ErrorKind::NotAValue, message.into()));
         }
@@ -140,30 +129,30 @@ impl Transport {
         let mut body = self.buffers.take(expected.min(limit));
         make_room(&mut body, expected, limit)?;
         while is_success || body.len() < ERROR_BODY {
-            let piece = timeout(patience, response.chunk()).await.map_err(|_| stalled())?;
+            let piece = timeout(silence_limit, response.chunk()).await.map_err(|_| stalled())?;
             let Some(piece) = piece.map_err(|error| failed(&host, error))? else { break };
             if is_success {
                 make_room(&mut body, piece.len() as u64, limit)?;
             }
             body.extend_from_slice(&piece);
         }
-        let response = http::Response::from(response).map(|_| self.buffers.lend(body));
-        if self.place.service == Service::Web {
-            impostors::check_is_for_key(&response, &asked, &reached)?;
+        let response = http::Response::from(response).map(|_| self.buffers.freeze(body));
+        if self.url.service == Service::Web {
+            origin::check_is_for_key(&response, &asked, &reached)?;
         }
         Ok(response)
     }
 
     /// Adds the URL's secrets, which `object_store` is never given.
     fn to_web(&self, method: Method, mut url: Url) -> reqwest::RequestBuilder {
-        let base = self.place.base.len() - url.origin().ascii_serialization().len();
+        let base = self.url.base.len() - url.origin().ascii_serialization().len();
         if let Some((base, key)) = url.path().split_at_checked(base) {
             // S3 takes a plus for a space, and some servers end a name at a semicolon.
             url.set_path(&format!("{base}{}", key.replace('+', "%2B").replace(';', "%3B")));
         }
-        url.set_query(self.place.query.as_deref());
+        url.set_query(self.url.query.as_deref());
         let request = self.client.request(method, url).header(ACCEPT_ENCODING, "identity");
-        match &self.place.login {
+        match &self.url.login {
             Some((user, password)) => request.basic_auth(user, Some(password)),
             None => request,
         }
@@ -210,20 +199,27 @@ fn failed(host: &str, error: reqwest::Error) -> Failure {
     }
 }
 
+/// These cannot be marked, but no request for credentials looks like one.
+fn is_deletion_or_upload(request: &HttpRequest) -> bool {
+    let mut parameters = request.uri().query().unwrap_or_default().split('&');
+    request.method() == Method::DELETE
+        || parameters.any(|pair| {
+            pair.starts_with("uploadId=")
+                || matches!(pair, "uploads=" | "comp=batch" | "comp=block" | "comp=blocklist")
+        })
+}
+
 #[async_trait::async_trait]
 impl HttpService for Transport {
     async fn call(&self, mut request: HttpRequest) -> Result<HttpResponse, HttpError> {
         if request.extensions().get::<AsDeletion>().is_some() {
             *request.method_mut() = Method::DELETE;
         }
-        // Deletions cannot be marked, but no request for credentials looks like one.
-        let is_deletion = request.method() == Method::DELETE
-            || request.uri().query().is_some_and(|query| query.contains("comp=batch"));
-        let marked = request.extensions().get::<ForStore>().map(|mark| mark.size_limit);
-        let is_for_store = marked.is_some() || is_deletion;
+        let marked = request.extensions().get::<StoreRequest>().map(|mark| mark.size_limit);
+        let is_for_store = marked.is_some() || is_deletion_or_upload(&request);
         let is_link_local = request.uri().scheme_str() == Some("http") && !is_for_store;
-        let patience = if is_link_local { CREDENTIALS_TIMEOUT } else { self.timeout };
-        let exchange = self.exchange(request, patience, marked.unwrap_or(u64::MAX)).await;
+        let silence_limit = if is_link_local { CREDENTIALS_TIMEOUT } else { self.timeout };
+        let exchange = self.exchange(request, silence_limit, marked.unwrap_or(u64::MAX)).await;
         if is_for_store {
             _ = OBSERVED.try_with(|observed| observed.set(Some(exchange.clone())));
         }

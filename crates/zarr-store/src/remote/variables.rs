@@ -6,7 +6,7 @@ use std::{env, fmt};
 use url::Url;
 
 use super::RemoteOptions;
-use super::place::{Place, Service};
+use super::store_url::{Service, StoreUrl};
 
 /// Names that the clouds' own tools use, and what `object_store` calls them.
 const ALIASES: [(&str, &str); 4] = [
@@ -32,8 +32,8 @@ const KEY_DOCUMENT: &str = "GOOGLE_SERVICE_ACCOUNT_KEY";
 pub(super) struct Variables(BTreeMap<String, String>);
 
 impl Variables {
-    /// Those that concern `place`: from the environment, then the options, then the URL.
-    pub(super) fn gather(place: &Place, options: &RemoteOptions) -> Result<Self, String> {
+    /// Those that concern `url`: from the environment, then the options, then the URL.
+    pub(super) fn gather(url: &StoreUrl, options: &RemoteOptions) -> Result<Self, String> {
         let mut all = Self::default();
         let environment = env::vars_os().filter(|_| options.environment);
         all.extend(environment.filter_map(|(name, value)| {
@@ -46,15 +46,15 @@ impl Variables {
             }
         }
         all.extend(options.variables.0.clone());
-        if let Some(signature) = &place.query {
+        if let Some(signature) = &url.query {
             // Any other credential would be preferred to the signature.
             let places = ["ENDPOINT", "ACCOUNT_NAME", "EMULATOR"];
-            all.0.retain(|name, _| places.iter().any(|place| name.ends_with(place)));
+            all.0.retain(|name, _| places.iter().any(|url| name.ends_with(url)));
             all.set("AZURE_STORAGE_SAS_TOKEN", signature);
         }
         all.0.retain(|name, value| {
-            service_of(name) == Some(place.service)
-                && super::backend::knows(place.service, name)
+            service_of(name) == Some(url.service)
+                && super::backend::knows(url.service, name)
                 && !value.is_empty()
         });
         for (name, value) in &mut all.0 {

@@ -8,24 +8,45 @@ use object_store::{Attribute, GetOptions, ObjectStoreExt, PutMode, PutOptions};
 use super::backend::Backend;
 use super::client::Client;
 use super::failure::{Failure, root_cause};
+use super::multipart::PARTS_AT_ONCE;
+use super::payload::Payload;
 use super::probe::Conditions;
-use super::stamp::{METADATA, Stamp, TOKENS_KEPT};
 use super::transport::{AsDeletion, mark};
+use super::version::{METADATA, ObjectVersion, TOKENS_KEPT};
 use crate::{ByteRange, Bytes, ErrorKind, Fetched, Version};
 
 impl Client {
-    pub(super) async fn put(&self, path: &Path, value: &Bytes) -> Result<(), Failure> {
-        self.persist(|| self.send(path, value, PutOptions::default())).await
+    pub(super) async fn put(self: &Arc<Self>, path: &Path, value: &Payload) -> Result<(), Failure> {
+        let fits = value.size() <= self.url.service.request_limit();
+        if !fits || value.size() > self.options.part_size.saturating_mul(PARTS_AT_ONCE as u64) {
+            match self.put_in_parts(path, value).await {
+                // Not every compatible or emulator has multipart uploads.
+                Err(failure) if fits && matches!(failure.status().0, 405 | 501) => {}
+                outcome => return outcome,
+            }
+        }
+        let value = value.read(0..value.size()).await?;
+        self.retry(|| self.send(path, &value, PutOptions::default())).await
     }
 
+    /// It takes one request at any size. Google's multipart uploads have no conditions, and a
+    /// compatible that heeds them on a plain write need not heed them there.
     pub(super) async fn put_if(
         self: &Arc<Self>,
         path: &Path,
         value: &Bytes,
         expected: Option<&Version>,
     ) -> Result<(), Failure> {
+        let (size, limit) = (value.len() as u64, self.url.service.request_limit());
+        if size > limit {
+            let message = format!(
+                "a conditional write takes one request, and {size} bytes are past the service's \
+                 limit of {limit}; write the whole value, or use smaller chunks or shards"
+            );
+            return Err(Failure::Final(ErrorKind::TooLarge, message));
+        }
         let conditions = self.check_conditions().await?;
-        let base = Stamp::from_version(expected);
+        let base = ObjectVersion::from_version(expected);
         let (before, after) = (base.history(), base.history().extended());
         let mode = expected.map_or(PutMode::Create, |_| PutMode::Update(base.condition()));
         let mut options = PutOptions::from(mode);
@@ -38,7 +59,7 @@ impl Client {
         let must_exist = expected.is_some() && conditions == Conditions::HeededUnlessAbsent;
         loop {
             // The service would let this write undo a deletion. After a doubt, it was just read.
-            if must_exist && !in_doubt && self.glimpse(path).await?.is_none() {
+            if must_exist && !in_doubt && self.head(path).await?.is_none() {
                 return Err(changed());
             }
             let Err(mut failure) = self.send(path, value, options.clone()).await else {
@@ -52,9 +73,9 @@ impl Client {
                 return Err(changed());
             }
             if in_doubt {
-                let now = self.glimpse(path).await.map_err(doubtful)?;
+                let now = self.head(path).await.map_err(doubtful)?;
                 let version = now.as_ref().and_then(Fetched::version);
-                let history = Stamp::from_version(version).history();
+                let history = ObjectVersion::from_version(version).history();
                 if history.includes(&after) {
                     return Ok(());
                 }
@@ -97,10 +118,10 @@ impl Client {
                 Ok((_, Err(error))) => Err(Failure::Broken(root_cause(&error))),
             }
         };
-        self.persist(attempt).await
+        self.retry(attempt).await
     }
 
-    async fn glimpse(&self, path: &Path) -> Result<Option<Fetched>, Failure> {
+    async fn head(&self, path: &Path) -> Result<Option<Fetched>, Failure> {
         self.read(path, &ByteRange::Span(0..0), u64::MAX).await
     }
 
@@ -116,7 +137,7 @@ impl Client {
         };
         let (response, _) = self.attempt(call).await?;
         // A service that has stored a value has nothing more to say than its version.
-        match response.body().is_empty() || Stamp::of(&response).is_some() {
+        match response.body().is_empty() || ObjectVersion::of(&response).is_some() {
             true => Ok(()),
             false => Err(Failure::Broken("the answer is not a bucket's to a write".into())),
         }

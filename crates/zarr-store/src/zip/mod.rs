@@ -1,6 +1,5 @@
 //! A store in a zip archive.
 
-mod exclusion;
 mod index;
 mod names;
 mod records;
@@ -8,16 +7,17 @@ mod source;
 mod spool;
 mod value;
 mod write;
+mod write_lock;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 use std::{fmt, fs, io};
 
-use self::exclusion::{FileState, WriteLock};
 use self::index::Index;
 use self::spool::Spool;
 use self::value::Value;
+use self::write_lock::{FileState, WriteLock};
 use crate::file::read::{FileBlob, open_for_reading};
 use crate::file::{absolute, write::directory_of};
 use crate::locks::KeyLocks;

@@ -101,7 +101,7 @@ mod tests {
 
     use rawzip::CompressionMethod;
 
-    use super::super::{index::Index, value::Place};
+    use super::super::{index::Index, value::Storage};
     use super::*;
     use crate::file::{read::FileBlob, sys};
 
@@ -109,7 +109,7 @@ mod tests {
     #[test]
     fn sizes_and_offsets_past_32_bits_read_back() {
         let value = |size, crc| Value {
-            place: Place::Link,
+            storage: Storage::Link,
             method: CompressionMethod::STORE,
             stored_size: size,
             size,

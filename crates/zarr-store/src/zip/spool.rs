@@ -10,7 +10,7 @@ use flate2::{Compression, write::DeflateEncoder};
 use rawzip::CompressionMethod;
 
 use super::source::Source;
-use super::value::{Place, Value};
+use super::value::{Storage, Value};
 use crate::blob::total_size;
 use crate::file::{sys, write::directory_of};
 use crate::{Blob, Error, Result};
@@ -38,8 +38,8 @@ impl Spool {
         } else {
             (CompressionMethod::STORE, self.append(parts)?.0, size)
         };
-        let place = Place::Spool(Source(self), start);
-        Ok(Value { place, method, stored_size, size, crc: crc.finalize() })
+        let storage = Storage::Spool(Source(self), start);
+        Ok(Value { storage, method, stored_size, size, crc: crc.finalize() })
     }
 
     /// Adds `value` as it is, a piece at a time.
@@ -54,8 +54,8 @@ impl Spool {
             sys::write_at(&self.file, start + offset, &piece)
                 .map_err(|error| Error::io(key, "write", error))?;
         }
-        let (place, method) = (Place::Spool(Source(self), start), CompressionMethod::STORE);
-        Ok(Value { place, method, stored_size: size, size, crc: crc.finalize() })
+        let (storage, method) = (Storage::Spool(Source(self), start), CompressionMethod::STORE);
+        Ok(Value { storage, method, stored_size: size, size, crc: crc.finalize() })
     }
 
     /// Returns where the parts went, and their length.

@@ -24,7 +24,7 @@ const ALWAYS_CHECKED: u64 = 1 << 20;
 /// What an archive's directory says, or will say, about one key.
 #[derive(Clone)]
 pub(super) struct Value {
-    pub(super) place: Place,
+    pub(super) storage: Storage,
     pub(super) method: CompressionMethod,
     pub(super) stored_size: u64,
     pub(super) size: u64,
@@ -33,7 +33,7 @@ pub(super) struct Value {
 
 /// Where a value's stored bytes are.
 #[derive(Clone)]
-pub(super) enum Place {
+pub(super) enum Storage {
     Archive(Arc<ZipArchive<Source>>, ZipArchiveEntryWayfinder),
     Spool(Source, u64),
     Link,
@@ -45,15 +45,15 @@ impl Value {
         archive: &Arc<ZipArchive<Source>>,
         record: &ZipFileHeaderRecord<'_>,
     ) -> Self {
-        let place = if record.mode().is_symlink() {
-            Place::Link
+        let storage = if record.mode().is_symlink() {
+            Storage::Link
         } else if record.flags().is_encrypted() {
-            Place::Encrypted
+            Storage::Encrypted
         } else {
-            Place::Archive(Arc::clone(archive), record.wayfinder())
+            Storage::Archive(Arc::clone(archive), record.wayfinder())
         };
         Self {
-            place,
+            storage,
             method: record.compression_method(),
             stored_size: record.compressed_size_hint(),
             size: record.uncompressed_size_hint(),
@@ -62,7 +62,7 @@ impl Value {
     }
 
     pub(super) fn is_link(&self) -> bool {
-        matches!(self.place, Place::Link)
+        matches!(self.storage, Storage::Link)
     }
 
     /// Opens the value for ranged reads. A deflated one is inflated whole, up to `limit` bytes.
@@ -126,8 +126,8 @@ impl Value {
     }
 
     fn locate(&self, key: &str) -> Result<(Source, u64)> {
-        match &self.place {
-            Place::Archive(archive, finder) => {
+        match &self.storage {
+            Storage::Archive(archive, finder) => {
                 let entry = archive.get_entry(*finder).map_err(|error| parse_failed(key, error))?;
                 let (start, end) = entry.compressed_data_range();
                 if end > archive.directory_offset() {
@@ -135,12 +135,12 @@ impl Value {
                 }
                 Ok((archive.get_ref().clone(), start))
             }
-            Place::Spool(spool, start) => Ok((spool.clone(), *start)),
-            Place::Link => {
+            Storage::Spool(spool, start) => Ok((spool.clone(), *start)),
+            Storage::Link => {
                 let message = "the zip entry is a link, archived without its contents";
                 Err(Error::new(ErrorKind::NotAValue, key, message))
             }
-            Place::Encrypted => {
+            Storage::Encrypted => {
                 Err(Error::new(ErrorKind::Unsupported, key, "the zip entry is encrypted"))
             }
         }

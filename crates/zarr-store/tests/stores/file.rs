@@ -7,7 +7,7 @@ use std::process::Command;
 use tempfile::TempDir;
 use zarr_store::{Change, ErrorKind, FileStore, Store};
 
-use crate::{assert_fails, files, keys};
+use crate::{assert_fails, files, keys, root};
 
 fn new_store() -> (TempDir, FileStore) {
     let directory = tempfile::tempdir().unwrap();
@@ -18,7 +18,7 @@ fn new_store() -> (TempDir, FileStore) {
 #[test]
 fn only_true_absence_is_none() {
     let (_directory, store) = new_store();
-    let root = store.root();
+    let root = &root(&store);
     store.put("folder/file", &[]).unwrap();
     symlink("../annex/object", root.join("broken")).unwrap();
     symlink("circle", root.join("circle")).unwrap();
@@ -44,11 +44,11 @@ fn only_true_absence_is_none() {
 #[test]
 fn a_missing_store_is_not_an_empty_one() {
     let (_directory, store) = new_store();
-    fs::remove_dir(store.root()).unwrap();
+    fs::remove_dir(root(&store)).unwrap();
     assert_fails(store.get("c/0"), ErrorKind::NotFound, "c/0", "does not exist");
-    assert_fails(FileStore::new(store.root()), ErrorKind::NotFound, "", "does not exist");
-    fs::write(store.root(), "").unwrap();
-    assert_fails(FileStore::new(store.root()), ErrorKind::NotFound, "", "not a directory");
+    assert_fails(FileStore::new(root(&store)), ErrorKind::NotFound, "", "does not exist");
+    fs::write(root(&store), "").unwrap();
+    assert_fails(FileStore::new(root(&store)), ErrorKind::NotFound, "", "not a directory");
 }
 
 #[test]
@@ -57,7 +57,7 @@ fn walks_follow_links_but_not_loops() {
     store.put("a/0", &[]).unwrap();
     store.put("b/1", &[]).unwrap();
     for (link, target) in [("a/b", "../b"), ("b/a", "../a"), ("a/here", "."), ("out", "..")] {
-        symlink(target, store.root().join(link)).unwrap();
+        symlink(target, root(&store).join(link)).unwrap();
     }
     assert_eq!(keys(&store), ["a/0", "a/b/1", "b/1", "b/a/0"]);
 }
@@ -68,18 +68,18 @@ fn writing_and_deleting_links_spares_their_targets() {
     let outside = directory.path().join("outside");
     fs::create_dir(&outside).unwrap();
     fs::write(outside.join("0"), "kept").unwrap();
-    fs::create_dir(store.root().join("nested")).unwrap();
+    fs::create_dir(root(&store).join("nested")).unwrap();
     for link in ["direct", "nested/link", "at-root"] {
-        symlink(&outside, store.root().join(link)).unwrap();
+        symlink(&outside, root(&store).join(link)).unwrap();
     }
-    symlink(outside.join("0"), store.root().join("value")).unwrap();
+    symlink(outside.join("0"), root(&store).join("value")).unwrap();
     store.update("value", &mut |old| Change::Put(old.unwrap().repeat(2))).unwrap();
     assert_eq!(store.get("value").unwrap().unwrap(), "keptkept");
     for prefix in ["direct/", "nested/", ""] {
         store.delete_prefix(prefix).unwrap();
     }
     assert_fails(store.delete_prefix("../"), ErrorKind::InvalidKey, "../", "..");
-    assert!(files(store.root()).is_empty());
+    assert!(files(&root(&store)).is_empty());
     assert_eq!(fs::read(outside.join("0")).unwrap(), b"kept");
 }
 
@@ -87,7 +87,7 @@ fn writing_and_deleting_links_spares_their_targets() {
 fn temporary_files_are_never_keys() {
     let (_directory, store) = new_store();
     let name = ".zarrkit-abc.partial";
-    fs::write(store.root().join(name), "left by a killed writer").unwrap();
+    fs::write(root(&store).join(name), "left by a killed writer").unwrap();
     assert_fails(store.put(name, &[]), ErrorKind::InvalidKey, name, "reserved");
     store.put("0", &[]).unwrap();
     std::thread::scope(|scope| {
@@ -105,15 +105,15 @@ fn a_refused_rename_leaves_nothing_behind() {
     let (_directory, store) = new_store();
     store.put("a/0", &[b"kept"]).unwrap();
     assert_fails(store.put("a", &[b"x"]), ErrorKind::NotAValue, "a", "cannot write");
-    assert_eq!(files(store.root()), ["a"]);
+    assert_eq!(files(&root(&store)), ["a"]);
 }
 
 #[test]
 fn values_get_the_permissions_of_any_new_file() {
     let (_directory, store) = new_store();
     store.put("ours", &[]).unwrap();
-    fs::write(store.root().join("plain"), "").unwrap();
-    let mode = |name| fs::metadata(store.root().join(name)).unwrap().permissions().mode();
+    fs::write(root(&store).join("plain"), "").unwrap();
+    let mode = |name| fs::metadata(root(&store).join(name)).unwrap().permissions().mode();
     assert_eq!(mode("ours"), mode("plain"));
 }
 
@@ -122,7 +122,7 @@ fn a_file_cut_short_while_open_is_noticed() {
     let (_directory, store) = new_store();
     store.put("0", &[b"abcdef"]).unwrap();
     let blob = store.open("0").unwrap().unwrap();
-    fs::write(store.root().join("0"), "ab").unwrap();
+    fs::write(root(&store).join("0"), "ab").unwrap();
     assert_fails(blob.read_at(1, &mut [0; 4]), ErrorKind::Changed, "0", "shrank");
 }
 
@@ -131,13 +131,13 @@ fn an_update_that_loses_the_race_to_create_runs_again() {
     let (_directory, store) = new_store();
     let mut change = |old: Option<&[u8]>| {
         if old.is_none() {
-            fs::write(store.root().join("0"), "theirs,").unwrap();
+            fs::write(root(&store).join("0"), "theirs,").unwrap();
         }
         Change::Put([old.unwrap_or_default(), b"ours"].concat())
     };
     store.update("0", &mut change).unwrap();
     assert_eq!(store.get("0").unwrap().unwrap(), "theirs,ours");
-    assert_eq!(files(store.root()), ["0"]);
+    assert_eq!(files(&root(&store)), ["0"]);
 }
 
 #[test]

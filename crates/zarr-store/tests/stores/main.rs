@@ -18,6 +18,12 @@ fn keys(store: &dyn Store) -> Vec<String> {
     keys
 }
 
+#[cfg(unix)]
+fn root(store: &zarr_store::FileStore) -> std::path::PathBuf {
+    let Some(zarr_store::Address::Folder(root)) = store.address() else { panic!("{store:?}") };
+    root
+}
+
 /// The names in a directory, hidden ones included.
 fn files(directory: &std::path::Path) -> Vec<String> {
     let children = std::fs::read_dir(directory).unwrap();

@@ -7,7 +7,7 @@ use std::{env, thread};
 
 use zarr_store::{Change, ErrorKind, FileStore, Store};
 
-use crate::{assert_fails, files};
+use crate::{assert_fails, files, root};
 
 const STORE_VARIABLE: &str = "ZARR_STORE_TEST_CHILD";
 
@@ -21,7 +21,7 @@ fn spawn(store: &FileStore, setup: &str) -> Child {
         .args(["-c", &format!("{setup} exec \"$0\" --exact \"$1\"")])
         .arg(env::current_exe().unwrap())
         .arg(thread::current().name().unwrap())
-        .env(STORE_VARIABLE, store.root())
+        .env(STORE_VARIABLE, root(store))
         .stdout(Stdio::piped())
         .spawn()
         .unwrap()
@@ -50,7 +50,7 @@ fn processes_lose_no_updates() {
     let children: Vec<_> = (0..8).map(|_| spawn(&store, "")).collect();
     children.into_iter().for_each(finish);
     assert!((0..125).all(|step| store.size(&key(step)).unwrap() == Some(8 * 5)));
-    assert_eq!(files(&store.root().join("c")).len(), 25);
+    assert_eq!(files(&root(&store).join("c")).len(), 25);
 }
 
 #[test]
@@ -66,7 +66,7 @@ fn a_failed_write_leaves_the_old_value() {
     store.put("0", &[b"old"]).unwrap();
     finish(spawn(&store, "trap '' XFSZ; ulimit -f 16;"));
     assert_eq!(store.get("0").unwrap().unwrap(), "old");
-    assert_eq!(files(store.root()), ["0"]);
+    assert_eq!(files(&root(&store)), ["0"]);
 }
 
 #[cfg(feature = "zip")]
@@ -74,20 +74,20 @@ fn a_failed_write_leaves_the_old_value() {
 fn a_failed_flush_leaves_the_old_archive() {
     use zarr_store::ZipStore;
     if let Some(store) = store_of_parent() {
-        let zip = ZipStore::create(store.root().join("a.zip")).unwrap().with_flush_on_drop(false);
+        let zip = ZipStore::create(root(&store).join("a.zip")).unwrap().with_flush_on_drop(false);
         zip.put("new", &[b"small"]).unwrap();
         assert_fails(zip.flush(), ErrorKind::Io, "", "too large");
         return assert_eq!(zip.get("new").unwrap().unwrap(), "small");
     }
     let directory = tempfile::tempdir().unwrap();
     let store = FileStore::new(&directory).unwrap();
-    let zip = ZipStore::create(store.root().join("a.zip")).unwrap();
+    let zip = ZipStore::create(root(&store).join("a.zip")).unwrap();
     zip.put("old", &[&[1; 100_000]]).unwrap();
     zip.flush().unwrap();
     let before = store.get("a.zip").unwrap();
     finish(spawn(&store, "trap '' XFSZ; ulimit -f 16;"));
     assert!(store.get("a.zip").unwrap() == before);
-    assert_eq!(files(store.root()), ["a.zip"]);
+    assert_eq!(files(&root(&store)), ["a.zip"]);
 }
 
 #[test]
@@ -121,7 +121,7 @@ fn a_refused_permission_is_not_absence() {
     store.put("file", &[]).unwrap();
     store.put("folder/0", &[]).unwrap();
     let set_mode = |name: &str, mode| {
-        fs::set_permissions(store.root().join(name), Permissions::from_mode(mode)).unwrap();
+        fs::set_permissions(root(&store).join(name), Permissions::from_mode(mode)).unwrap();
     };
     set_mode("", 0o755);
     set_mode("file", 0);

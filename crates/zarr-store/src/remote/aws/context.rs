@@ -38,7 +38,7 @@ impl FileRead for Files {
 #[derive(Debug)]
 pub(super) struct Http {
     pub(super) transport: Transport,
-    pub(super) patience: Duration,
+    pub(super) timeout: Duration,
     /// Where an SSO token is renewed, for which `reqsign` has no setting.
     pub(super) oidc_endpoint: Option<String>,
 }
@@ -52,7 +52,7 @@ impl HttpSend for Http {
             *request.uri_mut() = uri.map_err(|_| Error::config_invalid("a bad endpoint"))?;
         }
         let request = request.map(Into::into);
-        match self.transport.exchange(request, self.patience, LONGEST_RESPONSE).await {
+        match self.transport.exchange(request, self.timeout, LONGEST_RESPONSE).await {
             Ok(response) if response.status().is_success() => Ok(response),
             // `reqsign` quotes the body of an error, and that may quote the request.
             Ok(response) => {

@@ -19,7 +19,7 @@ use super::{Settings, is_true, process};
 use crate::ErrorKind;
 use crate::remote::RemoteOptions;
 use crate::remote::failure::{Failure, root_cause};
-use crate::remote::memo::Memo;
+use crate::remote::single_flight::SingleFlight;
 use crate::remote::transport::{CREDENTIALS_TIMEOUT, Transport};
 use crate::remote::variables::Variables;
 
@@ -36,17 +36,17 @@ pub(in crate::remote) struct Credentials {
     timeout: Duration,
     /// It keeps the token that it has renewed.
     sso: SSOCredentialProvider,
-    current: Memo<Current>,
+    current: SingleFlight<CachedKeys>,
 }
 
 #[derive(Clone)]
-struct Current {
+struct CachedKeys {
     keys: Arc<AwsCredential>,
     expiry: Option<SystemTime>,
     renewal: Option<SystemTime>,
 }
 
-impl Current {
+impl CachedKeys {
     fn new(keys: Arc<AwsCredential>, expiry: Option<SystemTime>) -> Self {
         let renewal = expiry.map(|expiry| {
             expiry - MARGIN.min(expiry.duration_since(SystemTime::now()).unwrap_or_default() / 2)
@@ -65,14 +65,14 @@ impl Credentials {
             settings.sso_endpoint.iter().map(|url| format!("{url}/federation/credentials"));
         let sso = portal.fold(SSOCredentialProvider::new(), SSOCredentialProvider::with_endpoint);
         let (variables, timeout) = (options.variables.clone(), options.timeout);
-        Self { settings, variables, transport, timeout, sso, current: Memo::default() }
+        Self { settings, variables, transport, timeout, sso, current: SingleFlight::default() }
     }
 
     pub(in crate::remote) fn settings(&self) -> &Settings {
         &self.settings
     }
 
-    async fn renew(&self, old: Option<Current>) -> Result<Current, Failure> {
+    async fn renew(&self, old: Option<CachedKeys>) -> Result<CachedKeys, Failure> {
         let source = self.settings.source.as_ref().expect("anonymous requests are not signed");
         match (self.fetch(source).await, old) {
             (Ok(new), _) => {
@@ -82,10 +82,10 @@ impl Credentials {
                     secret_key: secret_access_key,
                     token: session_token,
                 };
-                Ok(Current::new(keys.into(), new.expires_in.map(|time| time.as_system_time())))
+                Ok(CachedKeys::new(keys.into(), new.expires_in.map(|time| time.as_system_time())))
             }
             (Err(_), Some(old)) if old.expiry > Some(SystemTime::now()) => {
-                Ok(Current::new(old.keys, old.expiry))
+                Ok(CachedKeys::new(old.keys, old.expiry))
             }
             (Err(error), _) => Err(self.failure(source, &error)),
         }
@@ -178,9 +178,9 @@ impl Credentials {
         machine.provide_credential(&self.local_context()).await
     }
 
-    fn context(&self, patience: Duration) -> Context {
+    fn context(&self, timeout: Duration) -> Context {
         let oidc_endpoint = self.settings.oidc_endpoint.clone();
-        context(Http { transport: self.transport.clone(), patience, oidc_endpoint })
+        context(Http { transport: self.transport.clone(), timeout, oidc_endpoint })
     }
 
     /// For the container's or the machine's own service, which the variables describe.
@@ -188,7 +188,7 @@ impl Credentials {
         let envs = self.variables.iter().map(|(name, value)| (name.into(), value.into())).collect();
         let http = Http {
             transport: self.transport.clone(),
-            patience: CREDENTIALS_TIMEOUT,
+            timeout: CREDENTIALS_TIMEOUT,
             oidc_endpoint: None,
         };
         context(http).with_env(StaticEnv { home_dir: None, envs })
@@ -200,7 +200,7 @@ impl CredentialProvider for Credentials {
     type Credential = AwsCredential;
 
     async fn get_credential(&self) -> object_store::Result<Arc<AwsCredential>> {
-        let is_fresh = |it: &Current| it.renewal.is_none_or(|time| SystemTime::now() < time);
+        let is_fresh = |it: &CachedKeys| it.renewal.is_none_or(|time| SystemTime::now() < time);
         match self.current.get(is_fresh, |old| self.renew(old)).await {
             Ok(current) => Ok(current.keys),
             Err(failure) => {

@@ -17,7 +17,7 @@ use url::{Host, Url};
 
 pub(super) use self::credentials::Credentials;
 use self::profile::{Profile, Profiles};
-use self::source::{Chooser, Source};
+use self::source::{Source, SourceChain};
 use super::RemoteOptions;
 use super::variables::{Variables, checked};
 
@@ -68,9 +68,9 @@ impl Settings {
             found => found.unwrap_or_default(),
         };
 
-        let chooser = Chooser { profiles: &profiles, variables, explicit };
-        let source = (!options.anonymous).then(|| chooser.choose(&profile, is_explicit));
-        let endpoint = |service| endpoint(service, &chooser, &profile);
+        let chain = SourceChain { profiles: &profiles, variables, explicit };
+        let source = (!options.anonymous).then(|| chain.choose(&profile, is_explicit));
+        let endpoint = |service| endpoint(service, &chain, &profile);
         let s3_endpoint = endpoint("s3")?;
         if s3_endpoint.is_none() && is_true(profile.settings.get("use_fips_endpoint")) {
             return Err(profile.fault("has use_fips_endpoint; give that endpoint as endpoint_url"));
@@ -111,7 +111,11 @@ impl fmt::Debug for Settings {
 }
 
 /// <https://docs.aws.amazon.com/sdkref/latest/guide/feature-ss-endpoints.html>
-fn endpoint(service: &str, from: &Chooser, profile: &Profile) -> Result<Option<String>, String> {
+fn endpoint(
+    service: &str,
+    from: &SourceChain,
+    profile: &Profile,
+) -> Result<Option<String>, String> {
     let own = format!("AWS_ENDPOINT_URL_{}", service.to_uppercase());
     // The last is `object_store`'s name, and so is for S3 alone.
     let names =

@@ -50,14 +50,14 @@ pub(super) struct Sso {
     pub(super) role: String,
 }
 
-pub(super) struct Chooser<'a> {
+pub(super) struct SourceChain<'a> {
     pub(super) profiles: &'a Profiles,
     /// The environment's variables, and the caller's in place of any with the same names.
     pub(super) variables: &'a Variables,
     pub(super) explicit: &'a Variables,
 }
 
-impl Chooser<'_> {
+impl SourceChain<'_> {
     /// What the caller named comes before what the environment holds.
     pub(super) fn choose(&self, profile: &Profile, is_explicit: bool) -> Result<Source, String> {
         let is_passed = |names: &[&str]| names.iter().any(|it| self.explicit.get(it).is_some());

@@ -31,13 +31,13 @@ fn the_least_recently_used_goes_first() {
     let store = BlockingStore::new(cache.clone());
     for key in ["a", "b", "absent", "absent", "a", "huge", "c", "a", "b"] {
         assert_eq!(store.get(key).unwrap().map(Vec::from), bucket.get(key));
-        assert!(cache.used() <= 25_000);
     }
     let asked: Vec<_> =
         server.take_requests().iter().map(|request| request.path()[8..].to_owned()).collect();
     assert_eq!(asked, ["a", "b", "absent", "huge", "c", "b"]);
     cache.clear();
-    assert_eq!(cache.used(), 0);
+    store.get("b").unwrap();
+    assert_eq!(server.take_requests().len(), 1);
 }
 
 #[test]

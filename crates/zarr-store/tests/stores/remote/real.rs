@@ -1,9 +1,13 @@
 //! Checks against real servers. `cargo xtask interop` starts those, and sets the environment.
 
-use zarr_store::testing::check_async;
-use zarr_store::{ErrorKind, RemoteOptions, Store};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use super::open;
+use zarr_store::testing::check_async;
+use zarr_store::{AsyncStore, ErrorKind, RemoteOptions, RemoteStore, Store};
+use zarr_testbed::{Fault, Message, Server, forward};
+
+use super::{Generated, open};
 use crate::assert_fails;
 
 fn url() -> String {
@@ -14,6 +18,59 @@ fn url() -> String {
 #[ignore = "cargo xtask interop runs it"]
 fn a_bucket_passes_the_kit() {
     check_async(&open(&url(), &RemoteOptions::default()));
+}
+
+#[test]
+#[ignore = "cargo xtask interop runs it"]
+fn a_bucket_takes_large_values_in_parts() {
+    // Beside the kit's store, which must stay empty.
+    let url = url().replacen("/bucket/", "/bucket/parts/", 1);
+    let url = url.replacen("/container/", "/container/parts/", 1);
+    let endpoint = std::env::var("AWS_ENDPOINT_URL").unwrap();
+    let upstream = endpoint.trim_start_matches("http://").parse().unwrap();
+    let (requests, completions) = (AtomicUsize::new(0), AtomicUsize::new(0));
+    // Every other completion loses its answer, and one in six other requests fails in some way.
+    let proxy = Server::start(move |request: Message| {
+        let carry_out = || forward(upstream, &request).unwrap();
+        let is_completion = request.parameter("comp").is_some_and(|it| it == "blocklist")
+            || (request.method() == "POST" && request.parameter("uploadId").is_some());
+        match (
+            is_completion,
+            if is_completion { &completions } else { &requests }.fetch_add(1, Relaxed),
+        ) {
+            (true, count) if count % 2 == 0 => Fault::LostResponse.reply(carry_out),
+            (false, count) if count % 6 == 0 => {
+                Fault::PROMPT[count % Fault::PROMPT.len()].reply(carry_out)
+            }
+            _ => carry_out().into(),
+        }
+    });
+    let options = RemoteOptions::default()
+        .with_part_size(5 << 20)
+        .with_variable("AWS_ENDPOINT_URL", proxy.url(""))
+        .with_variable("AZURE_STORAGE_ENDPOINT", proxy.url("/zarrkit"));
+    let (store, direct) =
+        (RemoteStore::new(&url, &options).unwrap(), open(&url, &Default::default()));
+    for round in 0..4 {
+        let blob = Generated::new((21 << 20) + round);
+        let mut value = blob.bytes();
+        let put = match round % 2 {
+            0 => store.put("100% large", value.clone().into()),
+            _ => store.put_from("100% large", Arc::new(blob)),
+        };
+        pollster::block_on(put).unwrap();
+        // What went up in parts has a version that a condition can name.
+        let mut append =
+            |old: Option<&[u8]>| zarr_store::Change::Put([old.unwrap(), b"+"].concat());
+        direct.update("100% large", &mut append).unwrap();
+        value.push(b'+');
+        assert!(direct.get("100% large").unwrap().unwrap() == value);
+    }
+    let damaged = Arc::new(Generated { size: 40 << 20, readable: 36 << 20 });
+    let outcome = pollster::block_on(store.put_from("damaged", damaged));
+    assert_fails(outcome, ErrorKind::Damaged, "source", "cannot be read");
+    assert_eq!(crate::keys(&direct), ["100% large"]);
+    assert!(proxy.take_requests().len() > 4 * 6);
 }
 
 #[test]

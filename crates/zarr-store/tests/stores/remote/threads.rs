@@ -47,19 +47,17 @@ fn a_dropped_request_is_not_retried() {
 #[test]
 #[expect(unsafe_code)]
 fn a_forked_child_goes_on_using_it() {
-    const URL: &str = "ZARR_STORE_TEST_FORK";
-    let Ok(url) = std::env::var(URL) else {
+    let Some(server) = super::server_of_parent() else {
         let server = bucket_of("a", "1").serve();
-        let mut alone = std::process::Command::new(std::env::current_exe().unwrap());
-        let alone = alone.arg("a_forked_child_goes_on_using_it").env(URL, server.url("/bucket"));
-        let output = alone.output().unwrap();
-        assert!(output.status.success(), "{output:?}");
-        return assert_eq!(server.take_requests().len(), 3);
+        super::run_alone("a_forked_child_goes_on_using_it", &server);
+        assert!(server.connections() > 1, "the child spoke on its parent's connection");
+        return assert_eq!(server.take_requests().len(), 4);
     };
+    let url = format!("{server}/bucket");
     let threads = || std::fs::read_dir("/proc/self/task").unwrap().count();
     let before = threads();
-    let store =
-        zarr_store::BlockingStore::new(RemoteStore::new(&url, &Default::default()).unwrap());
+    let open = || super::open(&url, &Default::default());
+    let store = open();
     assert_eq!(threads(), before, "threads were started before any request");
     let reads =
         |store: &dyn Store| store.get("a").is_ok_and(|found| found.is_some_and(|a| a == "1"));
@@ -70,7 +68,7 @@ fn a_forked_child_goes_on_using_it() {
     if child == 0 {
         // SAFETY: it takes no pointer. It ends a child that hangs.
         unsafe { libc::alarm(60) };
-        let status = i32::from(!reads(&store));
+        let status = i32::from(!(reads(&store) && reads(&open())));
         drop(store);
         // SAFETY: it takes no pointer.
         unsafe { libc::_exit(status) }
@@ -79,4 +77,46 @@ fn a_forked_child_goes_on_using_it() {
     // SAFETY: `status` outlives the call.
     assert_eq!((unsafe { libc::waitpid(child, &mut status, 0) }, status), (child, 0));
     assert!(reads(&store));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_thousand_requests_in_flight_take_a_few_threads() {
+    const COUNT: usize = 1000;
+    allow_open_files();
+    let Some(server) = super::server_of_parent() else {
+        // None is answered until all have come.
+        let all = std::sync::Barrier::new(COUNT);
+        let server = Server::start(move |request| {
+            all.wait();
+            zarr_testbed::Message::new(200, request.path())
+        });
+        super::run_alone("a_thousand_requests_in_flight", &server);
+        return assert_eq!(server.take_requests().len(), COUNT);
+    };
+    let threads = || std::fs::read_dir("/proc/self/task").unwrap().count();
+    // By name, so that each connection needs a lookup.
+    let (before, options) =
+        (threads(), super::options_at(&server.replace("127.0.0.1", "localhost")));
+    let open = |number| RemoteStore::new(&format!("s3://bucket/{number}"), &options).unwrap();
+    let stores: Vec<_> = (0..20).map(open).collect();
+    let requests = (0..COUNT).map(|number| stores[number % 20].get("a"));
+    let values = pollster::block_on(futures_util::future::try_join_all(requests)).unwrap();
+    for (number, value) in values.into_iter().enumerate() {
+        assert_eq!(value.unwrap(), format!("/bucket/{}/a", number % 20));
+    }
+    // An idle thread stays for ten seconds, so those of the lookups are counted too.
+    assert!(threads() - before <= 8, "{} threads were started", threads() - before);
+}
+
+/// Raises the limit on open files, often 1,024, as far as this user may.
+#[cfg(target_os = "linux")]
+#[expect(unsafe_code)]
+fn allow_open_files() {
+    let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+    // SAFETY: `limit` outlives the call.
+    assert_eq!(unsafe { libc::getrlimit(libc::RLIMIT_NOFILE, &mut limit) }, 0);
+    limit.rlim_cur = limit.rlim_max;
+    // SAFETY: `limit` outlives the call.
+    assert_eq!(unsafe { libc::setrlimit(libc::RLIMIT_NOFILE, &limit) }, 0);
 }

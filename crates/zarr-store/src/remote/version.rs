@@ -20,14 +20,14 @@ pub(super) const TOKENS_KEPT: usize = 64;
 
 /// One state of a key. The default is that of an absent key.
 #[derive(Default)]
-pub(super) struct Stamp {
+pub(super) struct ObjectVersion {
     tag: String,
     /// Google's conditions are on this, and not on the entity tag.
     generation: String,
     tokens: String,
 }
 
-impl Stamp {
+impl ObjectVersion {
     /// `None` if the response has no strong validator.
     pub(super) fn of(response: &Response) -> Option<Self> {
         let text = |text: Option<&str>| text.unwrap_or_default().to_owned();

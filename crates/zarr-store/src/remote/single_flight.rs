@@ -6,20 +6,20 @@ use tokio::sync::Mutex;
 
 use super::failure::Failure;
 
-pub(super) struct Memo<T>(Mutex<State<T>>);
+pub(super) struct SingleFlight<T>(Mutex<State<T>>);
 
 struct State<T> {
     value: Option<T>,
     failure: Option<(Instant, Failure)>,
 }
 
-impl<T> Default for Memo<T> {
+impl<T> Default for SingleFlight<T> {
     fn default() -> Self {
         Self(Mutex::new(State { value: None, failure: None }))
     }
 }
 
-impl<T: Clone> Memo<T> {
+impl<T: Clone> SingleFlight<T> {
     /// The value, which `make` replaces unless it `is_fresh`. If that fails, those who were waiting
     /// for it fail too, and the next to come tries again.
     pub(super) async fn get<F: Future<Output = Result<T, Failure>>>(

@@ -18,6 +18,17 @@ pub(super) enum Service {
     Azure,
 }
 
+impl Service {
+    /// The most bytes that one request may store.
+    pub(super) fn request_limit(self) -> u64 {
+        match self {
+            Self::Web | Self::S3 => 5 << 30,
+            Self::Google => 5 << 40,
+            Self::Azure => 5000 << 20,
+        }
+    }
+}
+
 /// Each service's schemes, its Cargo feature, and whether that is on.
 const SERVICES: [(&[&str], Service, &str, bool); 4] = [
     (&["http", "https"], Service::Web, "http", cfg!(feature = "http")),
@@ -28,7 +39,7 @@ const SERVICES: [(&[&str], Service, &str, bool); 4] = [
 
 /// A URL taken apart. It displays without its secrets.
 #[derive(Clone)]
-pub(super) struct Place {
+pub(super) struct StoreUrl {
     pub(super) service: Service,
     /// What `object_store` is given: a bucket, or a folder of a web server. It has no last slash.
     pub(super) base: String,
@@ -40,7 +51,7 @@ pub(super) struct Place {
     pub(super) query: Option<String>,
 }
 
-impl Place {
+impl StoreUrl {
     pub(super) fn parse(url: &str) -> Result<Self> {
         let (scheme, rest) = url.trim().split_once("://").unwrap_or_default();
         let scheme = scheme.to_ascii_lowercase();
@@ -136,7 +147,7 @@ impl Place {
     }
 }
 
-impl fmt::Display for Place {
+impl fmt::Display for StoreUrl {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.base)?;
         self.root.split_terminator('/').try_for_each(|name| write!(f, "/{name}"))

@@ -16,12 +16,12 @@ const SERVICE_HEADERS: [&str; 3] = ["x-amz-request-id", "x-ms-request-id", "x-gu
 
 /// What is known of how a bucket's own answers look.
 #[derive(Default)]
-pub(super) struct Impostors {
+pub(super) struct OriginCheck {
     /// Whether one has had a service's header or an error code, as a plain web server's have not.
     is_recognisable: AtomicBool,
 }
 
-impl Impostors {
+impl OriginCheck {
     pub(super) fn check_is_from_bucket(&self, response: &Response) -> Result<(), Failure> {
         let is_absence = response.status() == 404;
         if SERVICE_HEADERS.iter().any(|name| header(response, name).is_some())
