@@ -55,7 +55,9 @@ impl Bucket {
             };
         };
         if request.parameter("uploads").or(request.parameter("uploadId")).is_some() {
-            let store = |value| _ = objects.insert(key.into(), object(value));
+            let store = |first: &_, value| {
+                _ = objects.insert(key.into(), with_metadata(object(value), first))
+            };
             return self.uploads.lock().unwrap().answer(request, store);
         }
         match (request.method(), objects.get(key)) {
@@ -68,10 +70,7 @@ impl Bucket {
                 Message::error(412, "PreconditionFailed")
             }
             ("PUT", _) => {
-                let metadata =
-                    request.headers().filter(|(name, _)| name.starts_with("x-amz-meta-"));
-                let new = object(request.body.clone());
-                let new = metadata.fold(new, |new, (name, value)| new.with(name, value));
+                let new = with_metadata(object(request.body.clone()), &request);
                 let response = Message::new(200, "").with("etag", new.header("etag").unwrap());
                 objects.insert(key.into(), new);
                 response
@@ -90,6 +89,11 @@ fn object(value: Vec<u8>) -> Message {
     let mut hasher = DefaultHasher::new();
     value.hash(&mut hasher);
     Message::new(200, value).with("etag", format!("\"{:x}\"", hasher.finish()))
+}
+
+fn with_metadata(object: Message, request: &Message) -> Message {
+    let metadata = request.headers().filter(|(name, _)| name.starts_with("x-amz-meta-"));
+    metadata.fold(object, |object, (name, value)| object.with(name, value))
 }
 
 fn may_replace(old: &Message, request: &Message) -> bool {

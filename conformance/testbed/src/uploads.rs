@@ -4,10 +4,12 @@ use std::collections::BTreeMap;
 
 use crate::Message;
 
-/// The parts of each open upload, by its path and id, and then by their numbers.
+type Parts = BTreeMap<u32, Vec<u8>>;
+
+/// The first request and the parts of each open upload, by its path and id.
 #[derive(Debug, Default)]
 pub(crate) struct Uploads {
-    open: BTreeMap<(String, String), BTreeMap<u32, Vec<u8>>>,
+    open: BTreeMap<(String, String), (Message, Parts)>,
     begun: u64,
 }
 
@@ -16,15 +18,20 @@ impl Uploads {
         self.open.len()
     }
 
-    /// Carries out a request. If it completes an upload, `store` is given the value.
-    pub(crate) fn answer(&mut self, request: Message, store: impl FnOnce(Vec<u8>)) -> Message {
+    /// Carries out a request. If it completes an upload, `store` is given its first request and
+    /// the value.
+    pub(crate) fn answer(
+        &mut self,
+        request: Message,
+        store: impl FnOnce(&Message, Vec<u8>),
+    ) -> Message {
         let Some(id) = request.parameter("uploadId") else {
             self.begun += 1;
-            self.open.insert((request.path(), self.begun.to_string()), BTreeMap::new());
+            self.open.insert((request.path(), self.begun.to_string()), (request, Parts::new()));
             return result("Initiate", &format!("<UploadId>{}</UploadId>", self.begun));
         };
         let upload = (request.path(), id);
-        let Some(parts) = self.open.get_mut(&upload) else {
+        let Some((first, parts)) = self.open.get_mut(&upload) else {
             return Message::error(404, "NoSuchUpload");
         };
         let number = request.parameter("partNumber").and_then(|number| number.parse().ok());
@@ -37,7 +44,7 @@ impl Uploads {
                 let Some(value) = join(parts, &request.text()) else {
                     return Message::error(400, "InvalidPart");
                 };
-                store(value);
+                store(first, value);
                 result("Complete", "<ETag>joined</ETag>")
             }
             ("DELETE", None) => Message::new(204, ""),
@@ -49,7 +56,7 @@ impl Uploads {
 }
 
 /// The parts that `list` names, if each is there and is listed with its own tag.
-fn join(parts: &BTreeMap<u32, Vec<u8>>, list: &str) -> Option<Vec<u8>> {
+fn join(parts: &Parts, list: &str) -> Option<Vec<u8>> {
     let mut value = Vec::new();
     for listed in list.split("<Part>").skip(1) {
         let number = listed.split_once("<PartNumber>")?.1.split_once('<')?.0.parse().ok()?;

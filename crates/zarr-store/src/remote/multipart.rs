@@ -6,9 +6,9 @@
 use std::sync::Arc;
 
 use futures_util::{StreamExt, TryStreamExt, stream};
-use object_store::MultipartId;
 use object_store::multipart::PartId;
 use object_store::path::Path;
+use object_store::{MultipartId, PutMultipartOptions};
 use tokio::runtime::Handle;
 
 use super::backend::Backend;
@@ -17,7 +17,8 @@ use super::failure::Failure;
 use super::payload::Payload;
 use super::store_url::Service;
 use super::transport::header;
-use crate::ErrorKind;
+use super::version::{History, ObjectVersion};
+use crate::{ErrorKind, Fetched};
 
 /// It also bounds the memory that an upload from a blob takes.
 pub(super) const PARTS_AT_ONCE: usize = 4;
@@ -43,12 +44,17 @@ impl Client {
                 self.abort(path, &upload.id).await;
             }
             upload.is_open = false;
-            // The parts are gone if a completion took effect but its answer was lost, or on Azure if
-            // another writer has stored the key. As any plain write is, this one is then repeated.
-            outcome.map_err(|failure| match failure.status().1 {
-                "NoSuchUpload" | "InvalidBlockList" => Failure::Broken(failure.to_string()),
-                _ => failure,
-            })
+            match outcome {
+                // The parts are gone if a completion took effect but its answer was lost, or on Azure
+                // if another writer has stored the key. As any plain write, it is safe to repeat.
+                Err(failure)
+                    if matches!(failure.status().1, "NoSuchUpload" | "InvalidBlockList") =>
+                {
+                    let has_landed = upload.has_landed().await;
+                    if has_landed { Ok(()) } else { Err(Failure::Broken(failure.to_string())) }
+                }
+                outcome => outcome,
+            }
         })
         .await
     }
@@ -71,14 +77,17 @@ struct Upload {
     client: Arc<Client>,
     path: Path,
     id: MultipartId,
+    /// What the object is marked with, except on Azure, where `object_store` has no way to.
+    token: History,
     is_open: bool,
 }
 
 impl Upload {
     async fn begin(client: Arc<Client>, path: Path) -> Result<Self, Failure> {
+        let token = ObjectVersion::default().history().extended();
         let call = |backend: Backend| {
-            let path = &path;
-            async move { backend.bucket().create_multipart(path).await }
+            let (path, options) = (&path, PutMultipartOptions::from(token.attributes()));
+            async move { backend.bucket().create_multipart_opts(path, options).await }
         };
         let attempt = || async { client.attempt(call).await?.1.map_err(|_| unexpected("start")) };
         let id = match client.url.service {
@@ -86,7 +95,7 @@ impl Upload {
             Service::Azure => MultipartId::new(),
             _ => client.retry(attempt).await?,
         };
-        Ok(Self { client, path, id, is_open: true })
+        Ok(Self { client, path, id, token, is_open: true })
     }
 
     async fn send(&self, value: &Payload, part_size: u64) -> Result<(), Failure> {
@@ -110,6 +119,12 @@ impl Upload {
         parts.sort_unstable_by_key(|(index, _)| *index);
         let parts: Vec<_> = parts.into_iter().map(|(_, part)| part).collect();
         self.client.retry(|| self.complete(&parts)).await
+    }
+
+    async fn has_landed(&self) -> bool {
+        let now = self.client.head(&self.path).await.ok().flatten();
+        let version = ObjectVersion::from_version(now.as_ref().and_then(Fetched::version));
+        version.history().includes(&self.token)
     }
 
     async fn complete(&self, parts: &[PartId]) -> Result<(), Failure> {

@@ -2,17 +2,18 @@
 //!
 //! A writer whose response is lost cannot tell from the value whether its write took effect, since
 //! others may have built on it. So each conditional write has a random token, and stores it in the
-//! object's metadata ahead of the tokens of the writes that led up to it.
+//! object's metadata ahead of the tokens of the writes that led up to it. A multipart upload
+//! starts a new record.
 
 use std::hash::{BuildHasher, RandomState};
 
-use object_store::UpdateVersion;
+use object_store::{Attribute, Attributes, UpdateVersion};
 
 use super::transport::{Response, header};
 use crate::Version;
 
 /// The name of the metadata entry, and the headers that it comes back in.
-pub(super) const METADATA: &str = "zarrkit";
+const METADATA: &str = "zarrkit";
 const HEADERS: [&str; 3] = ["x-amz-meta-zarrkit", "x-goog-meta-zarrkit", "x-ms-meta-zarrkit"];
 const TOKEN_LENGTH: usize = 12;
 /// These take 768 bytes of the 2,048 that S3 allows for metadata.
@@ -79,8 +80,9 @@ impl History {
         self.tokens().any(|token| Some(token) == other.tokens().next())
     }
 
-    pub(super) fn as_str(&self) -> &str {
-        &self.0
+    /// The metadata that stores it.
+    pub(super) fn attributes(&self) -> Attributes {
+        Attributes::from_iter([(Attribute::Metadata(METADATA.into()), self.0.clone())])
     }
 
     fn tokens(&self) -> impl Iterator<Item = &[u8]> {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use object_store::path::Path;
-use object_store::{Attribute, GetOptions, ObjectStoreExt, PutMode, PutOptions};
+use object_store::{GetOptions, ObjectStoreExt, PutMode, PutOptions};
 
 use super::backend::Backend;
 use super::client::Client;
@@ -12,7 +12,7 @@ use super::multipart::PARTS_AT_ONCE;
 use super::payload::Payload;
 use super::probe::Conditions;
 use super::transport::{AsDeletion, mark};
-use super::version::{METADATA, ObjectVersion, TOKENS_KEPT};
+use super::version::{ObjectVersion, TOKENS_KEPT};
 use crate::{ByteRange, Bytes, ErrorKind, Fetched, Version};
 
 impl Client {
@@ -49,10 +49,7 @@ impl Client {
         let base = ObjectVersion::from_version(expected);
         let (before, after) = (base.history(), base.history().extended());
         let mode = expected.map_or(PutMode::Create, |_| PutMode::Update(base.condition()));
-        let mut options = PutOptions::from(mode);
-        options
-            .attributes
-            .insert(Attribute::Metadata(METADATA.into()), after.as_str().to_owned().into());
+        let options = PutOptions { mode, attributes: after.attributes(), ..PutOptions::default() };
 
         let changed = || Failure::Final(ErrorKind::Changed, "another writer came first".into());
         let (mut retries, mut in_doubt) = (0, false);
@@ -121,7 +118,7 @@ impl Client {
         self.retry(attempt).await
     }
 
-    async fn head(&self, path: &Path) -> Result<Option<Fetched>, Failure> {
+    pub(super) async fn head(&self, path: &Path) -> Result<Option<Fetched>, Failure> {
         self.read(path, &ByteRange::Span(0..0), u64::MAX).await
     }
 

@@ -92,10 +92,16 @@ fn each_step_outlasts_each_passing_fault() {
         let server = interrupted(&bucket, at, move |carry_out| fault.reply(carry_out));
         put(&server).unwrap();
         assert_eq!(bucket.get("a"), Some(value()), "{fault:?} at {at}");
-        if at == "part 3" {
-            assert!(server.take_requests().len() <= 9, "more than the part was sent again");
-        }
+        let parts = server.take_requests().iter().filter(|it| it.method() == "PUT").count();
+        assert!(parts <= 6 + usize::from(at == "part 3"), "{parts} parts for {fault:?} at {at}");
     }
+}
+
+#[test]
+fn an_upload_that_the_service_has_lost_is_repeated() {
+    let bucket = bucket_of("a", [0; 550]);
+    put(&interrupted(&bucket, "complete", |_| Message::error(404, "NoSuchUpload").into())).unwrap();
+    assert_eq!(bucket.get("a"), Some(value()));
 }
 
 #[test]

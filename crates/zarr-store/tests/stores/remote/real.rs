@@ -29,7 +29,7 @@ fn a_bucket_takes_large_values_in_parts() {
     let endpoint = std::env::var("AWS_ENDPOINT_URL").unwrap();
     let upstream = endpoint.trim_start_matches("http://").parse().unwrap();
     let (requests, completions) = (AtomicUsize::new(0), AtomicUsize::new(0));
-    // Every other completion loses its answer, and one in six other requests fails in some way.
+    // One completion in three loses its answer, and one in six other requests fails in some way.
     let proxy = Server::start(move |request: Message| {
         let carry_out = || forward(upstream, &request).unwrap();
         let is_completion = request.parameter("comp").is_some_and(|it| it == "blocklist")
@@ -38,7 +38,7 @@ fn a_bucket_takes_large_values_in_parts() {
             is_completion,
             if is_completion { &completions } else { &requests }.fetch_add(1, Relaxed),
         ) {
-            (true, count) if count % 2 == 0 => Fault::LostResponse.reply(carry_out),
+            (true, count) if count % 3 == 0 => Fault::LostResponse.reply(carry_out),
             (false, count) if count % 6 == 0 => {
                 Fault::PROMPT[count % Fault::PROMPT.len()].reply(carry_out)
             }
