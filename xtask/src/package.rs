@@ -47,7 +47,7 @@ fn run_examples(outside: &Path, package: &Path, patches: &[String]) -> Result {
     }
     let target = outside.join("target");
     let mut build = cargo("build");
-    build.args(["--examples", "--all-features", "--target-dir"]).arg(&target);
+    build.args(["--quiet", "--examples", "--all-features", "--target-dir"]).arg(&target);
     build.args(patches).current_dir(package).run()?;
     examples::run_of(package, &target.join(examples::BUILT), &outside.join("examples"))
 }
