@@ -9,7 +9,7 @@ use crate::{Result, run_steps};
 type Part = (&'static str, &'static [&'static str]);
 
 const PARTS: &[(&str, Part)] = &[
-    ("copies", ("--lib", &["strided::"])),
+    ("copies", ("--lib", &["copy::", "window::"])),
     ("kernels", ("--lib", &["compress::", "filter::math::", "memory::"])),
     ("compressors", ("--test=compress", &["streams::", "blosc::every_layout", "blosc::a_header"])),
     ("elements", ("--test=facade", &["elements::", "records::"])),

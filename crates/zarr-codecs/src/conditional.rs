@@ -8,11 +8,14 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 use zarr_json::Result;
 
+use crate::bind::{Table, check_length};
 use crate::{
     ByteSpec, BytesToBytes, CodecError, Output, Registry, Scratch, Setup, Size, Stage, rules,
 };
 
-pub(crate) const NAME: &str = "conditional";
+const NAME: &str = "conditional";
+
+pub(crate) const V3: Table = &[(NAME, |setup| build(setup, None))];
 
 type Decide = Arc<dyn Fn(usize, &[u8], &[u8]) -> bool + Send + Sync>;
 
@@ -33,15 +36,11 @@ impl Registry {
         applies: impl Fn(usize, &[u8], &[u8]) -> bool + Send + Sync + 'static,
     ) -> Self {
         let decide: Decide = Arc::new(applies);
-        self.with_v3(NAME, move |setup| build_deciding(setup, Some(decide.clone())))
+        self.with_v3(NAME, move |setup| build(setup, Some(decide.clone())))
     }
 }
 
-pub(crate) fn build(setup: &mut Setup<'_>) -> Result<Stage> {
-    build_deciding(setup, None)
-}
-
-fn build_deciding(setup: &mut Setup<'_>, decide: Option<Decide>) -> Result<Stage> {
+fn build(setup: &mut Setup<'_>, decide: Option<Decide>) -> Result<Stage> {
     let (list, header_bits, mut bytes) = zarr_json::all((
         setup.required("codecs"),
         setup.integer("header_bits", 0..=u32::MAX as usize),
@@ -57,7 +56,7 @@ fn build_deciding(setup: &mut Setup<'_>, decide: Option<Decide>) -> Result<Stage
         return Err(setup.refuse(&rules::SETTING_INVALID, problem));
     }
 
-    crate::pipeline::check_length(&items)?;
+    check_length(&items)?;
     let mut binder = setup.binder.deeper(&list)?;
     let (mut codecs, mut spellings) = (Vec::new(), Vec::new());
     for (position, json) in items.iter().enumerate() {

@@ -1,36 +1,45 @@
 #![doc = include_str!("../README.md")]
 
-// What a codec is, and how one is found and configured.
+// The modules form layers, each of which uses only those before it.
+
+// What a codec is, and what it works with.
 mod codec;
 mod error;
-mod registry;
+mod output;
 pub mod rules;
-mod setup;
+mod scratch;
 mod spec;
 
+// Taking chunks through a list of codecs.
+mod pipeline;
+
+// Building that list from metadata.
+mod bind;
+
 // The codecs.
-mod bytes;
 mod checksum;
 mod compress;
 mod conditional;
 mod filter;
+mod layout;
 mod serialize;
-mod sharding;
-mod transpose;
-mod vlen;
 
-// Taking chunks through them.
-mod memory;
-mod pipeline;
+// What names particular codecs: the default registry, and those that v2 implies.
+mod builtin;
+mod v2;
 
-pub use codec::{ArrayToArray, ArrayToBytes, BytesToBytes, Stage};
+// The plain version of it all, which uses none of the above.
+pub mod reference;
+
+use bind::Dialect;
+pub use bind::{Registry, Setup};
+pub use codec::{ArrayToArray, ArrayToBytes, BytesToBytes};
 pub use error::{CodecError, CodecErrorKind};
-pub use memory::{Job, Output, Scratch, Workers};
-pub use pipeline::{Coalescing, IndexPlace, Pipeline, Request, V2Chain};
-pub use registry::Registry;
-pub use setup::{Dialect, Setup};
-pub use sharding::Shards;
+pub use output::Output;
+pub use pipeline::{Coalescing, IndexLocation, Pipeline, Request, Shards, Stage};
+pub use scratch::{Job, Scratch, Workers};
 pub use spec::{ByteSpec, Size};
+pub use v2::V2Chain;
 pub use zarr_buffer::{Cell, ChunkSpec, Elements, ElementsRef, Indices, Source, Target, Window};
 pub use zarr_buffer::{byte_array, zeroed_vec};
 pub use {zarr_buffer as buffer, zarr_dtype as dtype, zarr_fill as fill, zarr_json as json};

@@ -2,6 +2,8 @@
 //!
 //! - <https://zarr-specs.readthedocs.io/en/latest/v3/codecs/crc32c/index.html>
 //! - <https://numcodecs.readthedocs.io/en/stable/checksum32.html>
+//!
+//! The plain version of `crc32c` is `reference/crc32c.rs`.
 
 mod fletcher32;
 mod jenkins;
@@ -9,7 +11,7 @@ mod jenkins;
 use serde_json::{Value, json};
 use zarr_json::Result;
 
-use crate::registry::Table;
+use crate::bind::Table;
 use crate::{ByteSpec, BytesToBytes, CodecError, Dialect, Output, Scratch, Setup, Stage};
 
 pub(crate) const V3: Table = &[("crc32c", build_crc32c)];

@@ -4,7 +4,7 @@
 
 use serde_json::json;
 
-use super::{compressor, fault};
+use super::{checks, compressor};
 use crate::{CodecError, Output, Scratch, Setup, Stage};
 
 #[derive(Debug)]
@@ -39,11 +39,11 @@ impl crate::BytesToBytes for Bz2 {
         output: &mut Output<'a>,
         _: &mut Scratch,
     ) -> Result<(), CodecError> {
-        fault::check_not_empty(input)?;
+        checks::check_not_empty(input)?;
         loop {
             output.read_from(bzip2::bufread::BzDecoder::new(&mut input))?;
             if !input.starts_with(b"BZh") {
-                return Ok(fault::check_ended(input)?);
+                return Ok(checks::check_ended(input)?);
             }
         }
     }

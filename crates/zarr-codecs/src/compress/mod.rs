@@ -23,17 +23,15 @@ macro_rules! with_feature {
 
 pub(crate) mod blosc;
 mod bz2;
+mod checks;
 mod deflate;
-mod fault;
 mod lz4;
 #[cfg(feature = "lz4")]
 mod lz77;
 mod lzma;
 mod zstd;
 
-use serde_json::{Value, json};
-
-use crate::registry::Table;
+use crate::bind::Table;
 use crate::{ByteSpec, BytesToBytes, Size, Stage};
 
 pub(crate) const V3: Table = &[
@@ -59,15 +57,6 @@ fn worst_case(len: u64) -> u64 {
 
 fn compressor(codec: impl BytesToBytes, input: &ByteSpec) -> Stage {
     Stage::bytes_to_bytes(codec, ByteSpec::opaque(Size::AtMost(worst_case(input.size().max()))))
-}
-
-impl Stage {
-    /// Spells a codec as numcodecs does: by `id` in v2, and as `numcodecs.<id>` in v3.
-    pub(crate) fn spelled_as_numcodecs(self, id: &str, mut settings: Value) -> Self {
-        let v3 = json!({"name": format!("numcodecs.{id}"), "configuration": settings});
-        settings["id"] = id.into();
-        self.spelled_v2(settings).spelled_v3(v3)
-    }
 }
 
 /// A property test's configuration, the same in every run.

@@ -7,7 +7,7 @@ mod numcodecs;
 mod reshape;
 mod scale_offset;
 
-use crate::registry::Table;
+use crate::bind::Table;
 
 pub(crate) const V3: Table = &[
     ("bitround", bitround::build),

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use zarr_json::rules::LIMIT_EXCEEDED;
 use zarr_json::{Json, Result};
 
-use crate::codec::Rearrangement;
+use crate::pipeline::Rearrangement;
 use crate::{Dims, Setup, Stage, rules};
 use zarr_buffer::element_count;
 

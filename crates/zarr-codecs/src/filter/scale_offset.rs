@@ -1,6 +1,8 @@
 //! The `scale_offset` codec: `(value - offset) * scale`, in the array's own arithmetic.
 //!
 //! <https://github.com/zarr-developers/zarr-extensions/tree/main/codecs/scale_offset>
+//!
+//! The plain version is `reference/scale_offset.rs`.
 
 use serde_json::{Map, json};
 use zarr_dtype::DataType;

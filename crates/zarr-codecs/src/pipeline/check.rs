@@ -2,8 +2,7 @@
 
 use super::decode::Wrapper;
 use super::plan::Seekable;
-use super::{Encoding, Form, Pipeline};
-use crate::codec::Serializer;
+use super::{Codecs, Encoding, Pipeline, Serializer};
 use crate::{CodecError, CodecErrorKind, Output, Scratch};
 
 impl Pipeline {
@@ -14,9 +13,9 @@ impl Pipeline {
     /// unlike [`verify`](Self::verify), it may pass a stream that is damaged within. It also passes
     /// a form of chunk that this library does not decode.
     pub fn check(&self, stored: &[u8], scratch: &mut Scratch) -> Result<(), CodecError> {
-        let checked = match &self.0.form {
-            Form::Rearranged(_, rest) => rest.check(stored, scratch),
-            Form::Serialized(serializer, wrappers) => {
+        let checked = match &self.0.codecs {
+            Codecs::Rearranged(_, rest) => rest.check(stored, scratch),
+            Codecs::Serialized(serializer, wrappers) => {
                 self.check_wrapped(serializer, wrappers, stored, scratch)
             }
         };

@@ -5,11 +5,8 @@
 use zarr_dtype::StoredType;
 
 use super::slabs::{SLAB_BYTES, Slabs};
-use super::{Encoding, Form, Named, Pipeline};
-use crate::codec::{Rearrangement, Serializer};
-use crate::{
-    ArrayToBytes, BytesToBytes, CodecError, Elements, Output, Scratch, Size, Target, bytes,
-};
+use super::{Codecs, Encoding, Named, Pipeline, Rearrangement, Serializer, bytes};
+use crate::{ArrayToBytes, BytesToBytes, CodecError, Elements, Output, Scratch, Size, Target};
 use zarr_buffer::Swap;
 
 pub(super) type Wrapper = Encoding<Box<dyn BytesToBytes>>;
@@ -25,11 +22,11 @@ impl Pipeline {
         scratch: &mut Scratch,
     ) -> Result<(), CodecError> {
         target.check_fits(self.chunk())?;
-        match &self.0.form {
-            Form::Rearranged(step, rest) => {
+        match &self.0.codecs {
+            Codecs::Rearranged(step, rest) => {
                 self.decode_rearranged(step, rest, stored, target, scratch)
             }
-            Form::Serialized(serializer, wrappers) => {
+            Codecs::Serialized(serializer, wrappers) => {
                 self.decode_serialized(serializer, wrappers, stored, target, scratch)
             }
         }
@@ -61,7 +58,7 @@ impl Pipeline {
         scratch: &mut Scratch,
         then: impl FnOnce(&[u8], &mut Scratch) -> Result<(), E>,
     ) -> Result<(), E> {
-        if let Form::Serialized(serializer, wrappers) = &self.0.form
+        if let Codecs::Serialized(serializer, wrappers) = &self.0.codecs
             && let Serializer::Bytes(item) = &serializer.codec.step
             && bytes::plain_swap(item) == Some(Swap::None)
         {

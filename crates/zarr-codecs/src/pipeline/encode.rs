@@ -2,10 +2,9 @@
 //!
 //! <https://zarr-specs.readthedocs.io/en/latest/v3/core/index.html#encoding-procedure>
 
-use super::{Encoding, Form, Named, Pipeline};
-use crate::codec::{Rearrangement, Serializer};
+use super::{Codecs, Encoding, Named, Pipeline, Rearrangement, Serializer, bytes};
 use crate::{ArrayToBytes, BytesToBytes, CodecError, ElementsRef, Output, Scratch};
-use crate::{Source, Target, bytes};
+use crate::{Source, Target};
 
 /// Takes encoded bytes while the buffers that hold them are still lent.
 pub(crate) type Emit<'a> = &'a mut dyn FnMut(&[u8], &mut Scratch) -> Result<(), CodecError>;
@@ -52,11 +51,11 @@ impl Pipeline {
         scratch: &mut Scratch,
         emit: Emit<'_>,
     ) -> Result<(), CodecError> {
-        let (serializer, wrappers) = match &self.0.form {
-            Form::Rearranged(step, rest) => {
+        let (serializer, wrappers) = match &self.0.codecs {
+            Codecs::Rearranged(step, rest) => {
                 return self.encode_rearranged(step, rest, old, source, keep, scratch, emit);
             }
-            Form::Serialized(serializer, wrappers) => (serializer, wrappers),
+            Codecs::Serialized(serializer, wrappers) => (serializer, wrappers),
         };
         let emit: Emit<'_> = &mut |serialized, scratch| wrap(wrappers, serialized, scratch, emit);
         let encode_whole = |codec: &dyn ArrayToBytes, scratch: &mut Scratch, emit: Emit<'_>| {

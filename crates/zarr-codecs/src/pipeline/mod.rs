@@ -1,30 +1,37 @@
 //! A list of codecs, bound to one shape of chunk.
 //!
 //! <https://zarr-specs.readthedocs.io/en/latest/v3/core/index.html#chunk-encoding>
+//!
+//! A shard is a list of chunks with a pipeline of their own, so the work of sharding is here too.
+//! The plain version of all this is [`reference`](crate::reference).
 
-mod bind;
+pub(crate) mod bytes;
+mod chain;
 mod check;
 mod decode;
 mod encode;
 mod plan;
 mod reencode;
+pub(crate) mod shard;
 mod slabs;
 mod spell;
+mod stage;
 mod stream;
-mod v2;
 mod verify;
 mod visit;
+mod vlen;
 
 use std::sync::Arc;
 
-pub(crate) use self::bind::{Binder, check_length};
-pub(crate) use self::encode::{Emit, hand_over};
-pub use self::plan::{Coalescing, IndexPlace, Request};
-pub use self::v2::V2Chain;
-pub(crate) use self::verify::Remark;
-use crate::codec::{Rearrangement, Serializer, Spelling};
-use crate::sharding::Sharding;
-use crate::{ByteSpec, BytesToBytes, ChunkSpec, CodecError, Shards, Size, transpose};
+pub(crate) use self::chain::Chain;
+use self::encode::{Emit, hand_over};
+pub use self::plan::{Coalescing, IndexLocation, Request};
+use self::shard::Sharding;
+pub use self::shard::Shards;
+pub use self::stage::Stage;
+pub(crate) use self::stage::{Rearrangement, Serializer, Spelling, Step};
+pub(crate) use self::vlen::Vlen;
+use crate::{ByteSpec, BytesToBytes, ChunkSpec, CodecError, Dims, Size};
 
 /// An array's codecs, ready to take chunks of one shape in either direction.
 ///
@@ -37,7 +44,7 @@ pub struct Pipeline(Arc<Link>);
 #[derive(Debug)]
 struct Link {
     chunk: ChunkSpec,
-    form: Form,
+    codecs: Codecs,
     /// The most bytes that one decoded chunk may take.
     limit: u64,
     /// Whether a chunk that holds only the fill value goes unstored.
@@ -46,7 +53,7 @@ struct Link {
 
 #[derive(Debug)]
 #[expect(clippy::large_enum_variant, reason = "every pipeline ends in the large one")]
-enum Form {
+enum Codecs {
     Rearranged(Named<Rearrangement>, Pipeline),
     Serialized(Encoding<Serializer>, Vec<Encoding<Box<dyn BytesToBytes>>>),
 }
@@ -79,9 +86,9 @@ impl Pipeline {
 
     /// How long an encoded chunk is.
     pub fn encoded_size(&self) -> Size {
-        match &self.0.form {
-            Form::Rearranged(_, rest) => rest.encoded_size(),
-            Form::Serialized(serializer, wrappers) => {
+        match &self.0.codecs {
+            Codecs::Rearranged(_, rest) => rest.encoded_size(),
+            Codecs::Serialized(serializer, wrappers) => {
                 wrappers.last().map_or(&serializer.produces, |last| &last.produces).size()
             }
         }
@@ -89,15 +96,15 @@ impl Pipeline {
 
     /// The shape of the inner chunks along the array's own axes, if chunks are shards.
     pub fn inner_shape(&self) -> Option<Vec<u64>> {
-        match &self.0.form {
-            Form::Rearranged(Named { step: Rearrangement::Transpose(order), .. }, rest) => {
-                Some(transpose::undo(&rest.inner_shape()?, order).into_vec())
+        match &self.0.codecs {
+            Codecs::Rearranged(Named { step: Rearrangement::Transpose(order), .. }, rest) => {
+                Some(untransposed(&rest.inner_shape()?, order).into_vec())
             }
-            Form::Rearranged(_, rest) if rest.chunk().shape() == self.chunk().shape() => {
+            Codecs::Rearranged(_, rest) if rest.chunk().shape() == self.chunk().shape() => {
                 rest.inner_shape()
             }
-            Form::Rearranged(..) => None,
-            Form::Serialized(serializer, _) => match &serializer.codec.step {
+            Codecs::Rearranged(..) => None,
+            Codecs::Serialized(serializer, _) => match &serializer.codec.step {
                 Serializer::Sharding(Sharding { inner, .. }) => {
                     Some(inner.chunk().shape().to_vec())
                 }
@@ -108,7 +115,7 @@ impl Pipeline {
 
     /// Its shards, if sharding is its only codec, so that inner chunks are stored as they stand.
     pub fn shards(&self) -> Option<Shards<'_>> {
-        let Form::Serialized(serializer, wrappers) = &self.0.form else { return None };
+        let Codecs::Serialized(serializer, wrappers) = &self.0.codecs else { return None };
         match &serializer.codec.step {
             Serializer::Sharding(sharding) if wrappers.is_empty() => Some(Shards(sharding)),
             _ => None,
@@ -127,4 +134,11 @@ impl Pipeline {
         }
         Ok(())
     }
+}
+
+/// The shape that transposing by `order` turns into `shape`.
+fn untransposed(shape: &[u64], order: &[usize]) -> Dims {
+    let mut original = Dims::from(shape);
+    order.iter().zip(shape).for_each(|(&axis, &length)| original[axis] = length);
+    original
 }

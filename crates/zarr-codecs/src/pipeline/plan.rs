@@ -8,11 +8,10 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use zarr_dtype::StoredType;
 
+use super::shard::{GROUP_CHUNKS, Index, Location, Sharding, in_inner_chunk};
 use super::slabs::{SLAB_BYTES, Slab, Slabs};
-use super::{Encoding, Form, Named, Pipeline};
-use crate::codec::{Rearrangement, Serializer};
-use crate::sharding::{GROUP_CHUNKS, Index, Location, Sharding, in_inner_chunk};
-use crate::{CodecError, Dims, Scratch, Target, bytes, transpose};
+use super::{Codecs, Encoding, Named, Pipeline, Rearrangement, Serializer, bytes, untransposed};
+use crate::{CodecError, Dims, Scratch, Target};
 use zarr_buffer::Swap;
 
 /// A thin slab of a transposed chunk would fill only a sliver of each cache line that it touches.
@@ -31,7 +30,7 @@ impl Coalescing {
         Self { gap, length }
     }
 
-    fn join(self, mut parts: Vec<Part<'_>>) -> Vec<Request<'_>> {
+    fn join(self, mut parts: Vec<Subrequest<'_>>) -> Vec<Request<'_>> {
         parts.sort_by_key(|part| part.range.start);
         let mut requests: Vec<Request<'_>> = Vec::new();
         for part in parts {
@@ -58,7 +57,7 @@ impl Coalescing {
 /// Where a shard's index lies, and its length. It can be fetched before the shard's size is known.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum IndexPlace {
+pub enum IndexLocation {
     /// It is this many bytes at the start.
     Start(u64),
     /// It is this many bytes at the end.
@@ -73,12 +72,12 @@ pub enum IndexPlace {
 #[derive(Debug)]
 pub struct Request<'a> {
     range: Range<u64>,
-    parts: Vec<Part<'a>>,
+    parts: Vec<Subrequest<'a>>,
     coalescing: Coalescing,
 }
 
 #[derive(Debug)]
-struct Part<'a> {
+struct Subrequest<'a> {
     range: Range<u64>,
     pipeline: Pipeline,
     task: Task,
@@ -111,7 +110,13 @@ impl Pipeline {
         target.check_fits(self.chunk())?;
         let mut parts = Vec::new();
         self.divide(0..stored_size, target, SLAB_BYTES, &mut |range, pipeline, task, target| {
-            parts.push(Part { range, pipeline: pipeline.clone(), task, target, inner_chunk: None });
+            parts.push(Subrequest {
+                range,
+                pipeline: pipeline.clone(),
+                task,
+                target,
+                inner_chunk: None,
+            });
         })?;
         Ok(coalescing.join(parts))
     }
@@ -132,12 +137,12 @@ impl Pipeline {
 
     /// The first range that every [`plan`](Self::plan) needs, if chunks are shards that can be read
     /// in part.
-    pub fn index_place(&self) -> Option<IndexPlace> {
+    pub fn index_location(&self) -> Option<IndexLocation> {
         match self.seekable() {
-            Seekable::Transposed(_, rest) => rest.index_place(),
+            Seekable::Transposed(_, rest) => rest.index_location(),
             Seekable::Shard(Sharding { index, .. }) => Some(match index.location {
-                Location::Start => IndexPlace::Start(index.size()),
-                Location::End => IndexPlace::End(index.size()),
+                Location::Start => IndexLocation::Start(index.size()),
+                Location::End => IndexLocation::End(index.size()),
             }),
             _ => None,
         }
@@ -146,7 +151,7 @@ impl Pipeline {
     fn unit(&self, slab_bytes: u64) -> Dims {
         match self.seekable() {
             Seekable::Transposed(order, rest) => {
-                transpose::undo(&rest.unit(TRANSPOSED_SLAB_BYTES), order)
+                untransposed(&rest.unit(TRANSPOSED_SLAB_BYTES), order)
             }
             Seekable::Bytes(_, item) => Slabs::new(self.chunk().shape(), item, slab_bytes).shape,
             Seekable::Shard(sharding) => sharding.inner.unit(slab_bytes),
@@ -155,11 +160,11 @@ impl Pipeline {
     }
 
     pub(super) fn seekable(&self) -> Seekable<'_> {
-        match &self.0.form {
-            Form::Rearranged(Named { step: Rearrangement::Transpose(order), .. }, rest) => {
+        match &self.0.codecs {
+            Codecs::Rearranged(Named { step: Rearrangement::Transpose(order), .. }, rest) => {
                 Seekable::Transposed(order, rest)
             }
-            Form::Serialized(serializer, wrappers) if wrappers.is_empty() => {
+            Codecs::Serialized(serializer, wrappers) if wrappers.is_empty() => {
                 match &serializer.codec.step {
                     Serializer::Bytes(item) => Seekable::Bytes(serializer, item),
                     Serializer::Sharding(sharding) => Seekable::Shard(sharding),
@@ -267,7 +272,7 @@ impl<'a> Request<'a> {
         scratch: &mut Scratch,
         read: impl FnOnce(&mut [u8]) -> Result<(), E>,
     ) -> Result<Vec<Self>, E> {
-        if let [Part { pipeline, task: Task::Slab { shape, span }, target, .. }] =
+        if let [Subrequest { pipeline, task: Task::Slab { shape, span }, target, .. }] =
             &mut self.parts[..]
             && let Seekable::Bytes(_, item) = pipeline.seekable()
             && bytes::plain_swap(item) == Some(Swap::None)
@@ -282,7 +287,7 @@ impl<'a> Request<'a> {
     }
 }
 
-impl<'a> Part<'a> {
+impl<'a> Subrequest<'a> {
     /// Gives the parts that follow from this one.
     fn decode(self, input: &[u8], scratch: &mut Scratch) -> Result<Vec<Self>, CodecError> {
         let Self { pipeline, task, target, inner_chunk, .. } = self;

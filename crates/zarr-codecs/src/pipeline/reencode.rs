@@ -5,9 +5,8 @@ use zarr_dtype::StoredType;
 use super::decode::unwrap;
 use super::encode::{Emit, hand_over, wrap};
 use super::plan::Seekable;
-use super::{Form, Named, Pipeline};
-use crate::codec::{Rearrangement, Serializer};
-use crate::{CodecError, ElementsRef, Scratch, Source, bytes};
+use super::{Codecs, Named, Pipeline, Rearrangement, Serializer, bytes};
+use crate::{CodecError, ElementsRef, Scratch, Source};
 
 impl Pipeline {
     /// Decodes a stored chunk and encodes it again, with the same result and checks as
@@ -45,11 +44,11 @@ impl Pipeline {
         emit: Emit<'_>,
     ) -> Result<(), CodecError> {
         let keep = !self.0.omits_fill;
-        match &self.0.form {
-            Form::Rearranged(Named { step: Rearrangement::Transpose(_), .. }, rest) => {
+        match &self.0.codecs {
+            Codecs::Rearranged(Named { step: Rearrangement::Transpose(_), .. }, rest) => {
                 return rest.reencode_to(stored, scratch, emit);
             }
-            Form::Serialized(serializer, wrappers) => match &serializer.codec.step {
+            Codecs::Serialized(serializer, wrappers) => match &serializer.codec.step {
                 Serializer::Sharding(sharding) => {
                     return unwrap(
                         wrappers,
@@ -86,7 +85,7 @@ impl Pipeline {
                 }
                 _ => {}
             },
-            Form::Rearranged(..) => {}
+            Codecs::Rearranged(..) => {}
         }
         self.with_decoded(stored, scratch, |chunk, scratch| {
             self.encode_to(None, &Source::whole(chunk.view(), self.chunk())?, keep, scratch, emit)

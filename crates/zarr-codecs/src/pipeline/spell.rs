@@ -3,16 +3,15 @@
 use serde_json::Value;
 use zarr_json::{Diagnostic, Result};
 
-use super::{Form, Named, Pipeline};
-use crate::codec::{Rearrangement, Serializer};
-use crate::{bytes, rules};
+use super::{Codecs, Named, Pipeline, Rearrangement, Serializer, bytes};
+use crate::rules;
 
 impl Pipeline {
     /// The v3 `codecs` that give the same bytes, in conforming form.
     pub fn to_v3(&self) -> Result<Vec<Value>> {
-        match &self.0.form {
-            Form::Rearranged(step, rest) => Ok([vec![step.v3()?], rest.to_v3()?].concat()),
-            Form::Serialized(serializer, wrappers) => {
+        match &self.0.codecs {
+            Codecs::Rearranged(step, rest) => Ok([vec![step.v3()?], rest.to_v3()?].concat()),
+            Codecs::Serialized(serializer, wrappers) => {
                 // v2 filters that work on items are array-to-array codecs in v3.
                 let on_items = wrappers.iter().take_while(|it| it.codec.spelling.v3_takes_array);
                 let (filters, rest) = wrappers.split_at(on_items.count());
@@ -52,15 +51,15 @@ impl Pipeline {
     ///
     /// It leaves out what v2 says in other ways: `bytes`, and a transposition to F order.
     pub fn to_v2(&self) -> Result<Vec<Value>> {
-        match &self.0.form {
-            Form::Rearranged(Named { step: Rearrangement::Transpose(order), .. }, rest)
+        match &self.0.codecs {
+            Codecs::Rearranged(Named { step: Rearrangement::Transpose(order), .. }, rest)
                 if order.iter().rev().is_sorted()
-                    && matches!(rest.0.form, Form::Serialized(..)) =>
+                    && matches!(rest.0.codecs, Codecs::Serialized(..)) =>
             {
                 rest.to_v2()
             }
-            Form::Rearranged(step, _) => Err(step.lacks("v2").into()),
-            Form::Serialized(serializer, wrappers) => {
+            Codecs::Rearranged(step, _) => Err(step.lacks("v2").into()),
+            Codecs::Serialized(serializer, wrappers) => {
                 let is_implied = matches!(serializer.codec.step, Serializer::Bytes(_));
                 let first = (!is_implied).then(|| serializer.codec.v2());
                 let rest = wrappers.iter().map(|wrapper| wrapper.codec.v2());

@@ -3,23 +3,20 @@
 use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
-use zarr_json::{Diagnostic, Report, Rule};
+use zarr_json::{Diagnostic, Report};
 
 use super::decode::unwrap;
 use super::plan::Seekable;
-use super::{Form, Named, Pipeline};
-use crate::codec::{Rearrangement, Serializer};
-use crate::sharding::Sharding;
+use super::shard::Sharding;
+use super::{Codecs, Named, Pipeline, Rearrangement, Serializer};
+use crate::scratch::Advice;
 use crate::{CodecError, Scratch};
 
 /// How much of a shard or an uncompressed chunk is read at a time.
 const PIECE_BYTES: u64 = 4 << 20;
 
-/// A form of stream that is valid but that fewer readers take, as a codec describes it.
-pub(crate) type Remark = (&'static Rule, &'static str);
-
-/// The remarks of all the threads that share a chunk.
-type Remarks = Mutex<Vec<Remark>>;
+/// The advice of all the threads that share a chunk.
+type SharedAdvice = Mutex<Vec<Advice>>;
 
 impl Pipeline {
     /// Decodes all of a stored chunk of `size` bytes, and discards the elements. `read` fills a
@@ -33,8 +30,8 @@ impl Pipeline {
         read: impl Fn(u64, &mut [u8]) -> Result<(), E> + Sync,
         scratch: &mut Scratch,
     ) -> Result<Report, E> {
-        let remarks = Remarks::default();
-        let with_range = |range: Range<u64>, scratch: &mut Scratch, then: Then<'_>| {
+        let advice = SharedAdvice::default();
+        let with_range = |range: Range<u64>, scratch: &mut Scratch, then: OnBytes<'_>| {
             scratch.with_bytes(range.end - range.start, |bytes, scratch| {
                 read(range.start, bytes)?;
                 Ok::<_, E>(then(bytes, scratch)?)
@@ -61,61 +58,61 @@ impl Pipeline {
                         sharding.inner.check_stored_size(range.end - start)?;
                     }
                     with_range(range, scratch, &mut |bytes, scratch| {
-                        verify_inner(sharding, chunks, bytes, start, &remarks, scratch)
+                        verify_inner(sharding, chunks, bytes, start, &advice, scratch)
                     })
                 })?;
             }
             Seekable::No => {
                 self.check_stored_size(size)?;
                 with_range(0..size, scratch, &mut |bytes, scratch| {
-                    self.verify_bytes(bytes, &remarks, scratch)
+                    self.verify_bytes(bytes, &advice, scratch)
                 })?;
             }
         }
-        let mut remarks = remarks.into_inner().unwrap_or_else(PoisonError::into_inner);
-        remarks.sort_by_key(|(rule, message)| (rule.code(), *message));
+        let mut advice = advice.into_inner().unwrap_or_else(PoisonError::into_inner);
+        advice.sort_by_key(|(rule, message)| (rule.code(), *message));
         let mut report = Report::default();
-        report.extend(remarks.into_iter().map(|(rule, message)| Diagnostic::new(rule, message)));
+        report.extend(advice.into_iter().map(|(rule, message)| Diagnostic::new(rule, message)));
         Ok(report)
     }
 
     fn verify_bytes(
         &self,
         stored: &[u8],
-        remarks: &Remarks,
+        advice: &SharedAdvice,
         scratch: &mut Scratch,
     ) -> Result<(), CodecError> {
-        scratch.remarks.clear();
-        match &self.0.form {
-            Form::Rearranged(Named { step: Rearrangement::Transpose(_), .. }, rest) => {
-                rest.verify_bytes(stored, remarks, scratch)
+        scratch.advice.clear();
+        match &self.0.codecs {
+            Codecs::Rearranged(Named { step: Rearrangement::Transpose(_), .. }, rest) => {
+                rest.verify_bytes(stored, advice, scratch)
             }
-            Form::Serialized(serializer, wrappers)
+            Codecs::Serialized(serializer, wrappers)
                 if let Serializer::Sharding(sharding) = &serializer.codec.step =>
             {
                 unwrap(wrappers, serializer.produces.size(), stored, scratch, |shard, scratch| {
-                    gather(remarks, scratch);
+                    gather(advice, scratch);
                     let size = shard.len() as u64;
                     let index = part(shard, 0, &sharding.index.range(size)?);
                     let chunks = sharding.stored_ranges(index, size, scratch)?;
-                    verify_inner(sharding, &chunks, shard, 0, remarks, scratch)
+                    verify_inner(sharding, &chunks, shard, 0, advice, scratch)
                 })
             }
             _ => self.with_decoded(stored, scratch, |_, scratch| {
-                gather(remarks, scratch);
+                gather(advice, scratch);
                 Ok(())
             }),
         }
     }
 }
 
-type Then<'a> = &'a mut dyn FnMut(&[u8], &mut Scratch) -> Result<(), CodecError>;
+type OnBytes<'a> = &'a mut dyn FnMut(&[u8], &mut Scratch) -> Result<(), CodecError>;
 
 /// Where an inner chunk lies in its shard, and which entry of the index says so.
-type Stored = (Range<u64>, usize);
+type StoredRange = (Range<u64>, usize);
 
 /// Groups inner chunks, which are in stored order, into runs that are each worth one read.
-fn pieces(mut chunks: &[Stored]) -> impl Iterator<Item = (Range<u64>, &[Stored])> + Send {
+fn pieces(mut chunks: &[StoredRange]) -> impl Iterator<Item = (Range<u64>, &[StoredRange])> + Send {
     std::iter::from_fn(move || {
         let start = chunks.first()?.0.start;
         let fitting = chunks.iter().take_while(|(range, _)| range.end - start <= PIECE_BYTES);
@@ -127,15 +124,15 @@ fn pieces(mut chunks: &[Stored]) -> impl Iterator<Item = (Range<u64>, &[Stored])
 /// Verifies inner chunks from `bytes`, which are those of their shard from `start` on.
 fn verify_inner(
     sharding: &Sharding,
-    chunks: &[Stored],
+    chunks: &[StoredRange],
     bytes: &[u8],
     start: u64,
-    remarks: &Remarks,
+    advice: &SharedAdvice,
     scratch: &mut Scratch,
 ) -> Result<(), CodecError> {
     let cost = sharding.inner.chunk().memory_size().saturating_mul(chunks.len() as u64);
     scratch.for_each(chunks, cost, |(range, position), scratch| {
-        let verified = sharding.inner.verify_bytes(part(bytes, start, range), remarks, scratch);
+        let verified = sharding.inner.verify_bytes(part(bytes, start, range), advice, scratch);
         verified.map_err(|error| sharding.blame(error, *position))
     })
 }
@@ -144,12 +141,12 @@ fn part<'a>(bytes: &'a [u8], start: u64, range: &Range<u64>) -> &'a [u8] {
     &bytes[(range.start - start) as usize..(range.end - start) as usize]
 }
 
-/// Moves one thread's remarks to those of the whole chunk.
-fn gather(remarks: &Remarks, scratch: &mut Scratch) {
-    for remark in scratch.remarks.drain(..) {
-        let mut all = remarks.lock().unwrap_or_else(PoisonError::into_inner);
-        if !all.contains(&remark) {
-            all.push(remark);
+/// Moves one thread's advice to those of the whole chunk.
+fn gather(advice: &SharedAdvice, scratch: &mut Scratch) {
+    for note in scratch.advice.drain(..) {
+        let mut all = advice.lock().unwrap_or_else(PoisonError::into_inner);
+        if !all.contains(&note) {
+            all.push(note);
         }
     }
 }

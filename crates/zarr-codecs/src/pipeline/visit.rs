@@ -4,18 +4,17 @@ use std::ops::{ControlFlow, Range};
 
 use super::decode::unwrap;
 use super::slabs::{SLAB_BYTES, Slabs};
-use super::{Form, Pipeline};
-use crate::codec::Serializer;
-use crate::{CodecError, Dims, ElementsRef, Output, Scratch, bytes};
+use super::{Codecs, Pipeline, Serializer, bytes};
+use crate::{CodecError, Dims, ElementsRef, Output, Scratch};
 use zarr_buffer::Swap;
 
 /// Why a visit ended early.
-enum Stop<B> {
+enum Interruption<B> {
     Asked(B),
     Failed(CodecError),
 }
 
-impl<B> From<CodecError> for Stop<B> {
+impl<B> From<CodecError> for Interruption<B> {
     fn from(error: CodecError) -> Self {
         Self::Failed(error)
     }
@@ -33,12 +32,14 @@ impl Pipeline {
         mut visit: impl FnMut(&[Range<u64>], ElementsRef<'_>) -> ControlFlow<B>,
     ) -> Result<ControlFlow<B>, CodecError> {
         let visited = self.try_visit(stored, scratch, |extent, elements| {
-            visit(extent, elements).break_value().map_or(Ok(()), |value| Err(Stop::Asked(value)))
+            visit(extent, elements)
+                .break_value()
+                .map_or(Ok(()), |value| Err(Interruption::Asked(value)))
         });
         match visited {
             Ok(()) => Ok(ControlFlow::Continue(())),
-            Err(Stop::Asked(value)) => Ok(ControlFlow::Break(value)),
-            Err(Stop::Failed(error)) => Err(error),
+            Err(Interruption::Asked(value)) => Ok(ControlFlow::Break(value)),
+            Err(Interruption::Failed(error)) => Err(error),
         }
     }
 
@@ -51,7 +52,7 @@ impl Pipeline {
         self.check_limit()?;
         let shape = self.chunk().shape();
         let whole: Dims<_> = shape.iter().map(|&length| 0..length).collect();
-        if let Form::Serialized(serializer, wrappers) = &self.0.form {
+        if let Codecs::Serialized(serializer, wrappers) = &self.0.codecs {
             match (&serializer.codec.step, &wrappers[..]) {
                 (Serializer::Bytes(item), [first, others @ ..])
                     if bytes::plain_swap(item) == Some(Swap::None) =>

@@ -14,7 +14,7 @@ mod tests;
 mod vlen_array;
 mod zfp;
 
-use crate::registry::Table;
+use crate::bind::Table;
 
 pub(crate) const V3: Table =
     &[("n5_default", n5_default::build), ("packbits", packbits::build), ("zfp", zfp::build)];

@@ -18,7 +18,7 @@ pub(super) fn build(setup: &mut Setup<'_>) -> Result<Stage> {
         Some(protocol) => json!({"id": "pickle", "protocol": protocol}),
         None => json!({"id": "pickle"}),
     };
-    Ok(Refusal { why: WHY, is_whole: is_whole_pickle }.stage(setup).spelled_v2(spelling))
+    Ok(Unsupported { why: WHY, is_whole: is_whole_pickle }.stage(setup).spelled_v2(spelling))
 }
 
 /// Whether `bytes` open as a pickled array or list does, and end with the instruction to stop.
@@ -38,16 +38,16 @@ fn is_whole_pickle(bytes: &[u8]) -> bool {
 
 /// A stage that takes any input, and answers every chunk with `why`.
 pub(super) fn refusing(setup: &Setup<'_>, why: &'static str) -> Stage {
-    Refusal { why, is_whole: |bytes| !bytes.is_empty() }.stage(setup)
+    Unsupported { why, is_whole: |bytes| !bytes.is_empty() }.stage(setup)
 }
 
 #[derive(Debug)]
-struct Refusal {
+struct Unsupported {
     why: &'static str,
     is_whole: fn(&[u8]) -> bool,
 }
 
-impl Refusal {
+impl Unsupported {
     fn stage(self, setup: &Setup<'_>) -> Stage {
         let encoded = ByteSpec::opaque(Size::AtMost(setup.limits().chunk_bytes()));
         match setup.array() {
@@ -64,7 +64,7 @@ impl Refusal {
     }
 }
 
-impl ArrayToBytes for Refusal {
+impl ArrayToBytes for Unsupported {
     fn encode<'a>(
         &self,
         _: ElementsRef<'a>,
@@ -83,7 +83,7 @@ impl ArrayToBytes for Refusal {
     }
 }
 
-impl BytesToBytes for Refusal {
+impl BytesToBytes for Unsupported {
     fn encode<'a>(
         &self,
         _: &'a [u8],

@@ -6,7 +6,7 @@ use serde_json::json;
 use zarr_dtype::{Conversion, Kind, StoredType};
 use zarr_json::Result;
 
-use crate::vlen::Vlen;
+use crate::pipeline::Vlen;
 use crate::{ArrayToBytes, ByteSpec, ChunkSpec, CodecError, Elements, ElementsRef, Output};
 use crate::{Scratch, Setup, Size, Stage};
 

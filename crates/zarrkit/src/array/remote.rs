@@ -6,7 +6,7 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use zarr_codecs::{Coalescing, IndexPlace, Pipeline, Request, Scratch, Target};
+use zarr_codecs::{Coalescing, IndexLocation, Pipeline, Request, Scratch, Target};
 use zarr_store::{ByteRange, Bytes, Fetch, Fetched, MemoryBlob};
 
 use super::Array;
@@ -79,9 +79,9 @@ impl RemoteChunk<'_> {
         if !is_divisible || (fits && target.is_complete()) {
             return None;
         }
-        match self.pipeline.index_place() {
-            Some(IndexPlace::Start(length)) => Some(ByteRange::Span(0..length)),
-            Some(IndexPlace::End(length)) => Some(ByteRange::Suffix(length)),
+        match self.pipeline.index_location() {
+            Some(IndexLocation::Start(length)) => Some(ByteRange::Span(0..length)),
+            Some(IndexLocation::End(length)) => Some(ByteRange::Suffix(length)),
             _ => (!fits || size > SMALL_CHUNK_BYTES).then_some(ByteRange::Span(0..0)),
         }
     }

@@ -171,7 +171,7 @@ impl crate::BytesToBytes for Blosc {
         let chunk = Chunk::parse(input)?;
         if chunk.compressor() == Compressor::Snappy && self.compressor != Compressor::Snappy {
             let message = "the blosc header names snappy, though the metadata does not";
-            scratch.remark(&rules::BLOSC_SNAPPY, message);
+            scratch.advise(&rules::BLOSC_SNAPPY, message);
         }
         let len = chunk.decoded_len();
         output.size().check(len as u64)?;

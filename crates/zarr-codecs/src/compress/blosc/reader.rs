@@ -6,7 +6,7 @@ use super::header::{HEADER_LEN, Header, MAX_STREAMS, WORD};
 use super::workspace::{Workspace, max_ratio};
 use super::{Shuffle, shuffle};
 use crate::CodecError;
-use crate::compress::fault::check_claim;
+use crate::compress::checks::check_claim;
 
 /// The stored streams of a block, then empty ones.
 type Streams<'a> = [&'a [u8]; MAX_STREAMS];

@@ -1,8 +1,8 @@
 //! What a worker keeps between Blosc chunks: buffers for one block, and the inner compressors.
 
 use super::{Compressor, blosclz};
+use crate::compress::checks::StreamError;
 use crate::compress::deflate::{Wrapper, libdeflate};
-use crate::compress::fault::Fault;
 use crate::compress::lz4::block::{self as lz4, Search};
 use crate::compress::zstd;
 use crate::{CodecError, zeroed_vec};
@@ -12,7 +12,7 @@ pub(crate) struct Workspace {
     pub(super) shuffled: Buffer,
     /// The planes that lie between a block and its rows of bits.
     pub(super) planes: Buffer,
-    pub(super) inner: Inner,
+    pub(super) inner: StreamCompressors,
 }
 
 /// Memory that only grows.
@@ -21,10 +21,10 @@ pub(super) struct Buffer(Vec<u8>);
 
 impl Buffer {
     /// `len` bytes of no particular value, starting on a cache line so that no vector straddles two.
-    pub(super) fn get(&mut self, len: usize) -> Result<&mut [u8], Fault> {
+    pub(super) fn get(&mut self, len: usize) -> Result<&mut [u8], StreamError> {
         const LINE: usize = 64;
         if self.0.len() < len + LINE {
-            self.0 = zeroed_vec(len + LINE).map_err(|_| Fault::NoMemory)?;
+            self.0 = zeroed_vec(len + LINE).map_err(|_| StreamError::NoMemory)?;
         }
         let start = self.0.as_ptr().addr().wrapping_neg() % LINE;
         Ok(&mut self.0[start..start + len])
@@ -33,14 +33,14 @@ impl Buffer {
 
 /// The compressors of single streams.
 #[derive(Default)]
-pub(super) struct Inner {
+pub(super) struct StreamCompressors {
     blosclz: blosclz::Encoder,
     snappy: Option<(Box<snap::raw::Encoder>, Buffer)>,
     zlib: libdeflate::Contexts,
     zstd: zstd::frames::Contexts,
 }
 
-impl Inner {
+impl StreamCompressors {
     /// The length of the stream, if it fits in `room`. Levels, from 1 to 9, mean what they do in c-blosc.
     pub(super) fn compress(
         &mut self,
@@ -48,7 +48,7 @@ impl Inner {
         level: u8,
         input: &[u8],
         room: &mut [u8],
-    ) -> Result<Option<usize>, Fault> {
+    ) -> Result<Option<usize>, StreamError> {
         let wide_level = i32::from(level);
         Ok(match compressor {
             Compressor::BloscLz => self.blosclz.compress(input, room),
@@ -82,7 +82,7 @@ impl Inner {
     ) -> Result<(), CodecError> {
         let len = output.len();
         let fills = |result| match result {
-            Err(Fault::NoMemory) => Err(Fault::NoMemory),
+            Err(StreamError::NoMemory) => Err(StreamError::NoMemory),
             other => Ok(other.is_ok_and(|written: usize| written == len)),
         };
         let sound = match compressor {

@@ -5,7 +5,7 @@ use super::header::{HEADER_LEN, Header, MAX_LEN, MIN_STREAM_LEN, WORD, can_split
 use super::workspace::Workspace;
 use super::{Blosc, Compressor, Shuffle, shuffle};
 use crate::CodecError;
-use crate::compress::fault::Fault;
+use crate::compress::checks::StreamError;
 
 const KIB: usize = 1024;
 /// By level, the automatic length of a block for the fast compressors, and for the thorough ones.
@@ -31,7 +31,7 @@ impl Blosc {
         input: &[u8],
         room: &mut [u8],
         workspace: &mut Workspace,
-    ) -> Result<usize, Fault> {
+    ) -> Result<usize, StreamError> {
         let mut header = self.header(input.len());
         let worthwhile = self.level > 0 && input.len() >= MIN_STREAM_LEN;
         let compressed =
@@ -79,7 +79,7 @@ impl Blosc {
         input: &[u8],
         room: &mut [u8],
         workspace: &mut Workspace,
-    ) -> Result<Option<usize>, Fault> {
+    ) -> Result<Option<usize>, StreamError> {
         let Workspace { shuffled, planes, inner } = workspace;
         let put_word = |room: &mut [u8], at: usize, word: usize| {
             room[at..at + WORD].copy_from_slice(&(word as u32).to_le_bytes());

@@ -6,7 +6,7 @@ use flate2::bufread;
 #[cfg(feature = "libdeflate")]
 use super::libdeflate::{Contexts, MAX_RATIO};
 use super::{Deflate, Wrapper};
-use crate::compress::fault;
+use crate::compress::checks;
 use crate::{BytesToBytes, CodecError, Output, Scratch, rules};
 
 const SEVERAL_MEMBERS: &str = "the gzip stream has several members";
@@ -20,7 +20,7 @@ impl BytesToBytes for Deflate {
         scratch: &mut Scratch,
     ) -> Result<(), CodecError> {
         let contexts = scratch.context::<Contexts>();
-        fault::append_compressed(input, output, |room| {
+        checks::append_compressed(input, output, |room| {
             contexts.compress(self.wrapper, self.level, input, room)
         })
     }
@@ -46,14 +46,14 @@ impl BytesToBytes for Deflate {
         output: &mut Output<'a>,
         scratch: &mut Scratch,
     ) -> Result<(), CodecError> {
-        fault::check_not_empty(input)?;
+        checks::check_not_empty(input)?;
         #[cfg(feature = "libdeflate")]
         if output.size().exact().is_some() {
-            let room = output.spare(fault::most_decoded(input, MAX_RATIO, output))?;
+            let room = output.spare(checks::most_decoded(input, MAX_RATIO, output))?;
             let (len, has_several) =
                 scratch.context::<Contexts>().decompress(self.wrapper, input, room)?;
             if has_several {
-                scratch.remark(&rules::GZIP_SEVERAL_MEMBERS, SEVERAL_MEMBERS);
+                scratch.advise(&rules::GZIP_SEVERAL_MEMBERS, SEVERAL_MEMBERS);
             }
             output.advance(len);
             return Ok(());
@@ -66,7 +66,7 @@ impl BytesToBytes for Deflate {
             if !self.wrapper.continues(input)? {
                 return Ok(());
             }
-            scratch.remark(&rules::GZIP_SEVERAL_MEMBERS, SEVERAL_MEMBERS);
+            scratch.advise(&rules::GZIP_SEVERAL_MEMBERS, SEVERAL_MEMBERS);
         }
     }
 }

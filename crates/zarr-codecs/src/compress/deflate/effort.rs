@@ -8,7 +8,7 @@
 
 use super::Wrapper;
 use super::libdeflate::Contexts;
-use crate::compress::fault::Fault;
+use crate::compress::checks::StreamError;
 
 const QUICK: u8 = 1;
 const THOROUGH: u8 = 7;
@@ -29,7 +29,7 @@ impl Contexts {
         level: u8,
         input: &[u8],
         room: &mut [u8],
-    ) -> Result<Option<usize>, Fault> {
+    ) -> Result<Option<usize>, StreamError> {
         if !(QUICK..THOROUGH).contains(&level) {
             return self.compress_at(level, wrapper, input, room);
         }
@@ -50,8 +50,8 @@ impl Contexts {
         level: u8,
         input: &[u8],
         room: &mut [u8],
-    ) -> Result<u8, Fault> {
-        let mut stored_at = |level| -> Result<usize, Fault> {
+    ) -> Result<u8, StreamError> {
+        let mut stored_at = |level| -> Result<usize, StreamError> {
             let parts = input.chunks_exact(input.len() / SAMPLES);
             let samples = parts.map(|part| &part[part.len() / 2..][..SAMPLE_LEN]);
             samples

@@ -9,7 +9,7 @@ use std::ptr::NonNull;
 use libdeflate_sys as sys;
 
 use super::Wrapper;
-use crate::compress::fault::Fault;
+use crate::compress::checks::StreamError;
 
 /// A byte of a stream yields at most this many: two bits can stand for 258 bytes.
 pub(crate) const MAX_RATIO: u64 = 1032;
@@ -30,10 +30,10 @@ impl Contexts {
         wrapper: Wrapper,
         input: &[u8],
         room: &mut [u8],
-    ) -> Result<Option<usize>, Fault> {
+    ) -> Result<Option<usize>, StreamError> {
         let compressor = match &mut self.compressors[usize::from(level)] {
             Some(compressor) => compressor,
-            slot => slot.insert(Compressor::new(level).ok_or(Fault::NoMemory)?),
+            slot => slot.insert(Compressor::new(level).ok_or(StreamError::NoMemory)?),
         };
         let compress = match wrapper {
             Wrapper::Gzip => sys::libdeflate_gzip_compress,
@@ -59,10 +59,10 @@ impl Contexts {
         wrapper: Wrapper,
         mut input: &[u8],
         room: &mut [u8],
-    ) -> Result<(usize, bool), Fault> {
+    ) -> Result<(usize, bool), StreamError> {
         let decompressor = match &mut self.decompressor {
             Some(decompressor) => decompressor,
-            slot => slot.insert(Decompressor::new().ok_or(Fault::NoMemory)?),
+            slot => slot.insert(Decompressor::new().ok_or(StreamError::NoMemory)?),
         };
         let decompress = match wrapper {
             Wrapper::Gzip => sys::libdeflate_gzip_decompress_ex,
@@ -88,9 +88,11 @@ impl Contexts {
                 sys::libdeflate_result_LIBDEFLATE_SUCCESS => {
                     (input, len) = (&input[read..], len + written)
                 }
-                sys::libdeflate_result_LIBDEFLATE_INSUFFICIENT_SPACE => return Err(Fault::TooLong),
+                sys::libdeflate_result_LIBDEFLATE_INSUFFICIENT_SPACE => {
+                    return Err(StreamError::TooLong);
+                }
                 _ => {
-                    return Err(Fault::Corrupt(
+                    return Err(StreamError::Corrupt(
                         "its data or checksum is wrong, or it is cut short".into(),
                     ));
                 }

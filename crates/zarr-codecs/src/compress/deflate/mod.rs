@@ -12,8 +12,8 @@ pub(super) mod libdeflate;
 use serde_json::json;
 use zarr_json::Result;
 
+use super::checks::{StreamError, check_ended};
 use super::compressor;
-use super::fault::{Fault, check_ended};
 use crate::{Dialect, Setup, Stage, rules};
 
 /// What zlib means by a level of -1.
@@ -33,7 +33,7 @@ pub(crate) enum Wrapper {
 
 impl Wrapper {
     /// Whether `rest`, which follows a stream, opens another. Only gzip has several members.
-    fn continues(self, rest: &[u8]) -> Result<bool, Fault> {
+    fn continues(self, rest: &[u8]) -> Result<bool, StreamError> {
         if self == Self::Gzip && rest.starts_with(&[0x1F, 0x8B]) {
             return Ok(true);
         }

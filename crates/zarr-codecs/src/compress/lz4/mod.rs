@@ -9,7 +9,7 @@ pub(super) mod block;
 
 use serde_json::json;
 
-use super::{compressor, fault};
+use super::{checks, compressor};
 use crate::{CodecError, Output, Scratch, Setup, Stage};
 
 #[derive(Debug)]
@@ -39,7 +39,7 @@ impl crate::BytesToBytes for Lz4 {
         let search = block::Search::Fast { acceleration: self.acceleration };
         // A length that does not fit is more than a block can hold, and fails next.
         output.extend(&(input.len() as u32).to_le_bytes())?;
-        fault::append_compressed(input, output, |room| Ok(block::compress(search, input, room)))
+        checks::append_compressed(input, output, |room| Ok(block::compress(search, input, room)))
     }
 
     fn decode<'a>(
@@ -49,14 +49,14 @@ impl crate::BytesToBytes for Lz4 {
         _: &mut Scratch,
     ) -> Result<(), CodecError> {
         let corrupt = || {
-            fault::Fault::Corrupt(
+            checks::StreamError::Corrupt(
                 "it is cut short, or does not hold the length that it states".into(),
             )
         };
-        fault::check_not_empty(input)?;
+        checks::check_not_empty(input)?;
         let (len, stream) = input.split_first_chunk().ok_or_else(corrupt)?;
         let len = u32::from_le_bytes(*len) as usize;
-        fault::check_claim(len as u64, stream.len(), block::MAX_RATIO)?;
+        checks::check_claim(len as u64, stream.len(), block::MAX_RATIO)?;
         block::decompress(stream, output.spare(len)?).ok_or_else(corrupt)?;
         output.advance(len);
         Ok(())

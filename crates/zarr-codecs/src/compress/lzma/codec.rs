@@ -5,7 +5,7 @@ use liblzma::stream::{self, CONCATENATED, Filters, LzmaOptions, MatchFinder, Mod
 
 use super::filter::{EXTREME, Filter, Kind, MIN_DICTIONARY};
 use super::{Check, Format, Lzma};
-use crate::compress::fault::{self, Fault};
+use crate::compress::checks::{self, StreamError};
 use crate::{BytesToBytes, CodecError, Output, Scratch};
 
 const MIB: u32 = 1 << 20;
@@ -30,10 +30,10 @@ impl BytesToBytes for Lzma {
         output: &mut Output<'a>,
         _: &mut Scratch,
     ) -> Result<(), CodecError> {
-        fault::check_not_empty(input)?;
+        checks::check_not_empty(input)?;
         let stream = self.decoder(output.size().max()).map_err(setup_error)?;
         output.read_from(XzDecoder::new_stream(&mut input, stream))?;
-        Ok(fault::check_ended(input)?)
+        Ok(checks::check_ended(input)?)
     }
 }
 
@@ -136,7 +136,7 @@ fn match_finder(id: u32) -> MatchFinder {
 
 fn setup_error(error: stream::Error) -> CodecError {
     match error {
-        stream::Error::Mem => Fault::NoMemory.into(),
+        stream::Error::Mem => StreamError::NoMemory.into(),
         _ => CodecError::unsupported(format_args!("liblzma refuses these filters: {error}")),
     }
 }

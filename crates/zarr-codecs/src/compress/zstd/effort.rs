@@ -8,7 +8,7 @@ use zstd_safe::{CParameter, Strategy};
 
 use super::Zstd;
 use super::frames::Contexts;
-use crate::compress::fault::Fault;
+use crate::compress::checks::StreamError;
 
 const DEFAULT_LEVELS: [i32; 2] = [0, 3];
 /// What the default level does with a large chunk, which it would not do with a sample unasked.
@@ -29,14 +29,14 @@ impl Contexts {
         Zstd { level, checksum }: Zstd,
         input: &[u8],
         room: &mut [u8],
-    ) -> Result<Option<usize>, Fault> {
+    ) -> Result<Option<usize>, StreamError> {
         let is_sampled = DEFAULT_LEVELS.contains(&level) && input.len() >= MIN_SAMPLED_LEN;
         let search = (is_sampled && self.one_table_will_do(input, room)?).then_some(ONE_TABLE);
         let settings = [CParameter::CompressionLevel(level), CParameter::ChecksumFlag(checksum)];
         self.compress_with(settings.into_iter().chain(search.into_iter().flatten()), input, room)
     }
 
-    fn one_table_will_do(&mut self, input: &[u8], room: &mut [u8]) -> Result<bool, Fault> {
+    fn one_table_will_do(&mut self, input: &[u8], room: &mut [u8]) -> Result<bool, StreamError> {
         let sample = &input[input.len() / 2..][..input.len() / PARTS];
         let thorough = self.compress_with(TWO_TABLES, sample, room)?;
         let quick = self.compress_with(ONE_TABLE, sample, room)?;

@@ -7,7 +7,7 @@ use zstd_safe::{CCtx, CParameter, DCtx};
 
 use super::Zstd;
 use super::reader::{self, Reader};
-use crate::compress::fault::{self, Fault};
+use crate::compress::checks::{self, StreamError};
 use crate::{BytesToBytes, CodecError, Output, Scratch, Size, rules};
 
 /// A byte of a stream yields at most this many: a run of 128 KiB takes four bytes.
@@ -20,7 +20,7 @@ impl BytesToBytes for Zstd {
         output: &mut Output<'a>,
         scratch: &mut Scratch,
     ) -> Result<(), CodecError> {
-        fault::append_compressed(input, output, |room| {
+        checks::append_compressed(input, output, |room| {
             scratch.context::<Contexts>().compress(*self, input, room)
         })
     }
@@ -31,13 +31,13 @@ impl BytesToBytes for Zstd {
         output: &mut Output<'a>,
         scratch: &mut Scratch,
     ) -> Result<(), CodecError> {
-        fault::check_not_empty(input)?;
-        let most = fault::most_decoded(input, MAX_RATIO, output);
+        checks::check_not_empty(input)?;
+        let most = checks::most_decoded(input, MAX_RATIO, output);
         let frames = Frames::of(input)?;
-        frames.remark(scratch);
+        frames.advise(scratch);
         let mut room = match frames.stated_size {
             Some(stated) => {
-                fault::check_claim(stated, input.len(), MAX_RATIO)?;
+                checks::check_claim(stated, input.len(), MAX_RATIO)?;
                 usize::try_from(stated).unwrap_or(usize::MAX)
             }
             None if output.size().exact().is_some() => most,
@@ -47,7 +47,7 @@ impl BytesToBytes for Zstd {
         // decoder would instead allocate whatever window a frame asks for.
         loop {
             match scratch.context::<Contexts>().decompress(input, output.spare(room)?) {
-                Err(Fault::TooLong) if room < most => {
+                Err(StreamError::TooLong) if room < most => {
                     room = most.min(room.saturating_add(1).saturating_mul(4))
                 }
                 result => {
@@ -59,9 +59,9 @@ impl BytesToBytes for Zstd {
     }
 
     fn check_framing(&self, input: &[u8], decoded: Size) -> Result<bool, CodecError> {
-        fault::check_not_empty(input)?;
+        checks::check_not_empty(input)?;
         let Some(stated) = Frames::of(input)?.stated_size else { return Ok(true) };
-        fault::check_claim(stated, input.len(), MAX_RATIO)?;
+        checks::check_claim(stated, input.len(), MAX_RATIO)?;
         decoded.check(stated)?;
         // Whether no bytes at all will do is for the next codec to say.
         Ok(stated > 0)
@@ -91,12 +91,12 @@ struct Frames {
 
 impl Frames {
     /// Follows each frame's blocks to its end.
-    fn of(mut stream: &[u8]) -> Result<Self, Fault> {
+    fn of(mut stream: &[u8]) -> Result<Self, StreamError> {
         let (mut count, mut stated_size) = (0, Some(0_u64));
         while !stream.is_empty() {
             let len = match zstd_safe::find_frame_compressed_size(stream) {
                 Err(code) if is(code, ZSTD_ErrorCode::ZSTD_error_prefix_unknown) && count > 0 => {
-                    return Err(Fault::Trailing(stream.len()));
+                    return Err(StreamError::Trailing(stream.len()));
                 }
                 result => result.map_err(fault_of)?,
             };
@@ -107,13 +107,13 @@ impl Frames {
         Ok(Self { count, stated_size })
     }
 
-    fn remark(&self, scratch: &mut Scratch) {
+    fn advise(&self, scratch: &mut Scratch) {
         if self.stated_size.is_none() {
             let message = "a zstd frame does not state its decoded size";
-            scratch.remark(&rules::ZSTD_NO_CONTENT_SIZE, message);
+            scratch.advise(&rules::ZSTD_NO_CONTENT_SIZE, message);
         }
         if self.count > 1 {
-            scratch.remark(&rules::ZSTD_SEVERAL_FRAMES, "the zstd stream has several frames");
+            scratch.advise(&rules::ZSTD_SEVERAL_FRAMES, "the zstd stream has several frames");
         }
     }
 }
@@ -132,10 +132,10 @@ impl Contexts {
         parameters: impl IntoIterator<Item = CParameter>,
         input: &[u8],
         room: &mut [u8],
-    ) -> Result<Option<usize>, Fault> {
+    ) -> Result<Option<usize>, StreamError> {
         let context = match &mut self.compressor {
             Some(context) => context,
-            slot => slot.insert(CCtx::try_create().ok_or(Fault::NoMemory)?),
+            slot => slot.insert(CCtx::try_create().ok_or(StreamError::NoMemory)?),
         };
         // A frame that did not fit leaves its session open.
         context.reset(zstd_safe::ResetDirective::SessionAndParameters).map_err(fault_of)?;
@@ -143,20 +143,24 @@ impl Contexts {
             context.set_parameter(parameter).map_err(fault_of)?;
         }
         match context.compress2(room, input).map_err(fault_of) {
-            Err(Fault::TooLong) => Ok(None),
+            Err(StreamError::TooLong) => Ok(None),
             result => result.map(Some),
         }
     }
 
     /// Decodes all of `input`, and returns the length.
-    pub(crate) fn decompress(&mut self, input: &[u8], room: &mut [u8]) -> Result<usize, Fault> {
+    pub(crate) fn decompress(
+        &mut self,
+        input: &[u8],
+        room: &mut [u8],
+    ) -> Result<usize, StreamError> {
         self.decompressor()?.decompress(room, input).map_err(fault_of)
     }
 
-    fn decompressor(&mut self) -> Result<&mut DCtx<'static>, Fault> {
+    fn decompressor(&mut self) -> Result<&mut DCtx<'static>, StreamError> {
         Ok(match &mut self.decompressor {
             Some(context) => context,
-            slot => slot.insert(DCtx::try_create().ok_or(Fault::NoMemory)?),
+            slot => slot.insert(DCtx::try_create().ok_or(StreamError::NoMemory)?),
         })
     }
 }
@@ -166,13 +170,13 @@ fn is(code: usize, error: ZSTD_ErrorCode) -> bool {
     code.wrapping_neg() == error as usize
 }
 
-pub(super) fn fault_of(code: usize) -> Fault {
+pub(super) fn fault_of(code: usize) -> StreamError {
     match code {
-        _ if is(code, ZSTD_ErrorCode::ZSTD_error_dstSize_tooSmall) => Fault::TooLong,
-        _ if is(code, ZSTD_ErrorCode::ZSTD_error_memory_allocation) => Fault::NoMemory,
+        _ if is(code, ZSTD_ErrorCode::ZSTD_error_dstSize_tooSmall) => StreamError::TooLong,
+        _ if is(code, ZSTD_ErrorCode::ZSTD_error_memory_allocation) => StreamError::NoMemory,
         _ if is(code, ZSTD_ErrorCode::ZSTD_error_srcSize_wrong) => {
-            Fault::Corrupt("it is cut short".into())
+            StreamError::Corrupt("it is cut short".into())
         }
-        _ => Fault::Corrupt(zstd_safe::get_error_name(code).to_lowercase().into()),
+        _ => StreamError::Corrupt(zstd_safe::get_error_name(code).to_lowercase().into()),
     }
 }

@@ -6,7 +6,7 @@ use zstd_safe::{DCtx, InBuffer, OutBuffer, ResetDirective};
 
 use super::frames::fault_of;
 use crate::CodecError;
-use crate::compress::fault::Fault;
+use crate::compress::checks::StreamError;
 
 /// A larger window would not stay in the cache.
 const MAX_WINDOW: u64 = 8 << 20;
@@ -36,7 +36,10 @@ pub(super) struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    pub(super) fn new(context: &'a mut DCtx<'static>, frame: &'a [u8]) -> Result<Self, Fault> {
+    pub(super) fn new(
+        context: &'a mut DCtx<'static>,
+        frame: &'a [u8],
+    ) -> Result<Self, StreamError> {
         // A frame that was left unfinished keeps its session open.
         context.reset(ResetDirective::SessionOnly).map_err(fault_of)?;
         Ok(Self { context, frame: InBuffer::around(frame), has_ended: false })

@@ -26,7 +26,7 @@ pub(super) trait Filter: ArrayToArray {
 impl Filter for Elementwise {}
 
 /// A filter's item types, and its other settings in conforming form.
-pub(super) struct Description {
+pub(super) struct FilterSettings {
     pub(super) id: &'static str,
     pub(super) decoded: StoredType,
     pub(super) encoded: StoredType,
@@ -37,7 +37,7 @@ pub(super) struct Description {
     pub(super) is_in_v3: bool,
 }
 
-impl Description {
+impl FilterSettings {
     /// Reads the usual `dtype`, which defaults to the input's type, and `astype`, which defaults
     /// to that.
     pub(super) fn read(setup: &mut Setup<'_>, id: &'static str) -> Result<Self> {

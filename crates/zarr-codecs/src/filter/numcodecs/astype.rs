@@ -5,7 +5,7 @@
 use zarr_dtype::{DataType, IntFormat, Kind};
 use zarr_json::Result;
 
-use super::adapter::Description;
+use super::adapter::FilterSettings;
 use super::numpy::{cast, cast_to_read};
 use crate::filter::math::{Elementwise, Format, Formula, Operation};
 use crate::{CodecError, Setup, Stage, rules};
@@ -14,7 +14,8 @@ const BYTE: Format = Format::Int(IntFormat::UINT8);
 
 pub(crate) fn build(setup: &mut Setup<'_>) -> Result<Stage> {
     setup.required("encode_dtype")?;
-    let description = Description::read_named(setup, "astype", ["decode_dtype", "encode_dtype"])?;
+    let description =
+        FilterSettings::read_named(setup, "astype", ["decode_dtype", "encode_dtype"])?;
     let (decoded, encoded) = (description.decoded.data_type(), description.encoded.data_type());
     let formulas = formula(decoded, encoded, cast).zip(formula(encoded, decoded, cast_to_read));
     let (encode, decode) = formulas.ok_or_else(|| {

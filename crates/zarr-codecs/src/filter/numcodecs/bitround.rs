@@ -6,7 +6,7 @@ use serde_json::json;
 use zarr_dtype::{DataType, Kind, StoredType};
 use zarr_json::Result;
 
-use super::adapter::{Description, input_type};
+use super::adapter::{FilterSettings, input_type};
 use crate::filter::bitround::{codec, keepbits};
 use crate::{Dialect, Setup, Stage};
 
@@ -16,7 +16,7 @@ pub(crate) fn build(setup: &mut Setup<'_>) -> Result<Stage> {
     let codec = codec(setup, item.data_type(), keepbits)?;
     let is_v2 = setup.dialect() == Dialect::V2;
     let encoded = as_integer(&item, keepbits).filter(|_| is_v2).unwrap_or_else(|| item.clone());
-    let mut description = Description::new("bitround", item, encoded);
+    let mut description = FilterSettings::new("bitround", item, encoded);
     description.settings = json!({"keepbits": keepbits});
     description.stage(setup, codec)
 }

@@ -10,7 +10,7 @@ use serde_json::json;
 use zarr_dtype::{DataType, Kind, Rounding, StoredType};
 use zarr_json::Result;
 
-use super::adapter::{Description, Filter, dtype, little, read_items, width, write_items};
+use super::adapter::{Filter, FilterSettings, dtype, little, read_items, width, write_items};
 use crate::filter::math::{Cast, Format, Number, OutOfRange, load, store};
 use crate::{ArrayToArray, ArrayToBytes, ByteSpec, CodecError, Elements, ElementsRef, Output};
 use crate::{Scratch, Setup, Stage, rules};
@@ -18,7 +18,7 @@ use crate::{Scratch, Setup, Stage, rules};
 pub(crate) fn build(setup: &mut Setup<'_>) -> Result<Stage> {
     let labels = setup.required("labels")?.items()?;
     let labels = zarr_json::collect_all(labels.iter().map(|label| label.string()))?;
-    let mut description = Description::read(setup, "categorize")?;
+    let mut description = FilterSettings::read(setup, "categorize")?;
     description.encoded = dtype(setup, "astype")?.unwrap_or_else(|| little(&DataType::UINT8));
     description.settings = json!({"labels": labels});
     description.is_in_v3 = false;
@@ -30,7 +30,7 @@ pub(crate) fn build(setup: &mut Setup<'_>) -> Result<Stage> {
                 |text: &str| text.chars().flat_map(|c| u32::from(c).to_ne_bytes()).collect();
             let labels = Labels::new(setup, labels.into_iter().map(utf32).collect(), &code)?;
             let width = width(&description.decoded) as usize;
-            description.stage(setup, Fixed { labels, width })
+            description.stage(setup, FixedWidth { labels, width })
         }
         Kind::Object | Kind::String => {
             let chunk = setup.array()?;
@@ -89,14 +89,14 @@ impl Labels {
 
 /// On strings of `width` bytes, padded with zeros.
 #[derive(Debug)]
-struct Fixed {
+struct FixedWidth {
     labels: Labels,
     width: usize,
 }
 
-impl Filter for Fixed {}
+impl Filter for FixedWidth {}
 
-impl ArrayToArray for Fixed {
+impl ArrayToArray for FixedWidth {
     fn encode(&self, input: &[u8], output: &mut [u8], _: &mut Scratch) -> Result<(), CodecError> {
         let texts = input.chunks(self.width).map(|padded| {
             let last = padded.iter().rposition(|&byte| byte != 0);

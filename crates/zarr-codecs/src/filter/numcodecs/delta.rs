@@ -6,7 +6,7 @@ use bytemuck::{Pod, bytes_of, pod_read_unaligned as read};
 use zarr_dtype::{DataType, FloatFormat, Kind, TimeScale};
 use zarr_json::Result;
 
-use super::adapter::{Description, Filter};
+use super::adapter::{Filter, FilterSettings};
 use super::numpy::{cast, cast_with};
 use crate::filter::math::simd::{with_float, with_integer};
 use crate::filter::math::{Arithmetic, Format, Formula, Operation, Operator, OutOfRange};
@@ -14,7 +14,7 @@ use crate::filter::math::{Overflow, load, store};
 use crate::{ArrayToArray, CodecError, Scratch, Setup, Stage};
 
 pub(crate) fn build(setup: &mut Setup<'_>) -> Result<Stage> {
-    let description = Description::read(setup, "delta")?;
+    let description = FilterSettings::read(setup, "delta")?;
     let (decoded, encoded) = description.formats(setup, Format::of_parts)?;
     let types = [description.decoded.data_type(), description.encoded.data_type()];
     let parts =

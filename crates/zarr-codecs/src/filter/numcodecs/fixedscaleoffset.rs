@@ -5,7 +5,7 @@
 use serde_json::{Value, json};
 use zarr_json::Result;
 
-use super::adapter::Description;
+use super::adapter::FilterSettings;
 use super::numpy::{around, cast, compute};
 use crate::filter::math::{Elementwise, Format, Formula, Number, Operator};
 use crate::{Setup, Stage};
@@ -14,7 +14,7 @@ pub(crate) fn build(setup: &mut Setup<'_>) -> Result<Stage> {
     let ((offset, offset_json), (scale, scale_json), mut description) = zarr_json::all((
         number(setup, "offset", "a finite offset", f64::is_finite),
         number(setup, "scale", "a finite scale other than zero", |x| x.is_finite() && x != 0.0),
-        Description::read(setup, "fixedscaleoffset"),
+        FilterSettings::read(setup, "fixedscaleoffset"),
     ))?;
     description.settings = json!({"offset": offset_json, "scale": scale_json});
     let (decoded, encoded) = description.formats(setup, Format::of)?;

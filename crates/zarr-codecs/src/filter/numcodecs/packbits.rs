@@ -5,12 +5,12 @@
 use zarr_dtype::DataType;
 use zarr_json::Result;
 
-use super::adapter::{Description, Filter, little};
+use super::adapter::{Filter, FilterSettings, little};
 use crate::{ArrayToArray, CodecError, Scratch, Setup, Stage};
 
 pub(crate) fn build(setup: &mut Setup<'_>) -> Result<Stage> {
     let (decoded, encoded) = (little(&DataType::BOOL), little(&DataType::UINT8));
-    Description::new("packbits", decoded, encoded).stage(setup, PackBits)
+    FilterSettings::new("packbits", decoded, encoded).stage(setup, PackBits)
 }
 
 /// The booleans that each byte holds.

@@ -5,7 +5,7 @@
 use serde_json::json;
 use zarr_json::Result;
 
-use super::adapter::Description;
+use super::adapter::FilterSettings;
 use super::numpy::{around, cast};
 use crate::filter::math::{Arithmetic, Cast, Elementwise, Format, Formula, Number, Operation};
 use crate::filter::math::{Operator, OutOfRange, Overflow};
@@ -15,7 +15,7 @@ pub(crate) fn build(setup: &mut Setup<'_>) -> Result<Stage> {
     let json = setup.required("digits")?;
     let digits = setup.integer("digits", -307..=307)?;
     let digits: i32 = digits.ok_or_else(|| setup.refuse_setting(&json, "an integer"))?;
-    let mut description = Description::read(setup, "quantize")?;
+    let mut description = FilterSettings::read(setup, "quantize")?;
     description.settings = json!({"digits": digits});
     let (format, encoded) =
         description.formats(setup, |it| Format::of(it).filter(|it| it.is_float()))?;

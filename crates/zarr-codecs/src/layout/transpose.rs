@@ -3,11 +3,12 @@
 //! <https://zarr-specs.readthedocs.io/en/latest/v3/codecs/transpose/index.html>
 //!
 //! No element moves here. The pipeline reorders the axes of the window instead.
+//! The plain version is `reference/transpose.rs`.
 
 use serde_json::json;
 use zarr_json::Result;
 
-use crate::codec::Rearrangement;
+use crate::pipeline::Rearrangement;
 use crate::{ChunkSpec, Dims, Setup, Stage, rules};
 
 pub(crate) fn build(setup: &mut Setup<'_>) -> Result<Stage> {
@@ -38,11 +39,4 @@ pub(crate) fn stage(chunk: &ChunkSpec, order: Dims<usize>) -> Stage {
     let spelling = json!({"name": "transpose", "configuration": {"order": order[..]}});
     Stage::rearranging(Rearrangement::Transpose(order), chunk.with_shape(&shape))
         .spelled_v3(spelling)
-}
-
-/// The shape that transposing by `order` turns into `shape`.
-pub(crate) fn undo(shape: &[u64], order: &[usize]) -> Dims {
-    let mut original = Dims::from(shape);
-    order.iter().zip(shape).for_each(|(&axis, &length)| original[axis] = length);
-    original
 }

@@ -1,23 +1,27 @@
 //! What one worker keeps from chunk to chunk.
 
+mod workers;
+
 use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 
 use zarr_buffer::{AlignedBuffer, Elements};
 
-use super::Workers;
-use crate::pipeline::Remark;
+pub use self::workers::{Job, Workers};
 use crate::{ChunkSpec, CodecError};
+
+/// A form of stream that is valid but that fewer readers take, as a codec describes it.
+pub(crate) type Advice = (&'static zarr_json::Rule, &'static str);
 
 /// One worker's buffers and compressor contexts. Keep it, and pass it to every call.
 #[derive(Default)]
 pub struct Scratch {
     buffers: Vec<AlignedBuffer>,
     contexts: Vec<Box<dyn Any + Send>>,
-    pub(super) workers: Option<Arc<dyn Workers>>,
+    workers: Option<Arc<dyn Workers>>,
     /// What codecs have noticed while decoding. Only [`Pipeline::verify`](crate::Pipeline::verify) looks.
-    pub(crate) remarks: Vec<Remark>,
+    pub(crate) advice: Vec<Advice>,
 }
 
 impl Scratch {
@@ -85,13 +89,13 @@ impl Scratch {
 
     /// Notes a form of stream that is valid, but that fewer readers take.
     #[allow(dead_code, reason = "only some of the compressors have such forms")]
-    pub(crate) fn remark(&mut self, rule: &'static zarr_json::Rule, message: &'static str) {
-        if !self.remarks.contains(&(rule, message)) {
-            self.remarks.push((rule, message));
+    pub(crate) fn advise(&mut self, rule: &'static zarr_json::Rule, message: &'static str) {
+        if !self.advice.contains(&(rule, message)) {
+            self.advice.push((rule, message));
         }
     }
 
-    /// Frees the buffers that are larger than `bytes`.
+    /// Frees the buffers that are larger than `bytes`, so that an idle worker holds little memory.
     pub fn release_above(&mut self, bytes: usize) {
         self.buffers.retain(|buffer| buffer.capacity() <= bytes);
     }

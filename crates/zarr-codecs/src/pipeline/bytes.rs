@@ -1,53 +1,21 @@
-//! The `bytes` codec: fixed-size elements in C order, in a stated byte order.
-//!
-//! <https://zarr-specs.readthedocs.io/en/latest/v3/codecs/bytes/index.html>
+//! The work of the `bytes` codec.
 //!
 //! Bytes are swapped per scalar, complex part or code point, during the one copy that decoding
 //! makes anyway. In native order the codec itself touches nothing.
+//!
+//! The plain version is `reference/bytes.rs`.
 
 use std::ops::Range;
 
 use serde_json::{Value, json};
-use zarr_dtype::{ByteOrder, Conversion, Kind, StoredType};
-use zarr_json::Result;
-
-use crate::codec::Serializer;
-use crate::pipeline::Emit;
-use crate::{ByteSpec, ChunkSpec, CodecError, Scratch, Setup, Stage, Target, rules};
 use zarr_buffer::{Swap, swap_into};
+use zarr_dtype::{ByteOrder, Conversion, StoredType};
 
-const ORDERS: [(&str, ByteOrder); 2] = [("little", ByteOrder::Little), ("big", ByteOrder::Big)];
+use super::Emit;
+use crate::{CodecError, Scratch, Target};
 
-pub(crate) fn build(setup: &mut Setup<'_>) -> Result<Stage> {
-    let order = setup.choice("endian", &ORDERS)?;
-    let chunk = setup.array()?;
-    if setup.name() == "endian" {
-        let message = "the codec endian is now named bytes";
-        setup.deviate(&setup.json().clone(), &rules::CODEC_RENAMED, message);
-    }
-    let data_type = chunk.data_type();
-    if data_type.size().is_none() || matches!(data_type.kind(), Kind::Object) {
-        return Err(setup.refuse_type(data_type));
-    }
-    if order.is_none() && data_type.has_byte_order() {
-        // Only records have a default, from their former name `structured`. Elsewhere a guess could be wrong.
-        if !matches!(data_type.kind(), Kind::Struct(_)) {
-            let message =
-                format!("the codec bytes lacks its setting endian, which {data_type} needs");
-            return Err(setup.json().diagnose(&zarr_json::rules::MISSING_MEMBER, message).into());
-        }
-        setup.expect_in_v3(&["endian"]);
-    }
-    Ok(stage(&chunk, StoredType::new(data_type.clone(), order.unwrap_or(ByteOrder::Little))))
-}
-
-pub(crate) fn stage(chunk: &ChunkSpec, stored: StoredType) -> Stage {
-    let encoded = ByteSpec::items(stored.clone(), chunk.shape());
-    let spelling = to_v3(&stored);
-    let mut stage = Stage::serializing(Serializer::Bytes(stored), encoded);
-    stage.spelling.v3 = spelling;
-    stage
-}
+pub(crate) const ORDERS: [(&str, ByteOrder); 2] =
+    [("little", ByteOrder::Little), ("big", ByteOrder::Big)];
 
 /// `None` for v2's padding and mixed byte orders, which v3 cannot express.
 pub(crate) fn to_v3(stored: &StoredType) -> Option<Value> {

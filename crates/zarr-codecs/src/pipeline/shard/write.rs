@@ -2,7 +2,7 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use super::encoded::Encoded;
+use super::inner_chunk::InnerChunk;
 use super::{Location, Sharding, in_inner_chunk, slice};
 use crate::pipeline::Emit;
 use crate::{CodecError, Scratch, Source};
@@ -10,7 +10,7 @@ use zarr_buffer::regular_grid;
 use zarr_buffer::reserved_vec;
 
 /// A shard's inner chunks, in the order of its index.
-type Chunks<'a> = Vec<Option<Encoded<'a>>>;
+type Chunks<'a> = Vec<Option<InnerChunk<'a>>>;
 
 impl Sharding {
     /// Encodes the inner chunks that `source` changes, and carries the others over as they are.
@@ -105,7 +105,7 @@ impl Sharding {
             self.with_index(shard, scratch, |index, _| {
                 for (position, chunk) in chunks.iter_mut().enumerate() {
                     let range = index.range(position).map_err(|it| self.blame(it, position))?;
-                    *chunk = range.map(|range| Encoded::Kept(slice(shard, &range)));
+                    *chunk = range.map(|range| InnerChunk::Kept(slice(shard, &range)));
                 }
                 Ok(())
             })?;
@@ -114,6 +114,6 @@ impl Sharding {
     }
 }
 
-fn copied<'a>(chunk: Option<&[u8]>) -> Result<Option<Encoded<'a>>, CodecError> {
-    chunk.map(Encoded::copy_of).transpose()
+fn copied<'a>(chunk: Option<&[u8]>) -> Result<Option<InnerChunk<'a>>, CodecError> {
+    chunk.map(InnerChunk::copy_of).transpose()
 }

@@ -2,15 +2,19 @@
 //!
 //! <https://zarr-specs.readthedocs.io/en/latest/v3/core/index.html#determination-of-encoded-representations>
 
-use std::sync::Arc;
+mod registry;
+mod setup;
 
 use zarr_json::rules::LIMIT_EXCEEDED;
 use zarr_json::{Diagnostic, Error, Extension, Json, Limits, Report, Result, quote};
 
-use super::{Encoding, Form, Link, Named, Pipeline};
-use crate::codec::{Rearrangement, Serializer, Spelling, Step};
+pub use self::registry::Registry;
+pub(crate) use self::registry::Table;
+pub(crate) use self::setup::Dialect;
+pub use self::setup::Setup;
+use crate::pipeline::{Chain, Spelling, Step};
 use crate::spec::Representation;
-use crate::{ByteSpec, BytesToBytes, ChunkSpec, Dialect, Registry, Setup, Size, Stage, rules};
+use crate::{ByteSpec, BytesToBytes, ChunkSpec, Pipeline, Size, Stage, rules};
 
 /// Each codec of a list costs a buffer and a stack frame while a chunk passes through.
 const MAX_CODECS: usize = 64;
@@ -37,7 +41,7 @@ pub(crate) struct Binder<'a> {
     pub(crate) limits: &'a Limits,
     pub(crate) report: &'a mut Report,
     /// How many codecs this list is nested in.
-    pub(super) depth: usize,
+    pub(crate) depth: usize,
     /// Whether the codecs follow the transposition that stands for v2's F order.
     pub(crate) is_fortran_order: bool,
 }
@@ -67,7 +71,7 @@ impl Binder<'_> {
     }
 
     /// Binds each of `codecs`, which are v2's or v3's, to the end of `chain`.
-    pub(super) fn extend(
+    pub(crate) fn extend(
         &mut self,
         chain: &mut Chain,
         codecs: &[Json],
@@ -75,7 +79,7 @@ impl Binder<'_> {
     ) -> Result<()> {
         check_length(codecs)?;
         for (position, json) in codecs.iter().enumerate() {
-            match self.bind(json, format, &chain.current) {
+            match self.bind(json, format, chain.current()) {
                 Ok((name, stage)) => chain.push(&name, stage).map_err(|problem| {
                     json.diagnose(&rules::CODEC_ORDER, format!("the codec {name} {problem}"))
                 })?,
@@ -161,57 +165,4 @@ pub(crate) fn check_length(codecs: &[Json]) -> Result<()> {
         return Err(extra.diagnose(&LIMIT_EXCEEDED, message).into());
     }
     Ok(())
-}
-
-/// A pipeline in the making.
-pub(super) struct Chain {
-    /// What the codecs so far produce.
-    current: Representation,
-    /// The last array, and each earlier one with the step that leads on from it.
-    chunk: ChunkSpec,
-    rearrangements: Vec<(ChunkSpec, Named<Rearrangement>)>,
-    serializer: Option<Encoding<Serializer>>,
-    wrappers: Vec<Encoding<Box<dyn BytesToBytes>>>,
-}
-
-impl Chain {
-    pub(super) fn new(chunk: ChunkSpec) -> Self {
-        let current = Representation::Array(chunk.clone());
-        Self { current, chunk, rearrangements: Vec::new(), serializer: None, wrappers: Vec::new() }
-    }
-
-    /// The last array.
-    pub(super) fn chunk(&self) -> &ChunkSpec {
-        &self.chunk
-    }
-
-    pub(super) fn push(&mut self, name: &str, stage: Stage) -> Result<(), &'static str> {
-        let Stage { step, encoded, spelling } = stage;
-        let name = name.to_owned();
-        match (step, encoded.clone(), &self.serializer) {
-            (Step::Rearrange(step), Representation::Array(next), None) => {
-                let chunk = std::mem::replace(&mut self.chunk, next);
-                self.rearrangements.push((chunk, Named { name, spelling, step }));
-            }
-            (Step::Serialize(step), Representation::Bytes(produces), None) => {
-                self.serializer =
-                    Some(Encoding { codec: Named { name, spelling, step }, produces });
-            }
-            (Step::Wrap(step), Representation::Bytes(produces), Some(_)) => {
-                self.wrappers.push(Encoding { codec: Named { name, spelling, step }, produces });
-            }
-            _ => return Err("does not take what the codecs before it produce"),
-        }
-        self.current = encoded;
-        Ok(())
-    }
-
-    /// `None` if the chain does not end in bytes.
-    pub(super) fn finish(self, limits: &Limits, omits_fill: bool) -> Option<Pipeline> {
-        let limit = limits.chunk_bytes();
-        let link = |chunk, form| Pipeline(Arc::new(Link { chunk, form, limit, omits_fill }));
-        let last = link(self.chunk, Form::Serialized(self.serializer?, self.wrappers));
-        let steps = self.rearrangements.into_iter();
-        Some(steps.rfold(last, |rest, (chunk, step)| link(chunk, Form::Rearranged(step, rest))))
-    }
 }

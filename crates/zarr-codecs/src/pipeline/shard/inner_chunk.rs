@@ -8,7 +8,7 @@ use zarr_buffer::copy_of;
 /// As many bytes as fit in the room that a slice takes here anyway.
 const SHORT: usize = 22;
 
-pub(super) enum Encoded<'a> {
+pub(super) enum InnerChunk<'a> {
     /// It is as the old shard has it.
     Kept(&'a [u8]),
     /// An allocation would cost more than the chunk.
@@ -19,7 +19,7 @@ pub(super) enum Encoded<'a> {
     Long(Box<[u8]>),
 }
 
-impl Encoded<'_> {
+impl InnerChunk<'_> {
     pub(super) fn copy_of(chunk: &[u8]) -> Result<Self, CodecError> {
         let mut bytes = [0; SHORT];
         let Some(start) = bytes.get_mut(..chunk.len()) else {
@@ -30,7 +30,7 @@ impl Encoded<'_> {
     }
 }
 
-impl Deref for Encoded<'_> {
+impl Deref for InnerChunk<'_> {
     type Target = [u8];
 
     fn deref(&self) -> &[u8] {

@@ -7,24 +7,9 @@ use std::sync::Arc;
 use zarr_json::Result;
 
 use crate::{Dialect, Setup, Stage};
-use crate::{bytes, checksum, compress, conditional, filter, serialize, sharding, transpose, vlen};
 
 /// Built-in codecs by name.
 pub(crate) type Table = &'static [(&'static str, fn(&mut Setup<'_>) -> Result<Stage>)];
-
-const CORE_V3: Table = &[
-    ("bytes", bytes::build),
-    (conditional::NAME, conditional::build),
-    ("endian", bytes::build),
-    ("sharding_indexed", sharding::build),
-    ("transpose", transpose::build),
-    ("vlen-bytes", vlen::build_bytes),
-    ("vlen-utf8", vlen::build_utf8),
-];
-const CORE_V2: Table = &[("vlen-bytes", vlen::build_bytes), ("vlen-utf8", vlen::build_utf8)];
-
-const V3: [Table; 5] = [CORE_V3, checksum::V3, compress::V3, filter::V3, serialize::V3];
-const V2: [Table; 5] = [CORE_V2, checksum::V2, compress::V2, filter::V2, serialize::V2];
 
 /// zarr-python gives each v2 codec a v3 name by putting this before its id.
 const NUMCODECS: &str = "numcodecs.";
@@ -40,19 +25,17 @@ pub struct Registry {
     v3: Arc<BTreeMap<String, Build>>,
 }
 
-impl Default for Registry {
-    fn default() -> Self {
+impl Registry {
+    pub(crate) fn from_tables(v2: &[Table], v3: &[Table]) -> Self {
         let index = |tables: &[Table]| {
             let entries = tables.iter().copied().flatten();
             Arc::new(
                 entries.map(|&(name, build)| (name.into(), Arc::new(build) as Build)).collect(),
             )
         };
-        Self { v2: index(&V2), v3: index(&V3) }
+        Self { v2: index(v2), v3: index(v3) }
     }
-}
 
-impl Registry {
     /// Adds or replaces the v3 codec `name`.
     #[must_use]
     pub fn with_v3(

@@ -9,10 +9,11 @@ use zarr_dtype::{ByteOrder, DataType, StoredType};
 use zarr_fill::FillValue;
 use zarr_json::{Diagnostic, Json, Limits, Report, Result};
 
-use super::Pipeline;
-use super::bind::{Binder, Chain};
-use crate::sharding::{self, IndexFormat, Location};
-use crate::{ChunkSpec, Dialect, Dims, Registry, Stage, bytes, rules, transpose};
+use crate::bind::Binder;
+use crate::layout::{bytes, sharding, transpose};
+use crate::pipeline::Chain;
+use crate::pipeline::shard::{self, IndexFormat, Location};
+use crate::{ChunkSpec, Dialect, Dims, Pipeline, Registry, Stage, rules};
 
 /// All that a v2 array, or one in the 2022 draft of v3, says about how its chunks are encoded.
 #[derive(Clone, Debug)]
@@ -116,6 +117,6 @@ fn draft_shards(
     let index = IndexFormat::new(finish(index, limits, false)?, Location::End);
 
     let mut chain = Chain::new(shard);
-    push(&mut chain, sharding::NAME, sharding::stage(inner, index, limits.chunk_bytes()));
+    push(&mut chain, shard::NAME, sharding::stage(inner, index, limits.chunk_bytes()));
     finish(chain, limits, true)
 }

@@ -8,16 +8,46 @@ use super::Scratch;
 /// Work on fewer bytes than this ends before another thread could join in.
 const WORTH_SHARING: u64 = 512 << 10;
 
-/// Threads that can help with a [`Job`].
+/// Threads that can help with a [`Job`], such as the inner chunks of one shard.
+///
+/// Implement it over your own pool, and pass it to [`Scratch::set_workers`].
+///
+/// ```
+/// use std::sync::Arc;
+/// use std::sync::atomic::{AtomicU64, Ordering};
+/// use zarr_codecs::{Job, Scratch, Workers};
+///
+/// /// Starts one more thread for each job.
+/// struct Pair;
+///
+/// impl Workers for Pair {
+///     fn share(self: Arc<Self>, job: &dyn Job, scratch: &mut Scratch) {
+///         std::thread::scope(|threads| {
+///             threads.spawn(|| job.work(&mut Scratch::default(), &|| {}));
+///             job.work(scratch, &|| {});
+///         });
+///     }
+/// }
+///
+/// let (mut scratch, sum) = (Scratch::default(), AtomicU64::new(0));
+/// scratch.set_workers(Some(Arc::new(Pair)));
+/// scratch.for_each(1..=100, 100 << 20, |number, _| {
+///     sum.fetch_add(number, Ordering::Relaxed);
+///     Ok::<_, zarr_codecs::CodecError>(())
+/// })?;
+/// assert_eq!(sum.into_inner(), 5050);
+/// # Ok::<(), zarr_codecs::CodecError>(())
+/// ```
 pub trait Workers: Send + Sync {
     /// Calls [`Job::work`] on this thread, and on any others that it can spare when the job asks
     /// for them. Returns when all of those calls have.
     fn share(self: Arc<Self>, job: &dyn Job, scratch: &mut Scratch);
 }
 
-/// A loop whose turns can run on several threads at once.
+/// A loop whose iterations can run on several threads at once.
 pub trait Job: Sync {
-    /// Takes turns until none is left, calling `recruit` whenever there is work for another thread.
+    /// Runs iterations until none is left, calling `recruit` whenever there is work for another
+    /// thread. Any number of threads may call it, each with its own `scratch`.
     fn work(&self, scratch: &mut Scratch, recruit: &dyn Fn());
 }
 

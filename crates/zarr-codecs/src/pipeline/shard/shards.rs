@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::Sharding;
-use super::encoded::Encoded;
+use super::inner_chunk::InnerChunk;
 use crate::pipeline::hand_over;
 use crate::{CodecError, Pipeline, Scratch};
 use zarr_buffer::reserved_vec;
@@ -54,7 +54,8 @@ impl<'a> Shards<'a> {
                 "a shard has {count} inner chunks, not {given}"
             )));
         }
-        let chunks = chunks.into_iter().map(|it| it.map(|it| Encoded::Long(it.into()))).collect();
+        let chunks =
+            chunks.into_iter().map(|it| it.map(|it| InnerChunk::Long(it.into()))).collect();
         hand_over(store, |emit| self.0.join(chunks, false, scratch, emit))
     }
 }

@@ -5,14 +5,13 @@ use std::ops::RangeInclusive;
 
 use zarr_json::{Error, Extension, Json, Limits, Report, Result, Rule, collect_all, quote};
 
-use crate::pipeline::Binder;
+use super::Binder;
 use crate::spec::Representation;
 use crate::{ByteSpec, ChunkSpec, Pipeline, Registry, rules};
 
 /// Whose conventions a codec's settings follow.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Dialect {
+pub(crate) enum Dialect {
     /// A v2 filter or compressor, as numcodecs defines it.
     V2,
     /// A v3 codec with a specification of its own.
@@ -47,7 +46,7 @@ impl Setup<'_> {
     }
 
     /// Whose conventions the settings follow.
-    pub fn dialect(&self) -> Dialect {
+    pub(crate) fn dialect(&self) -> Dialect {
         self.dialect
     }
 
@@ -57,7 +56,7 @@ impl Setup<'_> {
     }
 
     /// The registry that the codec was found in.
-    pub fn registry(&self) -> &Registry {
+    pub(crate) fn registry(&self) -> &Registry {
         self.binder.registry
     }
 
@@ -127,7 +126,7 @@ impl Setup<'_> {
 
     /// Notes a deviation for each of these that a v3 codec omits though its specification asks
     /// for it. Use it for settings with one obvious default.
-    pub fn expect_in_v3(&mut self, names: &[&str]) {
+    pub(crate) fn expect_in_v3(&mut self, names: &[&str]) {
         for name in names {
             if self.dialect == Dialect::V3 && self.setting(name).is_none() {
                 let message = format!("the codec {} lacks its setting {name}", self.name());
@@ -185,7 +184,7 @@ impl Setup<'_> {
     }
 
     /// Notes that `json` breaks `rule`, but has one obvious meaning.
-    pub fn deviate(&mut self, json: &Json, rule: &'static Rule, message: impl Into<String>) {
+    pub(crate) fn deviate(&mut self, json: &Json, rule: &'static Rule, message: impl Into<String>) {
         self.report().note(json.diagnose(rule, message));
     }
 

@@ -23,9 +23,9 @@ pub(crate) enum Location {
 }
 
 impl Location {
-    pub(super) const WORDS: [(&str, Self); 2] = [("start", Self::Start), ("end", Self::End)];
+    pub(crate) const WORDS: [(&str, Self); 2] = [("start", Self::Start), ("end", Self::End)];
 
-    pub(super) fn word(self) -> &'static str {
+    pub(crate) fn word(self) -> &'static str {
         Self::WORDS[self as usize].0
     }
 }
@@ -33,7 +33,7 @@ impl Location {
 /// How the shards of one array store their index.
 #[derive(Debug)]
 pub(crate) struct IndexFormat {
-    pub(super) pipeline: Pipeline,
+    pub(crate) pipeline: Pipeline,
     pub(crate) location: Location,
 }
 

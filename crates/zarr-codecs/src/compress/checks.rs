@@ -5,40 +5,37 @@ use std::borrow::Cow;
 use super::worst_case;
 use crate::{CodecError, Output};
 
-#[derive(Debug)]
-pub(crate) enum Fault {
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum StreamError {
+    #[error("the compressed stream is empty")]
     Empty,
     /// It does not fit the room that it was given.
+    #[error("the stream decodes to more bytes than the chunk has")]
     TooLong,
-    /// This many bytes follow its end.
+    #[error("{0} stray bytes follow the compressed stream")]
     Trailing(usize),
+    #[error("the stream cannot be decoded: {0}")]
     Corrupt(Cow<'static, str>),
+    #[error("there is no memory for the compressor")]
     NoMemory,
 }
 
-impl From<Fault> for CodecError {
-    fn from(fault: Fault) -> Self {
-        match fault {
-            Fault::Empty => Self::damaged("the compressed stream is empty"),
-            Fault::TooLong => Self::damaged("the stream decodes to more bytes than the chunk has"),
-            Fault::Trailing(count) => {
-                Self::damaged(format_args!("{count} stray bytes follow the compressed stream"))
-            }
-            Fault::Corrupt(why) => {
-                Self::damaged(format_args!("the stream cannot be decoded: {why}"))
-            }
-            Fault::NoMemory => Self::too_large("there is no memory for the compressor"),
+impl From<StreamError> for CodecError {
+    fn from(error: StreamError) -> Self {
+        match error {
+            StreamError::NoMemory => Self::too_large(error),
+            _ => Self::damaged(error),
         }
     }
 }
 
-pub(super) fn check_not_empty(stream: &[u8]) -> Result<(), Fault> {
-    if stream.is_empty() { Err(Fault::Empty) } else { Ok(()) }
+pub(super) fn check_not_empty(stream: &[u8]) -> Result<(), StreamError> {
+    if stream.is_empty() { Err(StreamError::Empty) } else { Ok(()) }
 }
 
 /// Checks that nothing is left after a stream.
-pub(super) fn check_ended(rest: &[u8]) -> Result<(), Fault> {
-    if rest.is_empty() { Ok(()) } else { Err(Fault::Trailing(rest.len())) }
+pub(super) fn check_ended(rest: &[u8]) -> Result<(), StreamError> {
+    if rest.is_empty() { Ok(()) } else { Err(StreamError::Trailing(rest.len())) }
 }
 
 /// Refuses a decoded length that `stored` bytes cannot yield, however much the metadata allows.
@@ -61,7 +58,7 @@ pub(super) fn most_decoded(stream: &[u8], max_ratio: u64, output: &Output<'_>) -
 pub(super) fn append_compressed(
     input: &[u8],
     output: &mut Output<'_>,
-    compress: impl FnOnce(&mut [u8]) -> Result<Option<usize>, Fault>,
+    compress: impl FnOnce(&mut [u8]) -> Result<Option<usize>, StreamError>,
 ) -> Result<(), CodecError> {
     let room = output.spare(worst_case(input.len() as u64) as usize)?;
     let len = compress(room)?.ok_or_else(|| {

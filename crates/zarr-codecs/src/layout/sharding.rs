@@ -1,0 +1,67 @@
+//! The `sharding_indexed` codec: a chunk stored as inner chunks, with an index of where they are.
+//!
+//! <https://zarr-specs.readthedocs.io/en/latest/v3/codecs/sharding-indexed/index.html>
+//!
+//! The plain version is `reference/sharding.rs`.
+
+use serde_json::json;
+use zarr_json::{Json, Result};
+
+use crate::pipeline::Serializer;
+use crate::pipeline::shard::{IndexFormat, Location, NAME, Sharding};
+use crate::{ByteSpec, Dims, Pipeline, Setup, Size, Stage, rules};
+
+pub(crate) fn build(setup: &mut Setup<'_>) -> Result<Stage> {
+    let (shape, codecs, index_codecs, location, shard) = zarr_json::all((
+        setup.required("chunk_shape"),
+        setup.required("codecs"),
+        setup.required("index_codecs"),
+        setup.choice("index_location", &Location::WORDS),
+        setup.array(),
+    ))?;
+    let shape = inner_shape(&shape, shard.shape(), setup)?;
+    let counts: Dims =
+        shard.shape().iter().zip(&shape).map(|(outer, inner)| outer / inner).collect();
+    let (inner, index) = zarr_json::all((
+        setup.nested(&codecs, shard.with_shape(&shape)),
+        setup.nested(&index_codecs, IndexFormat::chunk(&counts)),
+    ))?;
+    if index.encoded_size().exact().is_none() {
+        let message = "the index_codecs do not give the index a fixed size, so it cannot be found";
+        return Err(index_codecs.diagnose(&rules::SHARD_INDEX_SIZE, message).into());
+    }
+    let index = IndexFormat::new(index, location.unwrap_or(Location::End));
+    Ok(stage(inner, index, setup.limits().chunk_bytes()))
+}
+
+fn inner_shape(setting: &Json, shard: &[u64], setup: &mut Setup<'_>) -> Result<Vec<u64>> {
+    let lengths = setting.items()?.into_iter().map(|length| length.lenient_integer(setup.report()));
+    let shape: Vec<u64> = zarr_json::collect_all(lengths)?;
+    let tiles = |(outer, inner): (&u64, &u64)| outer.checked_rem(*inner) == Some(0);
+    if shape.len() != shard.len() || !shard.iter().zip(&shape).all(tiles) {
+        let message = format!(
+            "a chunk_shape of {} does not evenly divide shards of {shard:?}",
+            setting.describe()
+        );
+        return Err(setting.diagnose(&rules::SHARD_CHUNK_SHAPE, message).into());
+    }
+    Ok(shape)
+}
+
+/// A shard may have unused space, so only `size_limit` bounds one that is compressed as a whole.
+pub(crate) fn stage(inner: Pipeline, index: IndexFormat, size_limit: u64) -> Stage {
+    let spelling =
+        zarr_json::all((inner.to_v3(), index.pipeline.to_v3())).map(|(codecs, index_codecs)| {
+            json!({"name": NAME, "configuration": {
+                "chunk_shape": inner.chunk().shape(),
+                "codecs": codecs,
+                "index_codecs": index_codecs,
+                "index_location": index.location.word(),
+            }})
+        });
+    let encoded = ByteSpec::opaque(Size::AtMost(size_limit));
+    let sharding = Sharding::new(inner, index);
+    let mut stage = Stage::serializing(Serializer::Sharding(sharding), encoded);
+    stage.spelling.v3 = spelling.ok();
+    stage
+}
