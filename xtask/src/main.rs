@@ -31,7 +31,7 @@ const TASKS: &[(&str, &str, &str, Task)] = &[
     (
         "structure",
         "[CHECK]..",
-        "Check the crates' edges, and build each feature alone",
+        "Check the imports between crates and between modules, and build each feature alone",
         structure::run,
     ),
     ("api", "[REVISION [CRATE]..]", "Report the breaks in the Rust API since a revision", api::run),

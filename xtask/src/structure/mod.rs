@@ -1,5 +1,9 @@
 //! The shape of the workspace: which crate needs which, and that each feature builds by itself.
 
+mod hidden;
+mod modules;
+mod sources;
+
 use std::collections::BTreeSet;
 use std::fs;
 use std::process::Command;
@@ -9,8 +13,14 @@ use crate::{Result, all, run_steps};
 
 type Check = fn() -> Result;
 
-const CHECKS: &[(&str, Check)] =
-    &[("edges", edges), ("icu", no_icu), ("pure", pure_rust), ("features", each_feature)];
+const CHECKS: &[(&str, Check)] = &[
+    ("edges", edges),
+    ("modules", modules::check),
+    ("hidden", hidden::check),
+    ("icu", no_icu),
+    ("pure", pure_rust),
+    ("features", each_feature),
+];
 
 /// Each crate, and those of the project that it uses directly. Imports point down this table.
 const EDGES: &[(&str, &[&str])] = &[
