@@ -1,11 +1,12 @@
 //! A store that zarrkit reaches by itself, on behalf of zarr-python's.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
-use zarrkit::store::{self, BlockingStore, Change, RemoteStore};
+use zarr_array::schedule::BlockOn;
+use zarr_array::storage::OpenStore;
+use zarrkit::store::{Change, RemoteStore};
 use zarrkit::{FileStore, Location};
 
 use crate::call::{detached, exception};
@@ -15,13 +16,12 @@ use crate::location::PyLocation;
 #[pyclass(frozen, module = "zarrkit._native")]
 pub(crate) struct Store {
     pub(crate) root: Location,
-    values: Arc<dyn store::Store>,
+    values: OpenStore,
 }
 
 impl Store {
-    fn new(store: impl store::Store) -> Self {
-        let values = Arc::new(store);
-        Self { root: Location::new(values.clone()), values }
+    fn new(root: Location) -> zarrkit::Result<Self> {
+        Ok(Self { values: root.clone().open()?.store().clone(), root })
     }
 }
 
@@ -29,18 +29,18 @@ impl Store {
 impl Store {
     #[staticmethod]
     fn folder(py: Python<'_>, path: PathBuf) -> PyResult<Self> {
-        detached(py, || Ok(Self::new(FileStore::new(path)?)))
+        detached(py, || Self::new(Location::new(FileStore::new(path)?)))
     }
 
     #[staticmethod]
     fn remote(py: Python<'_>, location: PyLocation) -> PyResult<Self> {
         let (url, options) = (location.store.to_string_lossy(), location.options());
-        detached(py, || Ok(Self::new(BlockingStore::new(RemoteStore::new(&url, &options)?))))
+        detached(py, || Self::new(Location::from_async(RemoteStore::new(&url, &options)?)))
     }
 
     #[getter]
     fn is_remote(&self) -> bool {
-        self.values.capabilities().is_remote()
+        self.values.is_remote()
     }
 
     /// Fails unless there is a node at `path`.
@@ -49,7 +49,8 @@ impl Store {
     }
 
     fn get<'py>(&self, py: Python<'py>, key: &str) -> PyResult<Option<Bound<'py, PyBytes>>> {
-        Ok(detached(py, || Ok(self.values.get(key)?))?.map(|value| PyBytes::new(py, &value)))
+        Ok(detached(py, || Ok(self.values.get(key).block_on()?))?
+            .map(|value| PyBytes::new(py, &value)))
     }
 
     /// Stores what `change` makes of a value, as if no other writer came between. `None` is absence.
@@ -60,15 +61,15 @@ impl Store {
             Ok(new.map_or(Change::Delete, |new| Change::Put(new.into())))
         };
         let mut failure = None;
-        let mut change = |old: Option<&[u8]>| {
+        let change = |old: Option<&[u8]>| {
             let outcome = Python::try_attach(|py| ask(py, old));
             let outcome = outcome.map_or(Err(None), |outcome| outcome.map_err(Some));
-            outcome.unwrap_or_else(|error| {
+            Ok(outcome.unwrap_or_else(|error| {
                 failure = Some(error);
                 Change::Keep
-            })
+            }))
         };
-        detached(py, || Ok(self.values.update(key, &mut change)?))?;
+        detached(py, || self.values.update(key, change).block_on())?;
         let shutdown = || exception(py, "Error", "Python is shutting down", Some(key));
         failure.map_or(Ok(()), |error| Err(error.unwrap_or_else(shutdown)))
     }

@@ -76,6 +76,18 @@ impl Capabilities {
         self.isolation
     }
 
+    /// These, with what follows for an [`AsyncStore`](crate::AsyncStore) that has them: it is remote,
+    /// and its isolation and ranged reads rest on its conditions and versions.
+    #[must_use]
+    pub fn of_async_store(self) -> Self {
+        let isolation = match (self.write, self.conditional_puts) {
+            (false, _) => Isolation::None,
+            (true, false) => Isolation::Threads,
+            (true, true) => Isolation::Processes,
+        };
+        Self { remote: true, ranged_reads: self.ranged_reads && self.versions, isolation, ..self }
+    }
+
     /// Sets [`can_write`](Self::can_write).
     #[must_use]
     pub fn with_write(self, write: bool) -> Self {

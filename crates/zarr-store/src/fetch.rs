@@ -117,6 +117,7 @@ pub struct Fetched {
     offset: u64,
     size: u64,
     version: Option<Version>,
+    modified: Option<Arc<str>>,
 }
 
 impl Fetched {
@@ -128,12 +129,23 @@ impl Fetched {
 
     /// The `bytes` at `offset` in a value of `size` bytes.
     pub fn part(bytes: Bytes, offset: u64, size: u64) -> Self {
-        Self { bytes, offset, size, version: None }
+        Self { bytes, offset, size, version: None, modified: None }
     }
 
     /// Sets the version that the bytes are from.
     pub fn with_version(self, version: Option<Version>) -> Self {
         Self { version, ..self }
+    }
+
+    /// Sets when the value was stored, in the store's own words.
+    pub fn with_modified(self, modified: Option<&str>) -> Self {
+        Self { modified: modified.map(Arc::from), ..self }
+    }
+
+    /// When the value was stored, if the store says. Unlike a version, this changes if the same
+    /// bytes are stored again.
+    pub fn modified(&self) -> Option<&str> {
+        self.modified.as_deref()
     }
 
     /// Every byte that came.
@@ -180,19 +192,18 @@ impl Fetched {
     /// already. If the value has been replaced or deleted, the error is [`ErrorKind::Changed`].
     ///
     /// The answer's own version is checked too, since some servers ignore the condition.
-    #[doc(hidden)]
-    pub fn more(
+    pub async fn more<F: Future<Output = Result<Option<Self>>>>(
         &self,
         key: &str,
         span: Range<u64>,
-        fetch: impl FnOnce(Fetch) -> Result<Option<Self>>,
+        fetch: impl FnOnce(Fetch) -> F,
     ) -> Result<Bytes> {
         let length = span.end.saturating_sub(span.start);
         crate::blob::check_range(key, self.size, span.start, length as usize)?;
         let range = ByteRange::Span(span);
         let (at_hand, version) = (self.slice(key, &range), self.version.clone());
         let (Err(_), Some(version)) = (&at_hand, version) else { return at_hand };
-        match fetch(Fetch::new(range.clone()).with_version(version))? {
+        match fetch(Fetch::new(range.clone()).with_version(version)).await? {
             Some(more) if (more.size, &more.version) == (self.size, &self.version) => {
                 more.slice(key, &range)
             }

@@ -14,11 +14,13 @@ pub mod key;
 mod listing;
 mod locks;
 mod memory;
+mod process;
 #[cfg(feature = "_remote")]
 mod remote;
 mod store;
 #[cfg(feature = "testing")]
 pub mod testing;
+mod update;
 #[cfg(feature = "zip")]
 mod zip;
 
@@ -35,8 +37,10 @@ pub use fetch::{ByteRange, Fetch, Fetched, Version};
 pub use file::{FileStore, LockFile};
 pub use listing::{Entry, Listing, Walk};
 pub use memory::MemoryStore;
+pub use process::PerProcess;
 #[cfg(feature = "_remote")]
 pub use remote::{RemoteOptions, RemoteStore};
 pub use store::{Change, Store};
+pub use update::{Update, UpdateWrite};
 #[cfg(feature = "zip")]
 pub use zip::ZipStore;

@@ -1,16 +1,16 @@
 //! An asynchronous store, for blocking callers.
 
-mod update;
+mod keys_in_use;
 
 use std::fmt;
 use std::pin::Pin;
 use std::sync::{Arc, mpsc};
 
-use self::update::KeysInUse;
+use self::keys_in_use::{KeyInUse, KeysInUse};
 use crate::blob::{allocate, total_size};
 use crate::{
     Address, Archive, AsyncStore, Blob, ByteRange, Bytes, Capabilities, Change, Error, ErrorKind,
-    Fetch, Fetched, Isolation, Listing, MemoryBlob, Result, Store, StoreFuture, Walk,
+    Fetch, Fetched, Listing, MemoryBlob, Result, Store, StoreFuture, Update, Walk,
 };
 
 type Executor = dyn Fn(Pin<Box<dyn Future<Output = ()> + Send>>) + Send + Sync;
@@ -66,6 +66,11 @@ impl BlockingStore {
     #[cfg(feature = "testing")]
     pub(crate) fn apart(&self) -> Self {
         Self { updating: Arc::default(), ..self.clone() }
+    }
+
+    /// An update that is not conditional would undo a put or a deletion that came in its middle.
+    fn turn_to_replace<'a>(&'a self, key: &'a str) -> Option<KeyInUse<'a>> {
+        (!self.store.capabilities().has_conditional_deletes()).then(|| self.updating.take(key))
     }
 
     /// The size and version of a value.
@@ -130,9 +135,15 @@ impl Store for BlockingStore {
 
     fn update(&self, key: &str, change: &mut dyn FnMut(Option<&[u8]>) -> Change) -> Result<()> {
         let _turn = self.updating.take(key);
-        match self.store.capabilities().has_conditional_puts() {
-            true => self.update_conditionally(key, change),
-            false => self.update_regardless(key, change),
+        let mut update = Update::new(key, self.store.capabilities());
+        loop {
+            let write =
+                self.fetch(key, update.read()).and_then(|old| update.write(old, &mut *change));
+            let outcome = write.and_then(|write| {
+                write.map_or(Ok(()), |write| self.ask(key, |store, key| write.send(store, key)))
+            });
+            let Some(pause) = update.pause_after(outcome)? else { return Ok(()) };
+            std::thread::sleep(pause);
         }
     }
 
@@ -185,15 +196,7 @@ impl Store for BlockingStore {
     }
 
     fn capabilities(&self) -> Capabilities {
-        let own = self.store.capabilities();
-        let isolation = match (own.can_write(), own.has_conditional_puts()) {
-            (false, _) => Isolation::None,
-            (true, false) => Isolation::Threads,
-            (true, true) => Isolation::Processes,
-        };
-        own.with_remote(true)
-            .with_ranged_reads(own.has_ranged_reads() && own.has_versions())
-            .with_isolation(isolation)
+        self.store.capabilities().of_async_store()
     }
 }
 
@@ -213,7 +216,8 @@ impl Blob for Pinned {
         let Self { store, key, head } = self;
         crate::blob::check_range(key, head.size(), offset, into.len())?;
         let span = offset..offset + into.len() as u64;
-        into.copy_from_slice(&head.more(key, span, |request| store.fetch(key, request))?);
+        let more = head.more(key, span, |request| std::future::ready(store.fetch(key, request)));
+        into.copy_from_slice(&pollster::block_on(more)?);
         Ok(())
     }
 }

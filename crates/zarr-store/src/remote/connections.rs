@@ -5,7 +5,7 @@
 
 use std::collections::VecDeque;
 use std::ffi::OsString;
-use std::sync::{LazyLock, Mutex, PoisonError};
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 use std::{env, io};
 
@@ -13,7 +13,7 @@ use reqwest::redirect::Policy;
 
 use super::buffers::BufferPool;
 use super::resolver::Resolver;
-use super::runtime::PerProcess;
+use crate::PerProcess;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// S3 closes a connection that has been idle for 20 seconds.
@@ -38,7 +38,7 @@ impl Connections {
     /// The pools for the proxies and certificates that the environment now names.
     pub(super) fn shared() -> io::Result<Self> {
         type Sets = Mutex<VecDeque<(Environment, Connections)>>;
-        static SETS: LazyLock<PerProcess<Sets>> = LazyLock::new(PerProcess::new);
+        static SETS: PerProcess<Sets> = PerProcess::new();
         let environment = environment();
         let sets = SETS.get_or_init(Mutex::default);
         let mut sets = sets.lock().unwrap_or_else(PoisonError::into_inner);

@@ -35,8 +35,8 @@ use self::failure::Failure;
 use self::list::Cursor;
 pub use self::options::RemoteOptions;
 use self::payload::Payload;
-use self::runtime::PerProcess;
 use self::store_url::{Service, StoreUrl};
+use crate::PerProcess;
 use crate::store::read_only;
 use crate::{
     Address, AsyncStore, Blob, ByteRange, Bytes, Capabilities, Error, ErrorKind, Fetch, Fetched,

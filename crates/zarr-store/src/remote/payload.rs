@@ -1,12 +1,13 @@
 //! A value to be sent, which need not be in memory.
 
 use std::ops::Range;
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use tokio::sync::Semaphore;
 
 use super::failure::Failure;
-use super::runtime::{self, MOST_BLOCKING_THREADS, PerProcess};
+use super::runtime::{self, MOST_BLOCKING_THREADS};
+use crate::PerProcess;
 use crate::blob::read_range;
 use crate::{Blob, Bytes};
 
@@ -38,7 +39,7 @@ impl Payload {
     }
 
     pub(super) async fn read(&self, range: Range<u64>) -> Result<Bytes, Failure> {
-        static READERS: LazyLock<PerProcess<Semaphore>> = LazyLock::new(PerProcess::new);
+        static READERS: PerProcess<Semaphore> = PerProcess::new();
         let blob = match self {
             Self::Bytes(bytes) => return Ok(bytes.slice(range.start as usize..range.end as usize)),
             Self::Blob(blob) => blob.clone(),

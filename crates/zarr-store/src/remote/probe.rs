@@ -5,16 +5,16 @@
 
 use std::collections::HashMap;
 use std::hash::{BuildHasher, RandomState};
-use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use object_store::path::Path;
 use object_store::{PutMode, UpdateVersion};
 
 use super::client::Client;
 use super::failure::Failure;
-use super::runtime::PerProcess;
 use super::single_flight::SingleFlight;
 use super::store_url::Service;
+use crate::PerProcess;
 use crate::{ByteRange, Bytes, ErrorKind};
 
 /// Past this many stores, those that are written to again are tested again.
@@ -64,7 +64,7 @@ impl Client {
     /// All who open this store in this process share one answer.
     fn verdict(&self) -> Arc<SingleFlight<Conditions>> {
         type ByAddress = Mutex<HashMap<String, Arc<SingleFlight<Conditions>>>>;
-        static VERDICTS: LazyLock<PerProcess<ByAddress>> = LazyLock::new(PerProcess::new);
+        static VERDICTS: PerProcess<ByAddress> = PerProcess::new();
         let verdicts = VERDICTS.get_or_init(Mutex::default);
         let mut verdicts = verdicts.lock().unwrap_or_else(PoisonError::into_inner);
         let address = self.url.address(self.options.variables.endpoint());

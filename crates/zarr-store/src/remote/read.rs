@@ -97,6 +97,8 @@ impl Client {
             }
             _ => return Err(Failure::of_response(&response)),
         };
+        let modified = response.headers().get(http::header::LAST_MODIFIED);
+        let found = found.with_modified(modified.and_then(|time| time.to_str().ok()));
         Ok(found.with_version(ObjectVersion::of(&response).map(ObjectVersion::into_version)))
     }
 

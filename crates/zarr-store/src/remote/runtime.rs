@@ -1,9 +1,10 @@
 //! The process's threads for I/O, so that a store's futures need no particular executor.
 
 use std::num::NonZero;
-use std::sync::{LazyLock, Mutex, OnceLock, PoisonError};
-use std::{io, mem, panic, process, thread};
+use std::sync::{Mutex, PoisonError};
+use std::{io, panic, thread};
 
+use crate::PerProcess;
 use tokio::runtime::{Builder, Handle, Runtime};
 use tokio::task::{AbortHandle, JoinHandle, coop};
 
@@ -15,7 +16,7 @@ pub(super) const MOST_BLOCKING_THREADS: usize = 4;
 
 /// The process's runtime, which starts on first use and never ends.
 pub(super) fn handle() -> io::Result<Handle> {
-    static RUNTIME: LazyLock<PerProcess<Mutex<Option<Runtime>>>> = LazyLock::new(PerProcess::new);
+    static RUNTIME: PerProcess<Mutex<Option<Runtime>>> = PerProcess::new();
     let runtime = RUNTIME.get_or_init(Mutex::default);
     let mut runtime = runtime.lock().unwrap_or_else(PoisonError::into_inner);
     if let Some(runtime) = &*runtime {
@@ -44,36 +45,4 @@ pub(super) async fn join<T>(task: JoinHandle<T>) -> T {
     // A caller that blocks inside a Tokio task never yields, and so would run out of budget.
     let outcome = coop::unconstrained(task).await;
     outcome.unwrap_or_else(|failure| panic::resume_unwind(failure.into_panic()))
-}
-
-/// A value that each process makes for itself on first use.
-///
-/// A forked child has none of its parent's threads, and shares its sockets. So it neither uses nor
-/// drops the parent's value, and takes no lock that the parent may have held.
-pub(super) struct PerProcess<T> {
-    process: u32,
-    value: OnceLock<T>,
-    child: OnceLock<Box<Self>>,
-}
-
-impl<T> PerProcess<T> {
-    pub(super) fn new() -> Self {
-        Self { process: process::id(), value: OnceLock::new(), child: OnceLock::new() }
-    }
-
-    pub(super) fn get_or_init(&self, make: impl FnOnce() -> T) -> &T {
-        if self.process == process::id() {
-            self.value.get_or_init(make)
-        } else {
-            self.child.get_or_init(|| Box::new(Self::new())).get_or_init(make)
-        }
-    }
-}
-
-impl<T> Drop for PerProcess<T> {
-    fn drop(&mut self) {
-        if self.process != process::id() {
-            mem::forget(self.value.take());
-        }
-    }
 }

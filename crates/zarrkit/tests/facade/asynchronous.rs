@@ -388,11 +388,23 @@ fn a_dropped_slab_is_read_again() {
 
 #[test]
 fn a_panic_in_a_store_reaches_the_caller_and_spares_the_workers() {
+    #[derive(Debug)]
+    struct PanicsOnce(Mock, std::sync::Once);
+
+    impl AsyncStore for PanicsOnce {
+        fn get<'a>(&'a self, key: &'a str) -> StoreFuture<'a, Option<Bytes>> {
+            let mut is_first = false;
+            self.1.call_once(|| is_first = true);
+            assert!(!is_first);
+            self.0.get(key)
+        }
+    }
+
     let mock = Mock::default();
     written(mock.client(), [10, 0, 10]);
     let config = Config::default().with_threads(1).with_requests_in_flight(1);
-    let root = Location::from_async(NeedsTokio(mock)).with_config(config);
-    let without_runtime = std::panic::AssertUnwindSafe(|| block_on(AsyncArray::open(&root)));
-    assert!(std::panic::catch_unwind(without_runtime).is_err());
+    let root = Location::from_async(PanicsOnce(mock, std::sync::Once::new())).with_config(config);
+    let first = std::panic::AssertUnwindSafe(|| block_on(AsyncArray::open(&root)));
+    assert!(std::panic::catch_unwind(first).is_err());
     assert_eq!(runtime().block_on(AsyncArray::open(&root)).unwrap().shape(), [10]);
 }

@@ -66,7 +66,7 @@ fn the_table_follows_from_the_results() {
             rows.iter().map(|(feature, row)| format!("{format}\t{feature}\t{}\n", row.join("\t"))),
         );
     }
-    expect_file!["../../../src/validate/readers.tsv"].assert_eq(&table);
+    expect_file!["../../../../zarr-tools/src/validate/readers.tsv"].assert_eq(&table);
 }
 
 #[test]

@@ -17,7 +17,7 @@ const CRATES: [(&str, &str, &[&Rule]); 6] = [
     ("Fill values", "zarr-fill", zarrkit::fill::rules::ALL),
     ("Array and group metadata", "zarr-meta", zarrkit::meta::rules::ALL),
     ("Codecs and chunks", "zarr-codecs", zarrkit::codecs::rules::ALL),
-    ("Stores, hierarchies and other readers", "zarrkit", zarrkit::rules::ALL),
+    ("Stores, hierarchies and other readers", "zarr-tools", zarrkit::rules::ALL),
 ];
 
 const INTRODUCTION: &str = "\
@@ -81,7 +81,10 @@ fn meanings(crate_name: &str) -> BTreeMap<String, String> {
 fn the_manual_lists_every_rule() {
     let (links, mut page, mut codes) = (links(), INTRODUCTION.to_owned(), BTreeSet::new());
     for (heading, crate_name, rules) in CRATES {
-        let meanings = meanings(crate_name);
+        let mut meanings = meanings(crate_name);
+        if crate_name == "zarr-tools" {
+            meanings.extend(self::meanings("zarr-array"));
+        }
         assert_eq!(meanings.len(), rules.len(), "{crate_name} leaves a rule out of ALL");
         page += &format!(
             "\n## {heading}\n\n| Code | Class | Meaning | Rests on |\n| --- | --- | --- | --- |\n"
@@ -112,5 +115,5 @@ fn the_library_has_a_link_for_every_clause_that_it_cites() {
     };
     let cited = links().into_iter().filter(|(id, _)| is_cited(id));
     let table: String = cited.map(|(id, link)| format!("{id}\t{link}\n")).collect();
-    expect_file!["../../../src/validate/clauses.tsv"].assert_eq(&table);
+    expect_file!["../../../../zarr-tools/src/validate/clauses.tsv"].assert_eq(&table);
 }

@@ -1,0 +1,177 @@
+//! Reading and writing, generic over what holds the elements in memory.
+
+use zarr_codecs::{Elements, ElementsRef, Source, Target, Window};
+use zarr_dtype::DataType;
+
+use super::Array;
+use crate::schedule::BlockOn;
+use crate::selection::Resolved;
+use crate::{Data, Error, Result, Selection};
+
+/// What [`Array::read`] can return: a `Vec` of elements, an `ndarray` array, or [`Data`].
+///
+/// This trait is sealed.
+pub trait Readable: ReadBuffer {}
+
+impl<R: ReadBuffer> Readable for R {}
+
+/// What [`Array::write`] can store: a slice of elements, an `ndarray` array, or [`Data`].
+///
+/// This trait is sealed.
+pub trait Writable: WriteBuffer {}
+
+impl<W: WriteBuffer> Writable for W {}
+
+#[diagnostic::on_unimplemented(message = "an array cannot be read as `{Self}`")]
+pub trait ReadBuffer: Sized {
+    /// Checks that the elements fit this type. Gives zeros for them, if they can be decoded in place.
+    fn zeroed(data_type: &DataType, selection: &Resolved) -> Result<Option<Self>>;
+
+    /// The memory of such zeros.
+    fn target(&mut self, window: Window, data_type: &DataType) -> Result<Target<'_>>;
+
+    /// Converts elements that cannot be decoded in place.
+    fn from_data(data: Data) -> Result<Self>;
+}
+
+#[diagnostic::on_unimplemented(message = "`{Self}` cannot be written to an array")]
+pub trait WriteBuffer {
+    fn element_count(&self) -> usize;
+
+    /// Whether the elements are records that lack some members, which are to stay as they are.
+    fn is_partial(&self, data_type: &DataType) -> Result<bool>;
+
+    /// Checks that the elements fill `selection`, and gives their bytes. If they are partial,
+    /// `stored` has the rest.
+    fn to_bytes(
+        &self,
+        data_type: &DataType,
+        selection: &Resolved,
+        stored: Option<Elements>,
+    ) -> Result<ElementBytes<'_>>;
+}
+
+#[derive(Debug)]
+pub enum ElementBytes<'a> {
+    InPlace(ElementsRef<'a>),
+    Converted(Elements),
+}
+
+impl Array {
+    /// Reads the selected elements, in C order, on all of the [threads](crate::Config::with_threads).
+    ///
+    /// Chunks that are not stored read as the fill value. A chunk that is damaged is an error that
+    /// names its key.
+    pub fn read<R: Readable>(&self, selection: impl Into<Selection>) -> Result<R> {
+        self.read_resolved(selection.into().resolve(self.shape())?).block_on()
+    }
+
+    pub(crate) async fn read_resolved<R: Readable>(&self, selection: Resolved) -> Result<R> {
+        let Some(mut zeros) = R::zeroed(self.data_type(), &selection)? else {
+            return R::from_data(self.read_data(selection).await?);
+        };
+        self.read_target(zeros.target(selection.window, self.data_type())?.already_zeroed())
+            .await?;
+        Ok(zeros)
+    }
+
+    pub(crate) async fn read_data(&self, Resolved { window, shape }: Resolved) -> Result<Data> {
+        let mut elements = Elements::zeroed(self.data_type(), window.element_count())?;
+        self.read_target(Target::new(window, &mut elements)?.already_zeroed()).await?;
+        Ok(Data { shape, data_type: self.data_type().clone(), elements })
+    }
+
+    /// Writes the selected elements, given in C order. If one is selected twice, the last value wins.
+    ///
+    /// Each chunk is replaced atomically, but the write as a whole is not: after an error, some
+    /// chunks are new and the rest are as they were. A chunk left with only the fill value is deleted,
+    /// unless that could undo the work of another writer.
+    pub fn write(&self, selection: impl Into<Selection>, elements: impl Writable) -> Result<()> {
+        self.write_selection(selection.into(), elements).block_on()
+    }
+
+    pub(crate) async fn write_selection(
+        &self,
+        selection: Selection,
+        elements: impl Writable,
+    ) -> Result<()> {
+        let selection = selection.resolve(self.shape())?;
+        let is_partial = elements.is_partial(self.data_type())?;
+        let mut stored = None;
+        if is_partial && elements.element_count() as u64 == selection.window.element_count() {
+            stored = Some(self.read_data(selection.clone()).await?.elements);
+        }
+        let bytes = elements.to_bytes(self.data_type(), &selection, stored)?;
+        let bytes = match &bytes {
+            ElementBytes::InPlace(bytes) => *bytes,
+            ElementBytes::Converted(bytes) => bytes.view(),
+        };
+        self.write_source(Source::new(selection.window, bytes)?).await
+    }
+}
+
+impl ReadBuffer for Data {
+    fn zeroed(_: &DataType, _: &Resolved) -> Result<Option<Self>> {
+        Ok(None)
+    }
+
+    fn target(&mut self, window: Window, _: &DataType) -> Result<Target<'_>> {
+        Ok(Target::new(window, &mut self.elements)?)
+    }
+
+    fn from_data(data: Data) -> Result<Self> {
+        Ok(data)
+    }
+}
+
+macro_rules! write_buffer {
+    ($data:ty) => {
+        impl WriteBuffer for $data {
+            fn element_count(&self) -> usize {
+                self.len()
+            }
+
+            fn is_partial(&self, _: &DataType) -> Result<bool> {
+                Ok(false)
+            }
+
+            fn to_bytes(
+                &self,
+                data_type: &DataType,
+                selection: &Resolved,
+                _: Option<Elements>,
+            ) -> Result<ElementBytes<'_>> {
+                self.check_fits(data_type, selection)
+                    .map(|()| ElementBytes::InPlace(self.elements()))
+            }
+        }
+    };
+}
+
+write_buffer!(Data);
+write_buffer!(&Data);
+
+impl Data {
+    fn check_fits(&self, stored: &DataType, selection: &Resolved) -> Result<()> {
+        let given = &self.data_type;
+        if given != stored {
+            let message = format_args!("the data is {given}, but the array is {stored}");
+            return Err(Error::wrong_type(message));
+        }
+        selection.check_shape(&self.shape)
+    }
+}
+
+impl Resolved {
+    /// Checks that elements of this shape fill the selection. Axes of length 1 make no difference.
+    pub(crate) fn check_shape(&self, shape: &[u64]) -> Result<()> {
+        let longer_than_one = |length: &&u64| **length != 1;
+        if !self.shape.iter().filter(longer_than_one).eq(shape.iter().filter(longer_than_one)) {
+            let selected = &self.shape;
+            return Err(Error::usage(format_args!(
+                "the data's shape is {shape:?}, but the selection's is {selected:?}"
+            )));
+        }
+        Ok(())
+    }
+}

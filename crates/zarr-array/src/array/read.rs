@@ -1,0 +1,88 @@
+//! Reading the chunks of a local store, and only the parts of them that a read needs.
+
+use zarr_codecs::{Coalescing, Pipeline, Request, Scratch, Target};
+use zarr_store::Blob;
+
+use super::Array;
+use crate::schedule::BlockOn;
+use crate::storage::{OpenStore, StoredValue};
+use crate::{Error, Result};
+
+/// Skipping a few pages is cheaper than another system call; a request should stay in the cache.
+const COALESCING: Coalescing = Coalescing::new(16 << 10, 256 << 10);
+
+impl Array {
+    pub(crate) async fn read_target(&self, target: Target<'_>) -> Result<()> {
+        match self.store().is_remote() {
+            true => self.fetch_if_current(target).await,
+            false => self.if_current(&target.window().reach(), self.read_chunks(target)).await,
+        }
+    }
+
+    /// Reads with no look at the stored metadata.
+    pub(super) async fn read_chunks(&self, target: Target<'_>) -> Result<()> {
+        match self.store().is_remote() {
+            true => self.fetch_chunks(target).await,
+            false => self.config().with_scratch(|scratch| self.read_local(target, scratch)),
+        }
+    }
+
+    pub(super) fn read_local(&self, target: Target<'_>, scratch: &mut Scratch) -> Result<()> {
+        let wanted = target.window().element_count().saturating_mul(self.element_size());
+        let chunks = target.split_among(self.grid(), self.config().threads());
+        let count = chunks.len() as u64;
+        let cost = match self.pipelines.first().is_seekable() {
+            true => wanted.saturating_add(self.store().key_cost().saturating_mul(count)),
+            false => self.cost_of(count),
+        };
+        scratch.for_each(chunks, cost, |(cell, target), scratch| {
+            let key = self.chunk_key(&cell);
+            let read = || match self.store().open(&key).block_on()? {
+                Some(value) => {
+                    decode(self.store(), &value, &*self.pipeline(&cell)?, target, scratch)
+                }
+                None => Ok(target.fill(self.fill_value())?),
+            };
+            read().map_err(|error| error.in_key(&key))
+        })
+    }
+}
+
+/// Fills `target` from a chunk whose bytes are cheap to get at.
+pub(super) fn decode(
+    store: &OpenStore,
+    value: &StoredValue,
+    pipeline: &Pipeline,
+    target: Target<'_>,
+    scratch: &mut Scratch,
+) -> Result<()> {
+    if pipeline.is_seekable() {
+        return answer(store, value, pipeline.plan(value.size(), target, COALESCING)?, scratch);
+    }
+    pipeline.check_stored_size(value.size())?;
+    value.with_bytes(scratch, |stored, scratch| Ok(pipeline.decode(stored, target, scratch)?))
+}
+
+/// Answers requests, and those that they lead to, all from one version of a chunk.
+fn answer(
+    store: &OpenStore,
+    value: &StoredValue,
+    requests: Vec<Request<'_>>,
+    scratch: &mut Scratch,
+) -> Result<()> {
+    let cost = requests.iter().map(Request::decoded_size).fold(0, u64::saturating_add);
+    scratch.for_each(requests, cost, |request, scratch| {
+        store.check_wanted()?;
+        let range = request.range();
+        let following = match value
+            .as_bytes()
+            .and_then(|all| all.get(range.start as usize..range.end as usize))
+        {
+            Some(bytes) => request.answer(bytes, scratch)?,
+            None => request.answer_with(scratch, |buffer| {
+                value.read_at(range.start, buffer).map_err(Error::from)
+            })?,
+        };
+        answer(store, value, following, scratch)
+    })
+}

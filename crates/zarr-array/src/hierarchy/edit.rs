@@ -1,0 +1,193 @@
+//! Changing a node's documents, and every other place where the store says the same.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+use zarr_json::{Json, Report};
+use zarr_meta::{ChunkKeyEncoding, Format, NodeDocument};
+use zarr_store::Change;
+
+use super::Node;
+use crate::{Error, ErrorKind, Result};
+
+/// The attributes that mean one thing in version 2 and another in 3, and so are not passed to a twin.
+const FORMAT_ATTRIBUTES: [&str; 2] = ["_ARRAY_DIMENSIONS", "_FillValue"];
+
+type Edit<'a> = &'a (dyn Fn(&NodeDocument) -> Result<NodeDocument> + Sync);
+
+#[derive(Debug)]
+pub(crate) enum AttributeEdit {
+    Replace(Json),
+    Merge(Vec<(String, Json)>),
+}
+
+impl AttributeEdit {
+    pub(crate) fn replace(attributes: impl Serialize) -> Result<Self> {
+        attributes_json(attributes).map(Self::Replace)
+    }
+
+    pub(crate) fn merge(changes: impl Serialize) -> Result<Self> {
+        Ok(Self::Merge(attributes_json(changes)?.members()?))
+    }
+
+    fn apply(&self, old: &Json) -> Json {
+        match self {
+            Self::Replace(new) => new.clone(),
+            Self::Merge(new) => {
+                old.with_members(new.iter().map(|(name, it)| (name, Some(it.clone()))))
+            }
+        }
+    }
+}
+
+pub(crate) fn attributes_json(attributes: impl Serialize) -> Result<Json> {
+    match Json::serialize(&attributes).map_err(Error::usage)? {
+        json if json.is_object() => Ok(json),
+        _ => Err(Error::usage("attributes must be a map from names to values")),
+    }
+}
+
+/// An edit that has been stored.
+#[derive(Debug)]
+#[must_use]
+pub(crate) struct Edited {
+    pub(crate) node: Node,
+    /// Whether its twin in the other format, and consolidated metadata, have followed.
+    pub(crate) followed: Result<()>,
+}
+
+impl Node {
+    pub(crate) async fn with_attributes(&self, edit: AttributeEdit) -> Result<Edited> {
+        let key = |node: &Self| node.format().attributes_key(node.path()).unwrap_or(node.key());
+        let edit = |now: &NodeDocument| {
+            let mut attributes = edit.apply(now.attributes());
+            if now.format() != self.format() && self.is_array() {
+                let theirs = FORMAT_ATTRIBUTES.map(|name| (name, now.attributes().get(name)));
+                attributes = attributes.with_members(theirs);
+            }
+            Ok(now.with_attributes(attributes)?)
+        };
+        self.edit(&key, &edit).await
+    }
+
+    /// Changes the one of this node's documents that is under `key`, and loses no concurrent change
+    /// to it. `edit` may be called again with a newer state, and with the node's twin.
+    pub(crate) async fn edit(
+        &self,
+        key: &(dyn Fn(&Self) -> String + Sync),
+        edit: Edit<'_>,
+    ) -> Result<Edited> {
+        // All that can be looked up is looked up first, while a failure still changes nothing.
+        let now = self.reloaded().await?;
+        let site = &now.site;
+        let (twin, catalogs) = (now.twin().await?, site.catalogs().await?);
+        if now.catalog.is_some() {
+            // So far it is only in consolidated metadata.
+            site.save(&now.document).await?;
+        }
+        let document = now.edit_document(&key(&now), edit).await?;
+        let follow = async {
+            if let Some(twin) = twin {
+                catalogs.follow(site, twin.edit_document(&key(&twin), edit).await?).await?;
+            }
+            catalogs.follow(site, document.clone()).await
+        };
+        let followed = follow.await.map_err(|error| {
+            let message = format!(
+                "the change to {} is stored, but not yet in its consolidated metadata or its other \
+                 format: {error}",
+                self.path()
+            );
+            Error::new(error.kind(), message)
+        });
+        Ok(Edited { node: Self::saved(self.site.clone(), document), followed })
+    }
+
+    async fn edit_document(&self, key: &str, edit: Edit<'_>) -> Result<NodeDocument> {
+        let (site, format, path) = (&self.site, self.format(), self.path());
+        let known = BTreeMap::from_iter(self.document.documents(path));
+        let (mut before, mut edited) = (None, None);
+        let _lock = site.lock_key(key).await?;
+        let outcome = site.store.update(key, |stored| {
+            (before, edited) = (stored.map(<[u8]>::to_vec), None);
+            // A group of the draft needs no document.
+            if stored.is_none() && key == self.key() && (self.is_array() || format != Format::Draft)
+            {
+                return Err(self.gone());
+            }
+            let get = |wanted: &str| {
+                stored.filter(|_| wanted == key).or(known.get(wanted).map(Vec::as_slice))
+            };
+            let (limits, report) = (&site.config().limits, &mut Report::default());
+            let now = NodeDocument::from_stored(format, path, get, limits, report)?;
+            let document = edit(now.as_ref().unwrap_or(&self.document))?;
+            let own = document.documents(path).into_iter().find(|(own, _)| own == key);
+            let bytes = own.map(|(_, bytes)| bytes);
+            edited = Some((document, bytes.clone()));
+            Ok(bytes.filter(|new| Some(&new[..]) != stored).map_or(Change::Keep, Change::Put))
+        });
+        let outcome = outcome.await;
+        match (outcome, edited) {
+            (Ok(()), Some((document, _))) => Ok(document),
+            // A write can fail after it has taken effect, as when its answer is lost.
+            (Err(error), Some((document, Some(bytes)))) => match site.read_document(key).await {
+                Ok(Some(now)) if now == bytes => Ok(document),
+                Ok(now) if now.as_deref() == before.as_deref() => Err(error),
+                _ => {
+                    let message = format_args!("the change may have been stored, or not: {error}");
+                    Err(Error::new(error.kind(), message))
+                }
+            },
+            (outcome, _) => Err(outcome.err().unwrap_or_else(|| self.gone())),
+        }
+    }
+
+    /// The node as it is stored now, so that an edit does not undo what another handle has changed.
+    pub(crate) async fn reloaded(&self) -> Result<Self> {
+        let site = self.site.fresh();
+        match site.find_in(self.format()).await? {
+            Some(node) => Ok(node),
+            None => self.in_catalog_now(&site).await?.ok_or_else(|| self.gone()),
+        }
+    }
+
+    fn gone(&self) -> Error {
+        Error::new(ErrorKind::NotFound, format_args!("the node {} is gone", self.path()))
+    }
+
+    /// The same node in the other format, as a migration leaves it until version 2 is removed.
+    pub async fn twin(&self) -> Result<Option<Self>> {
+        let other = match self.format() {
+            Format::V2 => Format::V3,
+            Format::V3 if !self.is_array() || self.has_v2_keys() => Format::V2,
+            _ => return Ok(None),
+        };
+        Ok(self.site.find_in(other).await?.filter(|twin| twin.is_array() == self.is_array()))
+    }
+
+    /// Without them, an array shares no chunk with one in version 2.
+    fn has_v2_keys(&self) -> bool {
+        let (config, report) = (self.site.config(), &mut Report::default());
+        let metadata = self.document.array(&config.types, &config.limits, report);
+        metadata.is_ok_and(|it| matches!(it.key_encoding(), ChunkKeyEncoding::V2(_)))
+    }
+
+    /// Refuses an array whose documents in versions 2 and 3 describe different arrays. Nothing tells
+    /// which is the newer, and going by either may lose what was written through the other.
+    pub async fn check_formats_agree(&self) -> Result<()> {
+        if !self.is_array() {
+            return Ok(());
+        }
+        let Some(twin) = self.twin().await? else { return Ok(()) };
+        let (own, twin) = (self.clone().into_array()?, twin.into_array()?);
+        let difference = (own.shape() != twin.shape()).then_some("shape");
+        let Some(what) = difference.or_else(|| own.difference_in_layout(&twin)) else {
+            return Ok(());
+        };
+        let message = format!(
+            "the array's documents in formats 2 and 3 differ in its {what}, so one is out of date: \
+         `zarrkit migrate` with --prefer 2, or with --prefer 3 --remove-v2, settles which"
+        );
+        Err(Error::new(ErrorKind::Invalid, message).in_key(&self.key()))
+    }
+}

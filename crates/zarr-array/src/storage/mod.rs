@@ -1,0 +1,240 @@
+//! A store as arrays and tools use it: of any kind, under the limits of a [`Config`].
+
+mod backend;
+mod call;
+mod indexes;
+mod keys;
+mod read;
+mod table;
+mod value;
+mod write;
+
+use std::fmt;
+use std::sync::Arc;
+
+use zarr_store::{Address, Archive, AsyncStore, Capabilities, Result, Store, StoreFuture};
+
+pub(crate) use self::backend::Backend;
+use self::backend::Driver;
+pub(crate) use self::call::Call;
+pub(crate) use self::indexes::ShardIndex;
+pub use self::keys::Keys;
+use self::read::KnownKeys;
+pub(crate) use self::table::{TableLock, Wait};
+pub use self::value::StoredValue;
+use crate::config::Config;
+use crate::schedule::{Parallel, Permit, runtime};
+
+/// A [`Store`] or an [`AsyncStore`] that has been opened. Its methods mean what theirs do.
+///
+/// They give futures, which for a local store are ready at once. Those of a remote store wait for
+/// their turn among the [requests in flight](Config::with_requests_in_flight), and hold no thread.
+#[derive(Clone)]
+pub struct OpenStore {
+    backend: Arc<Backend>,
+    config: Arc<Config>,
+    call: Option<Arc<Call>>,
+    rules: Option<Arc<Rules>>,
+}
+
+type WriteCheck = dyn Fn() -> StoreFuture<'static, ()> + Send + Sync;
+
+/// How one handle's view of the store differs from the store.
+#[derive(Clone, Default)]
+struct Rules {
+    skips_queue: bool,
+    hides_listing: bool,
+    write_check: Option<Arc<WriteCheck>>,
+    known_keys: Option<Arc<KnownKeys>>,
+}
+
+impl OpenStore {
+    pub(crate) fn new(backend: Arc<Backend>, config: Arc<Config>, call: Option<Arc<Call>>) -> Self {
+        Self { backend, config, call, rules: None }
+    }
+
+    pub(crate) fn backend(&self) -> &Arc<Backend> {
+        &self.backend
+    }
+
+    pub(crate) fn into_parts(self) -> (Arc<Backend>, Arc<Config>, Option<Arc<Call>>) {
+        (self.backend, self.config, self.call)
+    }
+
+    /// The limits that it is under.
+    pub fn config(&self) -> &Config {
+        &self.config
+    }
+
+    /// The same store, under other limits.
+    #[must_use]
+    pub fn with_config(self, config: Config) -> Self {
+        Self { config: Arc::new(config), ..self }
+    }
+
+    pub(crate) fn for_call(self, call: Arc<Call>) -> Self {
+        Self { call: Some(call), ..self }
+    }
+
+    /// Another store, for the same caller.
+    pub(crate) fn beside(&self, backend: Arc<Backend>) -> Self {
+        Self::new(backend, self.config.clone(), self.call.clone())
+    }
+
+    /// The store that this one is a folder of, and this one's name there.
+    pub(crate) fn parent(&self) -> Option<(Self, String)> {
+        self.backend.parent().cloned().map(|(backend, name)| (self.beside(backend), name))
+    }
+
+    fn with_rules(self, change: impl FnOnce(&mut Rules)) -> Self {
+        let mut rules = self.rules.unwrap_or_default();
+        change(Arc::make_mut(&mut rules));
+        Self { rules: Some(rules), ..self }
+    }
+
+    /// The store, with requests that do not wait for their turn.
+    pub(crate) fn skipping_queue(self) -> Self {
+        self.with_rules(|rules| rules.skips_queue = true)
+    }
+
+    /// The store, taken for one that can neither list nor write, as a web server is.
+    #[must_use]
+    pub fn without_listing(self) -> Self {
+        self.with_rules(|rules| rules.hides_listing = true)
+    }
+
+    /// What it can do.
+    pub fn capabilities(&self) -> Capabilities {
+        let own = self.backend.capabilities();
+        let hides_listing = self.rules.as_ref().is_some_and(|rules| rules.hides_listing);
+        if hides_listing { own.with_list(false).with_write(false) } else { own }
+    }
+
+    /// Whether the two were opened from one [`Location`](crate::Location), or its clones.
+    pub fn is_same(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.backend, &other.backend)
+    }
+
+    /// Whether each call is a round trip.
+    pub fn is_remote(&self) -> bool {
+        self.backend.is_remote()
+    }
+
+    /// Where it is, if it knows.
+    pub fn address(&self) -> Option<Address> {
+        self.backend.address()
+    }
+
+    /// If it is a zip file, the ways in which its entries differ from its keys.
+    pub fn archive(&self) -> Option<Archive> {
+        self.backend.archive()
+    }
+
+    /// What it costs to open a key, as the number of bytes that could be decoded in the time.
+    pub fn key_cost(&self) -> u64 {
+        if self.is_remote() { 1 << 20 } else { 32 << 10 }
+    }
+
+    /// A loop whose items use this store, and together `cost` as much as decoding so many bytes.
+    pub fn parallel(&self, cost: u64) -> Parallel {
+        let requests = if self.is_remote() { self.config.requests_in_flight() } else { 0 };
+        let width = requests.saturating_add(self.config.threads());
+        Parallel::new(self.config.threads.clone(), cost, width)
+    }
+
+    /// If the store is remote, waits for room for `bytes` among the
+    /// [bytes in flight](Config::with_bytes_in_flight). Whoever has room must not wait for more.
+    pub async fn reserve(&self, bytes: u64) -> Permit {
+        if self.is_remote() { self.config.bytes.acquire(bytes).await } else { Permit::default() }
+    }
+
+    /// Fails if this serves an async call whose future has been dropped.
+    pub(crate) fn check_wanted(&self) -> Result<()> {
+        self.call.as_deref().map_or(Ok(()), Call::check_wanted)
+    }
+
+    /// Awaits `work`, unless or until that is so.
+    pub(crate) async fn while_wanted<T>(&self, work: impl Future<Output = T>) -> Result<T> {
+        Call::while_wanted(self.call.as_deref(), async { Ok(work.await) }).await
+    }
+
+    /// Begins a request about `key` that moves about so many `bytes`, in the form that the store takes.
+    fn request<T: Send + 'static>(
+        &self,
+        key: &str,
+        bytes: u64,
+        blocking: impl FnOnce(&dyn Store, &str) -> Result<T> + Send + 'static,
+        future: impl for<'a> FnOnce(&'a dyn AsyncStore, &'a str) -> StoreFuture<'a, T> + Send + 'static,
+    ) -> StoreFuture<'static, T> {
+        match &self.backend.driver {
+            Driver::Local(store) => {
+                ready(self.check_wanted().and_then(|()| blocking(&**store, key)))
+            }
+            Driver::Blocking(store) => {
+                let (store, key) = (store.clone(), key.to_owned());
+                self.send_blocking(bytes, move || blocking(&*store, &key))
+            }
+            Driver::Async { store, .. } => {
+                let (store, key) = (store.clone(), key.to_owned());
+                self.send(bytes, Box::pin(async move { future(&*store, &key).await }))
+            }
+        }
+    }
+
+    fn send<T: Send + 'static>(
+        &self,
+        bytes: u64,
+        request: StoreFuture<'static, T>,
+    ) -> StoreFuture<'static, T> {
+        let is_needed = matches!(self.backend.driver, Driver::Async { needs_runtime: true, .. });
+        let runtime =
+            self.call.as_ref().and_then(|call| call.runtime().filter(|_| is_needed)).cloned();
+        self.in_turn(bytes, |permits| async move {
+            let _permits = permits;
+            match runtime {
+                Some(runtime) => runtime::join(runtime.spawn(request)).await,
+                None => request.await,
+            }
+        })
+    }
+
+    fn send_blocking<T: Send + 'static>(
+        &self,
+        bytes: u64,
+        request: impl FnOnce() -> Result<T> + Send + 'static,
+    ) -> StoreFuture<'static, T> {
+        self.in_turn(bytes, |permits| async { runtime::unblock(permits, request).await? })
+    }
+
+    fn in_turn<T: Send + 'static, F: Future<Output = Result<T>> + Send>(
+        &self,
+        bytes: u64,
+        request: impl FnOnce(Vec<Permit>) -> F + Send + 'static,
+    ) -> StoreFuture<'static, T> {
+        let skips_queue = self.rules.as_ref().is_some_and(|rules| rules.skips_queue);
+        let (config, call) = ((!skips_queue).then(|| self.config.clone()), self.call.clone());
+        Box::pin(runtime::spawn(async move {
+            let request = async {
+                let mut permits = Vec::new();
+                if let Some(config) = config {
+                    if let Some(shared) = &config.shared_bytes {
+                        permits.push(shared.acquire(bytes).await);
+                    }
+                    permits.push(config.requests.acquire(1).await);
+                }
+                request(permits).await
+            };
+            Call::while_wanted(call.as_deref(), request).await
+        }))
+    }
+}
+
+fn ready<T: Send + 'static>(outcome: Result<T>) -> StoreFuture<'static, T> {
+    Box::pin(std::future::ready(outcome))
+}
+
+impl fmt::Debug for OpenStore {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.backend.driver.fmt(f)
+    }
+}

@@ -1,0 +1,116 @@
+//! Reading values, and making sure of those that are absent.
+
+use std::sync::Arc;
+
+use zarr_store::{
+    ByteRange, Bytes, Error, ErrorKind, Fetch, Fetched, Listing, Result, StoreFuture,
+};
+
+use super::{Driver, Keys, OpenStore, StoredValue};
+
+type WasStored = dyn Fn(&str) -> Option<bool> + Send + Sync;
+
+pub(super) struct KnownKeys {
+    was_stored: Box<WasStored>,
+    witness: String,
+}
+
+impl OpenStore {
+    /// The store, where a key that is absent though it `was_stored` is an error and not `None`.
+    ///
+    /// If that is not known, the key counts as absent only if it is so both before and after the
+    /// `witness` is seen. That is a key which is there for as long as the others are.
+    #[must_use]
+    pub fn with_known_keys(
+        self,
+        was_stored: impl Fn(&str) -> Option<bool> + Send + Sync + 'static,
+        witness: String,
+    ) -> Self {
+        let known = KnownKeys { was_stored: Box::new(was_stored), witness };
+        self.with_rules(|rules| rules.known_keys = Some(Arc::new(known)))
+    }
+
+    /// Reads a whole value.
+    pub async fn get(&self, key: &str) -> Result<Option<Bytes>> {
+        self.read(key, &|| self.request(key, 0, |it, key| it.get(key), |it, key| it.get(key))).await
+    }
+
+    /// Reads part of a value in one request, whose answer should have about so many `bytes`.
+    pub async fn fetch(&self, key: &str, request: Fetch, bytes: u64) -> Result<Option<Fetched>> {
+        self.read(key, &|| self.begin_fetch(key, request.clone(), bytes)).await
+    }
+
+    pub(super) fn begin_fetch(
+        &self,
+        key: &str,
+        request: Fetch,
+        bytes: u64,
+    ) -> StoreFuture<'static, Option<Fetched>> {
+        let same = request.clone();
+        self.request(key, bytes, |it, key| it.fetch(key, request), |it, key| it.fetch(key, same))
+    }
+
+    /// The length of a value in bytes.
+    pub async fn size(&self, key: &str) -> Result<Option<u64>> {
+        self.read(key, &|| self.begin_size(key)).await
+    }
+
+    fn begin_size(&self, key: &str) -> StoreFuture<'static, Option<u64>> {
+        self.request(
+            key,
+            0,
+            |store, key| store.size(key),
+            |store, key| {
+                let head = store.fetch(key, Fetch::new(ByteRange::Span(0..0)));
+                Box::pin(async { Ok(head.await?.map(|head| head.size())) })
+            },
+        )
+    }
+
+    /// Opens the present version of a value for ranged reads.
+    pub async fn open(&self, key: &str) -> Result<Option<StoredValue>> {
+        if let Driver::Async { .. } = self.backend.driver {
+            return StoredValue::open_version(self, key).await;
+        }
+        let open =
+            || self.request(key, 0, |store, key| store.open(key), |_, _| unreachable!("it blocks"));
+        Ok(self.read(key, &open).await?.map(|blob| StoredValue::of_blob(self, key, blob)))
+    }
+
+    /// Opens a value whose bytes are all wanted, and so fetches them if the store is remote. There
+    /// should be about so many `bytes`.
+    pub async fn open_whole(&self, key: &str, bytes: u64) -> Result<Option<StoredValue>> {
+        if !self.is_remote() {
+            return self.open(key).await;
+        }
+        let get = || self.request(key, bytes, |it, key| it.get(key), |it, key| it.get(key));
+        Ok(self.read(key, &get).await?.map(|bytes| StoredValue::in_memory(key, bytes)))
+    }
+
+    /// Lists the keys and prefixes directly under `prefix`.
+    pub async fn list(&self, prefix: &str) -> Result<Listing> {
+        self.request(prefix, 0, |it, prefix| it.list(prefix), |it, prefix| it.list(prefix)).await
+    }
+
+    /// Every key under `prefix`, at any depth, in no particular order.
+    pub fn walk(&self, prefix: &str) -> Keys<'_> {
+        Keys::new(self, prefix)
+    }
+
+    async fn read<T>(
+        &self,
+        key: &str,
+        read: &(dyn Fn() -> StoreFuture<'static, Option<T>> + Sync),
+    ) -> Result<Option<T>> {
+        let known = self.rules.as_ref().and_then(|rules| rules.known_keys.as_deref());
+        let known = match (read().await?, known) {
+            (None, Some(known)) => known,
+            (found, _) => return Ok(found),
+        };
+        match (known.was_stored)(key) {
+            Some(false) => Ok(None),
+            None if self.begin_size(&known.witness).await?.is_some() => read().await,
+            _ => Err(Error::new(ErrorKind::Changed, key, "it has gone meanwhile")),
+        }
+    }
+}

@@ -1,0 +1,323 @@
+//! What one array becomes, and how its chunks get there.
+
+use serde_json::json;
+use zarr_array::schedule::BlockOn;
+use zarr_codecs::Pipeline;
+use zarr_dtype::{ByteOrder, Kind, StoredType};
+use zarr_fill::FillValue;
+use zarr_meta::{ArrayMetadata, ArrayMetadataBuilder, ChunkKeyEncoding, NodeDocument};
+use zarr_store::Blob;
+
+use super::Copier;
+use super::encoding::{Encoding, stream_format, unsharded};
+use super::layout::Layout;
+use super::stored::Stored;
+use super::transfer::{Method, json_strings};
+use crate::convert;
+use crate::convert::to_v2::xarray_mask;
+use crate::convert::{MASK_ATTRIBUTE, keep_non_finite};
+use zarr_array::array::conforming;
+use zarr_array::create::checksum::codec_id;
+use zarr_array::create::checksum::is_checksum;
+use zarr_array::{Array, Compressor, DataType, Error, Format, Node, Result};
+
+/// An array's copy, not yet in any store.
+#[derive(Debug)]
+pub(super) struct ArrayCopy {
+    pub(super) source: Array,
+    pub(super) stored: Stored,
+    /// It stands at the source's place, and is only there to be asked about its layout.
+    pub(super) target: Array,
+    pub(super) method: Method,
+    /// Whether the caller's own choice of compressor may change values.
+    pub(super) is_lossy: bool,
+    pub(super) warnings: Vec<String>,
+}
+
+impl ArrayCopy {
+    /// `is_variable` says whether xarray could open the array as part of a dataset, and
+    /// `is_alone` whether it is all that is copied.
+    pub(super) fn new(
+        source: Array,
+        stored: Stored,
+        copier: &Copier,
+        format: Format,
+        is_variable: bool,
+        is_alone: bool,
+    ) -> Result<Self> {
+        let target = match (source.data_type().kind(), format) {
+            (Kind::Json, Format::V3) => as_strings(&source)?,
+            _ => source.clone(),
+        };
+        let (method, warnings) = (Method::Bytes, Vec::new());
+        let mut copy = Self { source, stored, target, method, is_lossy: false, warnings };
+        let layout = Layout::choose(&copy.target, copier, format, is_alone)?;
+        let old = Layout::of(&copy.source);
+        let is_unchanged = format == copy.source.node().format()
+            && (&layout.chunks, &layout.shards) == (&old.chunks, &old.shards)
+            && (layout.keeps_grid || format == Format::V2)
+            && copier.compressor.is_none()
+            && !copier.is_import
+            && !(copier.reencode && copy.would_lose_checksum()?);
+        let metadata = match is_unchanged {
+            true => conforming(copy.source.metadata(), copy.source.config())?,
+            false => copy.convert(copier, format, &layout, is_variable)?,
+        };
+        let attributes =
+            keep_non_finite(metadata.attributes(), copy.source.metadata().attributes());
+        let document = match &attributes == metadata.attributes() {
+            true => metadata.document().clone(),
+            false => metadata.document().with_attributes(attributes)?,
+        };
+        copy.target = beside(&copy.source, document)?;
+        if copier.reencode && copy.method != Method::Values {
+            copy.reencode()?;
+        }
+        Ok(copy)
+    }
+
+    /// Whether chunks that are missing from the source must be stored, to keep their values.
+    pub(super) fn fills_gaps(&self) -> bool {
+        fills_gaps(&self.source, &self.target)
+    }
+
+    fn reencode(&mut self) -> Result<()> {
+        let lossy = Encoding::of(&self.source)?.lossy_codecs(&self.source).join(" and ");
+        if !lossy.is_empty() {
+            self.warnings
+                .push(format!("chunks keep their bytes, since {lossy} could change values again"));
+        }
+        self.method = match (self.method, lossy.is_empty()) {
+            (Method::Bytes, true) => Method::Reencode,
+            (Method::Bytes, false) => Method::CheckedBytes,
+            (_, true) => Method::Values,
+            (method, false) => method,
+        };
+        Ok(())
+    }
+
+    /// Takes the first that will do of the source's codecs, and those without its filters.
+    fn convert(
+        &mut self,
+        copier: &Copier,
+        format: Format,
+        layout: &Layout,
+        is_variable: bool,
+    ) -> Result<ArrayMetadata> {
+        let model = &self.target.clone();
+        let builder = self.builder(model, format, is_variable)?;
+        let builder = match layout.keeps_grid {
+            true => builder.grid(model.metadata().grid()),
+            false => builder.chunk_shape(layout.cells()),
+        };
+        let had_checksum = self.source_has_checksum()?;
+        let build = |encoding: Encoding, compressor: Option<&Compressor>| {
+            let encoding = compressor.into_iter().try_fold(encoding, |old, new| {
+                old.recompressed(new, model, &layout.chunks, format, had_checksum)
+            })?;
+            let metadata = encoding.apply(builder.clone(), format, model, layout)?.build()?;
+            beside(model, conforming(&metadata, model.config())?.document().clone())
+        };
+
+        let method = |target: &Array| {
+            let gains_checksum =
+                !had_checksum && Encoding::of(target).is_ok_and(|new| new.has_checksum());
+            if gains_checksum { Method::Values } else { method(&self.source, target) }
+        };
+
+        let own = Encoding::of(model)?.stating_checksum(format, had_checksum);
+        let usual = Compressor::usual(format);
+        let asked = copier.compressor.as_ref().or(copier.is_import.then_some(&usual));
+        let lossy = own.lossy_codecs(model);
+        let faithful = build(own.clone(), asked).ok();
+        let is_expressible = faithful.is_some();
+        let faithful = faithful.filter(|target| {
+            let keeps_bytes = method(target) != Method::Values;
+            let is_exact = lossy.is_empty() || keeps_bytes && !fills_gaps(&self.source, target);
+            is_exact && !copier.is_import
+        });
+        let target = match faithful {
+            Some(target) => target,
+            None => {
+                // Without the caller's compressor first, so that it is blamed only for its own faults.
+                build(Encoding::plain(model, Vec::new())?, None)?;
+                build(own.without_filters(model, format)?, asked).map_err(|error| match asked {
+                    Some(_) => Error::usage(error),
+                    None => error,
+                })?
+            }
+        };
+
+        let new = Encoding::of(&target)?;
+        self.method = if copier.is_import { Method::Values } else { method(&target) };
+        self.is_lossy = self.method == Method::Values && !new.lossy_codecs(&target).is_empty();
+        let is_dropped = |id: &&str| {
+            !["bytes", "transpose"].contains(id)
+                && new.codecs().iter().all(|it| codec_id(it) != *id)
+        };
+        // A checksum codec goes only where the caller says so, or another checksum takes its place.
+        let filters = own.filters().filter(|codec| !is_checksum(codec));
+        let dropped: Vec<_> = filters.map(codec_id).filter(is_dropped).collect();
+        if !dropped.is_empty() {
+            let why = match is_expressible {
+                true => "so that no value changes as chunks are encoded again",
+                false => "for which the new format, layout or compressor has no place",
+            };
+            self.warnings
+                .push(format!("the copy is stored without {}, {why}", dropped.join(" and ")));
+        }
+        let was_as_rare = matches!(own, Encoding::V2(_)) && own.codecs().iter().any(is_checksum);
+        if format == Format::V2 && new.codecs().iter().any(is_checksum) && !was_as_rare {
+            let warning = "the checksum is kept in a codec that tensorstore, zarrita and GDAL lack \
+                           in version 2; for them, choose zstd, or add :nochecksum to the compressor";
+            self.warnings.push(warning.into());
+        }
+        Ok(target.metadata().clone())
+    }
+
+    /// Whether the source's chunks have a checksum that its own codecs would not store again, as
+    /// after a migration from version 2.
+    fn would_lose_checksum(&self) -> Result<bool> {
+        Ok(self.source.node().format() == Format::V3
+            && !Encoding::of(&self.source)?.has_checksum()
+            && self.source_has_checksum()?)
+    }
+
+    /// Whether the source's chunks have a checksum. A zstd frame may, though the metadata is silent.
+    ///
+    /// <https://www.rfc-editor.org/rfc/rfc8878#name-content_checksum_flag>
+    fn source_has_checksum(&self) -> Result<bool> {
+        const CHECKSUM_FLAG: u8 = 1 << 2;
+        let (source, encoding) = (&self.source, Encoding::of(&self.source)?);
+        let are_frames = encoding.codecs().last().is_some_and(|codec| codec_id(codec) == "zstd")
+            && source.inner_chunk_shape().is_none();
+        if encoding.has_checksum() || !are_frames {
+            return Ok(encoding.has_checksum());
+        }
+        for cell in self.stored.samples(source) {
+            let mut head = [0; 5];
+            let blob = source.store().open(&source.chunk_key(&cell)).block_on()?;
+            if let Some(blob) = blob.filter(|blob| blob.size() >= head.len() as u64) {
+                blob.read_at(0, &mut head)?;
+                return Ok(head[4] & CHECKSUM_FLAG != 0);
+            }
+        }
+        // As for the chunks that would be written to it here.
+        Ok(source.node().format() != Format::V3)
+    }
+
+    /// All of the copy's metadata but its grid and codecs.
+    fn builder(
+        &mut self,
+        model: &Array,
+        format: Format,
+        is_variable: bool,
+    ) -> Result<ArrayMetadataBuilder> {
+        let (metadata, config) = (model.metadata(), model.config());
+        let same = metadata.to_builder().types(config.types().clone()).limits(*config.limits());
+        let builder = match (metadata.format(), format) {
+            (old, new) if old == new => return Ok(same),
+            (_, Format::V3) => {
+                model.data_type().to_v3()?;
+                convert::v3_builder(model)
+            }
+            (Format::V3, _) => {
+                StoredType::new(model.data_type().clone(), ByteOrder::Little).to_v2()?;
+                self.v2_conventions(same.format(format), is_variable)
+            }
+            _ => same.format(format),
+        };
+        Ok(builder.key_encoding(ChunkKeyEncoding::usual(format)))
+    }
+
+    /// In version 2, names are all or nothing, and xarray masks the elements that equal the fill value.
+    fn v2_conventions(
+        &mut self,
+        mut builder: ArrayMetadataBuilder,
+        is_variable: bool,
+    ) -> ArrayMetadataBuilder {
+        let metadata = self.source.metadata();
+        let names = metadata.dimension_names().unwrap_or_default();
+        if names.iter().any(Option::is_none) && names.iter().any(Option::is_some) {
+            self.warnings
+                .push("version 2 cannot name only some dimensions, so none has a name".into());
+            builder = builder.dimension_names(names.iter().map(|_| None::<String>));
+        }
+        if !is_variable {
+            return builder;
+        }
+        if metadata.shape().is_empty() {
+            builder = builder.dimension_names(Vec::<Option<String>>::new());
+        }
+        let (fill, mask) = (self.source.fill_value(), xarray_mask(metadata));
+        let attributes = match mask {
+            Some(_) => metadata.attributes().without_member(MASK_ATTRIBUTE),
+            None => metadata.attributes().clone(),
+        };
+        // To mask NaN is to change nothing.
+        let mask = mask.or_else(|| fill.as_float().is_some_and(f64::is_nan).then(|| fill.clone()));
+        if mask.as_ref() != Some(fill) && self.stored.is_vastly_sparse(&self.source) {
+            let warning =
+                "the array is sparse, so it keeps its fill value, which xarray masks in version 2";
+            self.warnings.push(warning.into());
+            return builder;
+        }
+        builder.attributes(attributes).fill_value(mask)
+    }
+}
+
+/// An array that is never saved, to learn what `document` means.
+fn beside(array: &Array, document: NodeDocument) -> Result<Array> {
+    Node::unsaved(array.node().site().clone(), document).into_array()
+}
+
+fn fills_gaps(source: &Array, target: &Array) -> bool {
+    let fills = (source.metadata().fill_value(), target.metadata().fill_value());
+    source.node().format() == Format::V3 && fills.0 != fills.1
+}
+
+/// The least work that takes the chunks of `source` to `target`.
+fn method(source: &Array, target: &Array) -> Method {
+    let are_alike = |old: &Pipeline, new: &Pipeline| {
+        old.chunk().shape() == new.chunk().shape()
+            && match (Encoding::of(source), Encoding::of(target)) {
+                (Ok(a @ Encoding::V2(_)), Ok(b @ Encoding::V2(_))) => {
+                    a == b && old.shards().is_none()
+                }
+                _ => stream_format(old).is_some_and(|old| Some(old) == stream_format(new)),
+            }
+    };
+    let has_even_chunks = |array: &Array| {
+        array.metadata().grid().regular_shape().is_some()
+            || array.first_pipeline().shards().is_some()
+    };
+    let (old, new) = (source.first_pipeline(), target.first_pipeline());
+    if source.metadata().grid() == target.metadata().grid() && are_alike(old, new) {
+        Method::Bytes
+    } else if has_even_chunks(source)
+        && has_even_chunks(target)
+        && are_alike(unsharded(old), unsharded(new))
+    {
+        Method::Repack
+    } else {
+        Method::Values
+    }
+}
+
+/// An array of JSON values as one of strings, which version 3 has, if that is all that it holds.
+fn as_strings(source: &Array) -> Result<Array> {
+    source.for_each_block(|block| json_strings(block.elements()).map(drop))?;
+    let metadata = source.metadata();
+    let fill =
+        metadata.fill_value().and_then(|fill| serde_json::from_slice::<String>(fill.bytes()).ok());
+    let fill = fill.map(|text| FillValue::new(DataType::STRING, text.as_bytes())).transpose()?;
+    let plain = Encoding::of(source)?.without_filters(source, Format::V3)?;
+    let compressor = plain.codecs().get(1).cloned();
+    let builder = ArrayMetadataBuilder::new(Format::V2, source.shape(), DataType::STRING)
+        .grid(metadata.grid())
+        .fill_value(fill)
+        .filters([json!({"id": "vlen-utf8"})])
+        .compressor(compressor)
+        .attributes(metadata.attributes().clone());
+    beside(source, builder.build()?.document().clone())
+}

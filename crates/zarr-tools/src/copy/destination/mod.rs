@@ -1,0 +1,229 @@
+//! Claiming the place that a copy goes to, and putting the copy there.
+//!
+//! A copy is built in a [`Workspace`], under a journal that names its job. That is the destination
+//! itself, except for a zip file and for a folder that holds nothing but the store to be replaced.
+//! Those are built in an [`Annex`] beside it, and take its place with one rename.
+
+mod annex;
+mod disk;
+
+mod footing;
+mod journal;
+mod keys;
+mod locks;
+#[cfg_attr(not(unix), path = "no_modes.rs")]
+mod modes;
+mod place;
+mod workspace;
+
+use std::time::Duration;
+
+use self::annex::Annex;
+pub(super) use self::footing::Footing;
+use self::locks::Locks;
+use self::place::{Contents, Place};
+use self::workspace::undelivered;
+pub(super) use self::workspace::{Workspace, is_reserved};
+use super::Copier;
+use super::job::Job;
+use zarr_array::hierarchy::Inventory;
+pub(super) use zarr_array::hierarchy::OwnedKeys;
+use zarr_array::schedule::BlockOn;
+use zarr_array::{Error, ErrorKind, Format, Location, Result};
+
+#[derive(Debug)]
+pub(super) struct Destination {
+    place: Place,
+    /// `None` if the copy was whole already.
+    workspace: Option<Workspace>,
+    is_in_annex: bool,
+    locks: Locks,
+    /// A sentence for the user, if some readers are to lose the node.
+    warning: Option<String>,
+}
+
+impl Destination {
+    /// Refuses a destination that `copier` may not use, and otherwise makes it ready for `job`.
+    pub(super) fn claim(location: Location, job: &Job, copier: &Copier) -> Result<Self> {
+        let given = location.as_path()?.map(|(path, _)| path);
+        let mut place = Place::new(location, job)?;
+        place.check_apart_from(&job.source.root)?;
+        place.check_outside_arrays()?;
+        place.check_path(job, given.as_deref())?;
+        let mut locks = place.lock(copier.overwrite)?;
+        let alias = place.alias(given.as_deref())?;
+        // A copy that has begun to delete the old store may be the only whole one, so it goes first.
+        for (workspace, _) in place.unfinished()? {
+            let is_resumed = copier.resume
+                && workspace.is_for(job)
+                && job.source.check_same_as(workspace.source()).is_ok();
+            if copier.overwrite && !is_resumed && !workspace.is_copying() {
+                workspace.with_alias(alias.clone()).deliver(job)?;
+            }
+        }
+        let (contents, unfinished) = (place.contents()?, place.unfinished()?);
+        let name = place.name();
+        let refuse = |problem: String| Err(Error::new(ErrorKind::AlreadyExists, problem));
+        let is_unfinished_here = unfinished.iter().any(|(_, is_in_annex)| !is_in_annex);
+        let was_interrupted = !unfinished.is_empty();
+        let is_only_litter = copier.overwrite && unfinished.iter().all(|(it, _)| it.is_void());
+        let own = unfinished.into_iter().find(|(workspace, _)| workspace.is_for(job));
+        let has_store = matches!(contents, Contents::Zarr(_));
+
+        let (workspace, is_in_annex) = match (&contents, own) {
+            (Contents::Other(why), _) if !is_unfinished_here => {
+                return refuse(format!(
+                    "{name} exists and is not a Zarr store, so even --overwrite leaves it alone{why}"
+                ));
+            }
+            (_, None) if copier.resume && was_interrupted && !is_only_litter => {
+                return refuse(format!(
+                    "{name} has an unfinished copy of a different source or with different options: \
+                     resume that one, or use --overwrite without --resume"
+                ));
+            }
+            // What is in an annex may not replace a store unasked.
+            (_, Some((workspace, is_in_annex)))
+                if copier.resume && (copier.overwrite || !is_in_annex || !has_store) =>
+            {
+                job.source.check_unchanged_since(workspace.source())?;
+                workspace.check_store(job)?;
+                if workspace.has_empty_files(job)? {
+                    return refuse(format!(
+                        "the unfinished copy at {name} has lost data, as by a power cut: use \
+                         --overwrite without --resume"
+                    ));
+                }
+                (Some(workspace), is_in_annex)
+            }
+            (Contents::Zarr(root), _) if copier.resume && job.is_done_at(root)? => (None, false),
+            (Contents::Zarr(_), Some(_)) if copier.resume && !copier.overwrite => {
+                return refuse(format!(
+                    "this copy began as a replacement for {name}: --resume with --overwrite \
+                     finishes it"
+                ));
+            }
+            (Contents::Zarr(_), _) if copier.resume && !copier.overwrite => {
+                return refuse(format!(
+                    "{name} holds a different store, not this copy: --overwrite replaces it"
+                ));
+            }
+            _ if was_interrupted && !copier.overwrite => {
+                return refuse(format!(
+                    "{name} already exists as an unfinished copy: --resume finishes it, \
+                     and --overwrite starts again"
+                ));
+            }
+            _ if has_store && !copier.overwrite => {
+                return refuse(format!("{name} already exists: --overwrite replaces it"));
+            }
+            _ => {
+                let (workspace, is_in_annex) =
+                    begin(&place, job, &contents, is_unfinished_here, &mut locks)?;
+                if let Err(refusal) = workspace.check_store(job) {
+                    match place.annex().filter(|_| is_in_annex) {
+                        Some(annex) => annex.clear()?,
+                        // The journal now stands for what the other copy has left.
+                        None if is_unfinished_here => {}
+                        None => Workspace::abandon(&place.create()?)?,
+                    }
+                    return Err(refusal);
+                }
+                (Some(workspace), is_in_annex)
+            }
+        };
+        if matches!(place, Place::Path { is_zip: false, .. }) && !is_in_annex {
+            locks.add_node(&place.create()?)?;
+        }
+        if let (Some(since), Some(workspace)) = (locks.unlocked_since, &workspace) {
+            // A rival that also found the place empty has by now put its journal over this one.
+            std::thread::sleep(Duration::from_secs(1) + 2 * since.elapsed());
+            workspace.check_current()?;
+        }
+        let leaves_v2 = job.format == Format::V3
+            && matches!(&contents, Contents::Zarr(old)
+                if alias.as_ref().unwrap_or(old.site()).is_listed_in(Format::V2).block_on());
+        let warning = leaves_v2.then(|| {
+            format!("{name} will be in format 3 alone, so readers of its group in format 2 lose it")
+        });
+        let workspace = workspace.map(|it| it.with_alias(alias).prepared(job)).transpose()?;
+        Ok(Self { place, workspace, is_in_annex, locks, warning })
+    }
+
+    /// The workspace that another process has made for `job`.
+    pub(super) fn find(location: Location, job: &Job) -> Result<Workspace> {
+        let place = Place::new(location, job)?;
+        let mut workspaces = place.unfinished()?.into_iter().map(|(workspace, _)| workspace);
+        let workspace = workspaces.find(|workspace| workspace.is_for(job)).ok_or_else(|| {
+            let message = format!("this copy is not under way at {}", place.name());
+            Error::new(ErrorKind::NotFound, message)
+        })?;
+        job.source.check_same_as(workspace.source()).map(|()| workspace.joined())
+    }
+
+    pub(super) fn warnings(&self) -> impl Iterator<Item = &str> {
+        self.locks.warning.iter().chain(&self.warning).map(String::as_str)
+    }
+
+    pub(super) fn workspace(&self) -> Option<&Workspace> {
+        self.workspace.as_ref()
+    }
+
+    /// Makes a copy whose arrays are all written into the store at the destination.
+    pub(super) fn finish(self, job: &Job) -> Result<()> {
+        let annex = self.place.annex();
+        let Some(mut workspace) = self.workspace else {
+            return annex.map_or(Ok(()), Annex::clear);
+        };
+        workspace.complete(job)?;
+        match annex {
+            Some(annex) if self.place.is_zip() => annex.deliver_zip(job),
+            Some(annex) if self.is_in_annex => {
+                annex.deliver_folder(&mut workspace, job)?;
+                workspace.close(job).and_then(|()| annex.clear()).map_err(undelivered)
+            }
+            _ => {
+                workspace.deliver(job)?;
+                annex.map_or(Ok(()), Annex::clear)
+            }
+        }
+    }
+}
+
+/// Starts `job` afresh at `place`, unless a file there is in its way. It tells whether the workspace
+/// is in the annex.
+fn begin(
+    place: &Place,
+    job: &Job,
+    contents: &Contents,
+    is_unfinished: bool,
+    locks: &mut Locks,
+) -> Result<(Workspace, bool)> {
+    let old = match contents {
+        Contents::Zarr(root) => {
+            let new = job.keys();
+            Some(
+                Inventory::take_with(
+                    root.site(),
+                    OwnedKeys::default(),
+                    &new,
+                    job.room_beside(&new),
+                )
+                .block_on()?,
+            )
+        }
+        _ if is_unfinished => Workspace::remains(&place.create()?, job).map(|_| None)?,
+        _ => None,
+    };
+    let can_replace = |annex: &&Annex| old.as_ref().is_some_and(|old| annex.can_replace(old));
+    let Some(annex) = place.annex().filter(|annex| place.is_zip() || can_replace(annex)) else {
+        return Ok((Workspace::begin(place.create()?, job, old.is_some())?, false));
+    };
+    annex.clear()?;
+    if is_unfinished {
+        Workspace::abandon(&place.create()?)?;
+    }
+    let site = annex.create()?;
+    locks.add_folder(&annex.new_store())?;
+    Ok((Workspace::begin(site, job, false)?, true))
+}

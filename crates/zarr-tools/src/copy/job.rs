@@ -1,0 +1,339 @@
+//! All that a copy is to write, worked out from the source alone.
+//!
+//! Every array is planned once to check it, but only an outline of each is kept. The rest is worked
+//! out again when the array's turn comes.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use xxhash_rust::xxh3::Xxh3;
+use zarr_array::schedule::BlockOn;
+use zarr_json::{escape, quote};
+use zarr_meta::{ArrayMetadata, Consolidated, NodeDocument, NodePath};
+
+use super::Copier;
+use super::array::ArrayCopy;
+use super::destination::Footing;
+use super::layout::Sharding;
+use super::memory::{Budget, Cost, Footprint};
+use super::names::{Twins, check_name};
+use super::packed::{Packed, Packer};
+use super::pass::Pass;
+use super::route::{Hop, Router};
+use super::source::{Source, SourceArray};
+use super::transfer::Method;
+use crate::convert::group_in;
+use crate::convert::to_v2::{is_dataset, xarray_mask};
+use zarr_array::hierarchy::Site;
+use zarr_array::{Config, Error, ErrorKind, Format, Node, Result};
+
+#[derive(Debug)]
+pub(super) struct Job {
+    /// The same for two jobs only if either can finish the other, given a source in the same state.
+    pub(super) id: String,
+    pub(super) config: Config,
+    /// What the limit on memory leaves for chunks.
+    pub(super) budget: Budget,
+    pub(super) source: Source,
+    pub(super) format: Format,
+    /// One for each of the source's arrays.
+    pub(super) arrays: Vec<Outline>,
+    /// One for each of the source's groups, without consolidated metadata.
+    groups: Vec<Packed>,
+    /// The keys below the copy's root that make its groups, in the order of writing.
+    pub(super) group_keys: Vec<(String, Vec<u8>)>,
+    twins: Twins,
+    pub(super) warnings: Vec<String>,
+    copier: Copier,
+}
+
+/// What is kept of the plan for an array.
+#[derive(Debug)]
+pub(super) struct Outline {
+    pub(super) document: Packed,
+    is_variable: bool,
+    pub(super) element_size: u64,
+    pub(super) hops: Box<[Hop]>,
+    /// How many tasks each hop has.
+    pub(super) tasks: Box<[u64]>,
+    /// The work, as progress counts it.
+    pub(super) bytes: u64,
+}
+
+/// What a job has that depends on its format.
+#[derive(Default)]
+struct Planned {
+    arrays: Vec<Outline>,
+    groups: Vec<Packed>,
+    twins: Twins,
+    warnings: Vec<String>,
+}
+
+impl Job {
+    pub(super) fn new(copier: &Copier) -> Result<Self> {
+        let mut root = Node::open(&copier.source)?.at_first_hand().block_on()?;
+        let config = Budget(copier.max_memory).restrain(root.site().config());
+        root = root.with_config(config.clone());
+        let source = Source::read(root.with_listing_tried().block_on(), Budget(copier.max_memory))?;
+        check_shapes(copier, &source)?;
+        let budget = source.left_of(Budget(copier.max_memory))?;
+        let plan =
+            |format| Ok::<_, Error>((format, Planned::new(copier, &source, format, budget)?));
+        let (format, Planned { arrays, groups, twins, warnings }) = match copier.format {
+            Some(Format::Draft) => Err(Error::usage("a copy is in format 2 or 3, not the draft")),
+            Some(format) => plan(format),
+            None if copier.is_import || source.root.format() == Format::Draft => plan(Format::V3)
+                .or_else(|error| match error.kind() {
+                    ErrorKind::Unsupported => {
+                        let (format, mut planned) = plan(Format::V2).map_err(|_| error.clone())?;
+                        planned
+                            .warnings
+                            .push(format!("the copy is in format 2, because of {error}"));
+                        Ok((format, planned))
+                    }
+                    _ => Err(error),
+                }),
+            None => plan(source.root.format()),
+        }?;
+        let (id, group_keys, copier) = (String::new(), Vec::new(), copier.clone());
+        let mut job = Self {
+            id,
+            config,
+            budget,
+            source,
+            format,
+            arrays,
+            groups,
+            group_keys,
+            twins,
+            warnings,
+            copier,
+        };
+        job.group_keys = job.compose_groups()?;
+        job.id = job.fingerprint()?;
+        Ok(job)
+    }
+
+    /// The whole plan for the array with this number.
+    pub(super) fn array_copy(&self, number: usize) -> Result<ArrayCopy> {
+        let (array, is_variable) = (&self.source.arrays[number], self.arrays[number].is_variable);
+        array_copy(&self.source, array, &self.copier, self.format, is_variable)
+    }
+
+    /// The copy's documents for each node, by its path below the copy's root.
+    fn packed(&self) -> impl Iterator<Item = (&NodePath, &Packed)> {
+        let arrays = self.arrays.iter().map(|array| &array.document);
+        self.source.paths().zip(self.groups.iter().chain(arrays))
+    }
+
+    /// The same, parsed one at a time, since that takes many times the memory.
+    pub(super) fn each_node(&self) -> impl Iterator<Item = Result<(NodePath, NodeDocument)>> {
+        self.packed().map(|(path, it)| Ok((path.clone(), it.unpack(path, self.config.limits())?)))
+    }
+
+    /// A group comes after all that is below it, so the copy does not open until it is whole.
+    fn compose_groups(&self) -> Result<Vec<(String, Vec<u8>)>> {
+        let has_catalogs = self.source.groups.iter().any(|group| group.is_consolidated);
+        let all = self.packed().filter(|_| has_catalogs);
+        let by_prefix: BTreeMap<_, _> = all.map(|node| (node.0.key(""), node)).collect();
+        let mut keys = Vec::new();
+        for (group, document) in self.source.groups.iter().zip(&self.groups).rev() {
+            let catalog =
+                self.format.consolidated_key(&group.path).filter(|_| group.is_consolidated);
+            let own = document.documents(&group.path).into_iter();
+            let own = own.filter(|(key, _)| Some(key) != catalog.as_ref());
+            keys.extend(own.map(|(key, bytes)| (key, bytes.to_vec())));
+            let Some(key) = catalog else { continue };
+            let below = by_prefix.range(group.path.key("")..).map_while(|(_, (path, document))| {
+                let relative = path.relative_to(&group.path)?;
+                Some(document.unpack(path, self.config.limits()).map(|it| (relative, it)))
+            });
+            let below = below.collect::<Result<Vec<_>>>()?;
+            keys.push((key, Consolidated::new(self.format, below)?.to_bytes()?));
+        }
+        Ok(keys)
+    }
+
+    /// A hash of where the source is, its metadata and the copy's.
+    fn fingerprint(&self) -> Result<String> {
+        let mut hash = Xxh3::new();
+        let mut add = |bytes: &[u8]| {
+            hash.update(&(bytes.len() as u64).to_le_bytes());
+            hash.update(bytes);
+        };
+        add(&Footing::of(&self.source.root)?.map(|footing| footing.to_bytes()).unwrap_or_default());
+        add(&[self.copier.reencode.into()]);
+        for (array, outline) in self.source.arrays.iter().zip(&self.arrays) {
+            let documents =
+                [&array.document, &outline.document].map(|it| it.documents(&array.path));
+            for (key, bytes) in documents.into_iter().flatten() {
+                add(key.as_bytes());
+                add(bytes);
+            }
+        }
+        for (key, bytes) in &self.group_keys {
+            add(key.as_bytes());
+            add(bytes);
+        }
+        Ok(format!("{:032x}", hash.digest128()))
+    }
+
+    /// Refuses a store that cannot take the copy. `spare` is a free folder in it, for trials.
+    pub(super) fn check_store(&self, spare: &Site) -> Result<()> {
+        const MIB: u64 = 1 << 20;
+        let (size, key) = &self.source.largest_file;
+        // A remote store takes a value in one piece, and makes a copy of it.
+        let needed = size.saturating_mul(2);
+        if spare.store().is_remote() && needed > self.budget.usable().max(MIB) {
+            let message = format!(
+                "the file {} needs {} MiB of memory to copy to a remote store: raise --max-memory",
+                quote(key),
+                needed.div_ceil(MIB)
+            );
+            return Err(Error::new(ErrorKind::TooLarge, message));
+        }
+        self.twins.check_told_apart(spare)
+    }
+
+    /// The most that any one of the copy's chunks, shards or files can take.
+    pub(super) fn value_cost(&self) -> Cost {
+        let last_hops = self.arrays.iter().filter_map(|array| array.hops.last());
+        let chunks = last_hops.map(|hop| hop.cost.least());
+        Cost { per_task: chunks.fold(self.source.largest_file.0, u64::max), per_thread: 0 }
+    }
+}
+
+impl Planned {
+    fn new(copier: &Copier, source: &Source, format: Format, budget: Budget) -> Result<Self> {
+        if format != Format::V3 && matches!(copier.sharding, Sharding::Shape(_)) {
+            return Err(Error::usage("format 2 has no shards: they need --zarr-format 3"));
+        }
+        for path in source.paths() {
+            check_name(path.name(), source.root.format(), format)?;
+        }
+        let (mut twins, mut warnings) = (Twins::of(source), source.warnings.clone());
+        let (datasets, packer) = (datasets(source, format)?, &mut source.packer.clone());
+        let mut arrays = Vec::with_capacity(source.arrays.len());
+        for array in &source.arrays {
+            let (path, is_variable) = (&array.path, datasets.contains(&array.path.parent()));
+            let whole_path = source.root.path().join(path);
+            let in_key = |error: Error| error.in_key(&array.document.key(&whole_path));
+            let copy = array_copy(source, array, copier, format, is_variable).map_err(in_key)?;
+            twins.check_files(source, path, Some(copy.target.metadata()))?;
+            arrays.push(Outline::new(&copy, is_variable, budget, packer).map_err(in_key)?);
+            let name = escape(&whole_path.to_string());
+            warnings.extend(copy.warnings.iter().map(|warning| format!("{name}: {warning}")));
+        }
+        let mut groups = Vec::with_capacity(source.groups.len());
+        for group in &source.groups {
+            twins.check_files(source, &group.path, None)?;
+            let document = source.unpack(&group.path, &group.document)?;
+            groups.push(packer.pack(&group_in(format, &document)?));
+        }
+        Ok(Self { arrays, groups, twins, warnings })
+    }
+}
+
+impl Outline {
+    fn new(
+        copy: &ArrayCopy,
+        is_variable: bool,
+        budget: Budget,
+        packer: &mut Packer,
+    ) -> Result<Self> {
+        let element_size = copy.stored.element_size(&copy.source);
+        let hops: Box<[_]> = hops(copy, element_size, budget)?.into();
+        // Where the copy goes makes no difference to its tasks.
+        let anywhere = &copy.target.node().site();
+        let passes = Pass::all(copy, &hops, element_size, budget, &copy.target, anywhere)?;
+        let tasks = passes.iter().map(Pass::task_count).collect();
+        let bytes = passes.iter().map(Pass::bytes).fold(0, u64::saturating_add);
+        let document = packer.pack(copy.target.node().document());
+        Ok(Self { document, is_variable, element_size, hops, tasks, bytes })
+    }
+}
+
+fn array_copy(
+    source: &Source,
+    array: &SourceArray,
+    copier: &Copier,
+    format: Format,
+    is_variable: bool,
+) -> Result<ArrayCopy> {
+    let (guarded, stored) =
+        (array.snapshot.guard(&source.open(array)?)?, array.snapshot.stored.clone());
+    ArrayCopy::new(guarded, stored, copier, format, is_variable, array.path.is_root())
+}
+
+/// Refuses chunks or shards that apply to no array.
+fn check_shapes(copier: &Copier, source: &Source) -> Result<()> {
+    let shards = if let Sharding::Shape(shape) = &copier.sharding { Some(shape) } else { None };
+    if copier.chunks.is_none() && shards.is_none() {
+        return Ok(());
+    }
+    // One array with each set of axes will do, and a second to show that there are several.
+    let (mut axes, mut kept) = (BTreeSet::new(), Vec::new());
+    for array in &source.arrays {
+        let metadata = source.open(array)?.metadata().clone();
+        let own = (metadata.shape().len(), metadata.dimension_names().map(<[_]>::to_vec));
+        if axes.insert(own) || kept.len() < 2 {
+            kept.push(metadata);
+        }
+    }
+    let kept: Vec<_> = kept.iter().collect();
+    copier.chunks.iter().try_for_each(|shape| shape.check("chunks", &kept))?;
+    shards.map_or(Ok(()), |shape| shape.check("shards", &kept))
+}
+
+/// The groups that xarray could open, with `None` for a lone array's. That matters only from
+/// version 3 to version 2.
+fn datasets(source: &Source, format: Format) -> Result<BTreeSet<Option<NodePath>>> {
+    let is_converted = |array: &SourceArray| array.document.format() == Format::V3;
+    if format != Format::V2 || !source.arrays.iter().any(is_converted) {
+        return Ok(BTreeSet::new());
+    }
+    let mut siblings = BTreeMap::<_, Vec<_>>::new();
+    source.arrays.iter().for_each(|it| siblings.entry(it.path.parent()).or_default().push(it));
+    let metadata = |array: &&SourceArray| -> Result<ArrayMetadata> {
+        Ok(source.open(array)?.metadata().clone())
+    };
+    let mut found = BTreeSet::new();
+    for (group, arrays) in siblings {
+        // xarray opens only groups, so nothing but its mask says that a lone array is its own.
+        let is_meant = group.is_some() || xarray_mask(&metadata(&arrays[0])?).is_some();
+        // Each has been opened before.
+        if is_meant && is_dataset(arrays.iter().flat_map(metadata)) {
+            found.insert(group);
+        }
+    }
+    Ok(found)
+}
+
+/// The passes over an array, each known to fit in memory.
+fn hops(copy: &ArrayCopy, element_size: u64, budget: Budget) -> Result<Vec<Hop>> {
+    let ArrayCopy { source, stored, target, method, .. } = copy;
+    if source.shape().contains(&0) {
+        return Ok(Vec::new());
+    }
+    let (from, to) = (Footprint::of(source, element_size)?, Footprint::of(target, element_size)?);
+    let mut block = vec![1; source.shape().len()];
+    let of_stored_size = |size| to.passing(size, *method, copy.fills_gaps());
+    let cost = match method {
+        Method::Values => {
+            let is_sparse = stored.is_sparse() && !copy.fills_gaps();
+            let router = Router { shape: source.shape(), element_size, budget, is_sparse };
+            return router.route(&from, &to);
+        }
+        Method::Repack => {
+            // A task takes all of a source shard, so that its index is read once.
+            block = from.cell.iter().zip(&to.cell).map(|(old, new)| (old / new).max(1)).collect();
+            from.repacking(&to, copy.fills_gaps())
+        }
+        // Chunks this large are few, and it pays to ask how well they compress.
+        _ if of_stored_size(to.cell_bytes).least() > budget.usable() / 4 => {
+            of_stored_size(stored.largest(source)?)
+        }
+        _ => of_stored_size(to.cell_bytes),
+    };
+    budget.check(cost)?;
+    Ok(vec![Hop { cell: to.cell, block, cost }])
+}

@@ -1,0 +1,187 @@
+//! Copying a hierarchy from one store to another, in the same layout or a new one.
+//!
+//! A [`job`] is worked out from the source alone, so whatever cannot be done is refused before the
+//! [`destination`] is touched. The two together make a [`plan`].
+
+mod array;
+mod boxes;
+mod destination;
+mod encoding;
+mod job;
+mod layout;
+mod memory;
+mod names;
+mod npy;
+mod packed;
+mod pass;
+mod plan;
+mod repack;
+mod route;
+mod scan;
+mod shape;
+mod source;
+mod stage;
+mod stored;
+mod transfer;
+mod verify;
+mod work;
+
+use std::ops::ControlFlow;
+use std::path::Path;
+use std::sync::Arc;
+
+use self::destination::Destination;
+use self::job::Job;
+use self::layout::Sharding;
+pub use self::plan::CopyPlan;
+pub use self::shape::ChunkShape;
+pub use self::stage::CopyStage;
+use self::work::Work;
+use crate::Progress;
+use crate::progress::Observer;
+use zarr_array::{Compressor, Config, Format, Location, Result};
+
+/// Copies a node and all below it, changing the chunks, shards, compressor or format on the way.
+///
+/// What is not set stays as it is, and chunks that need no change are copied as bytes. No value
+/// changes, unless the [`compressor`](Self::compressor) is a lossy one. A copy that fails or is
+/// killed leaves no array that opens with wrong values, and can be [resumed](Self::resume). Files
+/// that are no chunk or document come along, and a source that changes meanwhile is an error.
+///
+/// ```
+/// use zarr_array::{Array, DataType, Location, MemoryStore};
+/// use zarr_tools::{ChunkShape, Copier};
+///
+/// let (maps, series) = (Location::new(MemoryStore::new()), Location::new(MemoryStore::new()));
+/// let builder = Array::builder(&[3, 2], DataType::INT16).dimension_names(["time", "place"]);
+/// let source = builder.chunks(&[1, 2]).create(&maps)?;
+/// source.write(.., &[1_i16, 2, 3, 4, 5, 6][..])?;
+///
+/// let chunks = ChunkShape::by_name([("time", ChunkShape::WHOLE), ("place", 1)]);
+/// Copier::new(&source).chunks(chunks).copy_to(&series)?;
+///
+/// let copy = Array::open(&series)?;
+/// assert_eq!(copy.chunk_shape(), Some(vec![3, 1]));
+/// assert_eq!(copy.read::<Vec<i16>>(..)?, [1, 2, 3, 4, 5, 6]);
+/// # Ok::<(), zarr_array::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Copier {
+    source: Location,
+    /// Whether the source's chunks and codecs are only a way to read it, and no model for the copy.
+    is_import: bool,
+    chunks: Option<ChunkShape>,
+    sharding: Sharding,
+    compressor: Option<Compressor>,
+    format: Option<Format>,
+    reencode: bool,
+    max_memory: u64,
+    overwrite: bool,
+    resume: bool,
+    observer: Observer,
+}
+
+impl Copier {
+    /// Starts a copy of the node at `source`, whose [`Config`] gives the threads and extensions for
+    /// both sides.
+    pub fn new(source: impl Into<Location>) -> Self {
+        Self {
+            source: source.into(),
+            is_import: false,
+            chunks: None,
+            sharding: Sharding::Keep,
+            compressor: None,
+            format: None,
+            reencode: false,
+            max_memory: 1 << 30,
+            overwrite: false,
+            resume: false,
+            observer: Observer::default(),
+        }
+    }
+
+    /// Starts a copy of a NumPy `.npy` file. It gets the defaults of a new
+    /// [array](zarr_array::ArrayBuilder). A file of pickled objects is refused.
+    pub fn from_npy(path: impl AsRef<Path>, config: Config) -> Result<Self> {
+        Ok(Self { is_import: true, ..Self::new(npy::open(path.as_ref(), config)?) })
+    }
+
+    /// Sets the shape of the chunks, in the arrays that it applies to.
+    pub fn chunks(self, shape: ChunkShape) -> Self {
+        Self { chunks: Some(shape), ..self }
+    }
+
+    /// Stores chunks in shards of this shape, in the arrays that it applies to. Version 3 only.
+    pub fn shards(self, shape: ChunkShape) -> Self {
+        Self { sharding: Sharding::Shape(shape), ..self }
+    }
+
+    /// Stores each chunk under a key of its own.
+    pub fn unshard(self) -> Self {
+        Self { sharding: Sharding::None, ..self }
+    }
+
+    /// Replaces the compressor. Filters stay, and so does a checksum, in some form, unless the
+    /// compressor is [`without_checksum`](Compressor::without_checksum).
+    pub fn compressor(self, compressor: Compressor) -> Self {
+        Self { compressor: Some(compressor), ..self }
+    }
+
+    /// Sets the version of Zarr, 2 or 3. The default is the source's. For the draft or a `.npy` file
+    /// it is 3, or 2 if only that has the data types.
+    pub fn format(self, format: Format) -> Self {
+        Self { format: Some(format), ..self }
+    }
+
+    /// Sets whether each chunk is decoded and encoded again, even if it could be copied as bytes.
+    pub fn reencode(self, reencode: bool) -> Self {
+        Self { reencode, ..self }
+    }
+
+    /// Sets the most memory to use, in bytes, for chunks and metadata. The default is 1 GiB.
+    pub fn max_memory(self, bytes: u64) -> Self {
+        Self { max_memory: bytes, ..self }
+    }
+
+    /// Sets whether a Zarr store or an unfinished copy at the destination is replaced, instead of
+    /// being an error. A store is kept until the new one is whole.
+    pub fn overwrite(self, overwrite: bool) -> Self {
+        Self { overwrite, ..self }
+    }
+
+    /// Sets whether to finish this same copy, however far it got. A different one is an error, as
+    /// is a source that has changed. If its store cannot show that, all is copied again.
+    pub fn resume(self, resume: bool) -> Self {
+        Self { resume, ..self }
+    }
+
+    /// Sets a callback that follows the copy, and can cancel it. See [`Progress`].
+    pub fn on_progress(
+        self,
+        callback: impl Fn(Progress) -> ControlFlow<()> + Send + Sync + 'static,
+    ) -> Self {
+        Self { observer: Observer::new(callback), ..self }
+    }
+
+    /// Makes the copy at `destination`. A path that ends in `.zip` gets a zip file.
+    pub fn copy_to(self, destination: impl Into<Location>) -> Result<()> {
+        self.start(destination)?.run()
+    }
+
+    /// Checks the copy, claims `destination` for it, and gives the work that is to be done.
+    pub fn start(self, destination: impl Into<Location>) -> Result<CopyPlan> {
+        let job = Job::new(&self)?;
+        let destination = Destination::claim(destination.into(), &job, &self)?;
+        CopyPlan::new(job, destination, self.observer)
+    }
+
+    /// Gives the stages of a copy that another process has [started](Self::start) with the same
+    /// settings, so that this one can run some of their tasks. It writes nothing itself.
+    pub fn join(self, destination: impl Into<Location>) -> Result<Vec<CopyStage>> {
+        let job = Job::new(&self)?;
+        let workspace = Destination::find(destination.into(), &job)?;
+        let work = workspace.is_copying().then(|| Arc::new(Work::new(job.into(), &workspace)));
+        Ok(work.as_ref().map(CopyStage::all).unwrap_or_default())
+    }
+}

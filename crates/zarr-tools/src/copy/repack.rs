@@ -1,0 +1,100 @@
+//! Moving encoded chunks into shards, out of them, or from one size of shard to another.
+//!
+//! A cell that is not a shard counts as a shard of one chunk. Chunks are numbered across the array.
+
+use std::ops::Range;
+
+use zarr_array::storage::StoredValue;
+use zarr_store::Blob;
+
+use super::boxes::{self, Extent, overlap, points, position, tile_extent, tiles_under};
+use super::encoding::unsharded;
+use super::transfer::Transfer;
+use zarr_array::{Array, Error, Result};
+
+/// A cell of the source, open for its chunks to be taken.
+struct OpenCell {
+    cell: Vec<u64>,
+    chunks: Extent,
+    stored: Option<(StoredValue, Ranges)>,
+}
+
+type Ranges = Vec<Option<Range<u64>>>;
+
+impl Transfer {
+    pub(super) async fn repack(&self, cells: Extent) -> Result<()> {
+        let mut last: Option<OpenCell> = None;
+        for cell in points(cells) {
+            let wanted = chunks_of(&self.to, &cell);
+            let mut chunks = vec![None; boxes::volume(&boxes::lengths(&wanted)) as usize];
+            let extent = self.to.cell_extent(&cell);
+            let inside = tiles_under(&extent, chunk_shape(&self.to));
+            for old in points(boxes::cells_under(&extent, self.from.metadata().grid())) {
+                let open = match last.take().filter(|open| open.cell == old) {
+                    Some(open) => open,
+                    None => OpenCell::new(&self.from, old).await?,
+                };
+                if open.stored.is_some() {
+                    for chunk in points(overlap(&inside, &open.chunks)) {
+                        chunks[position(&chunk, &wanted) as usize] = open
+                            .take(&chunk, &self.from)
+                            .await
+                            .map_err(|error| error.in_key(&self.from.chunk_key(&open.cell)))?;
+                    }
+                }
+                last = Some(open);
+            }
+            match (self.to.pipeline(&cell)?.shards(), &chunks[..]) {
+                (Some(shards), _) => {
+                    let join =
+                        |scratch: &mut _| shards.join(chunks, scratch, |it| self.put(&cell, it));
+                    self.to.config().with_scratch(join)?.await?;
+                }
+                (None, [Some(chunk)]) => self.put(&cell, Some(chunk)).await?,
+                (None, _) => self.fill_gap(&cell).await?,
+            }
+        }
+        Ok(())
+    }
+}
+
+impl OpenCell {
+    async fn new(array: &Array, cell: Vec<u64>) -> Result<Self> {
+        let (key, pipeline) = (array.chunk_key(&cell), array.pipeline(&cell)?);
+        let locate = async {
+            let Some(value) = array.store().open(&key).await? else { return Ok(None) };
+            let size = value.size();
+            let Some(shards) = pipeline.shards() else {
+                return Ok(Some((value, vec![Some(0..size)])));
+            };
+            let index = value.read(shards.index_range(size)?).await?;
+            let ranges = array.config().with_scratch(|it| shards.chunk_ranges(&index, size, it))?;
+            Ok(Some((value, ranges)))
+        };
+        let stored = locate.await.map_err(|error: Error| error.in_key(&key))?;
+        Ok(Self { chunks: chunks_of(array, &cell), cell, stored })
+    }
+
+    /// The bytes of one of its chunks, if that is stored, once they are known to be whole.
+    async fn take(&self, chunk: &[u64], array: &Array) -> Result<Option<Vec<u8>>> {
+        let Some((value, ranges)) = &self.stored else { return Ok(None) };
+        let Some(range) = ranges[position(chunk, &self.chunks) as usize].clone() else {
+            return Ok(None);
+        };
+        let pipeline = unsharded(array.first_pipeline());
+        pipeline.check_size(range.end - range.start)?;
+        let bytes = value.read(range).await?;
+        array.config().with_scratch(|scratch| pipeline.check(&bytes, scratch))?;
+        Ok(Some(bytes.into()))
+    }
+}
+
+fn chunk_shape(array: &Array) -> &[u64] {
+    unsharded(array.first_pipeline()).chunk().shape()
+}
+
+/// The chunks that a cell has room for.
+fn chunks_of(array: &Array, cell: &[u64]) -> Extent {
+    let one_cell = tile_extent(cell, &vec![1; cell.len()]);
+    tiles_under(&boxes::span(&one_cell, array.metadata().grid()), chunk_shape(array))
+}

@@ -1,0 +1,184 @@
+//! The way from one chunk grid to another, within a limit on memory.
+//!
+//! A task reads a box of whole output cells and writes them. A source chunk is decoded once for each
+//! box that it reaches into, so boxes grow until they hold whole source chunks too. From time slices
+//! to time series that would take the whole array. The route then leads through intermediate arrays,
+//! whose chunks change shape by the same ratio at each hop.
+
+use super::boxes::volume;
+use super::memory::{Budget, Cost, Footprint};
+use zarr_array::Result;
+
+const MAX_HOPS: u32 = 8;
+/// Writing an intermediate array costs about as much as decoding it this many times.
+const WRITE_COST: f64 = 1.5;
+/// Past this, decoding counts double, since a source may be far slower to read than an intermediate.
+const MANY_DECODES: f64 = 3.0;
+/// A box stops growing once chunks are decoded this many times on average.
+const FEW_DECODES: f64 = 1.1;
+/// A larger box costs a sparse array more in fill values than it saves.
+const FEW_SPARSE_DECODES: f64 = 4.0;
+/// A task should be worth the cost of starting it.
+const USUAL_TASK_BYTES: u64 = 4 << 20;
+
+/// One pass over an array.
+#[derive(Clone, Debug)]
+pub(super) struct Hop {
+    /// The shape of the cells that it writes.
+    pub(super) cell: Vec<u64>,
+    /// How many of them a task writes, along each axis.
+    pub(super) block: Vec<u64>,
+    pub(super) cost: Cost,
+}
+
+#[derive(Debug)]
+pub(super) struct Router<'a> {
+    pub(super) shape: &'a [u64],
+    pub(super) element_size: u64,
+    pub(super) budget: Budget,
+    pub(super) is_sparse: bool,
+}
+
+impl Router<'_> {
+    /// The cheapest route. It does not depend on the number of threads.
+    pub(super) fn route(&self, from: &Footprint, to: &Footprint) -> Result<Vec<Hop>> {
+        let mut best = self.through(1, from, to)?;
+        for count in 2..=MAX_HOPS {
+            if best.1 <= f64::from(count) + f64::from(count - 1) * WRITE_COST {
+                break;
+            }
+            if let Ok(longer) = self.through(count, from, to)
+                && longer.1 < best.1
+            {
+                best = longer;
+            }
+        }
+        Ok(best.0)
+    }
+
+    /// The route of `count` hops, and its cost in decodes of the array.
+    fn through(&self, count: u32, from: &Footprint, to: &Footprint) -> Result<(Vec<Hop>, f64)> {
+        let between = (1..count).map(|step| {
+            let length = |axis: usize| {
+                let most = self.shape[axis].max(1);
+                let (first, last) = (from.unit[axis].min(most), to.cell[axis].min(most));
+                // Doubling the shorter length keeps the grids in line with each other.
+                let (short, steps) =
+                    if first < last { (first, step) } else { (last, count - step) };
+                short << ((first.max(last) / short).ilog2() * steps / count)
+            };
+            Footprint::intermediate((0..self.shape.len()).map(length).collect(), self.element_size)
+        });
+        let stops: Vec<_> = [from.clone()].into_iter().chain(between).chain([to.clone()]).collect();
+        let (mut hops, mut cost) = (Vec::new(), f64::from(count - 1) * WRITE_COST);
+        for pair in stops.windows(2) {
+            let leg = Leg { router: self, from: &pair[0], to: &pair[1] };
+            let block = leg.block()?;
+            let (mean, most) = leg.decodes(&block);
+            // Chunks at the corners of boxes are decoded most often, but are a small share.
+            let decodes = mean.max(most / 3.0);
+            cost += if decodes > MANY_DECODES { 2.0 * decodes } else { decodes };
+            hops.push(Hop { cell: leg.to.cell.clone(), cost: leg.cost(&block), block });
+        }
+        Ok((hops, cost))
+    }
+}
+
+struct Leg<'a> {
+    router: &'a Router<'a>,
+    from: &'a Footprint,
+    to: &'a Footprint,
+}
+
+impl Leg<'_> {
+    /// Grows a box from one cell, each time in the way that saves most decodes for its size.
+    fn block(&self) -> Result<Vec<u64>> {
+        let mut block = vec![1; self.router.shape.len()];
+        self.router.budget.check(self.cost(&block))?;
+        let enough = if self.router.is_sparse { FEW_SPARSE_DECODES } else { FEW_DECODES };
+        while self.decodes(&block).0 > enough {
+            let saving = |larger: &Vec<u64>| {
+                let growth = self.elements(larger) as f64 / self.elements(&block) as f64;
+                (self.decodes(&block).0 / self.decodes(larger).0).ln() / growth.ln()
+            };
+            let options = (0..block.len()).flat_map(|axis| self.larger(&block, axis));
+            let useful = options.filter(|larger| self.fits(larger) && saving(larger) > 0.0);
+            let Some(best) = useful.max_by(|a, b| saving(a).total_cmp(&saving(b))) else { break };
+            block = best;
+        }
+        let usual = USUAL_TASK_BYTES.min(self.router.budget.usable() / 16);
+        for axis in (0..block.len()).rev().filter(|_| !self.router.is_sparse) {
+            while let Some(double) = self.with_count(&block, axis, block[axis].saturating_mul(2))
+                && self.box_bytes(&double) <= usual
+                && self.fits(&double)
+            {
+                block = double;
+            }
+        }
+        Ok(block)
+    }
+
+    /// `block` twice as long, as long as a source chunk, and as long as it takes to end with one.
+    fn larger(&self, block: &[u64], axis: usize) -> Vec<Vec<u64>> {
+        let (unit, cell) = (self.from.unit[axis], self.to.cell[axis]);
+        let counts = [block[axis].saturating_mul(2), unit.div_ceil(cell), unit / gcd(unit, cell)];
+        counts.into_iter().filter_map(|count| self.with_count(block, axis, count)).collect()
+    }
+
+    fn with_count(&self, block: &[u64], axis: usize, count: u64) -> Option<Vec<u64>> {
+        let mut larger = block.to_vec();
+        larger[axis] = count.min(self.router.shape[axis].div_ceil(self.to.cell[axis]));
+        (larger[axis] > block[axis]).then_some(larger)
+    }
+
+    fn side(&self, block: &[u64], axis: usize) -> u64 {
+        block[axis].saturating_mul(self.to.cell[axis]).min(self.router.shape[axis]).max(1)
+    }
+
+    fn elements(&self, block: &[u64]) -> u64 {
+        volume(&(0..block.len()).map(|axis| self.side(block, axis)).collect::<Vec<_>>())
+    }
+
+    fn box_bytes(&self, block: &[u64]) -> u64 {
+        let elements = self.elements(block);
+        let bytes = elements.saturating_mul(self.router.element_size);
+        bytes.saturating_add(self.from.planning(elements).per_task)
+    }
+
+    fn cost(&self, block: &[u64]) -> Cost {
+        let planning = self.from.planning(self.elements(block)).per_thread;
+        let codecs = self.from.reading.saturating_add(planning).max(self.to.writing);
+        // With several shards in a box, each thread may be joining up one of them.
+        let (own, shared) = match volume(block) {
+            1 => (self.to.joining(), 0),
+            _ => (0, self.to.joining()),
+        };
+        let per_task = self.box_bytes(block).saturating_add(own);
+        Cost { per_task, per_thread: codecs.saturating_add(shared) }
+    }
+
+    /// A box leaves a quarter of the memory for threads to share.
+    fn fits(&self, block: &[u64]) -> bool {
+        let (cost, usable) = (self.cost(block), self.router.budget.usable());
+        cost.least() <= usable && cost.per_task <= usable - usable / 4
+    }
+
+    /// How many boxes a source chunk reaches into: on average, and at most.
+    fn decodes(&self, block: &[u64]) -> (f64, f64) {
+        let along = |axis: usize| {
+            let (length, unit) = (self.router.shape[axis].max(1), self.from.unit[axis]);
+            let side = self.side(block, axis);
+            if unit >= length || side >= length {
+                let boxes = length.div_ceil(side) as f64;
+                return (boxes, boxes);
+            }
+            let crossings = (unit - gcd(unit, side)) as f64 / side as f64;
+            (1.0 + crossings, 1.0 + crossings.ceil())
+        };
+        (0..block.len()).map(along).fold((1.0, 1.0), |all, one| (all.0 * one.0, all.1 * one.1))
+    }
+}
+
+fn gcd(a: u64, b: u64) -> u64 {
+    if b == 0 { a } else { gcd(b, a % b) }
+}

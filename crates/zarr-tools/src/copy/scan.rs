@@ -1,0 +1,124 @@
+//! Going through all that is at and below a node, with only a few nodes in memory at a time.
+
+use xxhash_rust::xxh3::{Xxh3, xxh3_64_with_seed};
+use zarr_array::schedule::BlockOn;
+
+use crate::DiffScope;
+use crate::diff::check_twin;
+use crate::snapshot::{Contents, Snapshot, hash_of};
+use zarr_array::hierarchy::{KnownNodes, Member, Members};
+use zarr_array::{Array, Format, Node, Result};
+
+/// What is at one path.
+#[derive(Debug)]
+pub(super) enum Part {
+    Array(Array, Snapshot),
+    Group(Node),
+    /// A folder that is a group only because there are nodes below it.
+    Implied(Node),
+    /// A folder that holds no node.
+    Folder,
+}
+
+#[derive(Debug)]
+pub(super) struct Found {
+    pub(super) part: Part,
+    pub(super) contents: Contents,
+    /// That of the group that it is in.
+    pub(super) parent_format: Format,
+}
+
+/// A group whose members are being gone through.
+struct Level {
+    members: Members,
+    format: Format,
+    ready: std::vec::IntoIter<Result<Examined>>,
+}
+
+type Examined = (Found, Option<Members>);
+
+/// Hands each part to `visit`, a group before what it holds, and gives a hash of the state of all
+/// and one of its [touches](Snapshot::touches).
+pub(super) fn scan(root: &Node, mut visit: impl FnMut(Found) -> Result<()>) -> Result<(u128, u64)> {
+    let (mut hash, mut touches, mut levels) = (Xxh3::new(), 0, Vec::<Level>::new());
+    let mut next = Some(examine(root, Member::Node(root.clone()), None, root.format()).block_on());
+    loop {
+        if let Some((found, members)) = next.take().transpose()? {
+            let Contents { state, files_state, touches: listed, .. } = found.contents;
+            let (node, state, touched) = match &found.part {
+                Part::Array(array, own) => (Some(array.node()), own.state, own.touches),
+                Part::Group(node) | Part::Implied(node) => (Some(node), state, listed),
+                Part::Folder => (None, state, listed),
+            };
+            let document = node.map_or(0, |node| hash_of(node.document()));
+            hash.update(node.map_or("", |node| node.path().as_str()).as_bytes());
+            hash.update([document, state, files_state].map(u128::to_le_bytes).as_flattened());
+            touches = xxh3_64_with_seed(&touched.to_le_bytes(), touches);
+            if let Some((node, members)) = node.zip(members) {
+                levels.push(Level {
+                    members,
+                    format: node.format(),
+                    ready: Vec::new().into_iter(),
+                });
+            }
+            visit(found)?;
+        }
+        let Some(level) = levels.last_mut() else { return Ok((hash.digest128(), touches)) };
+        next = level.next(root);
+        if next.is_none() {
+            levels.pop();
+        }
+    }
+}
+
+impl Level {
+    fn next(&mut self, root: &Node) -> Option<Result<Examined>> {
+        while self.ready.as_slice().is_empty() {
+            let (batch, known) =
+                (self.members.next_batch().block_on()?, Some(self.members.known()));
+            let format = self.format;
+            let examined = root
+                .site()
+                .look_up(batch, |it| async move { examine(root, it?, known, format).await });
+            self.ready = examined.block_on().into_iter();
+        }
+        self.ready.next()
+    }
+}
+
+async fn examine(
+    root: &Node,
+    member: Member,
+    above: Option<&KnownNodes>,
+    parent_format: Format,
+) -> Result<Examined> {
+    let (part, contents) = match member {
+        Member::Node(node) if node.is_array() => {
+            let array = node.into_array()?;
+            let (snapshot, contents) = Snapshot::take(&array).await?;
+            (Part::Array(array, snapshot), contents)
+        }
+        Member::Node(node) => {
+            let contents = Contents::of_group(node.clone().into_group()?.node()).await?;
+            (Part::Group(node), contents)
+        }
+        Member::Implied(node) => {
+            let contents = Contents::of_group(&node).await?;
+            (Part::Implied(node), contents)
+        }
+        Member::Folder(path) => (Part::Folder, Contents::of_folder(root.site(), &path).await?),
+    };
+    let own = match &part {
+        Part::Array(array, _) => Some(array.node()),
+        Part::Group(node) => Some(node),
+        _ => None,
+    };
+    if let Some(node) = own.filter(|node| contents.may_have_twin(node.format())) {
+        check_twin(node, DiffScope::Metadata).await?;
+    }
+    let members = match &part {
+        Part::Group(node) | Part::Implied(node) => Some(node.members(above).await?),
+        _ => None,
+    };
+    Ok((Found { part, contents, parent_format }, members))
+}

@@ -1,0 +1,132 @@
+//! Moving the cells of one task from one array to another.
+
+use std::ops::Range;
+
+use zarr_array::storage::StoredValue;
+use zarr_codecs::{Elements, ElementsRef, Pipeline, Source};
+use zarr_store::{Blob, StoreFuture};
+
+use super::boxes::{overlap, span, whole};
+
+use zarr_array::{Array, DataType, Error, ErrorKind, Result};
+
+/// An uncompressed chunk this large goes from store to store in pieces, if its bytes are to stay as they are.
+const MIN_PASSED_BYTES: u64 = 1 << 20;
+
+/// How an array's chunks get to its copy.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Method {
+    /// Each keeps its bytes, once they are known to be a whole chunk.
+    Bytes,
+    /// Each keeps its bytes, once they are known to decode.
+    CheckedBytes,
+    /// Each is decoded and encoded by the same codecs.
+    Reencode,
+    /// Each keeps its bytes, but moves into or out of a shard.
+    Repack,
+    /// Their elements are read, and written to other chunks or through other codecs.
+    Values,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Transfer {
+    pub(super) from: Array,
+    pub(super) to: Array,
+    pub(super) method: Method,
+    /// Whether a chunk that `from` lacks must be stored in `to`, whose fill value is another.
+    pub(super) fills_gaps: bool,
+    /// If `from` is an intermediate array, the key in `to`'s store that is written before it is deleted.
+    pub(super) expires_with: Option<String>,
+}
+
+impl Transfer {
+    /// Copies a cell that the two arrays have in common.
+    pub(super) async fn chunk(&self, cell: &[u64]) -> Result<()> {
+        let key = self.from.chunk_key(cell);
+        match self.from.store().open_whole(&key, self.from.chunk_bytes()).await? {
+            Some(value) => self.stored_chunk(cell, value).await.map_err(|error| error.in_key(&key)),
+            None => self.fill_gap(cell).await,
+        }
+    }
+
+    async fn stored_chunk(&self, cell: &[u64], value: StoredValue) -> Result<()> {
+        let (pipeline, size) = (self.to.pipeline(cell)?, value.size());
+        let is_whole = pipeline.check_size(size)?;
+        if is_whole && size >= MIN_PASSED_BYTES && self.keeps_bytes(&pipeline, &value)? {
+            return Ok(self.to.store().put_value(&self.to.chunk_key(cell), value).await?);
+        }
+        let put = self.to.config().with_scratch(|scratch| {
+            value.with_bytes(scratch, |stored, scratch| {
+                Ok(match self.method {
+                    Method::Reencode => {
+                        pipeline.reencode(stored, scratch, |new| self.put(cell, new))
+                    }
+                    Method::CheckedBytes => {
+                        pipeline.reencode(stored, scratch, |_| self.put(cell, Some(stored)))
+                    }
+                    _ => pipeline.check(stored, scratch).map(|()| self.put(cell, Some(stored))),
+                }?)
+            })
+        });
+        drop(value);
+        Ok(put?.await?)
+    }
+
+    /// Whether the start of a large chunk shows that its copy will have the same bytes.
+    fn keeps_bytes(&self, pipeline: &Pipeline, blob: &dyn Blob) -> Result<bool> {
+        if self.method == Method::Bytes {
+            return Ok(true);
+        }
+        let mut head = [0; 4096];
+        blob.read_at(0, &mut head)?;
+        Ok(pipeline.survives_reencoding(blob.size(), &head))
+    }
+
+    /// The destination starts empty, so a chunk that is not to be stored needs no deleting.
+    pub(super) fn put(&self, cell: &[u64], bytes: Option<&[u8]>) -> StoreFuture<'static, ()> {
+        match bytes {
+            Some(bytes) => self.to.store().put(&self.to.chunk_key(cell), bytes),
+            None => Box::pin(std::future::ready(Ok(()))),
+        }
+    }
+
+    pub(super) async fn fill_gap(&self, cell: &[u64]) -> Result<()> {
+        if !self.fills_gaps {
+            return Ok(());
+        }
+        let mut fill = Elements::new(self.to.data_type());
+        fill.push(self.from.fill_value().bytes())?;
+        let source =
+            Source::repeating(self.to.window_onto(&self.to.cell_extent(cell))?, fill.view())?;
+        self.to.write_box(&source).await
+    }
+
+    /// Writes these cells of `to`, from the elements of `from`.
+    pub(super) async fn values(&self, cells: &[Range<u64>]) -> Result<()> {
+        let extent = overlap(&span(cells, self.to.metadata().grid()), &whole(self.to.shape()));
+        let elements = self.from.read_box(&extent).await?;
+        // A task that runs late, as a scheduler's second try may, has read a deleted array.
+        if let Some(key) = &self.expires_with
+            && self.to.store().size(key).await?.is_some()
+        {
+            return Ok(());
+        }
+        let is_json = self.from.data_type() != self.to.data_type();
+        let strings = is_json.then(|| json_strings(elements.view())).transpose()?;
+        let elements = strings.as_ref().map_or(elements.view(), Elements::view);
+        self.to.write_box(&Source::new(self.to.window_onto(&extent)?, elements)?).await
+    }
+}
+
+/// The text of JSON values that are all strings.
+pub(super) fn json_strings(values: ElementsRef<'_>) -> Result<Elements> {
+    let mut strings = Elements::new(&DataType::STRING);
+    for value in values.iter() {
+        let text: String = serde_json::from_slice(value).map_err(|_| {
+            let message = "Zarr v3 has no data_type for JSON values, and these are not all strings";
+            Error::new(ErrorKind::Unsupported, message)
+        })?;
+        strings.push(text.as_bytes())?;
+    }
+    Ok(strings)
+}

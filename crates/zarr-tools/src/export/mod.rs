@@ -1,0 +1,140 @@
+//! Writing an array's values for people and for other programs.
+
+mod csv;
+mod json;
+mod npy;
+mod text;
+
+use std::io::{BufWriter, Write};
+use std::ops::ControlFlow;
+
+use crate::progress::{Meter, Observer};
+use crate::{Progress, ProgressUnit};
+use zarr_array::{Array, Data, Result, Selection, Value};
+
+/// Writes an array's elements as text or in a file format, in bounded memory.
+///
+/// ```
+/// use zarr_array::{Array, DataType, Location, MemoryStore};
+/// use zarr_tools::{ExportFormat, Exporter};
+///
+/// let array = Array::builder(&[2, 2], DataType::FLOAT32).create(Location::new(MemoryStore::new()))?;
+/// array.write(.., [0.1_f32, 2.0, 3.0, f32::NAN])?;
+///
+/// let mut csv = Vec::new();
+/// Exporter::new(&array, ExportFormat::Csv).write_to(&mut csv)?;
+/// assert_eq!(csv, b"0.1,2.0\n3.0,NaN\n");
+/// # Ok::<(), zarr_array::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Exporter {
+    array: Array,
+    format: ExportFormat,
+    selection: Selection,
+    abbreviate: bool,
+    escape_controls: bool,
+    observer: Observer,
+}
+
+/// The forms that an [`Exporter`] writes. [`Value`] tells how each element is spelled.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ExportFormat {
+    /// Nested brackets and aligned columns, as NumPy prints.
+    Text,
+    /// Nested arrays of strict JSON.
+    Json,
+    /// A line for each row along the last axis or, under a header, for each record.
+    Csv,
+    /// NumPy's `.npy`. A type that NumPy lacks is widened to one that holds each value exactly.
+    Npy,
+    /// The canonical bytes. See [`Data`].
+    Raw,
+}
+
+impl Exporter {
+    /// Starts an export of all of `array`.
+    pub fn new(array: &Array, format: ExportFormat) -> Self {
+        let (array, selection, observer) = (array.clone(), Selection::all(), Observer::default());
+        Self { array, format, selection, abbreviate: false, escape_controls: false, observer }
+    }
+
+    /// Sets the elements to write. A slice that reaches past the array is cut short, as in NumPy.
+    pub fn select(self, selection: impl Into<Selection>) -> Self {
+        Self { selection: selection.into().clamped(self.array.shape()), ..self }
+    }
+
+    /// Sets whether text of more than 1,000 elements shows, and reads, only the ends of each axis.
+    pub fn abbreviate(self, abbreviate: bool) -> Self {
+        Self { abbreviate, ..self }
+    }
+
+    /// Sets whether CSV has its control characters escaped, for a terminal. Text and JSON always do.
+    pub fn escape_controls(self, escape_controls: bool) -> Self {
+        Self { escape_controls, ..self }
+    }
+
+    /// Sets the callback that follows the work. See [`Progress`].
+    pub fn on_progress(
+        self,
+        callback: impl Fn(Progress) -> ControlFlow<()> + Send + Sync + 'static,
+    ) -> Self {
+        Self { observer: Observer::new(callback), ..self }
+    }
+
+    /// Writes and flushes. After an error, `writer` may hold the start of the output.
+    pub fn write_to(self, mut writer: impl Write) -> Result<()> {
+        let out = &mut BufWriter::with_capacity(64 << 10, &mut writer as &mut dyn Write);
+        let shape = self.selection.shape_in(self.array.shape())?;
+        // No element of these can be read, even where none is selected.
+        zarr_array::refuse_objects(self.array.data_type())?;
+        let document = self.array.document_identity();
+        match self.format {
+            ExportFormat::Text => text::write(&self, &shape, out)?,
+            ExportFormat::Json => json::write(&shape, &mut self.values(&self.meter(1)?)?, out)?,
+            ExportFormat::Csv => csv::write(&self, &shape, out)?,
+            ExportFormat::Npy => npy::write(&self, &shape, out)?,
+            ExportFormat::Raw => self.write_raw(&self.meter(1)?, out)?,
+        }
+        // Each slab has been checked, but the array may have been replaced between two.
+        if document.is_some_and(|then| then.differs_from(self.array.document_identity())) {
+            return Err(crate::snapshot::changed(self.array.node()));
+        }
+        Ok(out.flush()?)
+    }
+
+    fn write_raw(&self, meter: &Meter, out: &mut Out<'_>) -> Result<()> {
+        self.slabs(meter)?.try_for_each(|slab| Ok(slab?.write_canonical(&mut *out)?))
+    }
+
+    /// The meter for this many passes over the selection.
+    fn meter(&self, passes: u64) -> Result<Meter> {
+        let lengths = self.selection.shape_in(self.array.shape())?.into_iter();
+        let total = lengths.fold(passes * self.array.element_size(), u64::saturating_mul);
+        self.observer.start(total, ProgressUnit::Bytes)
+    }
+
+    fn slabs(&self, meter: &Meter) -> Result<impl Iterator<Item = Result<Data>>> {
+        Ok(self.array.read_slabs(&self.selection)?.map(move |slab| {
+            let slab = slab?;
+            meter.advance(slab.len() as u64 * self.array.element_size()).map(|()| slab)
+        }))
+    }
+
+    fn values(&self, meter: &Meter) -> Result<impl Iterator<Item = Result<Value>>> {
+        Ok(self.slabs(meter)?.flat_map(|slab| {
+            let count = slab.as_ref().map_or(1, Data::len);
+            (0..count).map(move |index| slab.as_ref().map_err(Clone::clone)?.value(index))
+        }))
+    }
+}
+
+type Out<'a> = BufWriter<&'a mut dyn Write>;
+
+/// The selected elements, in C order.
+type Values<'a> = dyn Iterator<Item = Result<Value>> + 'a;
+
+fn next(values: &mut Values<'_>) -> Result<Value> {
+    values.next().expect("a selection gives as many elements as its shape holds")
+}

@@ -1,0 +1,27 @@
+#![doc = include_str!("../README.md")]
+
+mod convert;
+mod progress;
+pub mod rules;
+mod snapshot;
+mod survey;
+
+mod consolidate;
+mod copy;
+mod diff;
+mod digest;
+mod export;
+mod migrate;
+mod validate;
+
+pub use consolidate::consolidate;
+pub use copy::{ChunkShape, Copier, CopyPlan, CopyStage};
+pub use diff::{
+    DiffScope, Differ, Difference, ElementDifference, MetadataDifference, ValueDifferences,
+};
+pub use digest::{Digest, Digester};
+pub use export::{ExportFormat, Exporter};
+pub use migrate::{MigrationPlan, Migrator};
+pub use progress::{Progress, ProgressUnit};
+pub use survey::{NodeInfo, StorageInfo, StoredChunk, Surveyor};
+pub use validate::{ChunkCounts, Finding, Validation, ValidationSummary, Validator};

@@ -1,0 +1,296 @@
+//! Going through every path of a hierarchy, each group before its children.
+//!
+//! It looks in every folder, node or not, so that nothing hides what lies below it.
+
+use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
+
+use zarr_array::schedule::BlockOn;
+use zarr_json::{Diagnostic, Report};
+use zarr_meta::{DraftEntryPoint, Format, NodeKind, NodePath};
+
+use super::chunks;
+use super::consolidated::Catalog;
+use super::features::{self, Feature};
+use super::folder::Folder;
+use super::metadata::Stored;
+use super::placement::{self, Ancestor};
+use super::recorder::Recorder;
+use crate::{Validator, rules};
+use zarr_array::Result;
+use zarr_array::hierarchy::{Site, archive_problems};
+
+/// How many folders are read at once.
+const BATCH: usize = 64;
+/// Each level costs the length of its path, so a hierarchy cannot be allowed to nest without end.
+const MAX_DEPTH: usize = 256;
+
+/// What lies above a path.
+#[derive(Clone, Default)]
+struct Above {
+    node: Option<Rc<Ancestor>>,
+    catalogs: Vec<Rc<Catalog>>,
+}
+
+/// A path that is yet to be checked.
+struct Pending {
+    path: NodePath,
+    above: Rc<Above>,
+    /// The name of an earlier sibling that differs only in letter case.
+    twin: Option<String>,
+    folder: Option<Box<Folder>>,
+}
+
+struct Walk<'a, 'b> {
+    start: &'a Site,
+    validator: &'a Validator,
+    recorder: &'a mut Recorder<'b>,
+    formats: Vec<Format>,
+    /// A stack, whose top is next.
+    pending: Vec<Pending>,
+    /// Problems of the store as a whole, which are reported with its first node.
+    of_store: Vec<Diagnostic>,
+    is_archive: bool,
+    has_met_node: bool,
+    /// The folders that have been reported as missing groups, or as having orphaned keys.
+    reported: HashSet<(NodePath, &'static str)>,
+}
+
+pub(super) fn check(
+    start: &Site,
+    validator: &Validator,
+    recorder: &mut Recorder<'_>,
+) -> Result<()> {
+    let archive = start.store().archive();
+    let mut of_store: Vec<_> = archive.iter().flat_map(archive_problems).collect();
+    let formats = formats(start, &mut of_store);
+    let mut walk = Walk {
+        start,
+        validator,
+        recorder,
+        formats,
+        pending: Vec::new(),
+        of_store,
+        is_archive: archive.is_some(),
+        has_met_node: false,
+        reported: HashSet::new(),
+    };
+    let mut above = Rc::default();
+    for path in start.path().ancestors() {
+        above = below(&above, &mut Folder::read(start.at(path), &walk.formats).block_on());
+    }
+    walk.pending.push(Pending { path: start.path().clone(), above, twin: None, folder: None });
+    while let Some((next, folder)) = walk.next()? {
+        walk.visit(&next, folder)?;
+    }
+    walk.recorder.report_all(None, walk.of_store)?;
+    if !walk.has_met_node && walk.recorder.summary.groups == 0 {
+        let message = format!(
+            "there is no array or group at {}: no zarr.json, .zarray or .zgroup",
+            start.path()
+        );
+        walk.recorder.report(None, Diagnostic::new(&rules::NODE_MISSING, message))?;
+    } else if walk.recorder.summary.arrays == 0
+        && walk.recorder.summary.groups > 0
+        && !start.store().capabilities().can_list()
+    {
+        let message = format!("no array was found in {}, so none has been checked", start.path());
+        walk.recorder.report(None, Diagnostic::new(&rules::NO_ARRAY_FOUND, message))?;
+    }
+    Ok(())
+}
+
+/// The formats to look for. A store is in the draft if its `zarr.json` says so.
+fn formats(site: &Site, problems: &mut Vec<Diagnostic>) -> Vec<Format> {
+    let is_allowed = |format: &Format| site.config().format().is_none_or(|only| only == *format);
+    let mut report = Report::default();
+    match site.read_json(DraftEntryPoint::KEY, &mut report).block_on() {
+        Ok(Some(json))
+            if Format::of_zarr_json(&json) == Format::Draft && is_allowed(&Format::Draft) =>
+        {
+            let faults = DraftEntryPoint::from_json(json, &mut report).err();
+            problems.extend(report);
+            problems.extend(faults.iter().flat_map(|faults| faults.diagnostics()).cloned());
+            vec![Format::Draft]
+        }
+        _ => [Format::V3, Format::V2].into_iter().filter(is_allowed).collect(),
+    }
+}
+
+/// What lies above the children of `folder`. It takes the folder's consolidated metadata.
+fn below(above: &Above, folder: &mut Folder) -> Rc<Above> {
+    let node = Ancestor::new(folder.site.path(), &folder.nodes).map(Rc::new);
+    let catalogs = above.catalogs.iter().cloned().chain(folder.catalogs.drain(..).map(Rc::new));
+    Rc::new(Above { node: node.or(above.node.clone()), catalogs: catalogs.collect() })
+}
+
+impl Walk<'_, '_> {
+    /// The next path and its folder, which is read in parallel with those that follow.
+    fn next(&mut self) -> Result<Option<(Pending, Folder)>> {
+        let (start, formats) = (self.start, &self.formats);
+        let unread = self.pending.iter_mut().rev().take_while(|next| next.folder.is_none());
+        let unread: Vec<_> =
+            unread.take(BATCH).map(|next| (&next.path, &mut next.folder)).collect();
+        let read_all = start.store().parallel(u64::MAX).map(unread, |(path, slot)| async move {
+            let mut folder = Folder::read(start.at(path.clone()), formats).await;
+            if let Some(&format) = formats.first() {
+                folder.list(format).await;
+            }
+            *slot = Some(folder.into());
+        });
+        read_all.block_on();
+        Ok(self.pending.pop().and_then(|mut next| next.folder.take().map(|folder| (next, *folder))))
+    }
+
+    fn visit(&mut self, at: &Pending, mut folder: Folder) -> Result<()> {
+        let path = &at.path;
+        if let Some(found) = folder.nodes.first().and_then(|node| placement::reserved(path, node)) {
+            self.has_met_node |= path == self.start.path();
+            return self.recorder.report(None, found);
+        }
+        let has_catalog = !folder.catalogs.is_empty();
+        self.compare_with_catalogs(&at.above, &mut folder);
+        self.check_placement(at, &mut folder)?;
+        self.recorder.report_all(None, folder.problems.drain(..))?;
+        // In the draft, a group needs no document of its own.
+        let is_implicit = path.is_root() || !folder.children.is_empty();
+        if self.formats == [Format::Draft] && folder.nodes.is_empty() && is_implicit {
+            self.recorder.summary.groups += 1;
+        }
+        let below = below(&at.above, &mut folder);
+        for (rank, node) in folder.nodes.iter_mut().enumerate() {
+            self.record(path, node, rank == 0, has_catalog)?;
+        }
+        if self.validator.data
+            && let Some(array) = folder.nodes.iter().find_map(|node| node.array.as_ref())
+        {
+            chunks::check(array, &folder.children, &self.validator.observer, self.recorder)?;
+        }
+        folder.children.extend(below.catalogs.iter().flat_map(|catalog| catalog.children(path)));
+        self.descend(folder, &below)
+    }
+
+    /// Notes what is stale. A node that is only in consolidated metadata is checked as it is there,
+    /// since that is how it is read.
+    fn compare_with_catalogs(&self, above: &Above, folder: &mut Folder) {
+        let Folder { site, nodes, catalogs, .. } = folder;
+        for catalog in above.catalogs.iter().map(Rc::as_ref).chain(&*catalogs) {
+            let (format, path) = (catalog.format(), &site.path());
+            match (nodes.iter_mut().find(|node| node.format == format), catalog.get(path)) {
+                (Some(node), _) => {
+                    let own = node.document.as_ref();
+                    node.report
+                        .extend(own.and_then(|own| catalog.compare(path, own, site.config())));
+                }
+                (None, Some(copy)) => {
+                    let mut node = Stored::new(format, None);
+                    node.report.note(catalog.extra(path, copy));
+                    node.check(site, copy.clone());
+                    nodes.push(node);
+                }
+                (None, None) => {}
+            }
+        }
+        nodes.sort_by_key(|node| node.format != Format::V3);
+    }
+
+    fn check_placement(&mut self, at: &Pending, folder: &mut Folder) -> Result<()> {
+        let (path, above) = (&at.path, at.above.node.as_deref());
+        let two_formats = placement::two_formats(path, &folder.nodes, above);
+        // Of two formats, the one to judge is that of the group above.
+        let listed =
+            folder.nodes.iter().position(|node| above.is_some_and(|it| it.has(node.format)));
+        let Some(node) = folder.nodes.get_mut(listed.unwrap_or(0)) else {
+            return self.check_orphan(at, folder.orphan.as_deref());
+        };
+        node.report.extend(two_formats);
+        node.report.extend(placement::name(path, node, at.twin.as_deref()));
+        match placement::in_array(path, node, above) {
+            Some(found) => node.report.note(found),
+            None => {
+                let missing = placement::missing_parents(path, node.format, above);
+                let new = missing.filter(|(group, found)| {
+                    self.reported.insert((group.clone(), found.rule().code()))
+                });
+                node.report.extend(new.map(|(_, found)| found));
+            }
+        }
+        Ok(())
+    }
+
+    /// Reports keys that have lost their node, once for each folder directly in a group.
+    fn check_orphan(&mut self, at: &Pending, key: Option<&str>) -> Result<()> {
+        let above = at.above.node.as_deref();
+        let Some(key) = key.filter(|_| above.is_none_or(Ancestor::is_group)) else { return Ok(()) };
+        let depth = above.map_or(0, |above| above.depth() + 1);
+        let top = at.path.ancestors().into_iter().nth(depth).unwrap_or(at.path.clone());
+        if !self.reported.insert((top.clone(), rules::KEYS_WITHOUT_NODE.code())) {
+            return Ok(());
+        }
+        let message =
+            format!("this key seems to be a node's, but there is no array or group at {top}");
+        self.recorder.report(None, Diagnostic::new(&rules::KEYS_WITHOUT_NODE, message).in_key(key))
+    }
+
+    /// Reports a node's problems and features. One that is in two formats counts once.
+    fn record(
+        &mut self,
+        path: &NodePath,
+        node: &mut Stored,
+        counts: bool,
+        has_catalog: bool,
+    ) -> Result<()> {
+        let place = (path.clone(), node.format);
+        if !std::mem::replace(&mut self.has_met_node, true) {
+            self.of_store.extend(self.unlistable(node));
+            self.recorder.report_all(Some(&place), self.of_store.drain(..))?;
+        }
+        self.recorder.report_all(Some(&place), node.take_report())?;
+        match node.kind.filter(|_| counts) {
+            Some(NodeKind::Array) => self.recorder.summary.arrays += 1,
+            Some(NodeKind::Group) => self.recorder.summary.groups += 1,
+            None => {}
+        }
+        if let Some(document) = &node.document {
+            let mut features =
+                features::of_node(document, node.array.as_ref().map(|it| it.metadata()));
+            features.extend(has_catalog.then(|| Feature::new("store:consolidated", None)));
+            features.extend(self.is_archive.then(|| Feature::new("store:zip", None)));
+            self.recorder.note_features(&place, document.json(), features);
+        }
+        Ok(())
+    }
+
+    /// Says what a store that cannot list its keys may be hiding below its first node.
+    fn unlistable(&self, node: &Stored) -> Option<Diagnostic> {
+        let hidden = match node.kind {
+            _ if self.start.store().capabilities().can_list() => return None,
+            Some(NodeKind::Array) if !self.validator.data => return None,
+            Some(NodeKind::Array) => "stray keys cannot be found",
+            _ => "only the nodes in consolidated metadata can be found",
+        };
+        Some(Diagnostic::new(
+            &rules::STORE_UNLISTABLE,
+            format!("the store cannot list its keys, so {hidden}"),
+        ))
+    }
+
+    fn descend(&mut self, folder: Folder, above: &Rc<Above>) -> Result<()> {
+        let path = &folder.site.path();
+        if path.names().count() >= MAX_DEPTH && !folder.children.is_empty() {
+            let message =
+                format!("the folders below this one are past the limit of {MAX_DEPTH} levels");
+            return self
+                .recorder
+                .report(None, Diagnostic::new(&rules::NOT_CHECKED, message).in_key(&path.key("")));
+        }
+        let mut names = HashMap::new();
+        let children = folder.children.into_iter().map(|path| {
+            let twin = names.insert(path.name().to_lowercase(), path.name().to_owned());
+            Pending { path, above: above.clone(), twin, folder: None }
+        });
+        let children: Vec<_> = children.collect();
+        self.pending.extend(children.into_iter().rev());
+        Ok(())
+    }
+}
