@@ -1,19 +1,25 @@
 #![doc = include_str!("../README.md")]
 
+// Each module imports only those in the paragraphs above its own, or beside it without a circle.
 mod error;
 pub mod rules;
+pub mod schedule;
 
 mod config;
-pub mod schedule;
+mod site;
 pub mod storage;
 
-pub mod array;
-pub mod create;
-mod data;
-mod element;
 pub mod hierarchy;
 pub mod lock;
+
+pub mod array;
+mod data;
 mod selection;
+
+pub mod create;
+mod element;
+mod group;
+pub mod members;
 
 mod asynchronous;
 
@@ -26,7 +32,8 @@ pub use data::{Data, write_canonical};
 pub use element::derive_support;
 pub use element::{Element, FloatValue, Value, refuse_objects};
 pub use error::{Error, ErrorKind, Result};
-pub use hierarchy::{Group, Location, Node, without_secrets};
+pub use group::Group;
+pub use hierarchy::{Location, Node, without_secrets};
 pub use selection::{Index, Selection};
 pub use zarr_dtype::{ByteOrder, DataType};
 pub use zarr_fill::FillValue;

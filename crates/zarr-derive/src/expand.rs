@@ -18,7 +18,7 @@ pub(crate) fn implement(record: &Record<'_>) -> TokenStream {
     let accesses: Vec<_> = members.iter().map(|member| &member.access).collect();
     let types: Vec<_> = members.iter().map(|member| member.rust_type).collect();
     let expect = if record.is_positional { quote!(expect_fields) } else { quote!(expect_record) };
-    let bindings = members.iter().map(|member| binding(member, record.is_positional));
+    let bindings = members.iter().map(|member| bind_member(member, record.is_positional));
     let values = accesses.iter().map(|access| match record.is_packed {
         true => quote!(&{ self.#access }),
         false => quote!(&self.#access),
@@ -34,8 +34,8 @@ pub(crate) fn implement(record: &Record<'_>) -> TokenStream {
     quote! {
         #[automatically_derived]
         impl #parameters #support::Encode for #name #arguments #bounds {
-            fn bind(place: &mut #support::Place) -> ::core::result::Result<(), #support::Fault> {
-                place.#expect::<Self>(#count)?;
+            fn bind(binding: &mut #support::Binding) -> ::core::result::Result<(), #support::Fault> {
+                binding.#expect::<Self>(#count)?;
                 #(#bindings?;)*
                 ::core::result::Result::Ok(())
             }
@@ -43,10 +43,10 @@ pub(crate) fn implement(record: &Record<'_>) -> TokenStream {
             #[inline]
             fn store(
                 &self,
-                place: &#support::Place,
+                binding: &#support::Binding,
                 slot: &mut [::core::primitive::u8],
             ) -> ::core::result::Result<(), #support::Fault> {
-                #(place.store_member::<#types>(#indices, #values, slot)?;)*
+                #(binding.store_member::<#types>(#indices, #values, slot)?;)*
                 ::core::result::Result::Ok(())
             }
 
@@ -62,11 +62,11 @@ pub(crate) fn implement(record: &Record<'_>) -> TokenStream {
         impl #parameters #support::Decode for #name #arguments #bounds {
             #[inline]
             fn load(
-                place: &#support::Place,
+                binding: &#support::Binding,
                 bytes: &[::core::primitive::u8],
             ) -> ::core::result::Result<Self, #support::Fault> {
                 ::core::result::Result::Ok(Self {
-                    #(#accesses: place.load_member::<#types>(#indices, bytes)?,)*
+                    #(#accesses: binding.load_member::<#types>(#indices, bytes)?,)*
                 })
             }
 
@@ -77,13 +77,13 @@ pub(crate) fn implement(record: &Record<'_>) -> TokenStream {
     }
 }
 
-fn binding(member: &Member<'_>, is_positional: bool) -> TokenStream {
+fn bind_member(member: &Member<'_>, is_positional: bool) -> TokenStream {
     let Member { access, rust_type, stored_name, .. } = member;
     let offset = quote!(::core::mem::offset_of!(Self, #access));
     if is_positional {
-        quote!(place.bind_next::<#rust_type>(#offset))
+        quote!(binding.bind_next::<#rust_type>(#offset))
     } else {
-        quote!(place.bind_named::<#rust_type>(#stored_name, #offset))
+        quote!(binding.bind_named::<#rust_type>(#stored_name, #offset))
     }
 }
 

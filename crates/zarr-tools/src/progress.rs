@@ -50,24 +50,24 @@ type Callback = dyn Fn(Progress) -> ControlFlow<()> + Send + Sync;
 
 /// The caller's callback, if there is one, as a chore's options keep it.
 #[derive(Clone, Default)]
-pub(crate) struct Observer(Option<Arc<Callback>>);
+pub(crate) struct ProgressCallback(Option<Arc<Callback>>);
 
-impl Observer {
+impl ProgressCallback {
     pub(crate) fn new(
         callback: impl Fn(Progress) -> ControlFlow<()> + Send + Sync + 'static,
     ) -> Self {
         Self(Some(Arc::new(callback)))
     }
 
-    /// Announces `total` units of work, and gives the meter that the chore's threads share.
-    pub(crate) fn start(&self, total: u64, unit: ProgressUnit) -> Result<Meter> {
+    /// Announces `total` units of work, and gives the tracker that the chore's threads share.
+    pub(crate) fn start(&self, total: u64, unit: ProgressUnit) -> Result<ProgressTracker> {
         let state = Mutex::new(Some(Progress { done: 0, total, unit }));
-        let meter = Meter { observer: self.clone(), state };
-        meter.advance(0).map(|()| meter)
+        let tracker = ProgressTracker { observer: self.clone(), state };
+        tracker.advance(0).map(|()| tracker)
     }
 }
 
-impl fmt::Debug for Observer {
+impl fmt::Debug for ProgressCallback {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Observer").finish_non_exhaustive()
     }
@@ -75,13 +75,13 @@ impl fmt::Debug for Observer {
 
 /// Counts the work of one run of a chore.
 #[derive(Debug)]
-pub(crate) struct Meter {
-    observer: Observer,
+pub(crate) struct ProgressTracker {
+    observer: ProgressCallback,
     /// `None` once cancelled.
     state: Mutex<Option<Progress>>,
 }
 
-impl Meter {
+impl ProgressTracker {
     /// Reports `amount` more work as done. It fails from the moment that the caller cancels.
     pub(crate) fn advance(&self, amount: u64) -> Result<()> {
         let Some(callback) = &self.observer.0 else { return Ok(()) };

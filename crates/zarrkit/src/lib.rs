@@ -13,4 +13,9 @@ pub use zarr_array::{
 };
 #[cfg(feature = "derive")]
 pub use zarr_derive::Record;
-pub use zarr_tools::*;
+pub use zarr_tools::{
+    ChunkCounts, ChunkShape, Copier, CopyPlan, CopyStage, DiffScope, Differ, Difference, Digest,
+    Digester, ElementDifference, ExportFormat, Exporter, Finding, MetadataDifference,
+    MigrationPlan, Migrator, NodeInfo, Progress, ProgressUnit, StorageInfo, StoredChunk, Surveyor,
+    Validation, ValidationSummary, Validator, ValueDifferences, consolidate,
+};

@@ -21,12 +21,12 @@ pub(super) struct MetadataCheck {
     /// It tells of a replacement that has the very same metadata.
     folder: Option<FileIdentity>,
     /// The lock is only ever tried, so a forked child cannot hang on it.
-    last: Mutex<Option<Seen>>,
+    last: Mutex<Option<CheckedDocument>>,
 }
 
 /// A stored document that has been found to agree with the handle.
 #[derive(Clone, Debug)]
-pub(super) struct Seen {
+pub(super) struct CheckedDocument {
     /// `None` if the array is only in consolidated metadata.
     document: Option<Fetched>,
     shape: Vec<u64>,
@@ -40,7 +40,7 @@ impl MetadataCheck {
         Self { is_stored, folder, last: Mutex::new(None) }
     }
 
-    fn last(&self) -> Option<Seen> {
+    fn last(&self) -> Option<CheckedDocument> {
         self.last.try_lock().ok()?.clone()
     }
 }
@@ -52,7 +52,7 @@ impl Array {
 
     /// Fails if the array has been removed, or replaced by one whose chunks mean something else, or
     /// has shrunk to less than `reach`.
-    pub(super) async fn check_current(&self, reach: &[u64]) -> Result<Option<Seen>> {
+    pub(super) async fn check_current(&self, reach: &[u64]) -> Result<Option<CheckedDocument>> {
         if self.checks_reads() { self.look(&self.node.site, reach).await } else { Ok(None) }
     }
 
@@ -62,7 +62,7 @@ impl Array {
         Ok(self.look(&self.node.site.fresh(), reach).await?.map(|seen| seen.shape))
     }
 
-    async fn look(&self, site: &Site, reach: &[u64]) -> Result<Option<Seen>> {
+    async fn look(&self, site: &Site, reach: &[u64]) -> Result<Option<CheckedDocument>> {
         let Some(check) = &self.check else { return Ok(None) };
         let seen = self.stored_state(check, site).await?;
         if check
@@ -72,7 +72,7 @@ impl Array {
             return Err(self.changed("has been replaced"));
         }
         match seen.filter(|_| check.is_stored) {
-            Some(Seen { shape, .. })
+            Some(CheckedDocument { shape, .. })
                 if reach.iter().zip(&shape).any(|(it, length)| it > length) =>
             {
                 Err(self.changed(format_args!("has shrunk to {shape:?}")))
@@ -113,7 +113,7 @@ impl Array {
     pub(super) async fn check_current_since(
         &self,
         reach: &[u64],
-        first: Option<&Seen>,
+        first: Option<&CheckedDocument>,
     ) -> Result<()> {
         self.check_not_stored_again(first, self.check_current(reach).await?.as_ref())
     }
@@ -122,8 +122,8 @@ impl Array {
     /// On the web, each mirror may have a time of its own.
     pub(super) fn check_not_stored_again(
         &self,
-        first: Option<&Seen>,
-        last: Option<&Seen>,
+        first: Option<&CheckedDocument>,
+        last: Option<&CheckedDocument>,
     ) -> Result<()> {
         let [first, last] = [first, last].map(|seen| seen?.document.as_ref());
         let is_stored_again = first.zip(last).is_some_and(|(first, last)| {
@@ -152,14 +152,19 @@ impl Array {
         (is_stored && self.config().checked_reads).then(|| FileIdentity::of_document(&self.node))?
     }
 
-    async fn stored_state(&self, check: &MetadataCheck, site: &Site) -> Result<Option<Seen>> {
+    async fn stored_state(
+        &self,
+        check: &MetadataCheck,
+        site: &Site,
+    ) -> Result<Option<CheckedDocument>> {
         let (key, last) = (self.node.key(), check.last());
         let known = last.as_ref().and_then(|last| last.document.as_ref());
         let Some(document) = self.fetch_document(&key, known, site).await? else {
-            return match self.node.in_catalog_now(site).await? {
-                Some(node) => {
-                    Ok(Some(Seen { document: None, shape: self.shape_of(node.document)? }))
-                }
+            return match self.node.in_consolidated_now(site).await? {
+                Some(node) => Ok(Some(CheckedDocument {
+                    document: None,
+                    shape: self.shape_of(node.document)?,
+                })),
                 None if !check.is_stored => Ok(None),
                 None => Err(self.changed("has been removed")),
             };
@@ -176,7 +181,7 @@ impl Array {
                 self.shape_of(document.expect("its document is at hand"))?
             }
         };
-        let seen = Seen { document: Some(document), shape };
+        let seen = CheckedDocument { document: Some(document), shape };
         if let Ok(mut last) = check.last.try_lock() {
             *last = Some(seen.clone());
         }
@@ -283,5 +288,26 @@ fn have_one_grid(a: &ArrayMetadata, b: &ArrayMetadata) -> bool {
     match (a.grid().regular_shape(), b.grid().regular_shape()) {
         (Some(a), Some(b)) => a == b,
         _ => a.shape().len() == b.shape().len() && (0..a.shape().len()).all(agree_along),
+    }
+}
+
+impl Node {
+    /// Refuses an array whose documents in versions 2 and 3 describe different arrays. Nothing tells
+    /// which is the newer, and going by either may lose what was written through the other.
+    pub async fn check_formats_agree(&self) -> Result<()> {
+        if !self.is_array() {
+            return Ok(());
+        }
+        let Some(other) = self.in_other_format().await? else { return Ok(()) };
+        let (own, other) = (self.clone().into_array()?, other.into_array()?);
+        let difference = (own.shape() != other.shape()).then_some("shape");
+        let Some(what) = difference.or_else(|| own.difference_in_layout(&other)) else {
+            return Ok(());
+        };
+        let message = format!(
+            "the array's documents in formats 2 and 3 differ in its {what}, so one is out of date: \
+         `zarrkit migrate` with --prefer 2, or with --prefer 3 --remove-v2, settles which"
+        );
+        Err(Error::new(ErrorKind::Invalid, message).in_key(&self.key()))
     }
 }

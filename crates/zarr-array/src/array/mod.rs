@@ -22,7 +22,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use zarr_dtype::DataType;
 use zarr_fill::FillValue;
-use zarr_meta::{ArrayMetadata, NodePath};
+use zarr_meta::{ArrayMetadata, NodeKind, NodePath};
 
 pub(crate) use self::access::{ElementBytes, ReadBuffer, WriteBuffer};
 pub use self::access::{Readable, Writable};
@@ -32,14 +32,13 @@ pub use self::cells::combinations;
 use self::current::MetadataCheck;
 use self::pipelines::Pipelines;
 pub use self::pipelines::conforming;
-
 pub(crate) use self::slabs::SlabCursor;
 pub use self::slabs::Slabs;
 use crate::hierarchy::{AttributeEdit, Edited};
 use crate::lock::NodeLock;
 use crate::schedule::BlockOn;
 use crate::storage::OpenStore;
-use crate::{ArrayBuilder, Config, Diagnostic, Location, Node, Result};
+use crate::{Config, Diagnostic, Location, Node, Result};
 
 /// A stored N-dimensional array.
 ///
@@ -64,22 +63,6 @@ impl Array {
     /// Opens the array at `location`, detecting its format.
     pub fn open(location: impl Into<Location>) -> Result<Self> {
         Node::open(location)?.into_array()
-    }
-
-    /// Starts a new array.
-    pub fn builder(shape: &[u64], data_type: DataType) -> ArrayBuilder {
-        ArrayBuilder::new(shape, data_type)
-    }
-
-    /// Creates an array with no chunks yet, and otherwise like this one. Anything in this one's
-    /// metadata that deviates from the specification is written in its conforming form.
-    pub fn create_like(&self, location: impl Into<Location>) -> Result<Self> {
-        self.create_like_at(location.into()).block_on()
-    }
-
-    pub(crate) async fn create_like_at(&self, location: Location) -> Result<Self> {
-        let metadata = conforming(&self.metadata, self.config())?;
-        Self::create(location.open_to_create()?, &metadata, false).await
     }
 
     pub(crate) fn new(mut node: Node) -> Result<Self> {
@@ -130,8 +113,8 @@ impl Array {
         self.pipelines.first().chunk().fill_value()
     }
 
-    /// The shape of a chunk, as [`ArrayBuilder::chunks`] sets it: if the array is sharded, of those
-    /// in a shard. `None` if chunks vary in shape.
+    /// The shape of a chunk, as [`chunks`](crate::ArrayBuilder::chunks) sets it: if the array is
+    /// sharded, of those in a shard. `None` if chunks vary in shape.
     pub fn chunk_shape(&self) -> Option<Vec<u64>> {
         self.inner_chunk_shape().or_else(|| self.metadata.grid().regular_shape().map(Vec::from))
     }
@@ -246,5 +229,19 @@ impl Array {
     /// The bytes that a chunk takes in memory, or the first chunk if they differ.
     pub fn chunk_bytes(&self) -> u64 {
         self.pipelines.first().chunk().element_count().saturating_mul(self.element_size())
+    }
+}
+
+impl Node {
+    /// Checks the rest of the metadata, and gives the array.
+    pub fn into_array(self) -> Result<Array> {
+        self.expect(NodeKind::Array)?;
+        Array::new(self)
+    }
+}
+
+impl From<&Array> for Location {
+    fn from(array: &Array) -> Self {
+        array.node().location()
     }
 }

@@ -4,7 +4,8 @@
 //! then a few for ranges, which name the index's version.
 
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use zarr_codecs::{Coalescing, IndexLocation, Pipeline, Request, Target};

@@ -303,11 +303,23 @@ fn chunks_per_shard(shards: &[u64], chunks: &[u64]) -> Result<Vec<u64>> {
 }
 
 impl Array {
-    pub(crate) async fn create(
-        site: Site,
-        metadata: &ArrayMetadata,
-        overwrite: bool,
-    ) -> Result<Self> {
+    /// Starts a new array.
+    pub fn builder(shape: &[u64], data_type: DataType) -> ArrayBuilder {
+        ArrayBuilder::new(shape, data_type)
+    }
+
+    /// Creates an array with no chunks yet, and otherwise like this one. Anything in this one's
+    /// metadata that deviates from the specification is written in its conforming form.
+    pub fn create_like(&self, location: impl Into<Location>) -> Result<Self> {
+        self.create_like_at(location.into()).block_on()
+    }
+
+    pub(crate) async fn create_like_at(&self, location: Location) -> Result<Self> {
+        let metadata = conforming(self.metadata(), self.config())?;
+        Self::create(location.open_to_create()?, &metadata, false).await
+    }
+
+    async fn create(site: Site, metadata: &ArrayMetadata, overwrite: bool) -> Result<Self> {
         let array = Node::unsaved(site.clone(), metadata.document().clone()).into_array()?;
         site.insert(metadata.document(), overwrite).await?;
         Ok(array.into_saved())

@@ -52,3 +52,10 @@ impl GroupBuilder {
         Node::unsaved(site, metadata.document().clone()).into_group()
     }
 }
+
+impl Group {
+    /// Starts a new group.
+    pub fn builder() -> GroupBuilder {
+        GroupBuilder::default()
+    }
+}

@@ -6,8 +6,7 @@ mod compressor;
 mod fill;
 mod group;
 
-pub use self::array::ArrayBuilder;
-pub use self::array::sharding;
+pub use self::array::{ArrayBuilder, sharding};
 pub use self::compressor::{Compressor, Shuffle};
 pub use self::fill::Fill;
 pub use self::group::GroupBuilder;

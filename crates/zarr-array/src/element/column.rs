@@ -4,7 +4,7 @@ use zarr_codecs::{Elements, ElementsRef, zeroed_vec};
 use zarr_dtype::{DataType, Field};
 
 use super::Element;
-use super::place::{Place, stored_field};
+use super::binding::{Binding, stored_field};
 use super::transfer::{is_read_in_place, load_all};
 use crate::schedule::BlockOn;
 use crate::{Array, Data, Error, Result, Selection};
@@ -109,20 +109,20 @@ impl Array {
         path: &[&str],
     ) -> Result<Vec<T>> {
         let column = Column::find(self.data_type(), path)?;
-        let place = Place::bound::<T>(column.data_type, &column.shape)
+        let binding = Binding::bound::<T>(column.data_type, &column.shape)
             .map_err(|fault| column.blame(fault))?;
 
         let count = selection.resolve(self.shape())?.window.element_count() as usize;
         let gather = |records: ElementsRef<'_>, values: &mut [u8]| column.gather(records, values);
-        if let Some(plain) = place.plain::<T>().filter(|_| is_read_in_place::<T>(&place)) {
+        if let Some(plain) = binding.plain::<T>().filter(|_| is_read_in_place::<T>(&binding)) {
             let mut values = plain.filled(count, &mut |_| Ok(()))?;
             let bytes = plain.bytes_mut(&mut values).unwrap_or_default();
             return self.read_bands(&selection, bytes, &gather).await.map(|()| values);
         }
-        let size = place.size();
+        let size = binding.size();
         let mut values = zeroed_vec(count.saturating_mul(size))?;
         self.read_bands(&selection, &mut values, &gather).await?;
-        load_all(&place, count, |index| &values[index * size..][..size])
+        load_all(&binding, count, |index| &values[index * size..][..size])
     }
 }
 

@@ -1,15 +1,15 @@
 //! Elements as Rust values.
 //!
 //! A call first *binds* the Rust type to the array's data type. That checks the two against each
-//! other and gives a [`Place`]: where each member lies, and whether the layouts are equal. Elements
+//! other and gives a [`Binding`]: where each member lies, and whether the layouts are equal. Elements
 //! are then converted with no more matching, or, if the layouts are equal, not converted at all.
 
+mod binding;
 mod column;
 mod fault;
 #[cfg(feature = "ndarray-0-17")]
 mod ndarray;
 mod number;
-mod place;
 mod plain;
 mod record;
 mod sequence;
@@ -19,8 +19,8 @@ mod value;
 
 use zarr_dtype::DataType;
 
+use self::binding::Binding;
 use self::fault::Fault;
-use self::place::Place;
 use self::plain::Plain;
 pub use self::transfer::refuse_objects;
 pub use self::value::{FloatValue, Value};
@@ -82,15 +82,19 @@ pub trait Encode: Sized {
     /// Whether a sequence of these is a byte string.
     const IS_BYTE: bool = false;
 
-    /// Checks that the type fits `place`, and binds its members or items there.
-    fn bind(place: &mut Place) -> Result<(), Fault>;
+    /// Checks that the type fits `binding`, and binds its members or items there.
+    fn bind(binding: &mut Binding) -> Result<(), Fault>;
 
-    /// Writes the value over `slot`, which has the size of `place`.
-    fn store(&self, place: &Place, slot: &mut [u8]) -> Result<(), Fault>;
+    /// Writes the value over `slot`, which has the size of `binding`.
+    fn store(&self, binding: &Binding, slot: &mut [u8]) -> Result<(), Fault>;
 
-    /// The value's bytes, for a `place` of variable length. They may be built in the empty `spare`.
-    fn payload<'a>(&'a self, place: &Place, _spare: &'a mut Vec<u8>) -> Result<&'a [u8], Fault> {
-        Err(place.mismatch::<Self>())
+    /// The value's bytes, for a `binding` of variable length. They may be built in the empty `spare`.
+    fn payload<'a>(
+        &'a self,
+        binding: &Binding,
+        _spare: &'a mut Vec<u8>,
+    ) -> Result<&'a [u8], Fault> {
+        Err(binding.mismatch::<Self>())
     }
 
     /// How to see values as bytes, if that can be done.
@@ -103,7 +107,7 @@ pub trait Encode: Sized {
 #[diagnostic::on_unimplemented(message = "`{Self}` is not a `zarrkit::Element`")]
 pub trait Decode: Encode {
     /// Reads a value from its bytes.
-    fn load(place: &Place, bytes: &[u8]) -> Result<Self, Fault>;
+    fn load(binding: &Binding, bytes: &[u8]) -> Result<Self, Fault>;
 
     /// See [`Element::data_type`].
     fn element_type() -> Result<DataType> {
@@ -127,8 +131,8 @@ pub trait Decode: Encode {
 pub mod derive_support {
     pub use zarr_dtype::DataType;
 
+    pub use super::binding::Binding;
     pub use super::fault::Fault;
-    pub use super::place::Place;
     pub use super::plain::{Plain, pod_size};
     pub use super::record::{field, structure};
     pub use super::{Decode, Encode};

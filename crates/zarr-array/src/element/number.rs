@@ -3,7 +3,7 @@
 use half::{bf16, f16};
 use zarr_dtype::{ByteOrder, DataType, FloatFormat, IntFormat, Kind, Rounding};
 
-use super::{Decode, Encode, Fault, Place, Plain};
+use super::{Binding, Decode, Encode, Fault, Plain};
 use crate::Result;
 
 /// The bit pattern in up to 8 bytes of native order.
@@ -51,18 +51,18 @@ macro_rules! number {
         impl Encode for $number {
             $(const IS_BYTE: bool = $is_byte;)?
 
-            fn bind(place: &mut Place) -> Result<(), Fault> {
-                match place.single::<Self>()? {
-                    _ if place.data_type == DataType::$data_type => {}
+            fn bind(binding: &mut Binding) -> Result<(), Fault> {
+                match binding.single::<Self>()? {
+                    _ if binding.data_type == DataType::$data_type => {}
                     $($same => {})?
-                    $($narrow if $fits => place.is_converted = true,)?
-                    _ => return Err(place.mismatch::<Self>()),
+                    $($narrow if $fits => binding.is_converted = true,)?
+                    _ => return Err(binding.mismatch::<Self>()),
                 }
                 Ok(())
             }
 
             #[inline]
-            fn store(&self, _place: &Place, slot: &mut [u8]) -> Result<(), Fault> {
+            fn store(&self, _place: &Binding, slot: &mut [u8]) -> Result<(), Fault> {
                 $(if _place.is_converted && let $narrow = _place.data_type.kind() {
                     return ($store)(*self, slot);
                 })?
@@ -77,7 +77,7 @@ macro_rules! number {
 
         impl Decode for $number {
             #[inline]
-            fn load(_place: &Place, bytes: &[u8]) -> Result<Self, Fault> {
+            fn load(_place: &Binding, bytes: &[u8]) -> Result<Self, Fault> {
                 $(if _place.is_converted && let $narrow = _place.data_type.kind() {
                     return Ok(($load)(u64::from(bytes[0])) as Self);
                 })?
@@ -108,12 +108,16 @@ number!(f32, FLOAT32, narrow: Kind::Float(format) if format.bits() <= 8 =>
 number!(f64, FLOAT64);
 
 impl Encode for bool {
-    fn bind(place: &mut Place) -> Result<(), Fault> {
-        if place.single::<Self>()? == Kind::Bool { Ok(()) } else { Err(place.mismatch::<Self>()) }
+    fn bind(binding: &mut Binding) -> Result<(), Fault> {
+        if binding.single::<Self>()? == Kind::Bool {
+            Ok(())
+        } else {
+            Err(binding.mismatch::<Self>())
+        }
     }
 
     #[inline]
-    fn store(&self, _: &Place, slot: &mut [u8]) -> Result<(), Fault> {
+    fn store(&self, _: &Binding, slot: &mut [u8]) -> Result<(), Fault> {
         slot[0] = u8::from(*self);
         Ok(())
     }
@@ -125,7 +129,7 @@ impl Encode for bool {
 
 impl Decode for bool {
     #[inline]
-    fn load(_: &Place, bytes: &[u8]) -> Result<Self, Fault> {
+    fn load(_: &Binding, bytes: &[u8]) -> Result<Self, Fault> {
         Ok(bytes[0] != 0)
     }
 
@@ -136,19 +140,19 @@ impl Decode for bool {
 
 #[cfg(feature = "num-complex-0-4")]
 impl<T: Decode + bytemuck::Pod> Encode for num_complex::Complex<T> {
-    fn bind(place: &mut Place) -> Result<(), Fault> {
-        let part = match place.single::<Self>()? {
-            Kind::Complex(format) => Place::bound::<T>(&DataType::float(format), &[]).ok(),
+    fn bind(binding: &mut Binding) -> Result<(), Fault> {
+        let part = match binding.single::<Self>()? {
+            Kind::Complex(format) => Binding::bound::<T>(&DataType::float(format), &[]).ok(),
             _ => None,
         };
-        place.parts = vec![part.ok_or_else(|| place.mismatch::<Self>())?];
+        binding.parts = vec![part.ok_or_else(|| binding.mismatch::<Self>())?];
         Ok(())
     }
 
-    fn store(&self, place: &Place, slot: &mut [u8]) -> Result<(), Fault> {
+    fn store(&self, binding: &Binding, slot: &mut [u8]) -> Result<(), Fault> {
         let (re, im) = slot.split_at_mut(slot.len() / 2);
-        self.re.store(&place.parts[0], re)?;
-        self.im.store(&place.parts[0], im)
+        self.re.store(&binding.parts[0], re)?;
+        self.im.store(&binding.parts[0], im)
     }
 
     fn plain() -> Option<Plain<Self>> {
@@ -158,9 +162,9 @@ impl<T: Decode + bytemuck::Pod> Encode for num_complex::Complex<T> {
 
 #[cfg(feature = "num-complex-0-4")]
 impl<T: Decode + bytemuck::Pod> Decode for num_complex::Complex<T> {
-    fn load(place: &Place, bytes: &[u8]) -> Result<Self, Fault> {
+    fn load(binding: &Binding, bytes: &[u8]) -> Result<Self, Fault> {
         let (re, im) = bytes.split_at(bytes.len() / 2);
-        Ok(Self::new(T::load(&place.parts[0], re)?, T::load(&place.parts[0], im)?))
+        Ok(Self::new(T::load(&binding.parts[0], re)?, T::load(&binding.parts[0], im)?))
     }
 
     fn element_type() -> Result<DataType> {

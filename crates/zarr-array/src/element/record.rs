@@ -5,8 +5,8 @@ use std::hash::BuildHasher;
 
 use zarr_dtype::{DataType, Field};
 
-use super::place::stored_field;
-use super::{Decode, Encode, Fault, Place};
+use super::binding::stored_field;
+use super::{Binding, Decode, Encode, Fault};
 use crate::Result;
 
 /// A new field for a `T`. Its data type may be given as text, where `T` does not settle it.
@@ -43,21 +43,21 @@ pub(super) fn missing(name: &str) -> Fault {
 macro_rules! tuple {
     ($($member:ident $index:tt)+) => {
         impl<$($member: Encode),+> Encode for ($($member,)+) {
-            fn bind(place: &mut Place) -> Result<(), Fault> {
-                place.expect_fields::<Self>([$($index),+].len())?;
-                $(place.bind_next::<$member>(std::mem::offset_of!(Self, $index))?;)+
+            fn bind(binding: &mut Binding) -> Result<(), Fault> {
+                binding.expect_fields::<Self>([$($index),+].len())?;
+                $(binding.bind_next::<$member>(std::mem::offset_of!(Self, $index))?;)+
                 Ok(())
             }
 
-            fn store(&self, place: &Place, slot: &mut [u8]) -> Result<(), Fault> {
-                $(place.store_member($index, &self.$index, slot)?;)+
+            fn store(&self, binding: &Binding, slot: &mut [u8]) -> Result<(), Fault> {
+                $(binding.store_member($index, &self.$index, slot)?;)+
                 Ok(())
             }
         }
 
         impl<$($member: Decode),+> Decode for ($($member,)+) {
-            fn load(place: &Place, bytes: &[u8]) -> Result<Self, Fault> {
-                Ok(($(place.load_member($index, bytes)?,)+))
+            fn load(binding: &Binding, bytes: &[u8]) -> Result<Self, Fault> {
+                Ok(($(binding.load_member($index, bytes)?,)+))
             }
 
             fn element_type() -> Result<DataType> {
@@ -83,27 +83,27 @@ tuple!(A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7 I 8 J 9 K 10 L 11);
 macro_rules! map {
     ($map:ty $(, $hasher:ident)?) => {
         impl<T: Encode $(, $hasher: BuildHasher)?> Encode for $map {
-            fn bind(place: &mut Place) -> Result<(), Fault> {
-                place.bind_all::<Self, T>()
+            fn bind(binding: &mut Binding) -> Result<(), Fault> {
+                binding.bind_all::<Self, T>()
             }
 
-            fn store(&self, place: &Place, slot: &mut [u8]) -> Result<(), Fault> {
-                if self.len() != place.parts.len() {
-                    check_names(&place.data_type, self.keys())?;
+            fn store(&self, binding: &Binding, slot: &mut [u8]) -> Result<(), Fault> {
+                if self.len() != binding.parts.len() {
+                    check_names(&binding.data_type, self.keys())?;
                 }
-                place.parts.iter().enumerate().try_for_each(|(index, member)| {
+                binding.parts.iter().enumerate().try_for_each(|(index, member)| {
                     let value = self.get(&member.name).ok_or_else(|| missing(&member.name))?;
-                    place.store_member(index, value, slot)
+                    binding.store_member(index, value, slot)
                 })
             }
         }
 
         impl<T: Decode $(, $hasher: BuildHasher + Default)?> Decode for $map {
-            fn load(place: &Place, bytes: &[u8]) -> Result<Self, Fault> {
-                let entry = |(index, member): (usize, &Place)| {
-                    Ok((member.name.clone(), place.load_member(index, bytes)?))
+            fn load(binding: &Binding, bytes: &[u8]) -> Result<Self, Fault> {
+                let entry = |(index, member): (usize, &Binding)| {
+                    Ok((member.name.clone(), binding.load_member(index, bytes)?))
                 };
-                place.parts.iter().enumerate().map(entry).collect()
+                binding.parts.iter().enumerate().map(entry).collect()
             }
         }
     };

@@ -4,70 +4,71 @@ use zarr_dtype::{DataType, Kind};
 
 use super::fault::{collect, grow};
 use super::record::{numbered, structure};
-use super::{Decode, Encode, Fault, Place, Plain};
+use super::{Binding, Decode, Encode, Fault, Plain};
 use crate::Result;
 
 /// Binds the sequence `S` of `T`s, which has this `length` if its type gives it one.
-fn bind<S, T: Encode>(place: &mut Place, length: Option<usize>) -> Result<(), Fault> {
-    let (item, shape, stored_length) = match (place.shape.split_first(), place.data_type.kind()) {
-        (Some((&length, rest)), _) => (&place.data_type, rest, Some(length)),
+fn bind<S, T: Encode>(binding: &mut Binding, length: Option<usize>) -> Result<(), Fault> {
+    let (item, shape, stored_length) = match (binding.shape.split_first(), binding.data_type.kind())
+    {
+        (Some((&length, rest)), _) => (&binding.data_type, rest, Some(length)),
         (None, Kind::Struct(_)) => {
-            length.map_or(Ok(()), |length| place.expect_fields::<S>(length))?;
-            return place.bind_all::<S, T>();
+            length.map_or(Ok(()), |length| binding.expect_fields::<S>(length))?;
+            return binding.bind_all::<S, T>();
         }
         (None, Kind::List(item)) => (item, &[][..], None),
         (None, Kind::Bytes) if T::IS_BYTE => (&DataType::UINT8, &[][..], None),
         (None, Kind::Raw(size) | Kind::FixedBytes(size)) if T::IS_BYTE => {
             (&DataType::UINT8, &[][..], Some(size))
         }
-        _ => return Err(place.mismatch::<S>()),
+        _ => return Err(binding.mismatch::<S>()),
     };
     if length.is_some() && length != stored_length {
-        return Err(place.mismatch::<S>());
+        return Err(binding.mismatch::<S>());
     }
     // Unless a member is to blame, the whole shape says more than the axis that failed.
-    let item = Place::bound::<T>(item, shape)
-        .map_err(|fault| if fault.names_a_member() { fault } else { place.mismatch::<S>() })?;
-    place.parts = vec![item];
+    let item = Binding::bound::<T>(item, shape)
+        .map_err(|fault| if fault.names_a_member() { fault } else { binding.mismatch::<S>() })?;
+    binding.parts = vec![item];
     Ok(())
 }
 
-/// The place of every item, or `None` if the items are a record's members.
+/// The binding of every item, or `None` if the items are a record's members.
 #[inline]
-fn item_of(place: &Place) -> Option<&Place> {
-    place.parts.first().filter(|part| part.name.is_empty())
+fn item_of(binding: &Binding) -> Option<&Binding> {
+    binding.parts.first().filter(|part| part.name.is_empty())
 }
 
 #[inline]
-fn load_item<T: Decode>(place: &Place, index: usize, bytes: &[u8]) -> Result<T, Fault> {
-    match item_of(place) {
+fn load_item<T: Decode>(binding: &Binding, index: usize, bytes: &[u8]) -> Result<T, Fault> {
+    match item_of(binding) {
         Some(item) => T::load(item, &bytes[index * item.size()..][..item.size()]),
-        None => place.load_member(index, bytes),
+        None => binding.load_member(index, bytes),
     }
 }
 
 /// Writes items over the start of `slot`.
-fn store_items<T: Encode>(items: &[T], place: &Place, slot: &mut [u8]) -> Result<(), Fault> {
+fn store_items<T: Encode>(items: &[T], binding: &Binding, slot: &mut [u8]) -> Result<(), Fault> {
     let mut numbered = items.iter().enumerate();
-    match item_of(place) {
+    match item_of(binding) {
         Some(item) => numbered.try_for_each(|(index, value)| {
             value.store(item, &mut slot[index * item.size()..][..item.size()])
         }),
-        None => numbered.try_for_each(|(index, value)| place.store_member(index, value, slot)),
+        None => numbered.try_for_each(|(index, value)| binding.store_member(index, value, slot)),
     }
 }
 
-/// The number of items that a place of fixed size has.
-fn fixed_length(place: &Place) -> usize {
-    match (place.shape.first(), item_of(place)) {
+/// The number of items that a binding of fixed size has.
+fn fixed_length(binding: &Binding) -> usize {
+    match (binding.shape.first(), item_of(binding)) {
         (Some(&length), _) => length,
-        (None, Some(_)) => place.size(),
-        (None, None) => place.parts.len(),
+        (None, Some(_)) => binding.size(),
+        (None, None) => binding.parts.len(),
     }
 }
 
-fn is_padded(place: &Place) -> bool {
-    place.shape.is_empty() && matches!(place.data_type.kind(), Kind::FixedBytes(_))
+fn is_padded(binding: &Binding) -> bool {
+    binding.shape.is_empty() && matches!(binding.data_type.kind(), Kind::FixedBytes(_))
 }
 
 pub(super) fn without_padding(bytes: &[u8]) -> &[u8] {
@@ -88,24 +89,24 @@ pub(super) fn check_length(given: usize, room: usize, is_padded: bool) -> Result
 macro_rules! list {
     ($list:ty) => {
         impl<T: Encode> Encode for $list {
-            fn bind(place: &mut Place) -> Result<(), Fault> {
-                bind::<Self, T>(place, None)
+            fn bind(binding: &mut Binding) -> Result<(), Fault> {
+                bind::<Self, T>(binding, None)
             }
 
-            fn store(&self, place: &Place, slot: &mut [u8]) -> Result<(), Fault> {
-                check_length(self.len(), fixed_length(place), is_padded(place))?;
-                if is_padded(place) {
+            fn store(&self, binding: &Binding, slot: &mut [u8]) -> Result<(), Fault> {
+                check_length(self.len(), fixed_length(binding), is_padded(binding))?;
+                if is_padded(binding) {
                     slot.fill(0);
                 }
-                store_items(self, place, slot)
+                store_items(self, binding, slot)
             }
 
             fn payload<'a>(
                 &'a self,
-                place: &Place,
+                binding: &Binding,
                 spare: &'a mut Vec<u8>,
             ) -> Result<&'a [u8], Fault> {
-                list_payload(self, place, spare)
+                list_payload(self, binding, spare)
             }
         }
     };
@@ -116,10 +117,10 @@ list!(&[T]);
 
 fn list_payload<'a, T: Encode>(
     items: &'a [T],
-    place: &Place,
+    binding: &Binding,
     spare: &'a mut Vec<u8>,
 ) -> Result<&'a [u8], Fault> {
-    let item = &place.parts[0];
+    let item = &binding.parts[0];
     if let Some(plain) = item.plain::<T>() {
         return Ok(plain.bytes(items));
     }
@@ -127,20 +128,21 @@ fn list_payload<'a, T: Encode>(
         return Err(Fault::wrong_type("is a list, whose records must be written with every field"));
     }
     grow(spare, items.len().saturating_mul(item.size()))?;
-    store_items(items, place, spare)?;
+    store_items(items, binding, spare)?;
     Ok(spare)
 }
 
 impl<T: Decode> Decode for Vec<T> {
-    fn load(place: &Place, bytes: &[u8]) -> Result<Self, Fault> {
-        let length = match place.data_type.size() {
-            Some(_) if is_padded(place) => without_padding(bytes).len(),
-            Some(_) => fixed_length(place),
-            None => list_length(bytes, place.parts[0].size())?,
+    fn load(binding: &Binding, bytes: &[u8]) -> Result<Self, Fault> {
+        let length = match binding.data_type.size() {
+            Some(_) if is_padded(binding) => without_padding(bytes).len(),
+            Some(_) => fixed_length(binding),
+            None => list_length(bytes, binding.parts[0].size())?,
         };
-        let Some((item, plain)) = item_of(place).and_then(|item| Some((item, item.plain::<T>()?)))
+        let Some((item, plain)) =
+            item_of(binding).and_then(|item| Some((item, item.plain::<T>()?)))
         else {
-            return collect(length, |index| load_item(place, index, bytes));
+            return collect(length, |index| load_item(binding, index, bytes));
         };
         plain.copied(&bytes[..length * item.size()]).map_err(|_| Fault::out_of_memory())
     }
@@ -158,12 +160,12 @@ pub(super) fn list_length(bytes: &[u8], item_size: usize) -> Result<usize, Fault
 }
 
 impl<T: Encode, const N: usize> Encode for [T; N] {
-    fn bind(place: &mut Place) -> Result<(), Fault> {
-        bind::<Self, T>(place, Some(N))
+    fn bind(binding: &mut Binding) -> Result<(), Fault> {
+        bind::<Self, T>(binding, Some(N))
     }
 
-    fn store(&self, place: &Place, slot: &mut [u8]) -> Result<(), Fault> {
-        store_items(self, place, slot)
+    fn store(&self, binding: &Binding, slot: &mut [u8]) -> Result<(), Fault> {
+        store_items(self, binding, slot)
     }
 
     fn plain() -> Option<Plain<Self>> {
@@ -172,11 +174,11 @@ impl<T: Encode, const N: usize> Encode for [T; N] {
 }
 
 impl<T: Decode, const N: usize> Decode for [T; N] {
-    fn load(place: &Place, bytes: &[u8]) -> Result<Self, Fault> {
+    fn load(binding: &Binding, bytes: &[u8]) -> Result<Self, Fault> {
         // `array::try_from_fn` is not stable.
         let mut fault = None;
         let items = std::array::from_fn(|index| {
-            load_item(place, index, bytes).map_err(|found| fault.get_or_insert(found)).ok()
+            load_item(binding, index, bytes).map_err(|found| fault.get_or_insert(found)).ok()
         });
         match fault {
             Some(fault) => Err(fault),

@@ -3,7 +3,7 @@
 use zarr_dtype::{DataType, Kind};
 use zarr_json::abbreviate;
 
-use super::{Decode, Encode, Fault, Place};
+use super::{Binding, Decode, Encode, Fault};
 use crate::Result;
 
 pub(super) fn load_utf8(bytes: &[u8]) -> Result<String, Fault> {
@@ -42,8 +42,12 @@ pub(super) fn load_json_string(bytes: &[u8]) -> Option<String> {
 }
 
 /// The bytes of a text under a data type of variable length.
-pub(super) fn text_payload<'a>(text: &'a str, place: &Place, spare: &'a mut Vec<u8>) -> &'a [u8] {
-    if place.data_type.kind() != Kind::Json {
+pub(super) fn text_payload<'a>(
+    text: &'a str,
+    binding: &Binding,
+    spare: &'a mut Vec<u8>,
+) -> &'a [u8] {
+    if binding.data_type.kind() != Kind::Json {
         return text.as_bytes();
     }
     *spare = serde_json::Value::from(text).to_string().into_bytes();
@@ -53,23 +57,23 @@ pub(super) fn text_payload<'a>(text: &'a str, place: &Place, spare: &'a mut Vec<
 macro_rules! text {
     ($text:ty) => {
         impl Encode for $text {
-            fn bind(place: &mut Place) -> Result<(), Fault> {
-                match place.single::<Self>()? {
+            fn bind(binding: &mut Binding) -> Result<(), Fault> {
+                match binding.single::<Self>()? {
                     Kind::String | Kind::FixedUtf32(_) | Kind::Json => Ok(()),
-                    _ => Err(place.mismatch::<Self>()),
+                    _ => Err(binding.mismatch::<Self>()),
                 }
             }
 
-            fn store(&self, _: &Place, slot: &mut [u8]) -> Result<(), Fault> {
+            fn store(&self, _: &Binding, slot: &mut [u8]) -> Result<(), Fault> {
                 store_utf32(self, slot)
             }
 
             fn payload<'a>(
                 &'a self,
-                place: &Place,
+                binding: &Binding,
                 spare: &'a mut Vec<u8>,
             ) -> Result<&'a [u8], Fault> {
-                Ok(text_payload(self, place, spare))
+                Ok(text_payload(self, binding, spare))
             }
         }
     };
@@ -79,8 +83,8 @@ text!(String);
 text!(&str);
 
 impl Decode for String {
-    fn load(place: &Place, bytes: &[u8]) -> Result<Self, Fault> {
-        match place.data_type.kind() {
+    fn load(binding: &Binding, bytes: &[u8]) -> Result<Self, Fault> {
+        match binding.data_type.kind() {
             Kind::FixedUtf32(_) => load_utf32(bytes),
             Kind::Json => load_json_string(bytes).ok_or_else(|| {
                 let json = abbreviate(&String::from_utf8_lossy(bytes));

@@ -4,7 +4,7 @@ use zarr_codecs::{Elements, ElementsRef, Target, Window};
 use zarr_dtype::DataType;
 
 use super::fault::collect;
-use super::{Decode, Element, Encode, Fault, Place, Value};
+use super::{Binding, Decode, Element, Encode, Fault, Value};
 use crate::array::{ElementBytes, ReadBuffer, WriteBuffer};
 use crate::schedule::BlockOn;
 use crate::selection::Resolved;
@@ -19,9 +19,9 @@ pub fn refuse_objects(data_type: &DataType) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn bind<T: Encode>(data_type: &DataType, shape: &[usize]) -> Result<Place> {
+pub(super) fn bind<T: Encode>(data_type: &DataType, shape: &[usize]) -> Result<Binding> {
     refuse_objects(data_type)?;
-    Place::bound::<T>(data_type, shape).map_err(|fault| fault.of("each element"))
+    Binding::bound::<T>(data_type, shape).map_err(|fault| fault.of("each element"))
 }
 
 #[cold]
@@ -46,22 +46,22 @@ fn check_count(given: usize, selection: &Resolved) -> Result<()> {
 
 /// Converts `count` elements, whose bytes `element` gives.
 pub(super) fn load_all<'a, T: Decode>(
-    place: &Place,
+    binding: &Binding,
     count: usize,
     element: impl Fn(usize) -> &'a [u8],
 ) -> Result<Vec<T>> {
     let mut reached = 0;
     let values = collect(count, |index| {
         reached = index;
-        T::load(place, element(index))
+        T::load(binding, element(index))
     });
     values.map_err(|fault| at(reached, fault))
 }
 
-fn to_vec<T: Decode>(place: &Place, elements: ElementsRef<'_>) -> Result<Vec<T>> {
-    match place.plain::<T>() {
+fn to_vec<T: Decode>(binding: &Binding, elements: ElementsRef<'_>) -> Result<Vec<T>> {
+    match binding.plain::<T>() {
         Some(plain) => plain.copied(elements.bytes()),
-        None => load_all(place, elements.len(), |index| elements.get(index).unwrap_or_default()),
+        None => load_all(binding, elements.len(), |index| elements.get(index).unwrap_or_default()),
     }
 }
 
@@ -75,8 +75,8 @@ pub(super) fn target_in<'a, T: Element>(
     Ok(Target::from_bytes(window, bytes, data_type)?)
 }
 
-pub(super) fn is_read_in_place<T: Element>(place: &Place) -> bool {
-    place.plain::<T>().is_some_and(|plain| plain.bytes_mut(&mut []).is_some())
+pub(super) fn is_read_in_place<T: Element>(binding: &Binding) -> bool {
+    binding.plain::<T>().is_some_and(|plain| plain.bytes_mut(&mut []).is_some())
 }
 
 pub(super) fn slice_to_bytes<'a, T: Encode>(
@@ -98,7 +98,7 @@ pub(super) fn each_to_bytes<'a, T: Encode + 'a>(
     selection: &Resolved,
     stored: Option<Elements>,
 ) -> Result<ElementBytes<'a>> {
-    let place = bind::<T>(data_type, &[])?;
+    let binding = bind::<T>(data_type, &[])?;
     check_count(values.len(), selection)?;
     let mut elements;
     if let Some(size) = data_type.size() {
@@ -106,14 +106,15 @@ pub(super) fn each_to_bytes<'a, T: Encode + 'a>(
         for (index, (value, slot)) in
             values.zip(elements.bytes_mut().chunks_exact_mut(size)).enumerate()
         {
-            value.store(&place, slot).map_err(|fault| at(index, fault))?;
+            value.store(&binding, slot).map_err(|fault| at(index, fault))?;
         }
     } else {
         elements = Elements::new(data_type);
         let mut spare = Vec::new();
         for (index, value) in values.enumerate() {
             spare.clear();
-            elements.push(value.payload(&place, &mut spare).map_err(|fault| at(index, fault))?)?;
+            elements
+                .push(value.payload(&binding, &mut spare).map_err(|fault| at(index, fault))?)?;
         }
     }
     Ok(ElementBytes::Converted(elements))
@@ -138,16 +139,16 @@ impl Array {
         mut buffer: impl AsMut<[T]>,
     ) -> Result<()> {
         let selection = selection.resolve(self.shape())?;
-        let place = bind::<T>(self.data_type(), &[])?;
+        let binding = bind::<T>(self.data_type(), &[])?;
         check_count(buffer.as_mut().len(), &selection)?;
-        if is_read_in_place::<T>(&place) {
+        if is_read_in_place::<T>(&binding) {
             let target = target_in(buffer.as_mut(), selection.window, self.data_type())?;
             return self.read_target(target).await;
         }
         let elements = self.read_data(selection).await?.elements;
         let buffer = buffer.as_mut();
         for (index, (value, bytes)) in buffer.iter_mut().zip(elements.view().iter()).enumerate() {
-            *value = T::load(&place, bytes).map_err(|fault| at(index, fault))?;
+            *value = T::load(&binding, bytes).map_err(|fault| at(index, fault))?;
         }
         Ok(())
     }
@@ -177,8 +178,8 @@ impl Data {
 
 impl<T: Element> ReadBuffer for Vec<T> {
     fn zeroed(data_type: &DataType, selection: &Resolved) -> Result<Option<Self>> {
-        let place = bind::<T>(data_type, &[])?;
-        let plain = place.plain::<T>().filter(|_| is_read_in_place::<T>(&place));
+        let binding = bind::<T>(data_type, &[])?;
+        let plain = binding.plain::<T>().filter(|_| is_read_in_place::<T>(&binding));
         plain.map(|plain| plain.filled(count(selection), &mut |_| Ok(()))).transpose()
     }
 

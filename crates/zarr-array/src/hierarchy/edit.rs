@@ -10,7 +10,7 @@ use zarr_store::Change;
 use super::Node;
 use crate::{Error, ErrorKind, Result};
 
-/// The attributes that mean one thing in version 2 and another in 3, and so are not passed to a twin.
+/// The attributes that mean one thing in version 2 and another in 3, and so stay in their format.
 const FORMAT_ATTRIBUTES: [&str; 2] = ["_ARRAY_DIMENSIONS", "_FillValue"];
 
 type Edit<'a> = &'a (dyn Fn(&NodeDocument) -> Result<NodeDocument> + Sync);
@@ -52,7 +52,7 @@ pub(crate) fn attributes_json(attributes: impl Serialize) -> Result<Json> {
 #[must_use]
 pub(crate) struct Edited {
     pub(crate) node: Node,
-    /// Whether its twin in the other format, and consolidated metadata, have followed.
+    /// Whether its documents in the other format, and consolidated metadata, have followed.
     pub(crate) followed: Result<()>,
 }
 
@@ -71,7 +71,7 @@ impl Node {
     }
 
     /// Changes the one of this node's documents that is under `key`, and loses no concurrent change
-    /// to it. `edit` may be called again with a newer state, and with the node's twin.
+    /// to it. `edit` may be called again with a newer state, and with its other format.
     pub(crate) async fn edit(
         &self,
         key: &(dyn Fn(&Self) -> String + Sync),
@@ -80,17 +80,17 @@ impl Node {
         // All that can be looked up is looked up first, while a failure still changes nothing.
         let now = self.reloaded().await?;
         let site = &now.site;
-        let (twin, catalogs) = (now.twin().await?, site.catalogs().await?);
-        if now.catalog.is_some() {
+        let (other, groups) = (now.in_other_format().await?, site.consolidated_groups().await?);
+        if now.consolidated.is_some() {
             // So far it is only in consolidated metadata.
             site.save(&now.document).await?;
         }
         let document = now.edit_document(&key(&now), edit).await?;
         let follow = async {
-            if let Some(twin) = twin {
-                catalogs.follow(site, twin.edit_document(&key(&twin), edit).await?).await?;
+            if let Some(other) = other {
+                groups.follow(site, other.edit_document(&key(&other), edit).await?).await?;
             }
-            catalogs.follow(site, document.clone()).await
+            groups.follow(site, document.clone()).await
         };
         let followed = follow.await.map_err(|error| {
             let message = format!(
@@ -147,7 +147,7 @@ impl Node {
         let site = self.site.fresh();
         match site.find_in(self.format()).await? {
             Some(node) => Ok(node),
-            None => self.in_catalog_now(&site).await?.ok_or_else(|| self.gone()),
+            None => self.in_consolidated_now(&site).await?.ok_or_else(|| self.gone()),
         }
     }
 
@@ -156,13 +156,13 @@ impl Node {
     }
 
     /// The same node in the other format, as a migration leaves it until version 2 is removed.
-    pub async fn twin(&self) -> Result<Option<Self>> {
+    pub async fn in_other_format(&self) -> Result<Option<Self>> {
         let other = match self.format() {
             Format::V2 => Format::V3,
             Format::V3 if !self.is_array() || self.has_v2_keys() => Format::V2,
             _ => return Ok(None),
         };
-        Ok(self.site.find_in(other).await?.filter(|twin| twin.is_array() == self.is_array()))
+        Ok(self.site.find_in(other).await?.filter(|other| other.is_array() == self.is_array()))
     }
 
     /// Without them, an array shares no chunk with one in version 2.
@@ -170,24 +170,5 @@ impl Node {
         let (config, report) = (self.site.config(), &mut Report::default());
         let metadata = self.document.array(&config.types, &config.limits, report);
         metadata.is_ok_and(|it| matches!(it.key_encoding(), ChunkKeyEncoding::V2(_)))
-    }
-
-    /// Refuses an array whose documents in versions 2 and 3 describe different arrays. Nothing tells
-    /// which is the newer, and going by either may lose what was written through the other.
-    pub async fn check_formats_agree(&self) -> Result<()> {
-        if !self.is_array() {
-            return Ok(());
-        }
-        let Some(twin) = self.twin().await? else { return Ok(()) };
-        let (own, twin) = (self.clone().into_array()?, twin.into_array()?);
-        let difference = (own.shape() != twin.shape()).then_some("shape");
-        let Some(what) = difference.or_else(|| own.difference_in_layout(&twin)) else {
-            return Ok(());
-        };
-        let message = format!(
-            "the array's documents in formats 2 and 3 differ in its {what}, so one is out of date: \
-         `zarrkit migrate` with --prefer 2, or with --prefer 3 --remove-v2, settles which"
-        );
-        Err(Error::new(ErrorKind::Invalid, message).in_key(&self.key()))
     }
 }

@@ -15,9 +15,9 @@ use crate::{Error, ErrorKind, Result, UseConsolidated};
 
 /// Consolidated metadata, with the path of the group that it describes.
 #[derive(Debug)]
-pub(super) struct Catalog {
-    pub(super) base: NodePath,
-    pub(super) nodes: Consolidated,
+pub(crate) struct ConsolidatedMetadata {
+    pub(crate) base: NodePath,
+    pub(crate) nodes: Consolidated,
     /// A hash of the text that it was read from, and the version that is known to have that.
     hash: u128,
     version: OnceLock<Version>,
@@ -202,10 +202,12 @@ impl Site {
 
     /// The node here, from the consolidated metadata of the outermost group that has it.
     async fn find_consolidated(&self) -> Result<Option<Node>> {
-        for base in self.way() {
+        for base in self.paths_from_root() {
             for format in self.formats() {
-                let catalog = self.at(base.clone()).read_catalog(format).await?;
-                if let Some(node) = catalog.and_then(|catalog| self.find_in_catalog(&catalog)) {
+                let consolidated = self.at(base.clone()).read_consolidated(format).await?;
+                if let Some(node) =
+                    consolidated.and_then(|consolidated| self.find_in_consolidated(&consolidated))
+                {
                     return Ok(Some(node));
                 }
             }
@@ -213,13 +215,24 @@ impl Site {
         Ok(None)
     }
 
-    pub(super) fn find_in_catalog(&self, catalog: &Arc<Catalog>) -> Option<Node> {
-        let document = catalog.nodes.get(&self.path.relative_to(&catalog.base)?)?;
-        Some(Node::new(self.clone(), document.clone(), Report::default(), Some(catalog.clone())))
+    pub(crate) fn find_in_consolidated(
+        &self,
+        consolidated: &Arc<ConsolidatedMetadata>,
+    ) -> Option<Node> {
+        let document = consolidated.nodes.get(&self.path.relative_to(&consolidated.base)?)?;
+        Some(Node::new(
+            self.clone(),
+            document.clone(),
+            Report::default(),
+            Some(consolidated.clone()),
+        ))
     }
 
     /// The consolidated metadata of the group here.
-    pub(super) async fn read_catalog(&self, format: Format) -> Result<Option<Arc<Catalog>>> {
+    pub(crate) async fn read_consolidated(
+        &self,
+        format: Format,
+    ) -> Result<Option<Arc<ConsolidatedMetadata>>> {
         let report = &mut Report::default();
         let Some(key) = format.consolidated_key(&self.path) else { return Ok(None) };
         let Some(json) = self.read_json(&key, report).await? else { return Ok(None) };
@@ -228,22 +241,25 @@ impl Site {
         }
         let nodes = Consolidated::from_json(format, &json, report)?;
         let (base, hash) = (self.path.clone(), xxh3_128(json.stored_text().as_bytes()));
-        Ok(nodes.map(|nodes| Arc::new(Catalog { base, nodes, hash, version: OnceLock::new() })))
+        Ok(nodes.map(|nodes| {
+            Arc::new(ConsolidatedMetadata { base, nodes, hash, version: OnceLock::new() })
+        }))
     }
 
-    /// Whether the store has `catalog` as it was read. All of its nodes share the cost of finding out.
-    pub(super) async fn still_has(&self, catalog: &Catalog) -> Result<bool> {
-        let key = catalog.nodes.format().consolidated_key(&catalog.base).expect("it was read");
-        if let Some(known) = catalog.version.get() {
+    /// Whether the store has `consolidated` as it was read. All of its nodes share the cost of finding out.
+    pub(super) async fn still_has(&self, consolidated: &ConsolidatedMetadata) -> Result<bool> {
+        let key =
+            consolidated.nodes.format().consolidated_key(&consolidated.base).expect("it was read");
+        if let Some(known) = consolidated.version.get() {
             let now = self.fetch(&key, ByteRange::Span(0..0)).await?;
             return Ok(now.is_some_and(|now| now.version() == Some(known)));
         }
         let Some(now) = self.fetch(&key, ByteRange::All).await? else {
             return Ok(false);
         };
-        let is_same = xxh3_128(&now.slice(&key, &ByteRange::All)?) == catalog.hash;
+        let is_same = xxh3_128(&now.slice(&key, &ByteRange::All)?) == consolidated.hash;
         if let Some(version) = now.version().filter(|_| is_same) {
-            _ = catalog.version.set(version.clone());
+            _ = consolidated.version.set(version.clone());
         }
         Ok(is_same)
     }

@@ -104,7 +104,8 @@ impl Site {
 
     /// Stores a node's documents, unless one of them or of their `rivals` is there.
     async fn save_new(&self, document: &NodeDocument, mut rivals: Vec<String>) -> Result<()> {
-        let (documents, catalogs) = (document.documents(&self.path), self.catalogs().await?);
+        let (documents, groups) =
+            (document.documents(&self.path), self.consolidated_groups().await?);
         rivals.retain(|rival| documents.iter().all(|(key, _)| key != rival));
         self.check_absent(&rivals).await?;
         if document.format() == Format::Draft && !self.is_in_draft_store().await? {
@@ -119,7 +120,7 @@ impl Site {
             // The caller's lock does not keep other processes out of a bucket.
             if self.store.is_remote() { self.check_absent(&rivals).await } else { Ok(()) }
         };
-        let Err(error) = write.await else { return catalogs.follow(self, document.clone()).await };
+        let Err(error) = write.await else { return groups.follow(self, document.clone()).await };
         // Others may be writing to a node that opens, so only a rival is reason to take that back.
         let (main_key, _) = documents.last().expect("a node has a main document");
         if error.kind() == ErrorKind::AlreadyExists

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use zarr_json::Report;
 use zarr_meta::{Consolidated, Format, NodePath};
 
-use super::Catalog;
+use super::ConsolidatedMetadata;
 use crate::{Error, ErrorKind, Node, Result, UseConsolidated};
 
 /// The children of a group, each with its own outcome.
@@ -16,11 +16,16 @@ impl Node {
     /// The children of this group, each with its own outcome.
     pub async fn find_children(&self) -> Result<Vec<Result<Node>>> {
         let site = &self.site;
-        if let Some(catalog) = self.catalog_to_list().await? {
-            let own = site.path.relative_to(&catalog.base).unwrap_or_else(NodePath::root);
-            let sites =
-                catalog.nodes.children(&own).map(|(path, _)| site.at(catalog.base.join(path)));
-            return Ok(sites.filter_map(|site| site.find_in_catalog(&catalog)).map(Ok).collect());
+        if let Some(consolidated) = self.consolidated_to_list().await? {
+            let own = site.path.relative_to(&consolidated.base).unwrap_or_else(NodePath::root);
+            let sites = consolidated
+                .nodes
+                .children(&own)
+                .map(|(path, _)| site.at(consolidated.base.join(path)));
+            return Ok(sites
+                .filter_map(|site| site.find_in_consolidated(&consolidated))
+                .map(Ok)
+                .collect());
         }
         let find = |path| async {
             let node = site.at(path).find_in(self.format()).await.transpose()?;
@@ -36,7 +41,7 @@ impl Node {
     /// A group's document goes before its members' do. So while that is there, none is missing.
     pub(super) async fn check_not_deleted(&self) -> Result<()> {
         let has_document =
-            self.is_stored && self.catalog.is_none() && self.format() != Format::Draft;
+            self.is_stored && self.consolidated.is_none() && self.format() != Format::Draft;
         if has_document && self.site.store.size(&self.key()).await?.is_none() {
             let message = "the group has been removed since it was opened, or is being replaced";
             return Err(Error::new(ErrorKind::Changed, message).in_key(&self.key()));
@@ -58,7 +63,7 @@ impl Node {
                 found.iter().all(|all| all.as_ref().is_ok_and(|all| all.iter().all(Result::is_ok)));
             let nodes = found.iter().flatten().flatten().flatten();
             let needs_requests =
-                |node: &&Self| is_sound && !node.is_array() && node.catalog.is_none();
+                |node: &&Self| is_sound && !node.is_array() && node.consolidated.is_none();
             let next = nodes.filter(needs_requests).cloned().collect();
             listed.extend(level.iter().map(|group| group.path().clone()).zip(found));
             level = next;
@@ -66,36 +71,39 @@ impl Node {
         listed
     }
 
-    pub(super) async fn catalog_to_list(&self) -> Result<Option<Arc<Catalog>>> {
+    pub(super) async fn consolidated_to_list(&self) -> Result<Option<Arc<ConsolidatedMetadata>>> {
         let (config, can_list) = (self.site.config(), self.site.store.capabilities().can_list());
         match config.consolidated {
-            _ if self.catalog.is_some() => Ok(self.catalog.clone()),
-            UseConsolidated::Always => self.site.read_catalog(self.format()).await,
-            UseConsolidated::WhenNeeded if !can_list => self.nearest_catalog().await,
+            _ if self.consolidated.is_some() => Ok(self.consolidated.clone()),
+            UseConsolidated::Always => self.site.read_consolidated(self.format()).await,
+            UseConsolidated::WhenNeeded if !can_list => self.nearest_consolidated().await,
             // Here it only saves time, so one that cannot be read need not stop the listing.
             UseConsolidated::WhenNeeded if self.site.store.is_remote() => {
-                Ok(self.nearest_catalog().await.unwrap_or(None))
+                Ok(self.nearest_consolidated().await.unwrap_or(None))
             }
             _ => Ok(None),
         }
     }
 
     /// The group's own consolidated metadata, or else the nearest above that describes it.
-    async fn nearest_catalog(&self) -> Result<Option<Arc<Catalog>>> {
+    async fn nearest_consolidated(&self) -> Result<Option<Arc<ConsolidatedMetadata>>> {
         let (site, format) = (&self.site, self.format());
         // In version 3 the document at hand shows whether there is one, but that may be outdated.
         let may_have_own = format != Format::V3
             || (!self.was_listed && !site.store.capabilities().can_list())
             || Consolidated::from_json(format, self.document.json(), &mut Report::default())?
                 .is_some();
-        if may_have_own && let Some(own) = site.read_catalog(format).await? {
+        if may_have_own && let Some(own) = site.read_consolidated(format).await? {
             return Ok(Some(own));
         }
         let above = if self.was_listed { Vec::new() } else { site.path.ancestors() };
-        let catalogs =
-            site.look_up(above, |base| async { site.at(base).read_catalog(format).await }).await;
-        let describes_it = |catalog: &Arc<Catalog>| site.find_in_catalog(catalog).is_some();
-        let mut found = catalogs.into_iter().rev().filter_map(Result::transpose);
-        found.find(|catalog| catalog.as_ref().map_or(true, describes_it)).transpose()
+        let all = site
+            .look_up(above, |base| async { site.at(base).read_consolidated(format).await })
+            .await;
+        let describes_it = |consolidated: &Arc<ConsolidatedMetadata>| {
+            site.find_in_consolidated(consolidated).is_some()
+        };
+        let mut found = all.into_iter().rev().filter_map(Result::transpose);
+        found.find(|consolidated| consolidated.as_ref().map_or(true, describes_it)).transpose()
     }
 }

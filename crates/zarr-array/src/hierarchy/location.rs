@@ -11,15 +11,15 @@ use zarr_store::{AsyncStore, FileStore, Store};
 use super::Site;
 use super::url::Url;
 use crate::storage::{Backend, Call, OpenStore};
-use crate::{Array, Config, Error, ErrorKind, Group, Node, Result};
+use crate::{Config, Error, ErrorKind, Node, Result};
 
 /// A store, a node's path in it, and the [`Config`] to use.
 ///
 /// Anything that takes a location also takes a file system path, which names a folder or, for
 /// reading, a zip file. With the Cargo features `http`, `s3`, `gcs` and `azure`, it takes a URL
 /// too, such as `"s3://surveys/depth.zarr"`. A URL names a zip file if its path ends in `.zip` or
-/// `.ozx`, or if `zip::` is put before it. A reference to an open [`Array`], [`Group`] or [`Node`]
-/// stands for where it is.
+/// `.ozx`, or if `zip::` is put before it. A reference to an open [`Array`](crate::Array),
+/// [`Group`](crate::Group) or [`Node`] stands for where it is.
 ///
 /// ```
 /// use zarr_array::{Config, Group, Location, MemoryStore};
@@ -217,18 +217,6 @@ impl From<&Location> for Location {
 impl From<&Node> for Location {
     fn from(node: &Node) -> Self {
         node.location()
-    }
-}
-
-impl From<&Array> for Location {
-    fn from(array: &Array) -> Self {
-        array.node().location()
-    }
-}
-
-impl From<&Group> for Location {
-    fn from(group: &Group) -> Self {
-        group.node().location()
     }
 }
 

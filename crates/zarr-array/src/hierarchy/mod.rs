@@ -1,21 +1,19 @@
 //! Finding, listing, storing and deleting nodes: all of the I/O that is not for chunks.
 //!
-//! Most programs need only [`Location`], [`Node`] and [`Group`]. The rest is for tools that must
+//! Most programs need only [`Location`], [`Node`] and [`Group`](crate::Group). The rest is for tools that must
 //! overlook no data, or that work on a store which does not open.
 //!
 //! <https://zarr-specs.readthedocs.io/en/latest/v3/core/index.html#stored-representation>
 
 mod archive;
-mod catalogs;
+mod consolidated;
 mod edit;
 mod erase;
 mod find;
-mod group;
 mod identity;
 mod insert;
 mod list;
 mod location;
-mod members;
 pub mod names;
 mod node;
 pub mod non_finite;
@@ -23,21 +21,18 @@ pub mod non_finite;
 mod privacy;
 mod save;
 mod secrets;
-mod site;
 mod url;
 
 pub use self::archive::archive_problems;
-pub use self::catalogs::Catalogs;
+pub use self::consolidated::ConsolidatedGroups;
 pub(crate) use self::edit::{AttributeEdit, Edited, attributes_json};
 pub use self::erase::{Entries, Entry, EntryKind, Inventory, OwnedKeys, deletion_turn};
-use self::find::Catalog;
-pub use self::group::Group;
+pub(crate) use self::find::ConsolidatedMetadata;
 pub use self::identity::FileIdentity;
 pub use self::location::Location;
-pub use self::members::{KnownNodes, Member, Members};
 pub use self::node::Node;
 #[cfg(unix)]
 pub use self::privacy::Access;
 pub use self::privacy::Privacy;
 pub use self::secrets::without_secrets;
-pub use self::site::Site;
+pub use crate::site::Site;

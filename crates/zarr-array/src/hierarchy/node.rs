@@ -7,9 +7,9 @@ use serde::de::DeserializeOwned;
 use zarr_json::{Diagnostic, Report};
 use zarr_meta::{Format, NodeDocument, NodeKind, NodePath};
 
-use super::{AttributeEdit, Catalog, Site, archive_problems};
+use super::{AttributeEdit, ConsolidatedMetadata, Site, archive_problems};
 use crate::schedule::BlockOn;
-use crate::{Array, Error, ErrorKind, Group, Location, Result};
+use crate::{Error, ErrorKind, Location, Result};
 
 /// An array or a group, of which only the kind and attributes have been checked.
 ///
@@ -20,13 +20,13 @@ pub struct Node {
     pub(crate) document: NodeDocument,
     pub(crate) report: Report,
     /// The consolidated metadata that this came from.
-    pub(super) catalog: Option<Arc<Catalog>>,
+    pub(crate) consolidated: Option<Arc<ConsolidatedMetadata>>,
     /// Whether it was found by listing its parent, so that no consolidated metadata above has it.
-    pub(super) was_listed: bool,
+    pub(crate) was_listed: bool,
     /// Whether the store has had its documents.
     pub(crate) is_stored: bool,
     /// Of its main document, if it was opened by its path in a folder.
-    pub(super) identity: Option<super::FileIdentity>,
+    pub(crate) identity: Option<super::FileIdentity>,
 }
 
 impl Node {
@@ -45,9 +45,17 @@ impl Node {
         site: Site,
         document: NodeDocument,
         report: Report,
-        catalog: Option<Arc<Catalog>>,
+        consolidated: Option<Arc<ConsolidatedMetadata>>,
     ) -> Self {
-        Self { site, document, report, catalog, was_listed: false, is_stored: true, identity: None }
+        Self {
+            site,
+            document,
+            report,
+            consolidated,
+            was_listed: false,
+            is_stored: true,
+            identity: None,
+        }
     }
 
     /// The node that `document` would make at `site`. Nothing is read or written.
@@ -96,7 +104,8 @@ impl Node {
     }
 
     /// The ways found so far in which its metadata strays from the specification, yet has one
-    /// obvious meaning. Opening it as an [`Array`] or a [`Group`] finds the rest.
+    /// obvious meaning. Opening it as an [`Array`](crate::Array) or a [`Group`](crate::Group)
+    /// finds the rest.
     pub fn deviations(&self) -> impl Iterator<Item = &Diagnostic> {
         self.report.iter().filter(|found| found.class() == zarr_json::Class::Deviation)
     }
@@ -145,28 +154,16 @@ impl Node {
     }
 
     /// The node as its consolidated metadata has it now, if it came from there.
-    pub(crate) async fn in_catalog_now(&self, site: &Site) -> Result<Option<Self>> {
-        let Some(old) = &self.catalog else { return Ok(None) };
+    pub(crate) async fn in_consolidated_now(&self, site: &Site) -> Result<Option<Self>> {
+        let Some(old) = &self.consolidated else { return Ok(None) };
         let now = match site.still_has(old).await? {
             true => Some(old.clone()),
-            false => site.at(old.base.clone()).read_catalog(self.format()).await?,
+            false => site.at(old.base.clone()).read_consolidated(self.format()).await?,
         };
-        Ok(now.and_then(|catalog| site.find_in_catalog(&catalog)))
+        Ok(now.and_then(|consolidated| site.find_in_consolidated(&consolidated)))
     }
 
-    /// Checks the rest of the metadata, and gives the array.
-    pub fn into_array(self) -> Result<Array> {
-        self.expect(NodeKind::Array)?;
-        Array::new(self)
-    }
-
-    /// Checks the rest of the metadata, and gives the group.
-    pub fn into_group(self) -> Result<Group> {
-        self.expect(NodeKind::Group)?;
-        Group::new(self)
-    }
-
-    fn expect(&self, kind: NodeKind) -> Result<()> {
+    pub(crate) fn expect(&self, kind: NodeKind) -> Result<()> {
         let problem = match kind {
             _ if kind == self.document.kind() => return Ok(()),
             NodeKind::Array => "is a group, not an array",

@@ -47,10 +47,10 @@ impl Site {
 
     /// Stores the node here, and brings any consolidated copy of it up to date.
     pub(crate) async fn save(&self, document: &NodeDocument) -> Result<()> {
-        let catalogs = self.catalogs().await?;
+        let groups = self.consolidated_groups().await?;
         for (key, bytes) in document.documents(&self.path) {
             self.store.put(&key, &bytes).await?;
         }
-        catalogs.follow(self, document.clone()).await
+        groups.follow(self, document.clone()).await
     }
 }

@@ -4,19 +4,20 @@
 //! much longer takes the holder for dead. Each measures time by itself, so clocks need not agree.
 
 use std::hash::{BuildHasher, RandomState};
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, LazyLock, Mutex};
 use std::time::{Duration, Instant};
 
 use tokio::sync::oneshot;
 use zarr_store::{Change, StoreFuture};
 
-use crate::hierarchy::Site;
 use crate::schedule::{BlockOn, lock, runtime};
+use crate::site::Site;
 use crate::storage::{OpenStore, TableLock, Wait};
 use crate::{Error, ErrorKind, Result};
 
-type Test<'a> = &'a (dyn Fn(Option<&[u8]>) -> bool + Sync);
+type Condition<'a> = &'a (dyn Fn(Option<&[u8]>) -> bool + Sync);
 
 const RENEWAL: Duration = Duration::from_secs(2);
 const EXPIRY: Duration = Duration::from_secs(20);
@@ -160,7 +161,7 @@ impl LeaseKey {
     }
 
     /// Stores a new value if the old one passes `test`, and otherwise gives the old one.
-    async fn write_if(&self, test: Test<'_>) -> Result<Option<Vec<u8>>> {
+    async fn write_if(&self, test: Condition<'_>) -> Result<Option<Vec<u8>>> {
         let (begun, mut refused) = (Instant::now(), None);
         let value = format!("{} {}\n", self.holder, self.renewals.fetch_add(1, Relaxed));
         let update = self.store.update(&self.key, |old| {

@@ -15,9 +15,8 @@ use zarr_store::{Address, Isolation, LockFile};
 
 use self::folder::FolderLock;
 use self::lease::Lease;
-
 use crate::Result;
-use crate::hierarchy::Site;
+use crate::site::Site;
 use crate::storage::{TableLock, Wait};
 
 /// What a node is locked for. Whoever takes several takes them in this order.

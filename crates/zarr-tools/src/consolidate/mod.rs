@@ -4,14 +4,14 @@ mod survey;
 
 use std::collections::BTreeMap;
 
+use zarr_array::hierarchy::{Privacy, Site};
 use zarr_array::schedule::BlockOn;
+use zarr_array::{Config, Error, ErrorKind, Group, Location, Result, UseConsolidated};
 use zarr_json::{Json, Report};
 use zarr_meta::{Consolidated, Format, NodeDocument, NodePath};
 use zarr_store::Change;
 
 pub(crate) use self::survey::{Folder, survey};
-use zarr_array::hierarchy::{Privacy, Site};
-use zarr_array::{Config, Error, ErrorKind, Group, Location, Result, UseConsolidated};
 
 const ATTEMPTS: usize = 5;
 

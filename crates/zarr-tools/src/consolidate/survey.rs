@@ -2,12 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use zarr_array::hierarchy::Site;
 use zarr_array::schedule::BlockOn;
+use zarr_array::{Node, Result};
 use zarr_json::Report;
 use zarr_meta::{Consolidated, Format, NodeDocument, NodeKind, NodePath};
-
-use zarr_array::hierarchy::Site;
-use zarr_array::{Node, Result};
 
 /// A folder that is not inside an array.
 #[derive(Debug)]

@@ -7,13 +7,13 @@ pub(crate) mod to_v2;
 pub(crate) mod xarray;
 
 use serde_json::Value;
-use zarr_meta::{ArrayMetadata, ArrayMetadataBuilder, Format};
-
-pub(crate) use self::xarray::{MASK_ATTRIBUTE, overruled_mask};
 pub(crate) use zarr_array::hierarchy::non_finite::{
     group_in, keep_non_finite, non_finite_attributes, quote_non_finite,
 };
 use zarr_array::{Array, Node, Result};
+use zarr_meta::{ArrayMetadata, ArrayMetadataBuilder, Format};
+
+pub(crate) use self::xarray::{MASK_ATTRIBUTE, overruled_mask};
 
 /// The array in version 3, such that its stored chunks decode to the same values.
 ///

@@ -3,14 +3,14 @@
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde_json::{Value, json};
+use zarr_array::DataType;
+use zarr_array::create::checksum::v2_codec;
 use zarr_dtype::{ByteOrder, Kind, StoredType};
 use zarr_fill::FillValue;
 use zarr_json::{Json, Report};
 use zarr_meta::ArrayMetadata;
 
 use super::MASK_ATTRIBUTE;
-use zarr_array::DataType;
-use zarr_array::create::checksum::v2_codec;
 
 /// How the chunks of a version 2 array are encoded.
 #[derive(Clone, Debug, PartialEq)]

@@ -5,12 +5,11 @@
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde_json::{Value, json};
+use zarr_array::FloatValue;
 use zarr_dtype::{FloatFormat, Kind};
 use zarr_fill::FillValue;
 use zarr_json::{Json, Report};
 use zarr_meta::{ArrayMetadata, ArrayMetadataBuilder, Format};
-
-use zarr_array::FloatValue;
 
 /// The attribute that tells xarray, in version 3, which value marks a missing element.
 pub(crate) const MASK_ATTRIBUTE: &str = "_FillValue";

@@ -1,7 +1,10 @@
 //! What one array becomes, and how its chunks get there.
 
 use serde_json::json;
+use zarr_array::array::conforming;
+use zarr_array::create::checksum::{codec_id, is_checksum};
 use zarr_array::schedule::BlockOn;
+use zarr_array::{Array, Compressor, DataType, Error, Format, Node, Result};
 use zarr_codecs::Pipeline;
 use zarr_dtype::{ByteOrder, Kind, StoredType};
 use zarr_fill::FillValue;
@@ -11,21 +14,17 @@ use zarr_store::Blob;
 use super::Copier;
 use super::encoding::{Encoding, stream_format, unsharded};
 use super::layout::Layout;
-use super::stored::Stored;
+use super::stored::StoredCells;
 use super::transfer::{Method, json_strings};
 use crate::convert;
 use crate::convert::to_v2::xarray_mask;
 use crate::convert::{MASK_ATTRIBUTE, keep_non_finite};
-use zarr_array::array::conforming;
-use zarr_array::create::checksum::codec_id;
-use zarr_array::create::checksum::is_checksum;
-use zarr_array::{Array, Compressor, DataType, Error, Format, Node, Result};
 
 /// An array's copy, not yet in any store.
 #[derive(Debug)]
 pub(super) struct ArrayCopy {
     pub(super) source: Array,
-    pub(super) stored: Stored,
+    pub(super) stored: StoredCells,
     /// It stands at the source's place, and is only there to be asked about its layout.
     pub(super) target: Array,
     pub(super) method: Method,
@@ -39,7 +38,7 @@ impl ArrayCopy {
     /// `is_alone` whether it is all that is copied.
     pub(super) fn new(
         source: Array,
-        stored: Stored,
+        stored: StoredCells,
         copier: &Copier,
         format: Format,
         is_variable: bool,

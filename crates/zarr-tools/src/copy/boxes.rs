@@ -2,10 +2,9 @@
 
 use std::ops::Range;
 
-use zarr_meta::ChunkGrid;
-
 use zarr_array::Array;
 use zarr_array::array::combinations;
+use zarr_meta::ChunkGrid;
 
 /// The indices that a box spans along each axis.
 pub(super) type Extent = Vec<Range<u64>>;

@@ -1,6 +1,8 @@
 //! The codecs of a copied array: as like the source's as the format and the values allow.
 
 use serde_json::{Value, json};
+use zarr_array::create::checksum::{codec_id, has_checksum, is_checksum, set_zstd_checksum};
+use zarr_array::{Array, Compressor, Error, Format, Result};
 use zarr_codecs::{Pipeline, V2Chain};
 use zarr_dtype::{ByteOrder, Kind, StoredType};
 use zarr_json::{Json, Report};
@@ -8,9 +10,6 @@ use zarr_meta::{ArrayMetadataBuilder, Codecs};
 
 use super::layout::Layout;
 use crate::convert::to_v2::V2Encoding;
-use zarr_array::create::checksum::codec_id;
-use zarr_array::create::checksum::{has_checksum, is_checksum, set_zstd_checksum};
-use zarr_array::{Array, Compressor, Error, Format, Result};
 
 const SHARDING: &str = "sharding_indexed";
 const COMPRESSORS: [&str; 7] = ["blosc", "bz2", "gzip", "lz4", "lzma", "zlib", "zstd"];

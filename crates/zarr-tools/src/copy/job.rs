@@ -6,25 +6,25 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use xxhash_rust::xxh3::Xxh3;
+use zarr_array::hierarchy::Site;
 use zarr_array::schedule::BlockOn;
+use zarr_array::{Config, Error, ErrorKind, Format, Node, Result};
 use zarr_json::{escape, quote};
 use zarr_meta::{ArrayMetadata, Consolidated, NodeDocument, NodePath};
 
 use super::Copier;
 use super::array::ArrayCopy;
-use super::destination::Footing;
+use super::destination::ResolvedAddress;
 use super::layout::Sharding;
 use super::memory::{Budget, Cost, Footprint};
-use super::names::{Twins, check_name};
-use super::packed::{Packed, Packer};
-use super::pass::Pass;
-use super::route::{Hop, Router};
+use super::names::{SimilarNames, check_name};
+use super::packed::{PackedDocuments, Packer};
+use super::pass::ArrayPass;
+use super::rechunk::{PassPlan, Rechunker};
 use super::source::{Source, SourceArray};
 use super::transfer::Method;
 use crate::convert::group_in;
 use crate::convert::to_v2::{is_dataset, xarray_mask};
-use zarr_array::hierarchy::Site;
-use zarr_array::{Config, Error, ErrorKind, Format, Node, Result};
 
 #[derive(Debug)]
 pub(super) struct Job {
@@ -38,10 +38,10 @@ pub(super) struct Job {
     /// One for each of the source's arrays.
     pub(super) arrays: Vec<Outline>,
     /// One for each of the source's groups, without consolidated metadata.
-    groups: Vec<Packed>,
+    groups: Vec<PackedDocuments>,
     /// The keys below the copy's root that make its groups, in the order of writing.
     pub(super) group_keys: Vec<(String, Vec<u8>)>,
-    twins: Twins,
+    similar_names: SimilarNames,
     pub(super) warnings: Vec<String>,
     copier: Copier,
 }
@@ -49,11 +49,11 @@ pub(super) struct Job {
 /// What is kept of the plan for an array.
 #[derive(Debug)]
 pub(super) struct Outline {
-    pub(super) document: Packed,
+    pub(super) document: PackedDocuments,
     is_variable: bool,
     pub(super) element_size: u64,
-    pub(super) hops: Box<[Hop]>,
-    /// How many tasks each hop has.
+    pub(super) plans: Box<[PassPlan]>,
+    /// How many tasks each pass has.
     pub(super) tasks: Box<[u64]>,
     /// The work, as progress counts it.
     pub(super) bytes: u64,
@@ -63,8 +63,8 @@ pub(super) struct Outline {
 #[derive(Default)]
 struct Planned {
     arrays: Vec<Outline>,
-    groups: Vec<Packed>,
-    twins: Twins,
+    groups: Vec<PackedDocuments>,
+    similar_names: SimilarNames,
     warnings: Vec<String>,
 }
 
@@ -78,7 +78,7 @@ impl Job {
         let budget = source.left_of(Budget(copier.max_memory))?;
         let plan =
             |format| Ok::<_, Error>((format, Planned::new(copier, &source, format, budget)?));
-        let (format, Planned { arrays, groups, twins, warnings }) = match copier.format {
+        let (format, Planned { arrays, groups, similar_names, warnings }) = match copier.format {
             Some(Format::Draft) => Err(Error::usage("a copy is in format 2 or 3, not the draft")),
             Some(format) => plan(format),
             None if copier.is_import || source.root.format() == Format::Draft => plan(Format::V3)
@@ -104,7 +104,7 @@ impl Job {
             arrays,
             groups,
             group_keys,
-            twins,
+            similar_names,
             warnings,
             copier,
         };
@@ -120,7 +120,7 @@ impl Job {
     }
 
     /// The copy's documents for each node, by its path below the copy's root.
-    fn packed(&self) -> impl Iterator<Item = (&NodePath, &Packed)> {
+    fn packed(&self) -> impl Iterator<Item = (&NodePath, &PackedDocuments)> {
         let arrays = self.arrays.iter().map(|array| &array.document);
         self.source.paths().zip(self.groups.iter().chain(arrays))
     }
@@ -132,17 +132,17 @@ impl Job {
 
     /// A group comes after all that is below it, so the copy does not open until it is whole.
     fn compose_groups(&self) -> Result<Vec<(String, Vec<u8>)>> {
-        let has_catalogs = self.source.groups.iter().any(|group| group.is_consolidated);
-        let all = self.packed().filter(|_| has_catalogs);
+        let has_consolidated = self.source.groups.iter().any(|group| group.is_consolidated);
+        let all = self.packed().filter(|_| has_consolidated);
         let by_prefix: BTreeMap<_, _> = all.map(|node| (node.0.key(""), node)).collect();
         let mut keys = Vec::new();
         for (group, document) in self.source.groups.iter().zip(&self.groups).rev() {
-            let catalog =
+            let consolidated =
                 self.format.consolidated_key(&group.path).filter(|_| group.is_consolidated);
             let own = document.documents(&group.path).into_iter();
-            let own = own.filter(|(key, _)| Some(key) != catalog.as_ref());
+            let own = own.filter(|(key, _)| Some(key) != consolidated.as_ref());
             keys.extend(own.map(|(key, bytes)| (key, bytes.to_vec())));
-            let Some(key) = catalog else { continue };
+            let Some(key) = consolidated else { continue };
             let below = by_prefix.range(group.path.key("")..).map_while(|(_, (path, document))| {
                 let relative = path.relative_to(&group.path)?;
                 Some(document.unpack(path, self.config.limits()).map(|it| (relative, it)))
@@ -160,7 +160,9 @@ impl Job {
             hash.update(&(bytes.len() as u64).to_le_bytes());
             hash.update(bytes);
         };
-        add(&Footing::of(&self.source.root)?.map(|footing| footing.to_bytes()).unwrap_or_default());
+        add(&ResolvedAddress::of(&self.source.root)?
+            .map(|address| address.to_bytes())
+            .unwrap_or_default());
         add(&[self.copier.reencode.into()]);
         for (array, outline) in self.source.arrays.iter().zip(&self.arrays) {
             let documents =
@@ -191,13 +193,13 @@ impl Job {
             );
             return Err(Error::new(ErrorKind::TooLarge, message));
         }
-        self.twins.check_told_apart(spare)
+        self.similar_names.check_told_apart(spare)
     }
 
     /// The most that any one of the copy's chunks, shards or files can take.
     pub(super) fn value_cost(&self) -> Cost {
-        let last_hops = self.arrays.iter().filter_map(|array| array.hops.last());
-        let chunks = last_hops.map(|hop| hop.cost.least());
+        let last_plans = self.arrays.iter().filter_map(|array| array.plans.last());
+        let chunks = last_plans.map(|pass| pass.cost.least());
         Cost { per_task: chunks.fold(self.source.largest_file.0, u64::max), per_thread: 0 }
     }
 }
@@ -210,7 +212,7 @@ impl Planned {
         for path in source.paths() {
             check_name(path.name(), source.root.format(), format)?;
         }
-        let (mut twins, mut warnings) = (Twins::of(source), source.warnings.clone());
+        let (mut similar_names, mut warnings) = (SimilarNames::of(source), source.warnings.clone());
         let (datasets, packer) = (datasets(source, format)?, &mut source.packer.clone());
         let mut arrays = Vec::with_capacity(source.arrays.len());
         for array in &source.arrays {
@@ -218,18 +220,18 @@ impl Planned {
             let whole_path = source.root.path().join(path);
             let in_key = |error: Error| error.in_key(&array.document.key(&whole_path));
             let copy = array_copy(source, array, copier, format, is_variable).map_err(in_key)?;
-            twins.check_files(source, path, Some(copy.target.metadata()))?;
+            similar_names.check_files(source, path, Some(copy.target.metadata()))?;
             arrays.push(Outline::new(&copy, is_variable, budget, packer).map_err(in_key)?);
             let name = escape(&whole_path.to_string());
             warnings.extend(copy.warnings.iter().map(|warning| format!("{name}: {warning}")));
         }
         let mut groups = Vec::with_capacity(source.groups.len());
         for group in &source.groups {
-            twins.check_files(source, &group.path, None)?;
+            similar_names.check_files(source, &group.path, None)?;
             let document = source.unpack(&group.path, &group.document)?;
             groups.push(packer.pack(&group_in(format, &document)?));
         }
-        Ok(Self { arrays, groups, twins, warnings })
+        Ok(Self { arrays, groups, similar_names, warnings })
     }
 }
 
@@ -241,14 +243,14 @@ impl Outline {
         packer: &mut Packer,
     ) -> Result<Self> {
         let element_size = copy.stored.element_size(&copy.source);
-        let hops: Box<[_]> = hops(copy, element_size, budget)?.into();
+        let plans: Box<[_]> = plans(copy, element_size, budget)?.into();
         // Where the copy goes makes no difference to its tasks.
-        let anywhere = &copy.target.node().site();
-        let passes = Pass::all(copy, &hops, element_size, budget, &copy.target, anywhere)?;
-        let tasks = passes.iter().map(Pass::task_count).collect();
-        let bytes = passes.iter().map(Pass::bytes).fold(0, u64::saturating_add);
+        let anywhere = copy.target.node().site();
+        let passes = ArrayPass::all(copy, &plans, element_size, budget, &copy.target, anywhere)?;
+        let tasks = passes.iter().map(ArrayPass::task_count).collect();
+        let bytes = passes.iter().map(ArrayPass::bytes).fold(0, u64::saturating_add);
         let document = packer.pack(copy.target.node().document());
-        Ok(Self { document, is_variable, element_size, hops, tasks, bytes })
+        Ok(Self { document, is_variable, element_size, plans, tasks, bytes })
     }
 }
 
@@ -309,7 +311,7 @@ fn datasets(source: &Source, format: Format) -> Result<BTreeSet<Option<NodePath>
 }
 
 /// The passes over an array, each known to fit in memory.
-fn hops(copy: &ArrayCopy, element_size: u64, budget: Budget) -> Result<Vec<Hop>> {
+fn plans(copy: &ArrayCopy, element_size: u64, budget: Budget) -> Result<Vec<PassPlan>> {
     let ArrayCopy { source, stored, target, method, .. } = copy;
     if source.shape().contains(&0) {
         return Ok(Vec::new());
@@ -320,8 +322,8 @@ fn hops(copy: &ArrayCopy, element_size: u64, budget: Budget) -> Result<Vec<Hop>>
     let cost = match method {
         Method::Values => {
             let is_sparse = stored.is_sparse() && !copy.fills_gaps();
-            let router = Router { shape: source.shape(), element_size, budget, is_sparse };
-            return router.route(&from, &to);
+            let rechunker = Rechunker { shape: source.shape(), element_size, budget, is_sparse };
+            return rechunker.plan(&from, &to);
         }
         Method::Repack => {
             // A task takes all of a source shard, so that its index is read once.
@@ -335,5 +337,5 @@ fn hops(copy: &ArrayCopy, element_size: u64, budget: Budget) -> Result<Vec<Hop>>
         _ => of_stored_size(to.cell_bytes),
     };
     budget.check(cost)?;
-    Ok(vec![Hop { cell: to.cell, block, cost }])
+    Ok(vec![PassPlan { cell: to.cell, block, cost }])
 }

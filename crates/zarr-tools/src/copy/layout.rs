@@ -1,8 +1,9 @@
 //! The chunks and shards of a copied array.
 
+use zarr_array::{Array, Error, Format, Result};
+
 use super::boxes::{cell_shape, chunk_shape, volume};
 use super::{ChunkShape, Copier};
-use zarr_array::{Array, Error, Format, Result};
 
 /// What the caller asked of shards.
 #[derive(Clone, Debug, PartialEq, Eq)]

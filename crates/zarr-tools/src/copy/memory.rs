@@ -1,13 +1,13 @@
 //! What the work on an array costs in memory, and how much of it can go on at once.
 
+use zarr_array::create::checksum::{codec_id, is_checksum};
 use zarr_array::schedule::Parallel;
 use zarr_array::storage::OpenStore;
+use zarr_array::{Array, Config, Error, ErrorKind, Result};
 
 use super::boxes::{cell_shape, chunk_shape, unit_shape, volume};
 use super::encoding::Encoding;
 use super::transfer::Method;
-use zarr_array::create::checksum::{codec_id, is_checksum};
-use zarr_array::{Array, Config, Error, ErrorKind, Result};
 
 /// The program itself, its stacks and the compressors' tables get a quarter, up to this.
 const RESERVE: u64 = 32 << 20;

@@ -15,8 +15,8 @@ mod npy;
 mod packed;
 mod pass;
 mod plan;
+mod rechunk;
 mod repack;
-mod route;
 mod scan;
 mod shape;
 mod source;
@@ -30,6 +30,8 @@ use std::ops::ControlFlow;
 use std::path::Path;
 use std::sync::Arc;
 
+use zarr_array::{Compressor, Config, Format, Location, Result};
+
 use self::destination::Destination;
 use self::job::Job;
 use self::layout::Sharding;
@@ -38,8 +40,7 @@ pub use self::shape::ChunkShape;
 pub use self::stage::CopyStage;
 use self::work::Work;
 use crate::Progress;
-use crate::progress::Observer;
-use zarr_array::{Compressor, Config, Format, Location, Result};
+use crate::progress::ProgressCallback;
 
 /// Copies a node and all below it, changing the chunks, shards, compressor or format on the way.
 ///
@@ -79,7 +80,7 @@ pub struct Copier {
     max_memory: u64,
     overwrite: bool,
     resume: bool,
-    observer: Observer,
+    observer: ProgressCallback,
 }
 
 impl Copier {
@@ -97,7 +98,7 @@ impl Copier {
             max_memory: 1 << 30,
             overwrite: false,
             resume: false,
-            observer: Observer::default(),
+            observer: ProgressCallback::default(),
         }
     }
 
@@ -161,7 +162,7 @@ impl Copier {
         self,
         callback: impl Fn(Progress) -> ControlFlow<()> + Send + Sync + 'static,
     ) -> Self {
-        Self { observer: Observer::new(callback), ..self }
+        Self { observer: ProgressCallback::new(callback), ..self }
     }
 
     /// Makes the copy at `destination`. A path that ends in `.zip` gets a zip file.

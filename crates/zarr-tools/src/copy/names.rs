@@ -3,15 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use unicode_normalization::UnicodeNormalization;
+use zarr_array::hierarchy::Site;
 use zarr_array::schedule::BlockOn;
+use zarr_array::{Error, ErrorKind, Format, Result};
 use zarr_json::quote;
 use zarr_meta::{ArrayMetadata, NodePath};
 
 use super::destination::is_reserved;
 use super::source::Source;
 use crate::snapshot::is_document;
-use zarr_array::hierarchy::Site;
-use zarr_array::{Error, ErrorKind, Format, Result};
 
 pub(super) fn check_name(name: &str, old: Format, new: Format) -> Result<()> {
     if is_reserved(name) {
@@ -27,9 +27,9 @@ pub(super) fn check_name(name: &str, old: Format, new: Format) -> Result<()> {
 /// Sets of names in one folder that differ only in letter case or Unicode normalisation. Some file
 /// systems take them for one, and would put one's chunks in place of the other's.
 #[derive(Debug, Default)]
-pub(super) struct Twins(BTreeSet<BTreeSet<String>>);
+pub(super) struct SimilarNames(BTreeSet<BTreeSet<String>>);
 
-impl Twins {
+impl SimilarNames {
     pub(super) fn of(source: &Source) -> Self {
         let all = || {
             let keys =

@@ -3,13 +3,12 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use zarr_array::{Format, Limits, Result};
 use zarr_json::Report;
 use zarr_meta::{NodeDocument, NodeKind, NodePath};
 
-use zarr_array::{Format, Limits, Result};
-
 #[derive(Clone, Debug)]
-pub(super) struct Packed {
+pub(super) struct PackedDocuments {
     format: Format,
     kind: NodeKind,
     main: Arc<[u8]>,
@@ -24,11 +23,16 @@ pub(super) struct Packer {
 }
 
 impl Packer {
-    pub(super) fn pack(&mut self, document: &NodeDocument) -> Packed {
+    pub(super) fn pack(&mut self, document: &NodeDocument) -> PackedDocuments {
         let documents = document.documents(&NodePath::root()).into_iter();
         let mut texts = documents.rev().map(|(_, text)| self.share(text));
         let main = texts.next().expect("a node has a main document");
-        Packed { format: document.format(), kind: document.kind(), main, attributes: texts.next() }
+        PackedDocuments {
+            format: document.format(),
+            kind: document.kind(),
+            main,
+            attributes: texts.next(),
+        }
     }
 
     fn share(&mut self, text: Vec<u8>) -> Arc<[u8]> {
@@ -49,7 +53,7 @@ impl Packer {
     }
 }
 
-impl Packed {
+impl PackedDocuments {
     /// The keys and values that store the node at `path`. The last makes it exist.
     pub(super) fn documents(&self, path: &NodePath) -> Vec<(String, &[u8])> {
         let attributes = self.format.attributes_key(path).zip(self.attributes.as_deref());

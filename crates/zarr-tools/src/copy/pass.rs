@@ -3,7 +3,9 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
+use zarr_array::hierarchy::Site;
 use zarr_array::schedule::BlockOn;
+use zarr_array::{Array, Error, ErrorKind, Node, Result};
 use zarr_meta::ArrayMetadataBuilder;
 
 use super::array::ArrayCopy;
@@ -11,18 +13,16 @@ use super::boxes::{self, Extent, overlap, points, tile_extent, tiles_under, volu
 use super::encoding::Encoding;
 use super::layout::Layout;
 use super::memory::{Budget, Span};
-use super::route::Hop;
-use super::stored::Stored;
+use super::rechunk::PassPlan;
+use super::stored::StoredCells;
 use super::transfer::{Method, Transfer};
-use crate::progress::Meter;
-use zarr_array::hierarchy::Site;
-use zarr_array::{Array, Error, ErrorKind, Node, Result};
+use crate::progress::ProgressTracker;
 
 /// Writes every cell of the copied array or of an intermediate one.
 #[derive(Debug)]
-pub(super) struct Pass {
+pub(super) struct ArrayPass {
     transfer: Transfer,
-    hop: Hop,
+    plan: PassPlan,
     blocks: Blocks,
     budget: Budget,
     /// The bytes of elements in an average task.
@@ -37,21 +37,21 @@ enum Blocks {
     Only(Vec<Vec<u64>>),
 }
 
-impl Pass {
-    /// A pass for each of `hops`, which lead to `array` by way of arrays at `intermediates`.
+impl ArrayPass {
+    /// A pass for each of `plans`, which lead to `array` by way of arrays at `intermediates`.
     pub(super) fn all(
         copy: &ArrayCopy,
-        hops: &[Hop],
+        plans: &[PassPlan],
         element_size: u64,
         budget: Budget,
         array: &Array,
         intermediates: &Site,
     ) -> Result<Vec<Self>> {
         let (mut from, mut passes) = (copy.source.clone(), Vec::new());
-        for (step, hop) in hops.iter().enumerate() {
-            let to = match step + 1 == hops.len() {
+        for (step, plan) in plans.iter().enumerate() {
+            let to = match step + 1 == plans.len() {
                 true => array.clone(),
-                false => intermediate(array, &copy.source, intermediates, &hop.cell)?,
+                false => intermediate(array, &copy.source, intermediates, &plan.cell)?,
             };
             let transfer = Transfer {
                 from: std::mem::replace(&mut from, to.clone()),
@@ -60,28 +60,28 @@ impl Pass {
                 fills_gaps: copy.fills_gaps(),
                 expires_with: (step > 0).then(|| array.node().key()),
             };
-            passes.push(Self::new(transfer, hop, copy, element_size, budget)?);
+            passes.push(Self::new(transfer, plan, copy, element_size, budget)?);
         }
         Ok(passes)
     }
 
     fn new(
         transfer: Transfer,
-        hop: &Hop,
+        plan: &PassPlan,
         copy: &ArrayCopy,
         element_size: u64,
         budget: Budget,
     ) -> Result<Self> {
         let (source, grid) = (&copy.source, transfer.to.metadata().grid());
-        let counts = boxes::lengths(&tiles_under(&whole(grid.cell_counts()), &hop.block));
+        let counts = boxes::lengths(&tiles_under(&whole(grid.cell_counts()), &plan.block));
         let mean_elements = |(length, count): (&u64, &u64)| *length as f64 / *count as f64;
         let elements: f64 = source.shape().iter().zip(&counts).map(mean_elements).product();
         let blocks = match &copy.stored {
-            Stored::Only(cells) if !transfer.fills_gaps => {
+            StoredCells::Only(cells) if !transfer.fills_gaps => {
                 let under = |cell: &Vec<u64>| {
                     points(tiles_under(
                         &boxes::cells_under(&source.cell_extent(cell), grid),
-                        &hop.block,
+                        &plan.block,
                     ))
                 };
                 Blocks::Only(
@@ -95,7 +95,7 @@ impl Pass {
             _ => Blocks::All(counts),
         };
         let task_bytes = (elements * element_size as f64).round() as u64;
-        Ok(Self { transfer, hop: hop.clone(), blocks, budget, task_bytes })
+        Ok(Self { transfer, plan: plan.clone(), blocks, budget, task_bytes })
     }
 
     pub(super) fn task_count(&self) -> u64 {
@@ -107,18 +107,23 @@ impl Pass {
         self.task_bytes.saturating_mul(self.task_count())
     }
 
-    pub(super) fn run(&self, tasks: Range<u64>, is_resumed: bool, meter: &Meter) -> Result<()> {
+    pub(super) fn run(
+        &self,
+        tasks: Range<u64>,
+        is_resumed: bool,
+        tracker: &ProgressTracker,
+    ) -> Result<()> {
         let Transfer { from, to, method, .. } = &self.transfer;
         let span = if *method == Method::Values { Span::Chunks } else { Span::Requests };
-        let concurrency = self.budget.share(self.hop.cost, [from.store(), to.store()], span);
+        let concurrency = self.budget.share(self.plan.cost, [from.store(), to.store()], span);
         let (from, to) = (concurrency.limit(from), concurrency.limit(to));
         let count = tasks.end.saturating_sub(tasks.start);
-        let cells = count.saturating_mul(volume(&self.hop.block));
+        let cells = count.saturating_mul(volume(&self.plan.block));
         let parallel = concurrency.parallel(to.cost_of(cells).max(from.cost_of(count)));
         let transfer = &Transfer { from, to, ..self.transfer.clone() };
         let all = parallel.for_each(tasks, |task| async move {
             self.run_task(transfer, task, is_resumed).await?;
-            meter.advance(self.task_bytes)
+            tracker.advance(self.task_bytes)
         });
         all.block_on()
     }
@@ -127,7 +132,7 @@ impl Pass {
         let block = self.blocks.get(task);
         let cells = || {
             let counts = transfer.to.metadata().grid().cell_counts();
-            overlap(&tile_extent(&block, &self.hop.block), &whole(counts))
+            overlap(&tile_extent(&block, &self.plan.block), &whole(counts))
         };
         match transfer.method {
             _ if is_resumed && self.are_stored(cells()).await? => Ok(()),

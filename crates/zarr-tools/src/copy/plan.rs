@@ -2,14 +2,15 @@
 
 use std::sync::{Arc, OnceLock};
 
+use zarr_array::Result;
+
 use super::CopyStage;
 use super::destination::Destination;
 use super::job::Job;
 use super::source::has_changed;
 use super::work::Work;
 use crate::ProgressUnit;
-use crate::progress::Observer;
-use zarr_array::Result;
+use crate::progress::ProgressCallback;
 
 const STARTS_AGAIN: &str =
     "the source cannot show whether its chunks have changed, so they are all copied again";
@@ -30,11 +31,15 @@ pub struct CopyPlan {
     work: Option<Arc<Work>>,
     is_resumed: bool,
     stages: OnceLock<Vec<CopyStage>>,
-    observer: Observer,
+    observer: ProgressCallback,
 }
 
 impl CopyPlan {
-    pub(super) fn new(job: Job, destination: Destination, observer: Observer) -> Result<Self> {
+    pub(super) fn new(
+        job: Job,
+        destination: Destination,
+        observer: ProgressCallback,
+    ) -> Result<Self> {
         let (job, mut work, mut is_resumed) = (Arc::new(job), None, false);
         if let Some(workspace) = destination.workspace().filter(|it| it.is_copying()) {
             let own = work.insert(Arc::new(Work::new(job.clone(), workspace)));
@@ -64,12 +69,12 @@ impl CopyPlan {
     /// Runs every task in this process, and finishes the copy.
     pub fn run(self) -> Result<()> {
         let total = self.work.as_deref().map_or(0, Work::bytes);
-        let meter = self.observer.start(total, ProgressUnit::Bytes)?;
+        let tracker = self.observer.start(total, ProgressUnit::Bytes)?;
         if let Some(work) = &self.work {
             for step in work.steps() {
-                work.run(step, 0..work.task_count(step), self.is_resumed, &meter)?;
+                work.run(step, 0..work.task_count(step), self.is_resumed, &tracker)?;
             }
-            // A lone array has just been checked, before it was sealed.
+            // A lone array has just been checked, before its metadata was written.
             if !self.job.source.root.is_array() {
                 work.check_source()?;
             }

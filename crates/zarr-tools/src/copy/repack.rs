@@ -5,12 +5,12 @@
 use std::ops::Range;
 
 use zarr_array::storage::StoredValue;
+use zarr_array::{Array, Error, Result};
 use zarr_store::Blob;
 
 use super::boxes::{self, Extent, overlap, points, position, tile_extent, tiles_under};
 use super::encoding::unsharded;
 use super::transfer::Transfer;
-use zarr_array::{Array, Error, Result};
 
 /// A cell of the source, open for its chunks to be taken.
 struct OpenCell {

@@ -1,13 +1,13 @@
 //! Going through all that is at and below a node, with only a few nodes in memory at a time.
 
 use xxhash_rust::xxh3::{Xxh3, xxh3_64_with_seed};
+use zarr_array::members::{KnownNodes, Member, Members};
 use zarr_array::schedule::BlockOn;
+use zarr_array::{Array, Format, Node, Result};
 
 use crate::DiffScope;
-use crate::diff::check_twin;
+use crate::diff::check_other_format;
 use crate::snapshot::{Contents, Snapshot, hash_of};
-use zarr_array::hierarchy::{KnownNodes, Member, Members};
-use zarr_array::{Array, Format, Node, Result};
 
 /// What is at one path.
 #[derive(Debug)]
@@ -113,8 +113,8 @@ async fn examine(
         Part::Group(node) => Some(node),
         _ => None,
     };
-    if let Some(node) = own.filter(|node| contents.may_have_twin(node.format())) {
-        check_twin(node, DiffScope::Metadata).await?;
+    if let Some(node) = own.filter(|node| contents.may_have_other_format(node.format())) {
+        check_other_format(node, DiffScope::Metadata).await?;
     }
     let members = match &part {
         Part::Group(node) | Part::Implied(node) => Some(node.members(above).await?),

@@ -2,10 +2,9 @@
 
 use std::str::FromStr;
 
+use zarr_array::{Error, Result};
 use zarr_json::quote;
 use zarr_meta::ArrayMetadata;
-
-use zarr_array::{Error, Result};
 
 /// The lengths that a [`Copier`](crate::Copier) gives to chunks or shards.
 ///

@@ -1,20 +1,21 @@
 //! All that a copy takes in, as it was when the copy began.
 
 use std::collections::BTreeSet;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 use zarr_array::schedule::BlockOn;
+use zarr_array::{Array, Error, ErrorKind, Format, Node, Result};
 use zarr_json::{Json, Report, quote};
 use zarr_meta::{NodeDocument, NodePath};
 use zarr_store::Address;
 
 use super::memory::Budget;
-use super::packed::{Packed, Packer};
+use super::packed::{PackedDocuments, Packer};
 use super::scan::{Found, Part, scan};
-use crate::snapshot::{self, Contents, Likeness, Snapshot};
-use zarr_array::{Array, Error, ErrorKind, Format, Node, Result};
+use crate::snapshot::{self, Contents, Recheck, Snapshot};
 
 /// What is kept for each node or file besides its path and documents, here and in the job.
 const NODE_BYTES: u64 = 512;
@@ -48,14 +49,14 @@ pub(super) struct Source {
 #[derive(Debug)]
 pub(super) struct SourceArray {
     pub(super) path: NodePath,
-    pub(super) document: Packed,
+    pub(super) document: PackedDocuments,
     pub(super) snapshot: Snapshot,
 }
 
 #[derive(Debug)]
 pub(super) struct SourceGroup {
     pub(super) path: NodePath,
-    pub(super) document: Packed,
+    pub(super) document: PackedDocuments,
     pub(super) is_consolidated: bool,
 }
 
@@ -130,7 +131,8 @@ impl Source {
             self.held_bytes += snapshot.heap_bytes();
             self.arrays.push(SourceArray { path, document, snapshot });
         } else {
-            let is_consolidated = has_catalog(&node)? || path.is_root() && is_in_catalog(&node)?;
+            let is_consolidated =
+                has_consolidated(&node)? || path.is_root() && is_in_consolidated(&node)?;
             *holder = holder.take().or(is_consolidated.then(|| path.clone()));
             self.groups.push(SourceGroup { path, document, is_consolidated });
         }
@@ -202,7 +204,11 @@ impl Source {
         groups.chain(self.arrays.iter().map(|array| &array.path))
     }
 
-    pub(super) fn unpack(&self, path: &NodePath, document: &Packed) -> Result<NodeDocument> {
+    pub(super) fn unpack(
+        &self,
+        path: &NodePath,
+        document: &PackedDocuments,
+    ) -> Result<NodeDocument> {
         document.unpack(&self.root.path().join(path), self.root.site().config().limits())
     }
 
@@ -213,7 +219,7 @@ impl Source {
     }
 
     /// Fails with [`ErrorKind::Changed`] unless all of it is still as it was.
-    pub(super) fn check(&self) -> Result<Likeness> {
+    pub(super) fn check(&self) -> Result<Recheck> {
         let root = self
             .root
             .site()
@@ -223,7 +229,7 @@ impl Source {
         let is_same = match root.and_then(|root| scan(&root, |_| Ok(()))) {
             Ok((hash, touches)) if format!("{hash:032x}") == self.state.hash => {
                 if format!("{touches:016x}") == self.state.touches {
-                    return Ok(Likeness::of(!self.was_touched()));
+                    return Ok(Recheck::of(!self.was_touched()));
                 }
                 true
             }
@@ -237,7 +243,7 @@ impl Source {
         if let Some(started) = self.state.started {
             snapshot::check_unwritten(&self.root, started, |_| true)?;
         }
-        is_same.then_some(Likeness::Touched).ok_or_else(|| snapshot::changed(&self.root))
+        is_same.then_some(Recheck::Touched).ok_or_else(|| snapshot::changed(&self.root))
     }
 
     /// If so, what other runs have written can be trusted only once it is compared with the source.
@@ -280,24 +286,24 @@ pub(super) fn has_changed(what: &str) -> Error {
     Error::new(ErrorKind::Changed, message)
 }
 
-fn has_inline_catalog(group: &Json) -> bool {
-    group.get("consolidated_metadata").is_some_and(|catalog| catalog.is_object())
+fn has_inline_consolidated(group: &Json) -> bool {
+    group.get("consolidated_metadata").is_some_and(|consolidated| consolidated.is_object())
 }
 
-fn has_catalog(group: &Node) -> Result<bool> {
+fn has_consolidated(group: &Node) -> Result<bool> {
     match group.format() {
-        Format::V3 => Ok(has_inline_catalog(group.document().json())),
-        _ => has_catalog_at(group, group.path()),
+        Format::V3 => Ok(has_inline_consolidated(group.document().json())),
+        _ => has_consolidated_at(group, group.path()),
     }
 }
 
 /// Whether a group above this one is consolidated.
-fn is_in_catalog(group: &Node) -> Result<bool> {
+fn is_in_consolidated(group: &Node) -> Result<bool> {
     let mut above = group.path().ancestors().into_iter();
-    above.try_fold(false, |is_found, path| Ok(is_found || has_catalog_at(group, &path)?))
+    above.try_fold(false, |is_found, path| Ok(is_found || has_consolidated_at(group, &path)?))
 }
 
-fn has_catalog_at(node: &Node, path: &NodePath) -> Result<bool> {
+fn has_consolidated_at(node: &Node, path: &NodePath) -> Result<bool> {
     let Some(key) = node.format().consolidated_key(path) else { return Ok(false) };
     Ok(match node.format() {
         Format::V3 => node
@@ -305,7 +311,7 @@ fn has_catalog_at(node: &Node, path: &NodePath) -> Result<bool> {
             .read_json(&key, &mut Report::default())
             .block_on()?
             .as_ref()
-            .is_some_and(has_inline_catalog),
+            .is_some_and(has_inline_consolidated),
         _ => node.site().store().size(&key).block_on()?.is_some(),
     })
 }

@@ -3,12 +3,12 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use zarr_array::{Error, Result};
 use zarr_meta::NodePath;
 
 use super::work::{Step, Work};
 use crate::ProgressUnit;
-use crate::progress::Observer;
-use zarr_array::{Error, Result};
+use crate::progress::ProgressCallback;
 
 static ROOT: NodePath = NodePath::root();
 
@@ -33,7 +33,9 @@ impl CopyStage {
     pub fn array(&self) -> &NodePath {
         match self.step {
             Step::Files(_) => &ROOT,
-            Step::Pass(array, _) | Step::Seal(array) => &self.work.job.source.arrays[array].path,
+            Step::Pass(array, _) | Step::WriteMetadata(array) => {
+                &self.work.job.source.arrays[array].path
+            }
         }
     }
 
@@ -54,8 +56,8 @@ impl CopyStage {
             return Ok(());
         }
         self.check_task(tasks.end - 1)?;
-        let meter = Observer::default().start(0, ProgressUnit::Bytes)?;
-        self.work.run(self.step, tasks, true, &meter)
+        let tracker = ProgressCallback::default().start(0, ProgressUnit::Bytes)?;
+        self.work.run(self.step, tasks, true, &tracker)
     }
 
     fn check_task(&self, task: u64) -> Result<()> {

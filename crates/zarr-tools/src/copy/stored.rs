@@ -1,14 +1,15 @@
 //! What a source array's stored chunks mean for the plan of its copy.
 
-use super::boxes::{self, unit_shape};
-pub(super) use crate::snapshot::Stored;
 use zarr_array::schedule::BlockOn;
 use zarr_array::{Array, Result};
+
+use super::boxes::{self, unit_shape};
+pub(super) use crate::snapshot::StoredCells;
 
 /// Trying this many cells in turn costs little, even if none is stored.
 const FEW_CELLS: u64 = 1 << 10;
 
-impl Stored {
+impl StoredCells {
     /// Whether storing the missing chunks would cost out of all proportion.
     pub(super) fn is_vastly_sparse(&self, array: &Array) -> bool {
         let chunks = boxes::tiles_under(&boxes::whole(array.shape()), &boxes::chunk_shape(array));

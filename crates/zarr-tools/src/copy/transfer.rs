@@ -3,12 +3,11 @@
 use std::ops::Range;
 
 use zarr_array::storage::StoredValue;
+use zarr_array::{Array, DataType, Error, ErrorKind, Result};
 use zarr_codecs::{Elements, ElementsRef, Pipeline, Source};
 use zarr_store::{Blob, StoreFuture};
 
 use super::boxes::{overlap, span, whole};
-
-use zarr_array::{Array, DataType, Error, ErrorKind, Result};
 
 /// An uncompressed chunk this large goes from store to store in pieces, if its bytes are to stay as they are.
 const MIN_PASSED_BYTES: u64 = 1 << 20;

@@ -3,11 +3,13 @@
 //! A finished copy keeps no record of how it was made, so its metadata and its values are compared.
 
 use std::collections::BTreeSet;
-
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
+use zarr_array::hierarchy::Site;
 use zarr_array::schedule::BlockOn;
+use zarr_array::{Array, Error, ErrorKind, MemoryStore, Node, Result};
 use zarr_codecs::{Elements, ElementsRef};
 use zarr_dtype::Kind;
 
@@ -16,12 +18,10 @@ use super::boxes::{cells_under, overlap, points, position, tile_extent, tiles_un
 use super::job::Job;
 use super::memory::{Cost, Footprint, Span};
 use super::scan::{Part, scan};
-use super::stored::Stored;
+use super::stored::StoredCells;
 use super::transfer::{Method, Transfer, json_strings};
 use crate::diff::first_difference;
 use crate::snapshot::Snapshot;
-use zarr_array::hierarchy::Site;
-use zarr_array::{Array, Error, ErrorKind, MemoryStore, Node, Result};
 
 impl Job {
     pub(super) fn is_done_at(&self, root: &Node) -> Result<bool> {
@@ -92,12 +92,12 @@ impl Job {
         own: &ArrayCopy,
         element_size: u64,
         array: &Array,
-        stored: &Stored,
+        stored: &StoredCells,
     ) -> Result<u64> {
         let (fill, all) = (own.target.fill_value().bytes(), whole(array.shape()));
         let is_json =
             array.data_type().kind() == Kind::Json && own.target.data_type() != array.data_type();
-        let stored = if own.fills_gaps() { &Stored::Any } else { stored };
+        let stored = if own.fills_gaps() { &StoredCells::Any } else { stored };
         let Footprint { unit, reading, .. } = Footprint::of(array, element_size)?;
         let boxes = stored.cells(array).flat_map(|cell| {
             let (extent, unit) = (array.cell_extent(&cell), &unit);
@@ -135,14 +135,14 @@ impl Job {
 }
 
 /// A lossy copy's values are not the source's, so each of its cells is encoded again to compare.
-fn encodes_alike(own: &ArrayCopy, copy: &Array, in_copy: &Stored) -> Result<bool> {
+fn encodes_alike(own: &ArrayCopy, copy: &Array, in_copy: &StoredCells) -> Result<bool> {
     let (source, grid) = (&own.source, copy.metadata().grid());
     let site = Site::root_of(MemoryStore::new(), copy.config().clone());
     let to = Node::unsaved(site, copy.node().document().clone()).into_array()?;
     let (from, fills_gaps) = (source.clone(), own.fills_gaps());
     let transfer = Transfer { from, to, method: own.method, fills_gaps, expires_with: None };
     let mut cells: BTreeSet<_> =
-        if fills_gaps { &Stored::Any } else { in_copy }.cells(copy).collect();
+        if fills_gaps { &StoredCells::Any } else { in_copy }.cells(copy).collect();
     for cell in own.stored.cells(source) {
         cells.extend(points(cells_under(&source.cell_extent(&cell), grid)));
     }
@@ -159,7 +159,7 @@ fn encodes_alike(own: &ArrayCopy, copy: &Array, in_copy: &Stored) -> Result<bool
 }
 
 /// This is quicker than decoding, and works for chunks that cannot be decoded.
-fn has_same_bytes(own: &ArrayCopy, copy: &Array, in_copy: &Stored) -> Result<bool> {
+fn has_same_bytes(own: &ArrayCopy, copy: &Array, in_copy: &StoredCells) -> Result<bool> {
     let source = &own.source;
     if own.stored.is_sparse() != in_copy.is_sparse() {
         return Ok(false);

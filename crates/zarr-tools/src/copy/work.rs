@@ -4,19 +4,18 @@ use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use zarr_array::hierarchy::Site;
 use zarr_array::schedule::BlockOn;
+use zarr_array::{Array, Error, ErrorKind, Node, Result};
 use zarr_json::{escape, quote};
 use zarr_store::Blob;
 
 use super::destination::Workspace;
 use super::job::Job;
 use super::memory::{Cost, Span};
-use super::pass::Pass;
-use crate::progress::Meter;
-use crate::snapshot::{self, Likeness, is_document};
-use zarr_array::hierarchy::Site;
-
-use zarr_array::{Array, Error, ErrorKind, Node, Result};
+use super::pass::ArrayPass;
+use crate::progress::ProgressTracker;
+use crate::snapshot::{self, Recheck, is_document};
 
 /// How many arrays keep their passes, for callers that take turns among several.
 const RECENT_ARRAYS: usize = 8;
@@ -31,7 +30,7 @@ pub(super) struct Work {
     /// The keys of the files. Those named as documents come second, since they may make a node
     /// open that lies in an array or a hidden folder.
     files: [Vec<String>; 2],
-    recent: Mutex<VecDeque<(usize, Arc<[Pass]>)>>,
+    recent: Mutex<VecDeque<(usize, Arc<[ArrayPass]>)>>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -41,12 +40,12 @@ pub(super) enum Step {
     /// For the array with the first number, does the pass with the second.
     Pass(usize, usize),
     /// Writes an array's metadata, which says that it is done, and deletes its intermediate arrays.
-    Seal(usize),
+    WriteMetadata(usize),
 }
 
 impl Work {
     pub(super) fn new(job: Arc<Job>, workspace: &Workspace) -> Self {
-        let indirect = job.arrays.iter().enumerate().filter(|(_, array)| array.hops.len() > 1);
+        let indirect = job.arrays.iter().enumerate().filter(|(_, array)| array.plans.len() > 1);
         let intermediates = indirect.map(|(number, _)| (number, workspace.intermediates(number)));
         let is_plain = |key: &String| !key.rsplit('/').next().is_some_and(is_document);
         let files: (Vec<_>, Vec<_>) = job.source.files.iter().cloned().partition(is_plain);
@@ -54,13 +53,13 @@ impl Work {
         Self { job, output, intermediates, files: files.into(), recent: Mutex::default() }
     }
 
-    /// Files come first, since the root may be an array, which opens once it is sealed.
+    /// Files come first, since the root may be an array, which opens once it has metadata.
     pub(super) fn steps(&self) -> impl Iterator<Item = Step> {
         let files = (0..self.files.len()).filter(|&set| !self.files[set].is_empty());
         let arrays = self.job.arrays.iter().enumerate().flat_map(|(array, outline)| {
-            (0..outline.hops.len())
-                .map(move |hop| Step::Pass(array, hop))
-                .chain([Step::Seal(array)])
+            (0..outline.plans.len())
+                .map(move |pass| Step::Pass(array, pass))
+                .chain([Step::WriteMetadata(array)])
         });
         files.map(Step::Files).chain(arrays)
     }
@@ -68,8 +67,8 @@ impl Work {
     pub(super) fn task_count(&self, step: Step) -> u64 {
         match step {
             Step::Files(set) => self.files[set].len() as u64,
-            Step::Pass(array, hop) => self.job.arrays[array].tasks[hop],
-            Step::Seal(_) => 1,
+            Step::Pass(array, pass) => self.job.arrays[array].tasks[pass],
+            Step::WriteMetadata(_) => 1,
         }
     }
 
@@ -85,41 +84,48 @@ impl Work {
         step: Step,
         tasks: Range<u64>,
         is_resumed: bool,
-        meter: &Meter,
+        tracker: &ProgressTracker,
     ) -> Result<()> {
         match step {
             Step::Files(set) => {
                 let keys = &self.files[set][tasks.start as usize..tasks.end as usize];
-                self.copy_files(keys, is_resumed, meter)
+                self.copy_files(keys, is_resumed, tracker)
             }
-            Step::Pass(array, hop) if is_resumed && self.is_sealed(array)? => {
-                meter.advance(if hop == 0 { self.job.arrays[array].bytes } else { 0 })
+            Step::Pass(array, pass) if is_resumed && self.has_metadata(array)? => {
+                tracker.advance(if pass == 0 { self.job.arrays[array].bytes } else { 0 })
             }
-            Step::Pass(array, hop) => {
-                let done = self.passes(array).and_then(|it| it[hop].run(tasks, is_resumed, meter));
+            Step::Pass(array, pass) => {
+                let done =
+                    self.passes(array).and_then(|it| it[pass].run(tasks, is_resumed, tracker));
                 let (source, own) = (&self.job.source, &self.job.source.arrays[array]);
                 done.or_else(|error| {
                     Err(own.snapshot.explain(&source.open(own)?, error).block_on())
                 })
             }
-            Step::Seal(array) => self.seal(array),
+            Step::WriteMetadata(array) => self.write_metadata(array),
         }
     }
 
-    fn recent(&self) -> MutexGuard<'_, VecDeque<(usize, Arc<[Pass]>)>> {
+    fn recent(&self) -> MutexGuard<'_, VecDeque<(usize, Arc<[ArrayPass]>)>> {
         self.recent.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn passes(&self, number: usize) -> Result<Arc<[Pass]>> {
+    fn passes(&self, number: usize) -> Result<Arc<[ArrayPass]>> {
         if let Some((_, passes)) = self.recent().iter().find(|(own, _)| *own == number) {
             return Ok(passes.clone());
         }
         let (job, outline) = (&self.job, &self.job.arrays[number]);
         let (copy, array) = (job.array_copy(number)?, self.array(number)?);
         let within = self.intermediates.get(&number).unwrap_or(&self.output);
-        let passes =
-            Pass::all(&copy, &outline.hops, outline.element_size, job.budget, &array, within)?;
-        let (passes, mut recent) = (Arc::<[Pass]>::from(passes), self.recent());
+        let passes = ArrayPass::all(
+            &copy,
+            &outline.plans,
+            outline.element_size,
+            job.budget,
+            &array,
+            within,
+        )?;
+        let (passes, mut recent) = (Arc::<[ArrayPass]>::from(passes), self.recent());
         recent.truncate(RECENT_ARRAYS - 1);
         recent.push_front((number, passes.clone()));
         Ok(passes)
@@ -137,19 +143,19 @@ impl Work {
         Node::unsaved(site, document).into_array()
     }
 
-    fn is_sealed(&self, number: usize) -> Result<bool> {
+    fn has_metadata(&self, number: usize) -> Result<bool> {
         let key = self.job.arrays[number].document.key(self.site(number).path());
         Ok(self.output.store().size(&key).block_on()?.is_some())
     }
 
     /// What has been written is all of one state of the source's array only if that is still in it.
-    fn seal(&self, number: usize) -> Result<()> {
+    fn write_metadata(&self, number: usize) -> Result<()> {
         let (source, own) = (&self.job.source, &self.job.source.arrays[number]);
         if source.root.is_array() {
             self.check_source()?;
         } else {
             let array = source.open(own)?;
-            let is_touched = own.snapshot.check(&array).block_on()? == Likeness::Touched;
+            let is_touched = own.snapshot.check(&array).block_on()? == Recheck::Touched;
             if (is_touched || source.was_touched())
                 && !self.job.has_array_at(number, &self.output)?
             {
@@ -166,7 +172,7 @@ impl Work {
     /// Once all is written, fails with [`ErrorKind::Changed`] unless it is what the source has.
     pub(super) fn check_source(&self) -> Result<()> {
         let source = &self.job.source;
-        let is_same = source.check()? == Likeness::Same || self.job.has_data_at(&self.output)?;
+        let is_same = source.check()? == Recheck::Same || self.job.has_data_at(&self.output)?;
         is_same.then_some(()).ok_or_else(|| snapshot::changed(&source.root))
     }
 
@@ -177,7 +183,12 @@ impl Work {
         })
     }
 
-    fn copy_files(&self, keys: &[String], is_resumed: bool, meter: &Meter) -> Result<()> {
+    fn copy_files(
+        &self,
+        keys: &[String],
+        is_resumed: bool,
+        tracker: &ProgressTracker,
+    ) -> Result<()> {
         let (root, to) = (&self.job.source.root, &self.output);
         // Between folders a file goes in pieces, but other stores may hold all of it.
         let cost = Cost { per_task: self.job.source.largest_file.0, per_thread: 0 };
@@ -185,13 +196,13 @@ impl Work {
             self.job.budget.share(cost, [root.site().store(), to.store()], Span::Requests);
         let all = concurrency.parallel(u64::MAX).for_each(keys, |key| async move {
             if is_resumed && let Some(size) = to.store().size(&to.path().key(key)).await? {
-                return meter.advance(size);
+                return tracker.advance(size);
             }
             let value = root.site().store().open(&root.path().key(key)).await?;
             let value = value.ok_or_else(|| snapshot::changed(root))?;
             let size = value.size();
             to.store().put_value(&to.path().key(key), value).await?;
-            meter.advance(size)
+            tracker.advance(size)
         });
         all.block_on().map_err(|error| match error.kind() {
             ErrorKind::NotFound => self.job.source.check().err().unwrap_or(error),
@@ -202,7 +213,7 @@ impl Work {
     /// Fails unless every task has run.
     pub(super) fn check_done(&self) -> Result<()> {
         for (number, array) in self.job.source.arrays.iter().enumerate() {
-            if !self.is_sealed(number)? {
+            if !self.has_metadata(number)? {
                 let array = escape(&array.path.to_string());
                 return Err(Error::usage(format_args!("the array {array} has tasks left to run")));
             }

@@ -2,11 +2,11 @@
 
 use std::cmp::Ordering;
 
+use zarr_array::{Error, Result, Value};
 use zarr_dtype::{DataType, Field, Kind};
 use zarr_json::{Json, Limits, Report};
 
 use super::metadata::is_same;
-use zarr_array::{Error, Result, Value};
 
 /// How far apart two numbers may be and still count as equal.
 #[derive(Clone, Copy, Debug, Default)]
@@ -75,14 +75,14 @@ impl Tolerance {
             (Value::Int(_) | Value::Float(_), Value::Int(_) | Value::Float(_)) => {
                 match whole(left).zip(whole(right)) {
                     Some((left, right)) => {
-                        self.judge(Gap::Whole((left - right).abs()), right as f64)
+                        self.comparer(Gap::Whole((left - right).abs()), right as f64)
                     }
                     None => self.floats(parts(left).0, parts(right).0),
                 }
             }
             (Value::Complex(..), _) | (_, Value::Complex(..)) => {
                 let ((a, b), (c, d)) = (parts(left), parts(right));
-                self.judge(Gap::Real(distance(a, c).hypot(distance(b, d))), c.hypot(d))
+                self.comparer(Gap::Real(distance(a, c).hypot(distance(b, d))), c.hypot(d))
             }
             (Value::Record(left), Value::Record(right)) if left.len() == right.len() => {
                 self.worst(left.iter().zip(right).map(|(left, right)| (&left.1, &right.1)))
@@ -99,11 +99,11 @@ impl Tolerance {
 
     #[inline]
     pub(super) fn floats(self, left: f64, right: f64) -> Verdict {
-        self.judge(Gap::Real(distance(left, right)), right)
+        self.comparer(Gap::Real(distance(left, right)), right)
     }
 
     #[inline]
-    fn judge(self, gap: Gap, right: f64) -> Verdict {
+    fn comparer(self, gap: Gap, right: f64) -> Verdict {
         let allowed =
             self.absolute + if right.is_finite() { self.relative * right.abs() } else { 0.0 };
         match gap {

@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 
 use zarr_array::schedule::BlockOn;
+use zarr_array::{Error, ErrorKind, Node, Result};
 use zarr_meta::NodePath;
 use zarr_store::Blob;
 
-use super::{Difference, Sided, both, on_side};
+use super::{Difference, ReadOutcome, both, on_side};
 use crate::NodeInfo;
-use crate::progress::Meter;
+use crate::progress::ProgressTracker;
 use crate::snapshot::{Contents, changed};
-use zarr_array::{Error, ErrorKind, Node, Result};
 
 /// How much of each file is in memory at a time.
 const PIECE_BYTES: u64 = 1 << 20;
@@ -20,7 +20,7 @@ pub(super) fn compare(
     path: &NodePath,
     nodes: [&NodeInfo; 2],
     contents: [Contents; 2],
-    meter: &Meter,
+    tracker: &ProgressTracker,
 ) -> Result<Vec<(NodePath, Difference)>> {
     let [Some(left), Some(right)] = nodes.map(NodeInfo::node) else { return Ok(Vec::new()) };
     let (nodes, mut found) = ([left, right], Vec::new());
@@ -40,7 +40,7 @@ pub(super) fn compare(
         let difference = compare_file(nodes, &name, is_listed).unwrap_or_else(|it| Some(*it));
         let path = path.child(&name)?;
         found.extend(difference.map(|difference| (path, difference)));
-        meter.advance(0)?;
+        tracker.advance(0)?;
     }
     Ok(found)
 }
@@ -50,7 +50,11 @@ fn folder(node: &Node) -> String {
     if node.is_array() { node.format().chunk_prefix(node.path()) } else { node.path().key("") }
 }
 
-fn compare_file(nodes: [&Node; 2], name: &str, is_listed: [bool; 2]) -> Sided<Option<Difference>> {
+fn compare_file(
+    nodes: [&Node; 2],
+    name: &str,
+    is_listed: [bool; 2],
+) -> ReadOutcome<Option<Difference>> {
     let open = |side: usize| {
         let store = &nodes[side].site().store();
         // A store that cannot list its keys is asked for the files that the other has.

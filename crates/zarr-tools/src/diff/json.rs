@@ -1,11 +1,11 @@
 //! A difference as JSON, which `docs/tool.md` sets out. Members may be added, never changed.
 
 use serde::Serialize;
+use zarr_array::{Error, Value};
 use zarr_json::{Json, Limits, Report};
 use zarr_meta::NodePath;
 
 use super::{Difference, ElementDifference};
-use zarr_array::{Error, Value};
 
 impl Difference {
     /// The object that `zarrkit diff --json` prints for this difference, found at `path`.

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use zarr_array::{Array, Value};
 use zarr_json::Json;
 use zarr_meta::Format;
 
@@ -9,7 +10,6 @@ use super::DiffScope;
 use super::elements::{Tolerance, are_comparable};
 use crate::NodeInfo;
 use crate::convert::xarray::{self, MASK_ATTRIBUTE};
-use zarr_array::{Array, Value};
 
 /// The members of [`NodeInfo::to_json`], with the narrowest scope in which each counts.
 const MEMBERS: [(&str, DiffScope); 12] = [

@@ -4,26 +4,26 @@ mod elements;
 mod files;
 mod json;
 mod metadata;
+mod other_format;
 mod tiles;
-mod twin;
 mod values;
 
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 
 use zarr_array::schedule::BlockOn;
+use zarr_array::{Array, Error, Location, Result};
 use zarr_meta::NodePath;
 
 use self::elements::{Tolerance, are_comparable};
 pub(crate) use self::files::first_difference;
 pub use self::metadata::MetadataDifference;
-pub(crate) use self::twin::check_twin;
+pub(crate) use self::other_format::check_other_format;
 pub use self::values::{ElementDifference, ValueDifferences};
-use crate::progress::{Meter, Observer};
-use crate::snapshot::{Contents, Likeness, Snapshot, changed};
+use crate::progress::{ProgressCallback, ProgressTracker};
+use crate::snapshot::{Contents, Recheck, Snapshot, changed};
 use crate::survey::relative_nodes;
 use crate::{NodeInfo, Progress, ProgressUnit};
-use zarr_array::{Array, Error, Location, Result};
 
 /// Compares two nodes and all below them.
 ///
@@ -51,7 +51,7 @@ pub struct Differ {
     scope: DiffScope,
     tolerance: Tolerance,
     examples: usize,
-    observer: Observer,
+    observer: ProgressCallback,
 }
 
 /// What a [`Differ`] counts as a difference. Each takes in the one before.
@@ -121,7 +121,7 @@ impl Differ {
         self,
         callback: impl Fn(Progress) -> ControlFlow<()> + Send + Sync + 'static,
     ) -> Self {
-        Self { observer: Observer::new(callback), ..self }
+        Self { observer: ProgressCallback::new(callback), ..self }
     }
 
     /// Gives each difference with its path from the two nodes, in order of path. If there is none,
@@ -131,7 +131,7 @@ impl Differ {
         let mut pairs = BTreeMap::<NodePath, [Option<NodeInfo>; 2]>::new();
         for (side, location) in self.locations.iter().enumerate() {
             let scope = self.scope;
-            let check = |node| async move { check_twin(&node, scope).await };
+            let check = |node| async move { check_other_format(&node, scope).await };
             for (path, info) in relative_nodes(location.clone(), check)? {
                 pairs.entry(path).or_default()[side] = Some(info);
             }
@@ -140,16 +140,21 @@ impl Differ {
             pairs.values().filter_map(|[l, r]| Some([l.as_ref()?.array()?, r.as_ref()?.array()?]));
         let arrays = arrays.filter(|&arrays| are_paired(arrays));
         let total = arrays.map(|[left, _]| left.bytes_in_all()).fold(0, u64::saturating_add);
-        let meter = self.observer.start(total, ProgressUnit::Bytes)?;
+        let tracker = self.observer.start(total, ProgressUnit::Bytes)?;
 
         let is_on_both = |path: NodePath| matches!(pairs.get(&path), Some([Some(_), Some(_)]));
         let mut differences = Vec::new();
         for (path, pair) in &pairs {
             let found = match pair {
                 [Some(left), Some(right)] => {
-                    let (found, contents) = self.compare(left, right, &meter);
+                    let (found, contents) = self.compare(left, right, &tracker);
                     if let Some(contents) = contents.filter(|_| self.scope > DiffScope::Values) {
-                        differences.extend(files::compare(path, [left, right], contents, &meter)?);
+                        differences.extend(files::compare(
+                            path,
+                            [left, right],
+                            contents,
+                            &tracker,
+                        )?);
                     }
                     found
                 }
@@ -157,7 +162,7 @@ impl Differ {
                 [Some(_), None] => vec![Difference::OnlyLeft],
                 [None, _] => vec![Difference::OnlyRight],
             };
-            meter.advance(0)?;
+            tracker.advance(0)?;
             differences.extend(found.into_iter().map(|difference| (path.clone(), difference)));
         }
         // A store that has gone has no children or files to list.
@@ -171,7 +176,7 @@ impl Differ {
         &self,
         left: &NodeInfo,
         right: &NodeInfo,
-        meter: &Meter,
+        tracker: &ProgressTracker,
     ) -> (Vec<Difference>, Option<[Contents; 2]>) {
         let mut found = Vec::new();
         found.extend(left.error().cloned().map(Difference::LeftUnreadable));
@@ -183,7 +188,7 @@ impl Differ {
             metadata::compare(left, right, self.scope).into_iter().map(Difference::Metadata),
         );
         let contents = match left.array().zip(right.array()) {
-            Some(arrays) => Some(self.compare_arrays(arrays.into(), meter, &mut found)),
+            Some(arrays) => Some(self.compare_arrays(arrays.into(), tracker, &mut found)),
             None if self.scope == DiffScope::Values => None,
             None => left.group_contents().zip(right.group_contents()).map(|it| both(it.into())),
         };
@@ -195,17 +200,17 @@ impl Differ {
     fn compare_arrays(
         &self,
         arrays: [&Array; 2],
-        meter: &Meter,
+        tracker: &ProgressTracker,
         found: &mut Vec<Difference>,
-    ) -> Sided<[Contents; 2]> {
+    ) -> ReadOutcome<[Contents; 2]> {
         let taken = both(arrays.map(|array| Snapshot::take(array).block_on()))?;
         if are_paired(arrays) {
             let guarded = both([0, 1].map(|side| taken[side].0.guard(arrays[side])))?;
             let explain =
                 |side: usize, error| taken[side].0.explain(arrays[side], error).block_on();
-            let read = || -> Sided<_> {
+            let read = || -> ReadOutcome<_> {
                 let values =
-                    values::compare(guarded.each_ref(), self.tolerance, self.examples, meter);
+                    values::compare(guarded.each_ref(), self.tolerance, self.examples, tracker);
                 let values = values.map_err(|unreadable| match *unreadable {
                     Difference::LeftUnreadable(error) => {
                         Difference::LeftUnreadable(explain(0, error))
@@ -217,8 +222,8 @@ impl Differ {
                 })?;
                 Ok((values, both([0, 1].map(|side| taken[side].0.check(arrays[side]).block_on()))?))
             };
-            let (values, likeness) = read()?;
-            if let Some(side) = likeness.iter().position(|&it| it == Likeness::Touched)
+            let (values, recheck) = read()?;
+            if let Some(side) = recheck.iter().position(|&it| it == Recheck::Touched)
                 && read()?.0.count() != values.count()
             {
                 return on_side(side, Err(changed(arrays[side].node())));
@@ -235,14 +240,14 @@ fn are_paired([left, right]: [&Array; 2]) -> bool {
 }
 
 /// The outcome of reading both arrays. Its error tells which could not be read.
-type Sided<T> = Result<T, Box<Difference>>;
+type ReadOutcome<T> = Result<T, Box<Difference>>;
 
-fn on_side<T>(side: usize, result: Result<T>) -> Sided<T> {
+fn on_side<T>(side: usize, result: Result<T>) -> ReadOutcome<T> {
     result
         .map_err([Difference::LeftUnreadable, Difference::RightUnreadable][side])
         .map_err(Box::new)
 }
 
-fn both<T>([left, right]: [Result<T>; 2]) -> Sided<[T; 2]> {
+fn both<T>([left, right]: [Result<T>; 2]) -> ReadOutcome<[T; 2]> {
     Ok([on_side(0, left)?, on_side(1, right)?])
 }

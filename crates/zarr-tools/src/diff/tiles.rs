@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use super::{Sided, on_side};
-use crate::survey::is_plainly_missing;
 use zarr_array::Array;
 use zarr_array::array::combinations;
-use zarr_array::schedule::BlockOn;
-use zarr_array::schedule::Parallel;
+use zarr_array::schedule::{BlockOn, Parallel};
+
+use super::{ReadOutcome, on_side};
+use crate::survey::is_plainly_missing;
 
 /// Small chunks are taken together up to this, so that few straddle two tiles.
 const USUAL_BYTES: u64 = 2 << 20;
@@ -50,7 +50,7 @@ impl<'a> Tiles<'a> {
     }
 
     /// The tiles in which either array may have a chunk, if the stores can tell.
-    pub(super) fn stored(&self) -> Sided<Option<BTreeSet<Vec<u64>>>> {
+    pub(super) fn stored(&self) -> ReadOutcome<Option<BTreeSet<Vec<u64>>>> {
         if !self.arrays.iter().all(|array| array.store().capabilities().can_list()) {
             return Ok(None);
         }

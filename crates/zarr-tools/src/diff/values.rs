@@ -4,14 +4,14 @@ use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
 use zarr_array::schedule::BlockOn;
+use zarr_array::{Array, Value};
 use zarr_codecs::ElementsRef;
 use zarr_dtype::DataType;
 
 use super::elements::{Gap, Tolerance, Verdict};
 use super::tiles::Tiles;
-use super::{Sided, on_side};
-use crate::progress::Meter;
-use zarr_array::{Array, Value};
+use super::{ReadOutcome, on_side};
+use crate::progress::ProgressTracker;
 
 /// The elements in which two arrays differ by more than the tolerance.
 #[derive(Clone, Debug, Default)]
@@ -98,15 +98,15 @@ pub(super) fn compare(
     arrays: [&Array; 2],
     tolerance: Tolerance,
     examples: usize,
-    meter: &Meter,
-) -> Sided<ValueDifferences> {
+    tracker: &ProgressTracker,
+) -> ReadOutcome<ValueDifferences> {
     let total = count(arrays[0].shape().iter().copied());
     if total == 0 {
         return Ok(ValueDifferences::default());
     }
-    let (judge, tiles) = (Judge { arrays, tolerance, examples }, Tiles::new(arrays));
+    let (comparer, tiles) = (Comparer { arrays, tolerance, examples }, Tiles::new(arrays));
     let fills = arrays.map(|array| array.fill_value().bytes());
-    let fills_differ = fills_differ(&judge, fills)?;
+    let fills_differ = fills_differ(&comparer, fills)?;
     let to_read: Box<dyn Iterator<Item = Vec<u64>> + Send> = match tiles.stored()? {
         // Where nothing is stored all elements compare alike, and the first tiles give the examples.
         Some(mut stored) => {
@@ -121,42 +121,42 @@ pub(super) fn compare(
 
     let state = Mutex::new((ValueDifferences { total, ..Default::default() }, total));
     let compare_all = tiles.parallel().for_each(to_read, |tile| {
-        let (extent, judge, state) = (tiles.extent(&tile), &judge, &state);
+        let (extent, comparer, state) = (tiles.extent(&tile), &comparer, &state);
         async move {
-            let in_tile = judge.read_tile(&extent).await?;
+            let in_tile = comparer.read_tile(&extent).await?;
             let (found, unread) = &mut *state.lock().unwrap_or_else(PoisonError::into_inner);
             found.merge(in_tile, examples);
             *unread -= count(extent.iter().map(|range| range.end - range.start));
-            on_side(0, meter.advance(arrays[0].bytes_in(&extent)))
+            on_side(0, tracker.advance(arrays[0].bytes_in(&extent)))
         }
     });
     compare_all.block_on()?;
     let (mut found, unread) = state.into_inner().unwrap_or_else(PoisonError::into_inner);
     found.count += if fills_differ { unread } else { 0 };
     let unread_bytes = unread.saturating_mul(arrays[0].element_size().into());
-    on_side(0, meter.advance(unread_bytes.try_into().unwrap_or(u64::MAX))).map(|()| found)
+    on_side(0, tracker.advance(unread_bytes.try_into().unwrap_or(u64::MAX))).map(|()| found)
 }
 
 fn count(lengths: impl Iterator<Item = u64>) -> u128 {
     lengths.map(u128::from).fold(1, u128::saturating_mul)
 }
 
-fn fills_differ(judge: &Judge<'_>, fills: [&[u8]; 2]) -> Sided<bool> {
-    Ok(!(judge.has_one_type() && fills[0] == fills[1] || judge.verdict(fills)?.is_equal()))
+fn fills_differ(comparer: &Comparer<'_>, fills: [&[u8]; 2]) -> ReadOutcome<bool> {
+    Ok(!(comparer.has_one_type() && fills[0] == fills[1] || comparer.verdict(fills)?.is_equal()))
 }
 
-struct Judge<'a> {
+struct Comparer<'a> {
     arrays: [&'a Array; 2],
     tolerance: Tolerance,
     examples: usize,
 }
 
-impl Judge<'_> {
+impl Comparer<'_> {
     fn has_one_type(&self) -> bool {
         self.arrays[0].data_type() == self.arrays[1].data_type()
     }
 
-    async fn read_tile(&self, extent: &[Range<u64>]) -> Sided<ValueDifferences> {
+    async fn read_tile(&self, extent: &[Range<u64>]) -> ReadOutcome<ValueDifferences> {
         let left = on_side(0, self.arrays[0].read_box(extent).await)?;
         let right = on_side(1, self.arrays[1].read_box(extent).await)?;
         self.tile(extent, left.view(), right.view())
@@ -167,12 +167,12 @@ impl Judge<'_> {
         extent: &[Range<u64>],
         left: ElementsRef<'_>,
         right: ElementsRef<'_>,
-    ) -> Sided<ValueDifferences> {
+    ) -> ReadOutcome<ValueDifferences> {
         let (mut found, has_one_type) = (ValueDifferences::default(), self.has_one_type());
         if has_one_type && !left.bytes().is_empty() && left.bytes() == right.bytes() {
             return Ok(found);
         }
-        let describe = |(position, sides, verdict): (usize, _, _)| -> Sided<_> {
+        let describe = |(position, sides, verdict): (usize, _, _)| -> ReadOutcome<_> {
             Ok(ElementDifference {
                 index: index_in(extent, position),
                 sides: self.load(sides)?,
@@ -201,7 +201,7 @@ impl Judge<'_> {
     }
 
     #[inline]
-    fn verdict(&self, sides: [&[u8]; 2]) -> Sided<Verdict> {
+    fn verdict(&self, sides: [&[u8]; 2]) -> ReadOutcome<Verdict> {
         let float = |side: usize| native_float(self.arrays[side].data_type(), sides[side]);
         if let Some((left, right)) = float(0).zip(float(1)) {
             return Ok(self.tolerance.floats(left, right));
@@ -210,7 +210,7 @@ impl Judge<'_> {
         Ok(self.tolerance.compare(&left, &right))
     }
 
-    fn load(&self, sides: [&[u8]; 2]) -> Sided<[Value; 2]> {
+    fn load(&self, sides: [&[u8]; 2]) -> ReadOutcome<[Value; 2]> {
         let load = |side: usize| {
             on_side(side, Value::from_bytes(self.arrays[side].data_type(), sides[side]))
         };

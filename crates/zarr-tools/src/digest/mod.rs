@@ -10,15 +10,15 @@ use std::ops::ControlFlow;
 
 use sha2::{Digest as _, Sha256};
 use zarr_array::schedule::BlockOn;
+use zarr_array::{Array, Location, Result};
 use zarr_dtype::{DataType, Field, Kind};
 use zarr_meta::NodePath;
 
-use crate::diff::check_twin;
-use crate::progress::{Meter, Observer};
-use crate::snapshot::{Likeness, Snapshot, changed};
+use crate::diff::check_other_format;
+use crate::progress::{ProgressCallback, ProgressTracker};
+use crate::snapshot::{Recheck, Snapshot, changed};
 use crate::survey::relative_nodes;
 use crate::{DiffScope, NodeInfo, Progress, ProgressUnit};
-use zarr_array::{Array, Location, Result};
 
 /// An array of up to this size is too small to share among threads, so several are taken side by side.
 const SMALL_BYTES: u64 = 256 << 10;
@@ -49,13 +49,13 @@ pub struct Digest([u8; 32]);
 #[must_use]
 pub struct Digester {
     location: Location,
-    observer: Observer,
+    observer: ProgressCallback,
 }
 
 impl Digester {
     /// Starts on the node at `location`.
     pub fn new(location: impl Into<Location>) -> Self {
-        Self { location: location.into(), observer: Observer::default() }
+        Self { location: location.into(), observer: ProgressCallback::default() }
     }
 
     /// Sets the callback that follows the work. See [`Progress`].
@@ -63,7 +63,7 @@ impl Digester {
         self,
         callback: impl Fn(Progress) -> ControlFlow<()> + Send + Sync + 'static,
     ) -> Self {
-        Self { observer: Observer::new(callback), ..self }
+        Self { observer: ProgressCallback::new(callback), ..self }
     }
 
     /// Gives each node's path from the first, and its digest, in the order of a
@@ -73,12 +73,12 @@ impl Digester {
     /// and the groups above it have that error too.
     pub fn run(self) -> Result<Vec<(NodePath, Result<Digest>)>> {
         let nodes = relative_nodes(self.location, |node| async move {
-            check_twin(&node, DiffScope::Values).await
+            check_other_format(&node, DiffScope::Values).await
         })?;
         let arrays = nodes.iter().filter_map(|(_, info)| info.array());
         let total = arrays.map(Array::bytes_in_all).fold(0, u64::saturating_add);
-        let meter = self.observer.start(total, ProgressUnit::Bytes)?;
-        let mut small = of_small_arrays(&nodes, &meter);
+        let tracker = self.observer.start(total, ProgressUnit::Bytes)?;
+        let mut small = of_small_arrays(&nodes, &tracker);
         let mut digests: Vec<(NodePath, Result<Digest>)> = Vec::new();
         // Going backwards, a group's children are the last ones done that no group has claimed.
         let mut unclaimed: Vec<(NodePath, Result<Digest>)> = Vec::new();
@@ -89,14 +89,14 @@ impl Digester {
             let mut digest = match (small.pop().flatten(), info.error(), info.array()) {
                 (Some(digest), ..) => digest,
                 (_, Some(error), _) => Err(error.clone()),
-                (_, _, Some(array)) => of_array(array, &meter).block_on(),
+                (_, _, Some(array)) => of_array(array, &tracker).block_on(),
                 _ => of_group(children),
             };
             // A store that has gone has no children to list.
             if path.is_root() {
                 digest = digest.and_then(|digest| info.check_unchanged().map(|()| digest));
             }
-            meter.advance(0)?;
+            tracker.advance(0)?;
             unclaimed.push((path.clone(), digest.clone()));
             digests.push((path, digest));
         }
@@ -106,28 +106,31 @@ impl Digester {
 }
 
 /// For each node, its digest if it is a small array.
-fn of_small_arrays(nodes: &[(NodePath, NodeInfo)], meter: &Meter) -> Vec<Option<Result<Digest>>> {
+fn of_small_arrays(
+    nodes: &[(NodePath, NodeInfo)],
+    tracker: &ProgressTracker,
+) -> Vec<Option<Result<Digest>>> {
     let Some(root) = nodes[0].1.node() else { return Vec::new() };
     let digests = root.site().look_up(nodes, |(_, info)| async move {
         let is_small = |it: &&Array| it.bytes_in_all().max(it.chunk_bytes()) <= SMALL_BYTES;
         let array = info.array().filter(is_small).filter(|_| info.error().is_none())?;
-        Some(of_array(array, meter).await)
+        Some(of_array(array, tracker).await)
     });
     digests.block_on()
 }
 
-async fn of_array(array: &Array, meter: &Meter) -> Result<Digest> {
-    meter.advance(0)?;
+async fn of_array(array: &Array, tracker: &ProgressTracker) -> Result<Digest> {
+    tracker.advance(0)?;
     let (snapshot, _) = Snapshot::take(array).await?;
     let guarded = snapshot.guard(array)?;
     let read = || async {
-        match remainder::remainder(&guarded, meter).await {
+        match remainder::remainder(&guarded, tracker).await {
             Ok(remainder) => Ok((remainder, snapshot.check(array).await?)),
             Err(error) => Err(snapshot.explain(array, error).await),
         }
     };
-    let (remainder, likeness) = read().await?;
-    if likeness == Likeness::Touched && read().await?.0 != remainder {
+    let (remainder, recheck) = read().await?;
+    if recheck == Recheck::Touched && read().await?.0 != remainder {
         return Err(changed(array.node()));
     }
     let (data_type, shape) = (type_name(array.data_type()), joined(array.shape()));

@@ -8,19 +8,18 @@ use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
 use sha2::{Digest as _, Sha256};
+use zarr_array::{Array, Result, write_canonical};
 use zarr_codecs::{Elements, ElementsRef, byte_array};
 use zarr_dtype::{ByteOrder, DataType, Kind};
 
 use super::residue::Residue;
-use crate::progress::Meter;
+use crate::progress::ProgressTracker;
 use crate::survey::is_plainly_missing;
-use zarr_array::write_canonical;
-use zarr_array::{Array, Result};
 
 /// An element of variable length stands in the number as this much of its SHA-256.
 const STAND_IN_BYTES: usize = 16;
 
-pub(super) async fn remainder(array: &Array, meter: &Meter) -> Result<u128> {
+pub(super) async fn remainder(array: &Array, tracker: &ProgressTracker) -> Result<u128> {
     let (data_type, weights) = (array.data_type(), Weights::new(array));
     let mut fill = Elements::new(data_type);
     fill.push(array.fill_value().bytes())?;
@@ -38,19 +37,19 @@ pub(super) async fn remainder(array: &Array, meter: &Meter) -> Result<u128> {
             let bytes = array.bytes_in(&extent);
             let mut state = state.lock().unwrap_or_else(PoisonError::into_inner);
             *state = (state.0 + change, state.1.saturating_sub(bytes));
-            meter.advance(bytes)
+            tracker.advance(bytes)
         }
     };
     let (cells, blocks) = (array.candidate_cells().await?, &array.parallel_blocks());
     let add_all = array.parallel_boxes(array.chunk_bytes()).for_each(cells, |cell| async move {
         match is_plainly_missing(array, &cell).await? {
-            true => meter.advance(0),
+            true => tracker.advance(0),
             false => blocks.clone().for_each(array.blocks_of(&cell), add_block).await,
         }
     });
     add_all.await?;
     let (sum, unread_bytes) = state.into_inner().unwrap_or_else(PoisonError::into_inner);
-    meter.advance(unread_bytes).map(|()| sum.get())
+    tracker.advance(unread_bytes).map(|()| sum.get())
 }
 
 /// What one step along each axis multiplies an element's term by.

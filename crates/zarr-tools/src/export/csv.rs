@@ -2,11 +2,11 @@
 
 use std::io::Write;
 
+use zarr_array::array::combinations;
+use zarr_array::{Result, Value};
 use zarr_dtype::{DataType, Kind};
 
 use super::{Exporter, Out};
-use zarr_array::array::combinations;
-use zarr_array::{Result, Value};
 
 pub(super) fn write(exporter: &Exporter, shape: &[u64], out: &mut Out<'_>) -> Result<()> {
     let mut table = Table { out, escape_controls: exporter.escape_controls, is_at_start: true };
@@ -17,7 +17,7 @@ pub(super) fn write(exporter: &Exporter, shape: &[u64], out: &mut Out<'_>) -> Re
         table.end_row()?;
         row_length = 1;
     }
-    for (count, value) in (1..).zip(exporter.values(&exporter.meter(1)?)?) {
+    for (count, value) in (1..).zip(exporter.values(&exporter.tracker(1)?)?) {
         table.value(&value?, false)?;
         if count % row_length == 0 {
             table.end_row()?;

@@ -2,10 +2,10 @@
 
 use std::io::Write;
 
+use zarr_array::{Result, Value};
 use zarr_json::{Json, Limits, Report};
 
 use super::{Out, Values, next};
-use zarr_array::{Result, Value};
 
 pub(super) fn write(shape: &[u64], values: &mut Values<'_>, out: &mut Out<'_>) -> Result<()> {
     write_axis(shape, 1, values, out)?;

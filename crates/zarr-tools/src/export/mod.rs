@@ -8,9 +8,10 @@ mod text;
 use std::io::{BufWriter, Write};
 use std::ops::ControlFlow;
 
-use crate::progress::{Meter, Observer};
-use crate::{Progress, ProgressUnit};
 use zarr_array::{Array, Data, Result, Selection, Value};
+
+use crate::progress::{ProgressCallback, ProgressTracker};
+use crate::{Progress, ProgressUnit};
 
 /// Writes an array's elements as text or in a file format, in bounded memory.
 ///
@@ -34,7 +35,7 @@ pub struct Exporter {
     selection: Selection,
     abbreviate: bool,
     escape_controls: bool,
-    observer: Observer,
+    observer: ProgressCallback,
 }
 
 /// The forms that an [`Exporter`] writes. [`Value`] tells how each element is spelled.
@@ -56,7 +57,8 @@ pub enum ExportFormat {
 impl Exporter {
     /// Starts an export of all of `array`.
     pub fn new(array: &Array, format: ExportFormat) -> Self {
-        let (array, selection, observer) = (array.clone(), Selection::all(), Observer::default());
+        let (array, selection, observer) =
+            (array.clone(), Selection::all(), ProgressCallback::default());
         Self { array, format, selection, abbreviate: false, escape_controls: false, observer }
     }
 
@@ -80,7 +82,7 @@ impl Exporter {
         self,
         callback: impl Fn(Progress) -> ControlFlow<()> + Send + Sync + 'static,
     ) -> Self {
-        Self { observer: Observer::new(callback), ..self }
+        Self { observer: ProgressCallback::new(callback), ..self }
     }
 
     /// Writes and flushes. After an error, `writer` may hold the start of the output.
@@ -92,10 +94,10 @@ impl Exporter {
         let document = self.array.document_identity();
         match self.format {
             ExportFormat::Text => text::write(&self, &shape, out)?,
-            ExportFormat::Json => json::write(&shape, &mut self.values(&self.meter(1)?)?, out)?,
+            ExportFormat::Json => json::write(&shape, &mut self.values(&self.tracker(1)?)?, out)?,
             ExportFormat::Csv => csv::write(&self, &shape, out)?,
             ExportFormat::Npy => npy::write(&self, &shape, out)?,
-            ExportFormat::Raw => self.write_raw(&self.meter(1)?, out)?,
+            ExportFormat::Raw => self.write_raw(&self.tracker(1)?, out)?,
         }
         // Each slab has been checked, but the array may have been replaced between two.
         if document.is_some_and(|then| then.differs_from(self.array.document_identity())) {
@@ -104,26 +106,26 @@ impl Exporter {
         Ok(out.flush()?)
     }
 
-    fn write_raw(&self, meter: &Meter, out: &mut Out<'_>) -> Result<()> {
-        self.slabs(meter)?.try_for_each(|slab| Ok(slab?.write_canonical(&mut *out)?))
+    fn write_raw(&self, tracker: &ProgressTracker, out: &mut Out<'_>) -> Result<()> {
+        self.slabs(tracker)?.try_for_each(|slab| Ok(slab?.write_canonical(&mut *out)?))
     }
 
     /// The meter for this many passes over the selection.
-    fn meter(&self, passes: u64) -> Result<Meter> {
+    fn tracker(&self, passes: u64) -> Result<ProgressTracker> {
         let lengths = self.selection.shape_in(self.array.shape())?.into_iter();
         let total = lengths.fold(passes * self.array.element_size(), u64::saturating_mul);
         self.observer.start(total, ProgressUnit::Bytes)
     }
 
-    fn slabs(&self, meter: &Meter) -> Result<impl Iterator<Item = Result<Data>>> {
+    fn slabs(&self, tracker: &ProgressTracker) -> Result<impl Iterator<Item = Result<Data>>> {
         Ok(self.array.read_slabs(&self.selection)?.map(move |slab| {
             let slab = slab?;
-            meter.advance(slab.len() as u64 * self.array.element_size()).map(|()| slab)
+            tracker.advance(slab.len() as u64 * self.array.element_size()).map(|()| slab)
         }))
     }
 
-    fn values(&self, meter: &Meter) -> Result<impl Iterator<Item = Result<Value>>> {
-        Ok(self.slabs(meter)?.flat_map(|slab| {
+    fn values(&self, tracker: &ProgressTracker) -> Result<impl Iterator<Item = Result<Value>>> {
+        Ok(self.slabs(tracker)?.flat_map(|slab| {
             let count = slab.as_ref().map_or(1, Data::len);
             (0..count).map(move |index| slab.as_ref().map_err(Clone::clone)?.value(index))
         }))

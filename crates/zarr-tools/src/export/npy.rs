@@ -2,13 +2,12 @@
 
 use std::io::Write;
 
+use zarr_array::{Error, ErrorKind, Result, Value, write_canonical};
 use zarr_codecs::ElementsRef;
 use zarr_dtype::{ByteOrder, DataType, Field, FloatFormat, Kind, StoredType};
 
 use super::{Exporter, Out};
-use crate::progress::Meter;
-use zarr_array::write_canonical;
-use zarr_array::{Error, ErrorKind, Result, Value};
+use crate::progress::ProgressTracker;
 
 const MAGIC: &[u8] = b"\x93NUMPY";
 const ALIGNMENT: usize = 64;
@@ -16,14 +15,14 @@ const ALIGNMENT: usize = 64;
 pub(super) fn write(exporter: &Exporter, shape: &[u64], out: &mut Out<'_>) -> Result<()> {
     let own = exporter.array.data_type();
     let is_string = matches!(own.kind(), Kind::String | Kind::Json | Kind::Bytes);
-    let meter = exporter.meter(if is_string { 2 } else { 1 })?;
-    let data_type = if is_string { padded_type(exporter, &meter)? } else { numpy_type(own)? };
+    let tracker = exporter.tracker(if is_string { 2 } else { 1 })?;
+    let data_type = if is_string { padded_type(exporter, &tracker)? } else { numpy_type(own)? };
     out.write_all(&header(&data_type, shape))?;
     if data_type == *own {
-        return exporter.write_raw(&meter, out);
+        return exporter.write_raw(&tracker, out);
     }
     let mut slot = zarr_codecs::zeroed_vec(data_type.size().unwrap_or_default())?;
-    exporter.values(&meter)?.try_for_each(|value| {
+    exporter.values(&tracker)?.try_for_each(|value| {
         value?.to_bytes(&data_type, &mut slot)?;
         Ok(write_canonical(ElementsRef::from_bytes(&slot, &data_type)?, &data_type, &mut *out)?)
     })
@@ -50,9 +49,9 @@ fn numpy_type(data_type: &DataType) -> Result<DataType> {
 }
 
 /// NumPy pickles strings of varying length, so they are read once more to find the longest.
-fn padded_type(exporter: &Exporter, meter: &Meter) -> Result<DataType> {
+fn padded_type(exporter: &Exporter, tracker: &ProgressTracker) -> Result<DataType> {
     let mut longest = 1;
-    for value in exporter.values(meter)? {
+    for value in exporter.values(tracker)? {
         longest = longest.max(match value? {
             Value::String(text) if !text.ends_with('\0') => text.chars().count(),
             Value::Bytes(bytes) if !bytes.ends_with(&[0]) => bytes.len(),

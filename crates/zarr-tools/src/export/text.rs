@@ -2,11 +2,10 @@
 
 use std::io::Write;
 
+use zarr_array::{Result, Value};
 use zarr_codecs::{Elements, Indices, Target, Window};
 
 use super::{Exporter, Out, Values, next};
-
-use zarr_array::{Result, Value};
 
 /// More elements than this are abbreviated.
 const THRESHOLD: u64 = 1000;
@@ -65,7 +64,7 @@ pub(super) fn write(exporter: &Exporter, shape: &[u64], out: &mut Out<'_>) -> Re
     let selected = exporter.selection.axes_in(array.shape())?;
     let Some((indices, _)) = selected.filter(|_| exporter.abbreviate && shown(&axes) > THRESHOLD)
     else {
-        return lay_out(&axes, &mut exporter.values(&exporter.meter(1)?)?, out);
+        return lay_out(&axes, &mut exporter.values(&exporter.tracker(1)?)?, out);
     };
     // An axis that the selection drops has length 1, so it is never cut and takes no part.
     let picks = abbreviated(&indices.iter().map(Indices::count).collect::<Vec<_>>());
@@ -102,18 +101,18 @@ fn lay_out(axes: &[Axis], values: &mut Values<'_>, out: &mut Out<'_>) -> Result<
     let first: Vec<Value> = values.take(MOST_SHOWN as usize).collect::<Result<_>>()?;
     let widths = first.iter().map(|value| value.to_string().chars().count());
     let width = widths.filter(|&width| width <= WIDEST_COLUMN).max().unwrap_or(0);
-    let mut page = Page { out, width, column: 0 };
-    page.axis(axes, 1, &mut first.into_iter().map(Ok).chain(values))?;
-    Ok(writeln!(page.out)?)
+    let mut printer = Printer { out, width, column: 0 };
+    printer.axis(axes, 1, &mut first.into_iter().map(Ok).chain(values))?;
+    Ok(writeln!(printer.out)?)
 }
 
-struct Page<'a, 'b> {
+struct Printer<'a, 'b> {
     out: &'a mut Out<'b>,
     width: usize,
     column: usize,
 }
 
-impl Page<'_, '_> {
+impl Printer<'_, '_> {
     fn axis(&mut self, axes: &[Axis], depth: usize, values: &mut Values<'_>) -> Result<()> {
         let Some((&axis, rest)) = axes.split_first() else {
             return self.put(&next(values)?.to_string());

@@ -4,22 +4,22 @@
 //! format. So each group is written after all below it, and no version 2 document goes before the
 //! top is written. Cut short anywhere, every group is whole in the format that it opens in.
 
-mod basis;
 mod node;
+mod original;
 mod plan;
 mod refusal;
 
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 
+use zarr_array::hierarchy::{Privacy, Site};
 use zarr_array::schedule::BlockOn;
+use zarr_array::{Location, Result};
 use zarr_meta::Format;
 
-use self::basis::Basis;
-use crate::progress::Observer;
+use self::original::OriginalDocuments;
+use crate::progress::ProgressCallback;
 use crate::{Progress, ProgressUnit};
-use zarr_array::hierarchy::{Privacy, Site};
-use zarr_array::{Location, Result};
 
 /// Plans the change of a version 2 hierarchy to version 3, in place. No chunk is read or moved.
 ///
@@ -43,7 +43,7 @@ pub struct Migrator {
     remove_v2: bool,
     prefer: Option<Format>,
     quote_non_finite: bool,
-    observer: Observer,
+    observer: ProgressCallback,
 }
 
 impl Migrator {
@@ -55,7 +55,7 @@ impl Migrator {
             remove_v2: false,
             prefer: None,
             quote_non_finite: false,
-            observer: Observer::default(),
+            observer: ProgressCallback::default(),
         }
     }
 
@@ -81,7 +81,7 @@ impl Migrator {
         self,
         callback: impl Fn(Progress) -> ControlFlow<()> + Send + Sync + 'static,
     ) -> Self {
-        Self { observer: Observer::new(callback), ..self }
+        Self { observer: ProgressCallback::new(callback), ..self }
     }
 }
 
@@ -91,13 +91,13 @@ impl Migrator {
 pub struct MigrationPlan {
     top: Site,
     /// What each node was in either version, by its path.
-    v2: BTreeMap<zarr_array::NodePath, Basis>,
-    v3: BTreeMap<zarr_array::NodePath, Basis>,
+    v2: BTreeMap<zarr_array::NodePath, OriginalDocuments>,
+    v3: BTreeMap<zarr_array::NodePath, OriginalDocuments>,
     writes: Vec<(String, Vec<u8>)>,
     /// The keys of each node, by its path.
     deletions: BTreeMap<zarr_array::NodePath, Vec<String>>,
     warnings: Vec<String>,
-    observer: Observer,
+    observer: ProgressCallback,
 }
 
 impl MigrationPlan {
@@ -120,7 +120,7 @@ impl MigrationPlan {
     /// has what is left to do. It fails if a node has been edited since the plan was made.
     pub fn run(self) -> Result<()> {
         let total = self.writes.len() + self.deletions.len();
-        let meter = self.observer.start(total as u64, ProgressUnit::Nodes)?;
+        let tracker = self.observer.start(total as u64, ProgressUnit::Nodes)?;
         let store = &self.top.store();
         self.check(&self.v2)?;
         self.check(&self.v3)?;
@@ -129,18 +129,18 @@ impl MigrationPlan {
             let privacy = Privacy::of(&self.top.at(node));
             store.put(key, bytes).block_on()?;
             privacy.pass_to(&self.top, key)?;
-            meter.advance(1)?;
+            tracker.advance(1)?;
         }
         self.check(&self.v2)?;
         for (path, keys) in &self.deletions {
-            self.v2.get(path).map_or(Ok(()), |basis| basis.check().block_on())?;
+            self.v2.get(path).map_or(Ok(()), |original| original.check().block_on())?;
             keys.iter().try_for_each(|key| store.delete(key).block_on())?;
-            meter.advance(1)?;
+            tracker.advance(1)?;
         }
         Ok(store.flush().block_on()?)
     }
 
-    fn check(&self, nodes: &BTreeMap<zarr_array::NodePath, Basis>) -> Result<()> {
-        self.top.look_up(nodes.values(), Basis::check).block_on().into_iter().collect()
+    fn check(&self, nodes: &BTreeMap<zarr_array::NodePath, OriginalDocuments>) -> Result<()> {
+        self.top.look_up(nodes.values(), OriginalDocuments::check).block_on().into_iter().collect()
     }
 }

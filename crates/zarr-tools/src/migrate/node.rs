@@ -1,7 +1,9 @@
 //! The version 3 document that one node is to have.
 
 use serde_json::Value;
+use zarr_array::array::conforming;
 use zarr_array::schedule::BlockOn;
+use zarr_array::{ErrorKind, Node, Result};
 use zarr_json::{Json, quote};
 use zarr_meta::{Format, NodeDocument};
 
@@ -9,8 +11,6 @@ use super::Migrator;
 use super::refusal::Refusal;
 use crate::consolidate::Folder;
 use crate::convert::{self, non_finite_attributes, overruled_mask, quote_non_finite};
-use zarr_array::array::conforming;
-use zarr_array::{ErrorKind, Node, Result};
 
 impl Migrator {
     /// The stored `zarr.json` if that is to stay, and otherwise a new one.
@@ -48,7 +48,8 @@ impl Migrator {
             }
             (None, stored) => {
                 let path = &folder.site.path();
-                let (has, stored) = stored.map_err(|error| Refusal::unreadable_twin(&error))?;
+                let (has, stored) =
+                    stored.map_err(|error| Refusal::unreadable_other_format(&error))?;
                 let wanted = Node::unsaved(folder.site.clone(), self.convert(v2?, &mut vec![])?);
                 let wants = essence(&wanted)?;
                 let differs = |name: &&String| has.get(*name) != wants.get(*name);

@@ -3,15 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
+use zarr_array::hierarchy::Site;
 use zarr_array::schedule::BlockOn;
+use zarr_array::{Error, Result};
 use zarr_meta::{Consolidated, Format, NodeDocument, NodeKind, NodePath};
 
-use super::basis::Basis;
+use super::original::OriginalDocuments;
 use super::refusal::{self, Refusals};
 use super::{MigrationPlan, Migrator};
 use crate::consolidate::{Documents, Folder, consolidated_bytes, survey};
-use zarr_array::hierarchy::Site;
-use zarr_array::{Error, Result};
 
 type Folders = BTreeMap<NodePath, Folder>;
 
@@ -58,14 +58,14 @@ impl Migrator {
         if changed.contains(&NodePath::root()) {
             warnings.extend(stale_copy(&top, &folders));
         }
-        let basis = |document: fn(&Folder) -> Option<&NodeDocument>| {
+        let original = |document: fn(&Folder) -> Option<&NodeDocument>| {
             let of_node = |folder: &Folder| {
                 let (site, document) = (folder.site.clone(), document(folder)?.clone());
-                Some((site.path().clone(), Basis { site, document }))
+                Some((site.path().clone(), OriginalDocuments { site, document }))
             };
             folders.values().filter_map(of_node).collect()
         };
-        let (v2, v3) = (basis(|it| it.v2.document()), basis(|it| it.v3.document()));
+        let (v2, v3) = (original(|it| it.v2.document()), original(|it| it.v3.document()));
         Ok(MigrationPlan { top, v2, v3, writes, deletions, warnings, observer: self.observer })
     }
 

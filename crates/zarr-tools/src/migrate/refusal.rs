@@ -2,10 +2,9 @@
 
 use std::fmt::Write;
 
+use zarr_array::{Array, Error, ErrorKind, Result};
 use zarr_dtype::Kind;
 use zarr_meta::NodePath;
-
-use zarr_array::{Array, Error, ErrorKind, Result};
 
 const RECODE: &str = "`zarrkit copy STORE DEST --zarr-format 3` writes the same values in version \
                       3, with other codecs";
@@ -65,7 +64,7 @@ impl Refusal {
         Self { error, remedy: Some(ONE_BY_ONE) }
     }
 
-    pub(super) fn unreadable_twin(error: &Error) -> Self {
+    pub(super) fn unreadable_other_format(error: &Error) -> Self {
         let remedy = "`--prefer 2` writes each zarr.json again from the version 2 documents";
         Self { error: error.clone(), remedy: Some(remedy) }
     }

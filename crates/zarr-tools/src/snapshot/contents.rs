@@ -3,14 +3,14 @@
 use std::path::PathBuf;
 
 use xxhash_rust::xxh3::{xxh3_64_with_seed, xxh3_128, xxh3_128_with_seed};
+use zarr_array::hierarchy::{OwnedKeys, Site};
+use zarr_array::{Node, Result};
 use zarr_meta::{Format, NodePath};
 use zarr_store::{Address, Entry};
 
 use super::folder::Folder;
-use super::names::{is_document, is_litter};
+use super::names::{is_document, is_housekeeping};
 use super::times::Stamp;
-use zarr_array::hierarchy::{OwnedKeys, Site};
-use zarr_array::{Node, Result};
 
 /// Up to this many names are worth keeping, to be looked at again with no listing.
 const FEW_NAMES: usize = 16;
@@ -100,7 +100,7 @@ impl Contents {
 
     /// All that is in the folder at `path`, which holds no node.
     pub(crate) async fn of_folder(site: &Site, path: &NodePath) -> Result<Self> {
-        match is_litter(path.name()) {
+        match is_housekeeping(path.name()) {
             true => Ok(Self::new()),
             false => Self::below(site, &path.key(""), &|_| Role::File).await,
         }
@@ -145,7 +145,7 @@ impl Contents {
     }
 
     /// Whether a node in `format` whose keys these are may have documents in the other format too.
-    pub(crate) fn may_have_twin(&self, format: Format) -> bool {
+    pub(crate) fn may_have_other_format(&self, format: Format) -> bool {
         self.formats[usize::from(format == Format::V2)]
     }
 
@@ -164,7 +164,7 @@ impl Contents {
         self
     }
 
-    /// `None` for litter, and for a chunk outside the shape.
+    /// `None` for a housekeeping file, and for a chunk outside the shape.
     pub(super) fn role(&mut self, key: &str, prefix: &str, roles: &Roles<'_>) -> Option<Role> {
         let name = key.strip_prefix(prefix)?;
         let role = roles(name);
@@ -174,10 +174,10 @@ impl Contents {
             self.add_outside(1, key.into());
             return None;
         }
-        if role != Role::File || !name.split('/').any(is_litter) {
+        if role != Role::File || !name.split('/').any(is_housekeeping) {
             return Some(role);
         }
-        if name.split('/').find(|name| is_litter(name)) == Some(OwnedKeys::JOURNAL) {
+        if name.split('/').find(|name| is_housekeeping(name)) == Some(OwnedKeys::JOURNAL) {
             self.journal = Some(key.into());
         }
         None

@@ -1,18 +1,17 @@
 //! The contents of a store that is a folder. The file system tells what a store's listing does not:
 //! when each file and folder was changed, and whether any has a name that is no key.
 
-use std::fs;
-use std::io;
 use std::path::Path;
+use std::{fs, io};
 
 use xxhash_rust::xxh3::xxh3_64;
+use zarr_array::Result;
+use zarr_array::hierarchy::Site;
 use zarr_store::Address;
 
 use super::contents::{Contents, Role, Roles};
-use super::names::is_litter;
+use super::names::is_housekeeping;
 use super::times::Stamp;
-use zarr_array::Result;
-use zarr_array::hierarchy::Site;
 
 /// How many folders are listed side by side.
 const BATCH: usize = 1024;
@@ -67,7 +66,9 @@ impl<'a> Folder<'a> {
                 };
                 key.replace_range(folder.len().., name);
                 if is_folder {
-                    if !(is_litter(name) || kind.is_symlink() && leads_back(root, &entry.path())?) {
+                    if !(is_housekeeping(name)
+                        || kind.is_symlink() && leads_back(root, &entry.path())?)
+                    {
                         folders.push(format!("{key}/"));
                     }
                     continue;

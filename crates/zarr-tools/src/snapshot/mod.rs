@@ -13,16 +13,16 @@ mod times;
 use std::time::SystemTime;
 
 use xxhash_rust::xxh3::{Xxh3, xxh3_64_with_seed};
+use zarr_array::hierarchy::Site;
+use zarr_array::{Array, Error, ErrorKind, Node, Result};
 use zarr_meta::{NodeDocument, NodePath};
 use zarr_store::{Address, Blob, ByteRange, Fetch};
 
 pub(crate) use self::contents::Contents;
 use self::contents::Role;
 pub(crate) use self::names::is_document;
-pub(crate) use self::stored::Stored;
+pub(crate) use self::stored::StoredCells;
 pub(crate) use self::times::touched_since;
-use zarr_array::hierarchy::Site;
-use zarr_array::{Array, Error, ErrorKind, Node, Result};
 
 /// How much of a sampled value is compared.
 const SAMPLE_BYTES: u64 = 64 << 10;
@@ -30,14 +30,14 @@ const SAMPLE_BYTES: u64 = 64 << 10;
 /// What a second look has shown, if it is no change.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[must_use]
-pub(crate) enum Likeness {
+pub(crate) enum Recheck {
     Same,
     /// Only times or entity tags differ. A new mode, link or `.DS_Store` does that, and so does a
     /// mirror. But so does a swap for a look-alike, so what was read must be read again to tell.
     Touched,
 }
 
-impl Likeness {
+impl Recheck {
     pub(crate) fn of(is_same: bool) -> Self {
         if is_same { Self::Same } else { Self::Touched }
     }
@@ -46,7 +46,7 @@ impl Likeness {
 /// An array's state at one moment.
 #[derive(Clone, Debug)]
 pub(crate) struct Snapshot {
-    pub(crate) stored: Stored,
+    pub(crate) stored: StoredCells,
     /// A hash of its keys and their stamps, or else of a sample of its chunks. Other files have no part.
     pub(crate) state: u128,
     /// A hash of the times and tags that may differ though nothing has changed.
@@ -55,20 +55,20 @@ pub(crate) struct Snapshot {
     names: Option<Box<[String]>>,
     taken: SystemTime,
     /// The consolidated metadata that has the array, if it has no documents of its own.
-    catalog_key: Option<String>,
+    consolidated_key: Option<String>,
 }
 
 impl Snapshot {
     /// It comes with what else the listing has shown.
     pub(crate) async fn take(array: &Array) -> Result<(Self, Contents)> {
-        Self::with_catalog_key(array, array.node().catalog_key()).await
+        Self::with_consolidated_key(array, array.node().consolidated_key()).await
     }
 
-    async fn with_catalog_key(
+    async fn with_consolidated_key(
         array: &Array,
-        catalog_key: Option<String>,
+        consolidated_key: Option<String>,
     ) -> Result<(Self, Contents)> {
-        let (node, site) = (array.node(), &array.node().site());
+        let (node, site) = (array.node(), array.node().site());
         let taken = SystemTime::now();
         let (stored, mut contents) = list(array).await?;
         let (mut state, mut touches) = (contents.state, contents.touches);
@@ -83,12 +83,12 @@ impl Snapshot {
         }
         let is_in_folder = matches!(site.store().address(), Some(Address::Folder(_)));
         let names = contents.few.take().filter(|it| is_in_folder && !it.is_empty()).map(Box::from);
-        Ok((Self { stored, state, touches, names, taken, catalog_key }, contents))
+        Ok((Self { stored, state, touches, names, taken, consolidated_key }, contents))
     }
 
     /// `array`, such that a chunk which has gone is an error and not the fill value.
     pub(crate) fn guard(&self, array: &Array) -> Result<Array> {
-        let witness = self.catalog_key.clone().unwrap_or_else(|| array.node().key());
+        let witness = self.consolidated_key.clone().unwrap_or_else(|| array.node().key());
         let (prefix, stored) =
             (array.node().format().chunk_prefix(array.path()), self.stored.clone());
         let own = array.clone();
@@ -97,7 +97,7 @@ impl Snapshot {
             let cell = key.strip_prefix(&prefix).and_then(|name| metadata.parse_chunk_key(name));
             match (cell, &stored) {
                 (None, _) => Some(false),
-                (Some(_), Stored::Any) => None,
+                (Some(_), StoredCells::Any) => None,
                 (Some(cell), stored) => Some(stored.has(&cell, metadata.grid().cell_counts())),
             }
         };
@@ -107,16 +107,16 @@ impl Snapshot {
     }
 
     /// Fails with [`ErrorKind::Changed`] unless `array`, which this is of, is still the same.
-    pub(crate) async fn check(&self, array: &Array) -> Result<Likeness> {
+    pub(crate) async fn check(&self, array: &Array) -> Result<Recheck> {
         let node = array.node();
-        check_node(node, self.catalog_key.as_deref()).await?;
+        check_node(node, self.consolidated_key.as_deref()).await?;
         let touches = self.names.as_ref().and_then(|names| folder::touches_of(node.site(), names));
         if touches == Some(self.touches) {
-            return Ok(Likeness::Same);
+            return Ok(Recheck::Same);
         }
-        let is_same = match Self::with_catalog_key(array, None).await {
+        let is_same = match Self::with_consolidated_key(array, None).await {
             Ok((now, _)) if (now.state, now.touches) == (self.state, self.touches) => {
-                return Ok(Likeness::Same);
+                return Ok(Recheck::Same);
             }
             Err(error) if !may_mean_change(&error) => return Err(error),
             now => now.is_ok_and(|(now, _)| now.state == self.state),
@@ -124,7 +124,7 @@ impl Snapshot {
         let is_own =
             |name: &str| is_document(name) || array.metadata().parse_chunk_key(name).is_some();
         check_unwritten(node, self.taken, is_own)?;
-        is_same.then_some(Likeness::Touched).ok_or_else(|| changed(node))
+        is_same.then_some(Recheck::Touched).ok_or_else(|| changed(node))
     }
 
     /// The cause of `error`, which came of reading `array`: itself, or a change of the array.
@@ -139,16 +139,16 @@ impl Snapshot {
 
     /// About the memory that it takes besides its own size.
     pub(crate) fn heap_bytes(&self) -> u64 {
-        let names = self.names.iter().flatten().chain(&self.catalog_key);
+        let names = self.names.iter().flatten().chain(&self.consolidated_key);
         let bytes: usize = names.map(|name| size_of::<String>() + name.len()).sum();
         self.stored.heap_bytes() + bytes as u64
     }
 }
 
 /// Fails with [`ErrorKind::Changed`] unless the documents of `node` are still in its store. If it has
-/// none of its own, the consolidated metadata at `catalog_key` must be.
-pub(crate) async fn check_node(node: &Node, catalog_key: Option<&str>) -> Result<()> {
-    let is_same = match (node.site().find_in(node.format()).await, catalog_key) {
+/// none of its own, the consolidated metadata at `consolidated_key` must be.
+pub(crate) async fn check_node(node: &Node, consolidated_key: Option<&str>) -> Result<()> {
+    let is_same = match (node.site().find_in(node.format()).await, consolidated_key) {
         (Ok(Some(now)), _) => Ok(hash_of(now.document()) == hash_of(node.document())),
         (Ok(None), Some(key)) => Ok(node.site().store().size(key).await?.is_some()),
         (now, _) => now.map(|_| false),
@@ -205,10 +205,10 @@ pub(crate) fn hash_of(document: &NodeDocument) -> u128 {
 }
 
 /// The array's stored cells, and all else under its prefix.
-async fn list(array: &Array) -> Result<(Stored, Contents)> {
-    let site = &array.node().site();
+async fn list(array: &Array) -> Result<(StoredCells, Contents)> {
+    let site = array.node().site();
     if !site.store().capabilities().can_list() {
-        return Ok((Stored::Any, Contents::unlisted(site)));
+        return Ok((StoredCells::Any, Contents::unlisted(site)));
     }
     let (metadata, cells) = (array.metadata(), stored::Collector::new(array));
     let one_in = chunks_per_stamp(array);

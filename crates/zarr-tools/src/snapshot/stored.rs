@@ -13,7 +13,7 @@ const LISTED_BYTES: u64 = 64;
 const SAMPLES: u64 = 4;
 
 #[derive(Clone, Debug)]
-pub(crate) enum Stored {
+pub(crate) enum StoredCells {
     /// The store cannot list its keys.
     Any,
     /// A bit for each cell, in C order.
@@ -22,7 +22,7 @@ pub(crate) enum Stored {
     Only(Arc<[Vec<u64>]>),
 }
 
-impl Stored {
+impl StoredCells {
     pub(crate) fn is_sparse(&self) -> bool {
         matches!(self, Self::Only(_))
     }
@@ -102,19 +102,19 @@ impl<'a> Collector<'a> {
         true
     }
 
-    pub(super) fn finish(self) -> Stored {
+    pub(super) fn finish(self) -> StoredCells {
         let (mut cells, mut bits) = self.found.into_inner().unwrap_or_else(PoisonError::into_inner);
         let marked: u64 = bits.iter().map(|byte| u64::from(byte.count_ones())).sum();
         if self.total < SPARSE || marked > self.total / SPARSE {
             bits.resize(self.total.div_ceil(8) as usize, 0);
-            return Stored::Marked(bits.into());
+            return StoredCells::Marked(bits.into());
         }
         if marked > 0 {
             let all = combinations(self.counts.to_vec());
             cells.extend(all.filter(|cell| is_marked(&bits, cell, self.counts)));
         }
         cells.sort();
-        Stored::Only(cells.into())
+        StoredCells::Only(cells.into())
     }
 }
 

@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime};
 use walkdir::{DirEntry, WalkDir};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
 
-use super::names::is_litter;
+use super::names::is_housekeeping;
 
 /// The times of files come from a clock that may stand still for this long.
 const TICK: Duration = Duration::from_millis(10);
@@ -61,7 +61,8 @@ pub(crate) fn touched_since(
     folder: &Path,
     time: SystemTime,
 ) -> impl Iterator<Item = (PathBuf, bool)> + use<> {
-    let counts = |it: &DirEntry| it.depth() == 0 || !it.file_name().to_str().is_some_and(is_litter);
+    let counts =
+        |it: &DirEntry| it.depth() == 0 || !it.file_name().to_str().is_some_and(is_housekeeping);
     let entries = WalkDir::new(folder).follow_links(true).into_iter().filter_entry(counts);
     entries.flatten().filter_map(move |entry| {
         let file = entry.metadata().ok().filter(Metadata::is_file)?;

@@ -1,11 +1,11 @@
 //! One description of a node, whatever its format.
 
 use serde_json::{Value as JsonValue, json};
+use zarr_array::Value;
 use zarr_json::{Extension, Json, Limits, Report};
 use zarr_meta::{ArrayMetadata, Codecs};
 
 use super::NodeInfo;
-use zarr_array::Value;
 
 impl NodeInfo {
     /// The node's metadata as a JSON object, in the same terms for every format.

@@ -5,17 +5,18 @@ mod storage;
 
 use std::ops::ControlFlow;
 
+use zarr_array::hierarchy::Site;
+use zarr_array::members::{KnownNodes, Member};
 use zarr_array::schedule::BlockOn;
+use zarr_array::{Array, Error, ErrorKind, Location, Node, Result, Value};
 use zarr_json::Report;
 use zarr_meta::{ArrayMetadata, Format, GroupMetadata, NodeKind, NodePath};
 
 pub(crate) use self::storage::is_plainly_missing;
 pub use self::storage::{StorageInfo, StoredChunk};
-use crate::progress::Observer;
+use crate::progress::ProgressCallback;
 use crate::snapshot::{Contents, check_node};
 use crate::{Progress, ProgressUnit};
-use zarr_array::hierarchy::{KnownNodes, Member, Site};
-use zarr_array::{Array, Error, ErrorKind, Location, Node, Result, Value};
 
 /// Finds a node and all below it, and tells as much about each as its metadata allows.
 ///
@@ -39,7 +40,7 @@ pub struct Surveyor {
     storage: bool,
     /// Whether to take in the nodes that their groups do not list.
     is_thorough: bool,
-    observer: Observer,
+    observer: ProgressCallback,
 }
 
 /// What a [`Surveyor`] found at one path.
@@ -58,7 +59,7 @@ pub struct NodeInfo {
 impl Surveyor {
     /// Starts a survey of the node at `location`.
     pub fn new(location: impl Into<Location>) -> Self {
-        let (location, observer) = (location.into(), Observer::default());
+        let (location, observer) = (location.into(), ProgressCallback::default());
         Self { location, max_depth: usize::MAX, storage: false, is_thorough: false, observer }
     }
 
@@ -77,7 +78,7 @@ impl Surveyor {
         self,
         callback: impl Fn(Progress) -> ControlFlow<()> + Send + Sync + 'static,
     ) -> Self {
-        Self { observer: Observer::new(callback), ..self }
+        Self { observer: ProgressCallback::new(callback), ..self }
     }
 
     /// Gives the node itself and then those below it, each followed by its own descendants.
@@ -131,12 +132,12 @@ impl Surveyor {
             found.push(info);
         }
         if self.storage {
-            let meter = self.observer.start(found.len() as u64, ProgressUnit::Nodes)?;
+            let tracker = self.observer.start(found.len() as u64, ProgressUnit::Nodes)?;
             let cost = site.store().key_cost() * found.len() as u64;
-            let meter = &meter;
+            let tracker = &tracker;
             let find_all = site.store().parallel(cost).for_each(&mut found, |info| async move {
                 info.find_storage().await;
-                meter.advance(1)
+                tracker.advance(1)
             });
             find_all.block_on()?;
         }
@@ -243,7 +244,7 @@ impl NodeInfo {
     pub(crate) fn check_unchanged(&self) -> Result<()> {
         self.node
             .iter()
-            .try_for_each(|node| check_node(node, node.catalog_key().as_deref()).block_on())
+            .try_for_each(|node| check_node(node, node.consolidated_key().as_deref()).block_on())
     }
 
     /// Its path in the store.

@@ -1,9 +1,8 @@
 //! Which of an array's chunks exist, and how large they are.
 
-use zarr_meta::ArrayMetadata;
-
 use zarr_array::hierarchy::Site;
 use zarr_array::{Array, Error, Result};
+use zarr_meta::ArrayMetadata;
 
 /// Asking for a value's size costs about as much as decoding this many bytes.
 const SIZE_COST: u64 = 8 << 10;

@@ -3,18 +3,17 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use zarr_array::schedule::BlockOn;
+use zarr_array::{Array, Error, Result};
 use zarr_json::{Diagnostic, Report};
 use zarr_meta::{Format, NodePath};
 use zarr_store::Blob;
 
 use super::features::Feature;
-use super::finding::{Place, diagnostics_of};
+use super::finding::{NodeId, diagnostics_of};
 use super::recorder::Recorder;
 use super::strays::{self, Key};
-use crate::progress::{Meter, Observer};
-
+use crate::progress::{ProgressCallback, ProgressTracker};
 use crate::{ChunkCounts, ProgressUnit, rules};
-use zarr_array::{Array, Error, Result};
 
 /// How many chunks are decoded before their findings are reported, in order.
 const BATCH: usize = 1024;
@@ -28,10 +27,10 @@ const MAX_BLIND_CELLS: u64 = 1 << 24;
 pub(super) fn check(
     array: &Array,
     folders: &BTreeSet<NodePath>,
-    observer: &Observer,
+    observer: &ProgressCallback,
     recorder: &mut Recorder<'_>,
 ) -> Result<()> {
-    let place = (array.path().clone(), array.node().format());
+    let node_id = (array.path().clone(), array.node().format());
     let total = array.metadata().grid().chunk_count().unwrap_or(u64::MAX);
     let can_list = array.store().capabilities().can_list();
     if !can_list && total > MAX_BLIND_CELLS {
@@ -39,11 +38,11 @@ pub(super) fn check(
             "the store cannot list its keys, and the chunks are past the limit of {MAX_BLIND_CELLS} to try"
         );
         let found = Diagnostic::new(&rules::NOT_CHECKED, message).in_key(&array.node().key());
-        return recorder.report(Some(&place), found);
+        return recorder.report(Some(&node_id), found);
     }
-    let meter = observer.start(array.cost_of(total), ProgressUnit::Bytes)?;
+    let tracker = observer.start(array.cost_of(total), ProgressUnit::Bytes)?;
     let (cells, counts, remarks) = Default::default();
-    let mut check = Check { array, place, meter, recorder, cells, counts, remarks };
+    let mut check = Check { array, node_id, tracker, recorder, cells, counts, remarks };
     let tries_all = total <= FEW_CELLS || !can_list;
     if tries_all {
         array.cells().try_for_each(|cell| check.queue(cell))?;
@@ -57,8 +56,8 @@ pub(super) fn check(
 
 struct Check<'a, 'b> {
     array: &'a Array,
-    place: Place,
-    meter: Meter,
+    node_id: NodeId,
+    tracker: ProgressTracker,
     recorder: &'a mut Recorder<'b>,
     cells: Vec<Vec<u64>>,
     counts: ChunkCounts,
@@ -69,7 +68,7 @@ struct Check<'a, 'b> {
 impl Check<'_, '_> {
     /// Reports the stray keys, and decodes the chunks if told to.
     fn go_through_keys(&mut self, folders: &BTreeSet<NodePath>, decodes: bool) -> Result<()> {
-        let (array, (path, format)) = (self.array, &self.place);
+        let (array, (path, format)) = (self.array, &self.node_id);
         let prefix = format.chunk_prefix(path);
         let is_node = |folder: &&NodePath| {
             let mut keys = [Format::V3, Format::V2].into_iter().flat_map(|it| it.node_keys(folder));
@@ -81,7 +80,7 @@ impl Check<'_, '_> {
             let entry = match entry {
                 Ok(entry) => entry,
                 Err(error) => {
-                    self.recorder.report_all(Some(&self.place), diagnostics_of(&error.into()))?;
+                    self.recorder.report_all(Some(&self.node_id), diagnostics_of(&error.into()))?;
                     continue;
                 }
             };
@@ -94,7 +93,7 @@ impl Check<'_, '_> {
                 Key::Chunk(_) | Key::Metadata => {}
                 Key::Stray(found) => {
                     self.counts.stray += 1;
-                    self.recorder.report(Some(&self.place), found.in_key(entry.key()))?;
+                    self.recorder.report(Some(&self.node_id), found.in_key(entry.key()))?;
                 }
             }
         }
@@ -107,7 +106,7 @@ impl Check<'_, '_> {
     }
 
     fn decode_queued(&mut self) -> Result<()> {
-        let (array, meter, cells) = (self.array, &self.meter, std::mem::take(&mut self.cells));
+        let (array, tracker, cells) = (self.array, &self.tracker, std::mem::take(&mut self.cells));
         let mut outcomes: Vec<_> =
             cells.iter().map(|cell| (array.chunk_key(cell), Ok(None))).collect();
         let cost = array.cost_of(cells.len() as u64);
@@ -115,7 +114,7 @@ impl Check<'_, '_> {
         let verify_all =
             array.store().parallel(cost).for_each(each, |(cell, (key, outcome))| async move {
                 *outcome = verify(array, cell, key).await;
-                meter.advance(array.cost_of(1))
+                tracker.advance(array.cost_of(1))
             });
         verify_all.block_on()?;
         for (key, outcome) in outcomes {
@@ -132,7 +131,7 @@ impl Check<'_, '_> {
                 Err(error) => {
                     self.counts.bad += 1;
                     self.recorder
-                        .report_all(Some(&self.place), diagnostics_of(&error.in_key(&key)))?;
+                        .report_all(Some(&self.node_id), diagnostics_of(&error.in_key(&key)))?;
                 }
             }
         }
@@ -140,22 +139,22 @@ impl Check<'_, '_> {
     }
 
     fn finish(self, total: u64) -> Result<()> {
-        let Self { array, place, meter, recorder, mut counts, remarks, .. } = self;
+        let Self { array, node_id, tracker, recorder, mut counts, remarks, .. } = self;
         for (message, (first, others)) in remarks {
             let message = match others {
                 0 => message,
                 _ => format!("{message}, here and in {others} more of the array's chunks"),
             };
-            recorder.report(Some(&place), first.restated(first.rule(), message))?;
+            recorder.report(Some(&node_id), first.restated(first.rule(), message))?;
         }
         let stored = counts.sound + counts.bad;
         counts.missing = if total == u64::MAX { total } else { total.saturating_sub(stored) };
         if counts.missing > 0 {
             let json = array.node().document().json();
-            recorder.note_features(&place, json, vec![Feature::new("chunks:missing", None)]);
+            recorder.note_features(&node_id, json, vec![Feature::new("chunks:missing", None)]);
         }
         recorder.summary.chunks.get_or_insert_default().add(counts);
-        meter.advance(u64::MAX)
+        tracker.advance(u64::MAX)
     }
 }
 

@@ -2,21 +2,21 @@
 
 use std::collections::BTreeSet;
 
+use zarr_array::Config;
+use zarr_array::array::conforming;
 use zarr_json::{Diagnostic, Json, Report, quote};
 use zarr_meta::{Consolidated, Format, NodeDocument, NodeKind, NodePath};
 
 use crate::rules;
-use zarr_array::Config;
-use zarr_array::array::conforming;
 
 /// The consolidated metadata of the group at `base`.
-pub(super) struct Catalog {
+pub(super) struct ConsolidatedMetadata {
     base: NodePath,
     json: Json,
     nodes: Consolidated,
 }
 
-impl Catalog {
+impl ConsolidatedMetadata {
     pub(super) fn new(
         format: Format,
         base: &NodePath,

@@ -2,8 +2,9 @@
 
 use zarr_dtype::{DataType, Kind};
 use zarr_json::{Extension, Json};
-use zarr_meta::{ArrayMetadata, ChunkKeyEncoding, Codecs, Format, NodeDocument, NodeKind};
-use zarr_meta::{Separator, V2Codecs};
+use zarr_meta::{
+    ArrayMetadata, ChunkKeyEncoding, Codecs, Format, NodeDocument, NodeKind, Separator, V2Codecs,
+};
 
 /// A tag of the form `kind:name`, and the JSON that shows it.
 pub(super) struct Feature {

@@ -1,12 +1,12 @@
 //! One problem, with the node that has it.
 
 use serde::{Serialize, Serializer};
+use zarr_array::Error;
 use zarr_json::{Basis, Diagnostic};
 use zarr_meta::{Format, NodePath};
 
 use super::clauses;
 use crate::rules;
-use zarr_array::Error;
 
 /// One problem that a [`Validator`](crate::Validator) found.
 ///
@@ -16,17 +16,17 @@ use zarr_array::Error;
 #[derive(Clone, Debug)]
 pub struct Finding {
     diagnostic: Diagnostic,
-    place: Option<Place>,
+    node_id: Option<NodeId>,
     /// The reader and the feature, if this is about another reader.
     reader: Option<(&'static str, String)>,
 }
 
 /// A node, and the format that it is in.
-pub(super) type Place = (NodePath, Format);
+pub(super) type NodeId = (NodePath, Format);
 
 impl Finding {
-    pub(super) fn new(diagnostic: Diagnostic, place: Option<Place>) -> Self {
-        Self { diagnostic, place, reader: None }
+    pub(super) fn new(diagnostic: Diagnostic, node_id: Option<NodeId>) -> Self {
+        Self { diagnostic, node_id, reader: None }
     }
 
     pub(super) fn about_reader(self, reader: &'static str, feature: &str) -> Self {
@@ -40,13 +40,13 @@ impl Finding {
 
     /// The node concerned, unless the problem is of the store or of a folder that is no node.
     pub fn node(&self) -> Option<&NodePath> {
-        self.place.as_ref().map(|(path, _)| path)
+        self.node_id.as_ref().map(|(path, _)| path)
     }
 
     /// The id of the clause that the rule rests on, in the specification of the node's own format.
     pub fn clause(&self) -> Option<&'static str> {
         let Basis::Clause(id) = self.diagnostic.rule().basis() else { return None };
-        match self.place {
+        match self.node_id {
             Some((_, Format::V2)) => clauses::in_v2(id),
             _ => Some(id),
         }

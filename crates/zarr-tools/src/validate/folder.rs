@@ -2,17 +2,17 @@
 
 use std::collections::BTreeSet;
 
+use zarr_array::hierarchy::{OwnedKeys, Site};
+use zarr_array::{Array, Error};
 use zarr_json::{Diagnostic, Json};
 use zarr_meta::{Format, NodeDocument, NodeKind, NodePath, Separator};
 use zarr_store::Listing;
 
-use super::consolidated::Catalog;
+use super::consolidated::ConsolidatedMetadata;
 use super::finding::diagnostics_of;
-use super::metadata::Stored;
+use super::metadata::ParsedNode;
 use super::strays;
 use crate::rules;
-use zarr_array::hierarchy::{OwnedKeys, Site};
-use zarr_array::{Array, Error};
 
 /// To look for nodes in an array's folder is worth listing this many chunks.
 const CHUNKS_WORTH_LISTING: u64 = 1 << 16;
@@ -20,8 +20,8 @@ const CHUNKS_WORTH_LISTING: u64 = 1 << 16;
 pub(super) struct Folder {
     pub(super) site: Site,
     /// The node in each format that has documents here, the one that readers prefer first.
-    pub(super) nodes: Vec<Stored>,
-    pub(super) catalogs: Vec<Catalog>,
+    pub(super) nodes: Vec<ParsedNode>,
+    pub(super) all_consolidated: Vec<ConsolidatedMetadata>,
     /// The paths one step down that may hold nodes.
     pub(super) children: BTreeSet<NodePath>,
     /// A key that belongs to a node, though there is none here.
@@ -33,13 +33,13 @@ pub(super) struct Folder {
 impl Folder {
     /// Reads and checks the documents of these formats.
     pub(super) async fn read(site: Site, formats: &[Format]) -> Self {
-        let (nodes, catalogs, children, orphan, problems) = Default::default();
-        let mut folder = Self { site, nodes, catalogs, children, orphan, problems };
+        let (nodes, all_consolidated, children, orphan, problems) = Default::default();
+        let mut folder = Self { site, nodes, all_consolidated, children, orphan, problems };
         for &format in formats {
             // A store that fails on one key of a folder most likely fails on all of them.
             if let Err(error) = folder.read_node(format).await {
                 folder.problems.extend(diagnostics_of(&error));
-                folder.nodes.push(Stored::new(format, None));
+                folder.nodes.push(ParsedNode::new(format, None));
                 break;
             }
         }
@@ -49,7 +49,7 @@ impl Folder {
     /// The error is the store's own. Faults in the documents go to the node's report.
     async fn read_node(&mut self, format: Format) -> zarr_array::Result<()> {
         let path = self.site.path().clone();
-        let mut node = Stored::new(format, None);
+        let mut node = ParsedNode::new(format, None);
         let mut documents = Vec::new();
         // One key serves both kinds in version 3.
         let kinds = [NodeKind::Array, NodeKind::Group];
@@ -67,7 +67,7 @@ impl Folder {
         }
         let Some((kind, _, json)) = documents.into_iter().next() else {
             // Readers make do with a consolidated copy alone.
-            self.read_catalog(&mut node).await;
+            self.read_consolidated(&mut node).await;
             self.problems.extend(node.report);
             return Ok(());
         };
@@ -76,7 +76,7 @@ impl Folder {
             node.check(&self.site, document);
         }
         if node.kind == Some(NodeKind::Group) {
-            self.read_catalog(&mut node).await;
+            self.read_consolidated(&mut node).await;
         }
         self.nodes.push(node);
         Ok(())
@@ -84,7 +84,7 @@ impl Folder {
 
     async fn document(
         &self,
-        node: &mut Stored,
+        node: &mut ParsedNode,
         kind: NodeKind,
         json: Option<Json>,
     ) -> Option<NodeDocument> {
@@ -107,7 +107,7 @@ impl Folder {
         node.salvage(document)
     }
 
-    async fn read_catalog(&mut self, node: &mut Stored) {
+    async fn read_consolidated(&mut self, node: &mut ParsedNode) {
         let json = match (node.format, node.format.consolidated_key(self.site.path())) {
             (Format::V3, _) => node.document.as_ref().map(|document| document.json().clone()),
             (_, Some(key)) => {
@@ -117,8 +117,9 @@ impl Folder {
             (_, None) => None,
         };
         let Some(json) = json else { return };
-        let catalog = Catalog::new(node.format, self.site.path(), json, &mut node.report);
-        self.catalogs.extend(node.salvage(catalog).flatten());
+        let consolidated =
+            ConsolidatedMetadata::new(node.format, self.site.path(), json, &mut node.report);
+        self.all_consolidated.extend(node.salvage(consolidated).flatten());
     }
 
     /// Looks for what lies below, if the store can list its keys. `format` is any that it may have.
@@ -159,7 +160,7 @@ impl Folder {
             self.note_journal();
         }
         let holds_chunks = |name: &str| match self.nodes.first() {
-            Some(Stored { array: Some(array), .. }) => {
+            Some(ParsedNode { array: Some(array), .. }) => {
                 has_nested_keys(array) && strays::is_chunk_like(name)
             }
             Some(node) => node.kind == Some(NodeKind::Array) && strays::is_chunk_like(name),

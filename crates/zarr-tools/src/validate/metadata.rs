@@ -2,6 +2,8 @@
 
 use std::collections::HashSet;
 
+use zarr_array::hierarchy::Site;
+use zarr_array::{Array, Config, Node};
 use zarr_codecs::{ChunkSpec, Pipeline, V2Chain, rules as codec_rules};
 use zarr_dtype::{ByteOrder, DataType, StoredType};
 use zarr_fill::FillValue;
@@ -9,11 +11,9 @@ use zarr_json::{Diagnostic, Json, Report};
 use zarr_meta::{Format, NodeDocument, NodeKind};
 
 use super::finding::diagnostics_of;
-use zarr_array::hierarchy::Site;
-use zarr_array::{Array, Config, Node};
 
 /// A node in one format, as far as it could be understood.
-pub(super) struct Stored {
+pub(super) struct ParsedNode {
     pub(super) format: Format,
     /// Unknown if a `zarr.json` does not say.
     pub(super) kind: Option<NodeKind>,
@@ -23,7 +23,7 @@ pub(super) struct Stored {
     pub(super) report: Report,
 }
 
-impl Stored {
+impl ParsedNode {
     pub(super) fn new(format: Format, kind: Option<NodeKind>) -> Self {
         Self { format, kind, document: None, array: None, report: Report::default() }
     }

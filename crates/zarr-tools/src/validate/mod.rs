@@ -19,12 +19,13 @@ mod walk;
 
 use std::ops::ControlFlow;
 
+use zarr_array::{ErrorKind, Location, Result};
+
 pub use self::finding::Finding;
 use self::recorder::Recorder;
 pub use self::summary::{ChunkCounts, Validation, ValidationSummary};
 use crate::Progress;
-use crate::progress::Observer;
-use zarr_array::{ErrorKind, Location, Result};
+use crate::progress::ProgressCallback;
 
 /// Checks a hierarchy against the specifications, and goes on past every problem.
 ///
@@ -53,7 +54,7 @@ pub struct Validator {
     data: bool,
     strict: bool,
     readers: Vec<String>,
-    observer: Observer,
+    observer: ProgressCallback,
 }
 
 impl Validator {
@@ -63,7 +64,7 @@ impl Validator {
     /// Starts on the node at `location` and all below it. By default only metadata is checked, and
     /// deviations pass.
     pub fn new(location: impl Into<Location>) -> Self {
-        let (location, observer) = (location.into(), Observer::default());
+        let (location, observer) = (location.into(), ProgressCallback::default());
         Self { location, data: false, strict: false, readers: Vec::new(), observer }
     }
 
@@ -93,7 +94,7 @@ impl Validator {
         self,
         callback: impl Fn(Progress) -> ControlFlow<()> + Send + Sync + 'static,
     ) -> Self {
-        Self { observer: Observer::new(callback), ..self }
+        Self { observer: ProgressCallback::new(callback), ..self }
     }
 
     /// Checks every node.

@@ -2,12 +2,12 @@
 //!
 //! <https://zarr-specs.readthedocs.io/en/latest/v3/core/index.html#concepts-and-terminology>
 
+use zarr_array::hierarchy::names;
 use zarr_json::{Diagnostic, quote};
 use zarr_meta::{Format, NodeKind, NodePath};
 
-use super::metadata::Stored;
+use super::metadata::ParsedNode;
 use crate::rules;
-use zarr_array::hierarchy::names;
 
 /// The nearest node above a path.
 pub(super) struct Ancestor {
@@ -18,7 +18,7 @@ pub(super) struct Ancestor {
 
 impl Ancestor {
     /// `None` if there is no node at `path`.
-    pub(super) fn new(path: &NodePath, nodes: &[Stored]) -> Option<Self> {
+    pub(super) fn new(path: &NodePath, nodes: &[ParsedNode]) -> Option<Self> {
         let formats = nodes.iter().map(|node| node.format).collect();
         Some(Self { path: path.clone(), formats, kind: nodes.first()?.kind })
     }
@@ -43,7 +43,7 @@ impl Ancestor {
 
 fn about(
     path: &NodePath,
-    node: &Stored,
+    node: &ParsedNode,
     rule: &'static zarr_json::Rule,
     message: String,
 ) -> Diagnostic {
@@ -54,7 +54,7 @@ fn about(
 /// The diagnostic for a node that lies below an array.
 pub(super) fn in_array(
     path: &NodePath,
-    node: &Stored,
+    node: &ParsedNode,
     above: Option<&Ancestor>,
 ) -> Option<Diagnostic> {
     let array = above.filter(|above| above.kind == Some(NodeKind::Array))?;
@@ -87,15 +87,19 @@ pub(super) fn missing_parents(
 }
 
 /// The diagnostic for a version 3 document that is no node's, since its folder's name is reserved.
-pub(super) fn reserved(path: &NodePath, node: &Stored) -> Option<Diagnostic> {
+pub(super) fn reserved(path: &NodePath, node: &ParsedNode) -> Option<Diagnostic> {
     names::is_unlisted(node.format, path.name()).then(|| {
         let message = format!("{path} is not listed as a node, since its name starts with \"__\"");
         about(path, node, &rules::NODE_NAME_RESERVED, message)
     })
 }
 
-/// What is wrong with a node's name. `twin` is a sibling's that differs from it only in letter case.
-pub(super) fn name(path: &NodePath, node: &Stored, twin: Option<&str>) -> Option<Diagnostic> {
+/// What is wrong with a node's name. `similar` is a sibling's that differs from it only in letter case.
+pub(super) fn name(
+    path: &NodePath,
+    node: &ParsedNode,
+    similar: Option<&str>,
+) -> Option<Diagnostic> {
     let name = Some(path.name()).filter(|_| !path.is_root())?;
     if names::is_reserved(node.format, name) {
         let message =
@@ -107,8 +111,8 @@ pub(super) fn name(path: &NodePath, node: &Stored, twin: Option<&str>) -> Option
         return Some(about(path, node, fault.rule(), fault.message().to_owned()));
     }
     let unusual = name.chars().find(|&c| !c.is_ascii_alphanumeric() && !"-_.".contains(c));
-    let problem = match (twin, unusual) {
-        (Some(twin), _) => format!("differs from {} only in letter case", quote(twin)),
+    let problem = match (similar, unusual) {
+        (Some(similar), _) => format!("differs from {} only in letter case", quote(similar)),
         (None, Some(unusual)) => format!("has the character {}", quote(&unusual.to_string())),
         (None, None) => return None,
     };
@@ -120,7 +124,7 @@ pub(super) fn name(path: &NodePath, node: &Stored, twin: Option<&str>) -> Option
 /// for a hierarchy, at its top.
 pub(super) fn two_formats(
     path: &NodePath,
-    nodes: &[Stored],
+    nodes: &[ParsedNode],
     above: Option<&Ancestor>,
 ) -> Option<Diagnostic> {
     let [v3, v2] = nodes else { return None };

@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use zarr_array::{Error, Result};
 use zarr_json::{Diagnostic, Rule, quote};
 use zarr_meta::NodePath;
 
 use super::features::format_name;
-use super::finding::Place;
+use super::finding::NodeId;
 use crate::{Finding, rules};
-use zarr_array::{Error, Result};
 
 /// `cargo xtask conformance --matrix` derives this from the suite's results. After comments come the
 /// readers' names, their versions, and a row for each format and feature. A reader's cell is:
@@ -70,7 +70,7 @@ pub(super) fn named(names: &[String]) -> Result<Vec<Reader>> {
 pub(super) struct Uses(BTreeMap<(&'static str, String), Use>);
 
 struct Use {
-    first: Place,
+    first: NodeId,
     /// Where the first node shows the feature. Only its position matters.
     position: Diagnostic,
     latest: NodePath,
@@ -81,13 +81,13 @@ impl Uses {
     /// `locate` makes a diagnostic at the place that shows the feature.
     pub(super) fn add(
         &mut self,
-        place: &Place,
+        node_id: &NodeId,
         tag: &str,
         locate: impl FnOnce(&'static Rule, String) -> Diagnostic,
     ) {
-        let (path, format) = place;
+        let (path, format) = node_id;
         let known = self.0.entry((format_name(*format), tag.to_owned())).or_insert_with(|| Use {
-            first: place.clone(),
+            first: node_id.clone(),
             position: locate(&rules::READER_UNMEASURED, String::new()),
             latest: path.clone(),
             others: 0,

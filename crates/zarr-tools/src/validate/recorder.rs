@@ -2,13 +2,13 @@
 
 use std::ops::ControlFlow;
 
+use zarr_array::{Error, ErrorKind, Result};
 use zarr_json::{Class, Diagnostic, Json};
 
 use super::features::Feature;
-use super::finding::Place;
+use super::finding::NodeId;
 use super::readers::{Reader, Uses};
 use crate::{Finding, ValidationSummary};
-use zarr_array::{Error, ErrorKind, Result};
 
 pub(super) struct Recorder<'a> {
     pub(super) summary: ValidationSummary,
@@ -25,26 +25,26 @@ impl<'a> Recorder<'a> {
     }
 
     /// A rule that does not stop a read is a feature too, which other readers may not take.
-    pub(super) fn report(&mut self, place: Option<&Place>, found: Diagnostic) -> Result<()> {
-        if let (Some(place), Class::Deviation | Class::Advice) = (place, found.class()) {
+    pub(super) fn report(&mut self, node_id: Option<&NodeId>, found: Diagnostic) -> Result<()> {
+        if let (Some(node_id), Class::Deviation | Class::Advice) = (node_id, found.class()) {
             let tag = format!("rule:{}", found.rule().code());
-            self.uses.add(place, &tag, |rule, message| found.restated(rule, message));
+            self.uses.add(node_id, &tag, |rule, message| found.restated(rule, message));
         }
-        self.emit(Finding::new(found, place.cloned()))
+        self.emit(Finding::new(found, node_id.cloned()))
     }
 
     pub(super) fn report_all(
         &mut self,
-        place: Option<&Place>,
+        node_id: Option<&NodeId>,
         found: impl IntoIterator<Item = Diagnostic>,
     ) -> Result<()> {
-        found.into_iter().try_for_each(|found| self.report(place, found))
+        found.into_iter().try_for_each(|found| self.report(node_id, found))
     }
 
-    /// Notes that the node at `place`, whose main document is `json`, has these features.
-    pub(super) fn note_features(&mut self, place: &Place, json: &Json, features: Vec<Feature>) {
+    /// Notes that the node at `node_id`, whose main document is `json`, has these features.
+    pub(super) fn note_features(&mut self, node_id: &NodeId, json: &Json, features: Vec<Feature>) {
         for Feature { tag, at } in features {
-            self.uses.add(place, &tag, |rule, message| match at {
+            self.uses.add(node_id, &tag, |rule, message| match at {
                 Some(at) => at.diagnose(rule, message),
                 None => Diagnostic::new(rule, message).in_key(json.key()),
             });

@@ -1,12 +1,12 @@
 //! Telling an array's chunks from the other keys under it, and guessing where those came from.
 
+use zarr_array::hierarchy::OwnedKeys;
+use zarr_array::lock::is_lock_name;
 use zarr_json::{Diagnostic, quote};
 use zarr_meta::ArrayMetadata;
 
 use crate::rules;
 use crate::snapshot::is_document;
-use zarr_array::hierarchy::OwnedKeys;
-use zarr_array::lock::is_lock_name;
 
 const FILE_MANAGERS: [&str; 3] = [".DS_Store", "Thumbs.db", "desktop.ini"];
 

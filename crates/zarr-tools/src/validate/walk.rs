@@ -5,20 +5,20 @@
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
+use zarr_array::Result;
+use zarr_array::hierarchy::{Site, archive_problems};
 use zarr_array::schedule::BlockOn;
 use zarr_json::{Diagnostic, Report};
 use zarr_meta::{DraftEntryPoint, Format, NodeKind, NodePath};
 
 use super::chunks;
-use super::consolidated::Catalog;
+use super::consolidated::ConsolidatedMetadata;
 use super::features::{self, Feature};
 use super::folder::Folder;
-use super::metadata::Stored;
+use super::metadata::ParsedNode;
 use super::placement::{self, Ancestor};
 use super::recorder::Recorder;
 use crate::{Validator, rules};
-use zarr_array::Result;
-use zarr_array::hierarchy::{Site, archive_problems};
 
 /// How many folders are read at once.
 const BATCH: usize = 64;
@@ -27,17 +27,17 @@ const MAX_DEPTH: usize = 256;
 
 /// What lies above a path.
 #[derive(Clone, Default)]
-struct Above {
+struct Enclosing {
     node: Option<Rc<Ancestor>>,
-    catalogs: Vec<Rc<Catalog>>,
+    all_consolidated: Vec<Rc<ConsolidatedMetadata>>,
 }
 
 /// A path that is yet to be checked.
 struct Pending {
     path: NodePath,
-    above: Rc<Above>,
+    above: Rc<Enclosing>,
     /// The name of an earlier sibling that differs only in letter case.
-    twin: Option<String>,
+    similar: Option<String>,
     folder: Option<Box<Folder>>,
 }
 
@@ -79,7 +79,7 @@ pub(super) fn check(
     for path in start.path().ancestors() {
         above = below(&above, &mut Folder::read(start.at(path), &walk.formats).block_on());
     }
-    walk.pending.push(Pending { path: start.path().clone(), above, twin: None, folder: None });
+    walk.pending.push(Pending { path: start.path().clone(), above, similar: None, folder: None });
     while let Some((next, folder)) = walk.next()? {
         walk.visit(&next, folder)?;
     }
@@ -118,10 +118,17 @@ fn formats(site: &Site, problems: &mut Vec<Diagnostic>) -> Vec<Format> {
 }
 
 /// What lies above the children of `folder`. It takes the folder's consolidated metadata.
-fn below(above: &Above, folder: &mut Folder) -> Rc<Above> {
+fn below(above: &Enclosing, folder: &mut Folder) -> Rc<Enclosing> {
     let node = Ancestor::new(folder.site.path(), &folder.nodes).map(Rc::new);
-    let catalogs = above.catalogs.iter().cloned().chain(folder.catalogs.drain(..).map(Rc::new));
-    Rc::new(Above { node: node.or(above.node.clone()), catalogs: catalogs.collect() })
+    let all_consolidated = above
+        .all_consolidated
+        .iter()
+        .cloned()
+        .chain(folder.all_consolidated.drain(..).map(Rc::new));
+    Rc::new(Enclosing {
+        node: node.or(above.node.clone()),
+        all_consolidated: all_consolidated.collect(),
+    })
 }
 
 impl Walk<'_, '_> {
@@ -148,8 +155,8 @@ impl Walk<'_, '_> {
             self.has_met_node |= path == self.start.path();
             return self.recorder.report(None, found);
         }
-        let has_catalog = !folder.catalogs.is_empty();
-        self.compare_with_catalogs(&at.above, &mut folder);
+        let has_consolidated = !folder.all_consolidated.is_empty();
+        self.compare_with_consolidated(&at.above, &mut folder);
         self.check_placement(at, &mut folder)?;
         self.recorder.report_all(None, folder.problems.drain(..))?;
         // In the draft, a group needs no document of its own.
@@ -159,32 +166,35 @@ impl Walk<'_, '_> {
         }
         let below = below(&at.above, &mut folder);
         for (rank, node) in folder.nodes.iter_mut().enumerate() {
-            self.record(path, node, rank == 0, has_catalog)?;
+            self.record(path, node, rank == 0, has_consolidated)?;
         }
         if self.validator.data
             && let Some(array) = folder.nodes.iter().find_map(|node| node.array.as_ref())
         {
             chunks::check(array, &folder.children, &self.validator.observer, self.recorder)?;
         }
-        folder.children.extend(below.catalogs.iter().flat_map(|catalog| catalog.children(path)));
+        folder.children.extend(
+            below.all_consolidated.iter().flat_map(|consolidated| consolidated.children(path)),
+        );
         self.descend(folder, &below)
     }
 
     /// Notes what is stale. A node that is only in consolidated metadata is checked as it is there,
     /// since that is how it is read.
-    fn compare_with_catalogs(&self, above: &Above, folder: &mut Folder) {
-        let Folder { site, nodes, catalogs, .. } = folder;
-        for catalog in above.catalogs.iter().map(Rc::as_ref).chain(&*catalogs) {
-            let (format, path) = (catalog.format(), &site.path());
-            match (nodes.iter_mut().find(|node| node.format == format), catalog.get(path)) {
+    fn compare_with_consolidated(&self, above: &Enclosing, folder: &mut Folder) {
+        let Folder { site, nodes, all_consolidated, .. } = folder;
+        for consolidated in above.all_consolidated.iter().map(Rc::as_ref).chain(&*all_consolidated)
+        {
+            let (format, path) = (consolidated.format(), &site.path());
+            match (nodes.iter_mut().find(|node| node.format == format), consolidated.get(path)) {
                 (Some(node), _) => {
                     let own = node.document.as_ref();
                     node.report
-                        .extend(own.and_then(|own| catalog.compare(path, own, site.config())));
+                        .extend(own.and_then(|own| consolidated.compare(path, own, site.config())));
                 }
                 (None, Some(copy)) => {
-                    let mut node = Stored::new(format, None);
-                    node.report.note(catalog.extra(path, copy));
+                    let mut node = ParsedNode::new(format, None);
+                    node.report.note(consolidated.extra(path, copy));
                     node.check(site, copy.clone());
                     nodes.push(node);
                 }
@@ -204,7 +214,7 @@ impl Walk<'_, '_> {
             return self.check_orphan(at, folder.orphan.as_deref());
         };
         node.report.extend(two_formats);
-        node.report.extend(placement::name(path, node, at.twin.as_deref()));
+        node.report.extend(placement::name(path, node, at.similar.as_deref()));
         match placement::in_array(path, node, above) {
             Some(found) => node.report.note(found),
             None => {
@@ -236,16 +246,16 @@ impl Walk<'_, '_> {
     fn record(
         &mut self,
         path: &NodePath,
-        node: &mut Stored,
+        node: &mut ParsedNode,
         counts: bool,
-        has_catalog: bool,
+        has_consolidated: bool,
     ) -> Result<()> {
-        let place = (path.clone(), node.format);
+        let node_id = (path.clone(), node.format);
         if !std::mem::replace(&mut self.has_met_node, true) {
             self.of_store.extend(self.unlistable(node));
-            self.recorder.report_all(Some(&place), self.of_store.drain(..))?;
+            self.recorder.report_all(Some(&node_id), self.of_store.drain(..))?;
         }
-        self.recorder.report_all(Some(&place), node.take_report())?;
+        self.recorder.report_all(Some(&node_id), node.take_report())?;
         match node.kind.filter(|_| counts) {
             Some(NodeKind::Array) => self.recorder.summary.arrays += 1,
             Some(NodeKind::Group) => self.recorder.summary.groups += 1,
@@ -254,15 +264,15 @@ impl Walk<'_, '_> {
         if let Some(document) = &node.document {
             let mut features =
                 features::of_node(document, node.array.as_ref().map(|it| it.metadata()));
-            features.extend(has_catalog.then(|| Feature::new("store:consolidated", None)));
+            features.extend(has_consolidated.then(|| Feature::new("store:consolidated", None)));
             features.extend(self.is_archive.then(|| Feature::new("store:zip", None)));
-            self.recorder.note_features(&place, document.json(), features);
+            self.recorder.note_features(&node_id, document.json(), features);
         }
         Ok(())
     }
 
     /// Says what a store that cannot list its keys may be hiding below its first node.
-    fn unlistable(&self, node: &Stored) -> Option<Diagnostic> {
+    fn unlistable(&self, node: &ParsedNode) -> Option<Diagnostic> {
         let hidden = match node.kind {
             _ if self.start.store().capabilities().can_list() => return None,
             Some(NodeKind::Array) if !self.validator.data => return None,
@@ -275,7 +285,7 @@ impl Walk<'_, '_> {
         ))
     }
 
-    fn descend(&mut self, folder: Folder, above: &Rc<Above>) -> Result<()> {
+    fn descend(&mut self, folder: Folder, above: &Rc<Enclosing>) -> Result<()> {
         let path = &folder.site.path();
         if path.names().count() >= MAX_DEPTH && !folder.children.is_empty() {
             let message =
@@ -286,8 +296,8 @@ impl Walk<'_, '_> {
         }
         let mut names = HashMap::new();
         let children = folder.children.into_iter().map(|path| {
-            let twin = names.insert(path.name().to_lowercase(), path.name().to_owned());
-            Pending { path, above: above.clone(), twin, folder: None }
+            let similar = names.insert(path.name().to_lowercase(), path.name().to_owned());
+            Pending { path, above: above.clone(), similar, folder: None }
         });
         let children: Vec<_> = children.collect();
         self.pending.extend(children.into_iter().rev());

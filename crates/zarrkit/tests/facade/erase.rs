@@ -46,7 +46,7 @@ fn other_files_stay_at_any_depth() {
         for removes in [false, true] {
             filled(Format::V3, root.at("g/a"));
             filled(Format::V3, root.at("g/in/b"));
-            // A chunk outside the shape, documents in the other format, and litter.
+            // A chunk outside the shape, documents in the other format, and housekeeping.
             for key in ["g/a/c/7/7", "g/.zgroup", "g/.zattrs", "g/.zarrkit-copy/0/x"] {
                 store.put(key, &[b"{}"]).unwrap();
             }

@@ -6,28 +6,28 @@ use zarr_dtype::{DataType, ExtensionType, Field, FloatFormat, Kind};
 use zarr_json::{Json, Limits, Report, abbreviate};
 
 use super::{FloatValue, Value};
+use crate::element::binding::describe;
 use crate::element::fault::{collect, grow};
 use crate::element::number::{load_bits, store_bits, store_int};
-use crate::element::place::describe;
 use crate::element::record::{check_names, missing};
 use crate::element::sequence::{check_length, list_length, without_padding};
 use crate::element::string::{load_json_string, load_utf8, load_utf32, store_utf32, text_payload};
-use crate::element::{Decode, Encode, Fault, Place};
+use crate::element::{Binding, Decode, Encode, Fault};
 
 impl Encode for Value {
     /// Each value brings its own type, so there is nothing to check beforehand.
-    fn bind(_: &mut Place) -> Result<(), Fault> {
+    fn bind(_: &mut Binding) -> Result<(), Fault> {
         Ok(())
     }
 
-    fn store(&self, place: &Place, slot: &mut [u8]) -> Result<(), Fault> {
-        store(self, &place.data_type, &place.shape, slot)
+    fn store(&self, binding: &Binding, slot: &mut [u8]) -> Result<(), Fault> {
+        store(self, &binding.data_type, &binding.shape, slot)
     }
 
-    fn payload<'a>(&'a self, place: &Place, spare: &'a mut Vec<u8>) -> Result<&'a [u8], Fault> {
-        match (self, place.data_type.kind()) {
+    fn payload<'a>(&'a self, binding: &Binding, spare: &'a mut Vec<u8>) -> Result<&'a [u8], Fault> {
+        match (self, binding.data_type.kind()) {
             (Self::String(text), Kind::String | Kind::Json) => {
-                return Ok(text_payload(text, place, spare));
+                return Ok(text_payload(text, binding, spare));
             }
             (Self::Bytes(bytes), Kind::Bytes) => return Ok(bytes),
             (Self::List(items), Kind::List(item)) => {
@@ -36,15 +36,15 @@ impl Encode for Value {
             }
             (Self::Json(text), Kind::Json) => return parse(text).map(|_| text.as_bytes()),
             (Self::Json(text), Kind::Extension(extension)) => *spare = scalar(text, extension)?,
-            _ => return Err(mismatch(self, &place.data_type, &[])),
+            _ => return Err(mismatch(self, &binding.data_type, &[])),
         }
         Ok(spare)
     }
 }
 
 impl Decode for Value {
-    fn load(place: &Place, bytes: &[u8]) -> Result<Self, Fault> {
-        load(&place.data_type, &place.shape, bytes)
+    fn load(binding: &Binding, bytes: &[u8]) -> Result<Self, Fault> {
+        load(&binding.data_type, &binding.shape, bytes)
     }
 }
 

@@ -4,7 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
-use zarr_store::{Address, FileStore};
+use zarr_store::FileStore;
 
 use crate::hierarchy::Site;
 use crate::lock::is_lock_name;
@@ -94,15 +94,6 @@ impl std::fmt::Debug for Entries<'_> {
 }
 
 impl Site {
-    /// Its folder, if its store is one.
-    pub fn directory(&self) -> Option<PathBuf> {
-        match self.store.address()? {
-            Address::Folder(root) if self.path.is_root() => Some(root),
-            Address::Folder(root) => Some(root.join(self.path.as_str())),
-            _ => None,
-        }
-    }
-
     /// Everything below it but its own locks, with each folder after its contents.
     pub fn entries(&self) -> Entries<'_> {
         let prefix = self.path.key("");
@@ -114,7 +105,7 @@ impl Site {
 
     /// The first site on the way from the store's root to this one that is a symbolic link.
     pub fn first_link(&self) -> Option<Self> {
-        let way = self.way().into_iter().skip(1);
+        let way = self.paths_from_root().into_iter().skip(1);
         way.map(|path| self.at(path)).find(|it| it.directory().is_some_and(|it| it.is_symlink()))
     }
 }

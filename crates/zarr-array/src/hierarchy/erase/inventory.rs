@@ -31,7 +31,7 @@ pub struct Inventory {
 
 /// What one folder's documents say.
 #[derive(Default)]
-struct Reading {
+struct FolderDocuments {
     owned: OwnedKeys,
     is_array: bool,
     is_group: bool,
@@ -152,7 +152,7 @@ impl Inventory {
             for (path, reading) in batch.iter().map(|documents| &documents[0].0).zip(readings) {
                 if path.parent().is_none_or(|parent| groups.contains(&parent)) || new.has_node(path)
                 {
-                    let Reading { owned, is_array, is_group } = reading?;
+                    let FolderDocuments { owned, is_array, is_group } = reading?;
                     self.owned.merge(&path.key(""), &owned);
                     self.arrays.extend(is_array.then(|| path.clone()));
                     groups.extend(is_group.then(|| path.clone()));
@@ -248,8 +248,8 @@ fn described_by(key: &str) -> Option<NodePath> {
 }
 
 /// Reads the documents at `site` that have these `names`.
-async fn read(site: Site, names: Vec<&'static str>) -> Result<Reading> {
-    let (mut reading, here) = (Reading::default(), NodePath::root());
+async fn read(site: Site, names: Vec<&'static str>) -> Result<FolderDocuments> {
+    let (mut reading, here) = (FolderDocuments::default(), NodePath::root());
     let site = &site;
     let json = |name| async move {
         readable(site.read_json(&site.path.key(name), &mut Report::default()).await)
@@ -275,11 +275,14 @@ async fn read(site: Site, names: Vec<&'static str>) -> Result<Reading> {
             }
             // A store may be published with no other documents.
             ".zmetadata" if !names.contains(&".zgroup") => {
-                let Some(catalog) = readable(site.read_catalog(Format::V2).await)? else {
+                let Some(consolidated) = readable(site.read_consolidated(Format::V2).await)? else {
                     continue;
                 };
                 reading.is_group = true;
-                catalog.nodes.iter().for_each(|(path, node)| reading.owned.add_node(path, node));
+                consolidated
+                    .nodes
+                    .iter()
+                    .for_each(|(path, node)| reading.owned.add_node(path, node));
             }
             OwnedKeys::RECORD => {
                 OwnedKeys::recorded_at(site).await?.inspect(|owned| reading.owned.merge("", owned));

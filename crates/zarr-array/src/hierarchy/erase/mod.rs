@@ -28,7 +28,7 @@ impl Site {
     /// Deletes the node here, or what is left of one. If it is a link, only the link goes.
     pub(crate) async fn remove(&self) -> Result<()> {
         if self.first_link().is_some_and(|link| link.path == self.path) {
-            self.forget_in_catalogs().await?;
+            self.remove_from_consolidated().await?;
             return Ok(self.store.delete(self.path.as_str()).await?);
         }
         self.check_not_linked()?;
@@ -49,7 +49,7 @@ impl Site {
         let _copying = self.lock_out_copies().await?;
         let old = Inventory::take(self, new).await?;
         old.record().await?;
-        self.forget_in_catalogs().await?;
+        self.remove_from_consolidated().await?;
         old.delete(&[]).await?;
         for lock in locks {
             lock.check().await?;
@@ -68,7 +68,7 @@ impl Site {
     }
 
     /// Whether a deletion or a copy has begun here and has not ended.
-    pub(super) async fn has_record(&self) -> Result<bool> {
+    pub(crate) async fn has_record(&self) -> Result<bool> {
         Ok(self.store.size(&self.path.key(OwnedKeys::RECORD)).await?.is_some())
     }
 

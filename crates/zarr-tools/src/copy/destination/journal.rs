@@ -4,13 +4,13 @@ use std::hash::{BuildHasher, RandomState};
 use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
+use zarr_array::hierarchy::{OwnedKeys, Site};
 use zarr_array::schedule::BlockOn;
+use zarr_array::{Error, ErrorKind, Result};
 
 use super::disk;
 use crate::copy::job::Job;
 use crate::copy::source::SourceState;
-use zarr_array::hierarchy::{OwnedKeys, Site};
-use zarr_array::{Error, ErrorKind, Result};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Journal {

@@ -3,15 +3,15 @@
 
 use std::{fs, io};
 
+use zarr_array::hierarchy::{Entry, EntryKind, OwnedKeys, Site, deletion_turn};
+use zarr_array::lock::LockKind;
 use zarr_array::schedule::BlockOn;
+use zarr_array::{Error, ErrorKind, Result};
 use zarr_store::LockFile;
 
 use super::{is_reserved, modes};
 use crate::copy::job::Job;
 use crate::copy::memory::Span;
-use zarr_array::hierarchy::{Entry, EntryKind, OwnedKeys, Site, deletion_turn};
-use zarr_array::lock::LockKind;
-use zarr_array::{Error, ErrorKind, Result};
 
 /// How many keys are listed at a time, to be duplicated side by side.
 const BATCH: usize = 4096;

@@ -22,7 +22,7 @@ pub(super) struct Locks {
     /// A sentence for the user, if taking the locks was slow.
     pub(super) warning: Option<String>,
     /// A folder that may have been made only to be locked.
-    pub(super) annex: Option<PathBuf>,
+    pub(super) staging: Option<PathBuf>,
 }
 
 impl Locks {
@@ -33,7 +33,7 @@ impl Locks {
             node: None,
             unlocked_since: None,
             warning: None,
-            annex: None,
+            staging: None,
         }
     }
 
@@ -81,7 +81,7 @@ impl Locks {
 impl Drop for Locks {
     fn drop(&mut self) {
         // It fails, as it should, if an unfinished copy is there.
-        _ = self.annex.as_ref().map(fs::remove_dir);
+        _ = self.staging.as_ref().map(fs::remove_dir);
     }
 }
 

@@ -2,41 +2,42 @@
 //!
 //! A copy is built in a [`Workspace`], under a journal that names its job. That is the destination
 //! itself, except for a zip file and for a folder that holds nothing but the store to be replaced.
-//! Those are built in an [`Annex`] beside it, and take its place with one rename.
+//! Those are built in a [`StagingFolder`] beside it, and take its place with one rename.
 
-mod annex;
 mod disk;
+mod staging;
 
-mod footing;
+mod address;
 mod journal;
 mod keys;
 mod locks;
 #[cfg_attr(not(unix), path = "no_modes.rs")]
 mod modes;
-mod place;
+mod target;
 mod workspace;
 
 use std::time::Duration;
 
-use self::annex::Annex;
-pub(super) use self::footing::Footing;
-use self::locks::Locks;
-use self::place::{Contents, Place};
-use self::workspace::undelivered;
-pub(super) use self::workspace::{Workspace, is_reserved};
-use super::Copier;
-use super::job::Job;
 use zarr_array::hierarchy::Inventory;
 pub(super) use zarr_array::hierarchy::OwnedKeys;
 use zarr_array::schedule::BlockOn;
 use zarr_array::{Error, ErrorKind, Format, Location, Result};
 
+pub(super) use self::address::ResolvedAddress;
+use self::locks::Locks;
+use self::staging::StagingFolder;
+use self::target::{Contents, TargetLocation};
+use self::workspace::undelivered;
+pub(super) use self::workspace::{Workspace, is_reserved};
+use super::Copier;
+use super::job::Job;
+
 #[derive(Debug)]
 pub(super) struct Destination {
-    place: Place,
+    target: TargetLocation,
     /// `None` if the copy was whole already.
     workspace: Option<Workspace>,
-    is_in_annex: bool,
+    is_staged: bool,
     locks: Locks,
     /// A sentence for the user, if some readers are to lose the node.
     warning: Option<String>,
@@ -46,14 +47,14 @@ impl Destination {
     /// Refuses a destination that `copier` may not use, and otherwise makes it ready for `job`.
     pub(super) fn claim(location: Location, job: &Job, copier: &Copier) -> Result<Self> {
         let given = location.as_path()?.map(|(path, _)| path);
-        let mut place = Place::new(location, job)?;
-        place.check_apart_from(&job.source.root)?;
-        place.check_outside_arrays()?;
-        place.check_path(job, given.as_deref())?;
-        let mut locks = place.lock(copier.overwrite)?;
-        let alias = place.alias(given.as_deref())?;
+        let mut target = TargetLocation::new(location, job)?;
+        target.check_apart_from(&job.source.root)?;
+        target.check_outside_arrays()?;
+        target.check_path(job, given.as_deref())?;
+        let mut locks = target.lock(copier.overwrite)?;
+        let alias = target.alias(given.as_deref())?;
         // A copy that has begun to delete the old store may be the only whole one, so it goes first.
-        for (workspace, _) in place.unfinished()? {
+        for (workspace, _) in target.unfinished()? {
             let is_resumed = copier.resume
                 && workspace.is_for(job)
                 && job.source.check_same_as(workspace.source()).is_ok();
@@ -61,30 +62,30 @@ impl Destination {
                 workspace.with_alias(alias.clone()).deliver(job)?;
             }
         }
-        let (contents, unfinished) = (place.contents()?, place.unfinished()?);
-        let name = place.name();
+        let (contents, unfinished) = (target.contents()?, target.unfinished()?);
+        let name = target.name();
         let refuse = |problem: String| Err(Error::new(ErrorKind::AlreadyExists, problem));
-        let is_unfinished_here = unfinished.iter().any(|(_, is_in_annex)| !is_in_annex);
+        let is_unfinished_here = unfinished.iter().any(|(_, is_staged)| !is_staged);
         let was_interrupted = !unfinished.is_empty();
-        let is_only_litter = copier.overwrite && unfinished.iter().all(|(it, _)| it.is_void());
+        let are_all_void = copier.overwrite && unfinished.iter().all(|(it, _)| it.is_void());
         let own = unfinished.into_iter().find(|(workspace, _)| workspace.is_for(job));
         let has_store = matches!(contents, Contents::Zarr(_));
 
-        let (workspace, is_in_annex) = match (&contents, own) {
+        let (workspace, is_staged) = match (&contents, own) {
             (Contents::Other(why), _) if !is_unfinished_here => {
                 return refuse(format!(
                     "{name} exists and is not a Zarr store, so even --overwrite leaves it alone{why}"
                 ));
             }
-            (_, None) if copier.resume && was_interrupted && !is_only_litter => {
+            (_, None) if copier.resume && was_interrupted && !are_all_void => {
                 return refuse(format!(
                     "{name} has an unfinished copy of a different source or with different options: \
                      resume that one, or use --overwrite without --resume"
                 ));
             }
-            // What is in an annex may not replace a store unasked.
-            (_, Some((workspace, is_in_annex)))
-                if copier.resume && (copier.overwrite || !is_in_annex || !has_store) =>
+            // What is in a staging folder may not replace a store unasked.
+            (_, Some((workspace, is_staged)))
+                if copier.resume && (copier.overwrite || !is_staged || !has_store) =>
             {
                 job.source.check_unchanged_since(workspace.source())?;
                 workspace.check_store(job)?;
@@ -94,7 +95,7 @@ impl Destination {
                          --overwrite without --resume"
                     ));
                 }
-                (Some(workspace), is_in_annex)
+                (Some(workspace), is_staged)
             }
             (Contents::Zarr(root), _) if copier.resume && job.is_done_at(root)? => (None, false),
             (Contents::Zarr(_), Some(_)) if copier.resume && !copier.overwrite => {
@@ -118,22 +119,22 @@ impl Destination {
                 return refuse(format!("{name} already exists: --overwrite replaces it"));
             }
             _ => {
-                let (workspace, is_in_annex) =
-                    begin(&place, job, &contents, is_unfinished_here, &mut locks)?;
+                let (workspace, is_staged) =
+                    begin(&target, job, &contents, is_unfinished_here, &mut locks)?;
                 if let Err(refusal) = workspace.check_store(job) {
-                    match place.annex().filter(|_| is_in_annex) {
-                        Some(annex) => annex.clear()?,
+                    match target.staging().filter(|_| is_staged) {
+                        Some(staging) => staging.clear()?,
                         // The journal now stands for what the other copy has left.
                         None if is_unfinished_here => {}
-                        None => Workspace::abandon(&place.create()?)?,
+                        None => Workspace::abandon(&target.create()?)?,
                     }
                     return Err(refusal);
                 }
-                (Some(workspace), is_in_annex)
+                (Some(workspace), is_staged)
             }
         };
-        if matches!(place, Place::Path { is_zip: false, .. }) && !is_in_annex {
-            locks.add_node(&place.create()?)?;
+        if matches!(target, TargetLocation::Path { is_zip: false, .. }) && !is_staged {
+            locks.add_node(&target.create()?)?;
         }
         if let (Some(since), Some(workspace)) = (locks.unlocked_since, &workspace) {
             // A rival that also found the place empty has by now put its journal over this one.
@@ -147,15 +148,15 @@ impl Destination {
             format!("{name} will be in format 3 alone, so readers of its group in format 2 lose it")
         });
         let workspace = workspace.map(|it| it.with_alias(alias).prepared(job)).transpose()?;
-        Ok(Self { place, workspace, is_in_annex, locks, warning })
+        Ok(Self { target, workspace, is_staged, locks, warning })
     }
 
     /// The workspace that another process has made for `job`.
     pub(super) fn find(location: Location, job: &Job) -> Result<Workspace> {
-        let place = Place::new(location, job)?;
-        let mut workspaces = place.unfinished()?.into_iter().map(|(workspace, _)| workspace);
+        let target = TargetLocation::new(location, job)?;
+        let mut workspaces = target.unfinished()?.into_iter().map(|(workspace, _)| workspace);
         let workspace = workspaces.find(|workspace| workspace.is_for(job)).ok_or_else(|| {
-            let message = format!("this copy is not under way at {}", place.name());
+            let message = format!("this copy is not under way at {}", target.name());
             Error::new(ErrorKind::NotFound, message)
         })?;
         job.source.check_same_as(workspace.source()).map(|()| workspace.joined())
@@ -171,29 +172,29 @@ impl Destination {
 
     /// Makes a copy whose arrays are all written into the store at the destination.
     pub(super) fn finish(self, job: &Job) -> Result<()> {
-        let annex = self.place.annex();
+        let staging = self.target.staging();
         let Some(mut workspace) = self.workspace else {
-            return annex.map_or(Ok(()), Annex::clear);
+            return staging.map_or(Ok(()), StagingFolder::clear);
         };
         workspace.complete(job)?;
-        match annex {
-            Some(annex) if self.place.is_zip() => annex.deliver_zip(job),
-            Some(annex) if self.is_in_annex => {
-                annex.deliver_folder(&mut workspace, job)?;
-                workspace.close(job).and_then(|()| annex.clear()).map_err(undelivered)
+        match staging {
+            Some(staging) if self.target.is_zip() => staging.deliver_zip(job),
+            Some(staging) if self.is_staged => {
+                staging.deliver_folder(&mut workspace, job)?;
+                workspace.close(job).and_then(|()| staging.clear()).map_err(undelivered)
             }
             _ => {
                 workspace.deliver(job)?;
-                annex.map_or(Ok(()), Annex::clear)
+                staging.map_or(Ok(()), StagingFolder::clear)
             }
         }
     }
 }
 
-/// Starts `job` afresh at `place`, unless a file there is in its way. It tells whether the workspace
-/// is in the annex.
+/// Starts `job` afresh at `target`, unless a file there is in its way. It tells whether the workspace
+/// is in the staging folder.
 fn begin(
-    place: &Place,
+    target: &TargetLocation,
     job: &Job,
     contents: &Contents,
     is_unfinished: bool,
@@ -212,18 +213,20 @@ fn begin(
                 .block_on()?,
             )
         }
-        _ if is_unfinished => Workspace::remains(&place.create()?, job).map(|_| None)?,
+        _ if is_unfinished => Workspace::remains(&target.create()?, job).map(|_| None)?,
         _ => None,
     };
-    let can_replace = |annex: &&Annex| old.as_ref().is_some_and(|old| annex.can_replace(old));
-    let Some(annex) = place.annex().filter(|annex| place.is_zip() || can_replace(annex)) else {
-        return Ok((Workspace::begin(place.create()?, job, old.is_some())?, false));
+    let can_replace =
+        |staging: &&StagingFolder| old.as_ref().is_some_and(|old| staging.can_replace(old));
+    let Some(staging) = target.staging().filter(|staging| target.is_zip() || can_replace(staging))
+    else {
+        return Ok((Workspace::begin(target.create()?, job, old.is_some())?, false));
     };
-    annex.clear()?;
+    staging.clear()?;
     if is_unfinished {
-        Workspace::abandon(&place.create()?)?;
+        Workspace::abandon(&target.create()?)?;
     }
-    let site = annex.create()?;
-    locks.add_folder(&annex.new_store())?;
+    let site = staging.create()?;
+    locks.add_folder(&staging.new_store())?;
     Ok((Workspace::begin(site, job, false)?, true))
 }

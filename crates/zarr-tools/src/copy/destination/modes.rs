@@ -9,11 +9,11 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use walkdir::{DirEntry, WalkDir};
-
-use super::Footing;
-use crate::copy::job::Job;
 use zarr_array::hierarchy::{Access, OwnedKeys};
 use zarr_array::{Error, Result};
+
+use super::ResolvedAddress;
+use crate::copy::job::Job;
 
 const OWNER: u32 = 0o7700;
 const ALL: u32 = 0o7777;
@@ -22,24 +22,26 @@ const SAMPLE: usize = 16;
 
 /// The widest modes for what is in a node's folder.
 #[derive(Clone, Copy, Debug)]
-struct Limit {
+struct WidestModes {
     folder: u32,
     file: u32,
 }
 
 /// A store whose modes a copy goes by.
 #[derive(Debug)]
-struct Model<'a> {
+struct ModeSource<'a> {
     root: PathBuf,
     /// Each node of the copy, and each other file.
     parts: HashSet<&'a Path>,
     /// The part that was last asked about, since the files of one come together.
-    last: Option<(&'a Path, Limit)>,
+    last: Option<(&'a Path, WidestModes)>,
 }
 
-impl<'a> Model<'a> {
+impl<'a> ModeSource<'a> {
     fn of_source(job: &'a Job) -> Result<Option<Self>> {
-        let Some(Footing::Path(root)) = Footing::of(&job.source.root)? else { return Ok(None) };
+        let Some(ResolvedAddress::Path(root)) = ResolvedAddress::of(&job.source.root)? else {
+            return Ok(None);
+        };
         Ok(Some(Self::new(&root, job)))
     }
 
@@ -50,15 +52,15 @@ impl<'a> Model<'a> {
     }
 
     /// `None` if the store lacks this part.
-    fn limit_of(&self, part: &Path) -> Option<Limit> {
-        Limit::of(&if part.as_os_str().is_empty() {
+    fn limit_of(&self, part: &Path) -> Option<WidestModes> {
+        WidestModes::of(&if part.as_os_str().is_empty() {
             self.root.clone()
         } else {
             self.root.join(part)
         })
     }
 
-    fn limits(&self) -> impl Iterator<Item = Limit> {
+    fn limits(&self) -> impl Iterator<Item = WidestModes> {
         self.parts.iter().filter_map(|part| self.limit_of(part))
     }
 
@@ -87,7 +89,7 @@ impl<'a> Model<'a> {
     }
 }
 
-impl Limit {
+impl WidestModes {
     /// Of a node's folder, or of a single file such as a zip.
     fn of(path: &Path) -> Option<Self> {
         let own = fs::metadata(path).ok()?;
@@ -122,8 +124,8 @@ impl Limit {
 /// Whether any of the source is more private than the new file `usual` is.
 pub(super) fn is_source_private(job: &Job, usual: &Path) -> Result<bool> {
     let usual = metadata(usual)?.mode() & 0o066;
-    let is_private = |limit: Limit| limit.file & limit.folder & usual != usual;
-    Ok(Model::of_source(job)?.is_some_and(|source| source.limits().any(is_private)))
+    let is_private = |limit: WidestModes| limit.file & limit.folder & usual != usual;
+    Ok(ModeSource::of_source(job)?.is_some_and(|source| source.limits().any(is_private)))
 }
 
 pub(super) fn mode(path: &Path) -> Result<u32> {
@@ -143,7 +145,8 @@ pub(super) fn settle_folder(
     replaced: Option<&Path>,
     job: &Job,
 ) -> Result<()> {
-    let (mut source, mut old) = (Model::of_source(job)?, replaced.map(|old| Model::new(old, job)));
+    let (mut source, mut old) =
+        (ModeSource::of_source(job)?, replaced.map(|old| ModeSource::new(old, job)));
     for entry in WalkDir::new(copy).contents_first(true) {
         let entry = entry.map_err(|error| Error::of_path("list", copy, error.into()))?;
         if entry.path_is_symlink() && entry.depth() > 0 {
@@ -179,7 +182,7 @@ pub(super) fn settle_archive(copy: &Path, replaced: &Path, job: &Job) -> Result<
     };
     Access::set_mode(
         copy,
-        mode & Model::of_source(job)?.map_or(ALL, |source| source.limit_for_archive()),
+        mode & ModeSource::of_source(job)?.map_or(ALL, |source| source.limit_for_archive()),
     )
 }
 

@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
-use crate::copy::job::Job;
 use zarr_array::Result;
+
+use crate::copy::job::Job;
 
 pub(super) fn is_source_private(_: &Job, _: &Path) -> Result<bool> {
     Ok(false)

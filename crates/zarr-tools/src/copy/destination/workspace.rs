@@ -5,16 +5,16 @@
 
 use std::fs;
 
+use zarr_array::hierarchy::{EntryKind, Inventory, OwnedKeys, Site};
+use zarr_array::lock::LockKind;
 use zarr_array::schedule::BlockOn;
+use zarr_array::{Error, ErrorKind, Node, Result};
 use zarr_meta::NodePath;
 
 use super::journal::{Journal, Phase};
 use super::{disk, keys, modes};
 use crate::copy::job::Job;
 use crate::copy::source::SourceState;
-use zarr_array::hierarchy::{EntryKind, Inventory, OwnedKeys, Site};
-use zarr_array::lock::LockKind;
-use zarr_array::{Error, ErrorKind, Node, Result};
 
 /// The folder for intermediate arrays and a staged copy.
 const WORK: &str = ".zarrkit-copy";
@@ -340,7 +340,7 @@ impl Workspace {
 
     fn delete(&self, old: &Inventory) -> Result<()> {
         old.record().block_on()?;
-        self.as_listed(&self.site).forget_in_catalogs().block_on()?;
+        self.as_listed(&self.site).remove_from_consolidated().block_on()?;
         old.delete(&OWN_NAMES).block_on()
     }
 
@@ -352,7 +352,7 @@ impl Workspace {
     /// Lists a copy that is in its place in the groups above, and deletes the workspace's own files.
     pub(super) fn close(self, job: &Job) -> Result<()> {
         let listed = self.as_listed(&self.site);
-        let nodes: Vec<_> = if listed.catalogs().block_on()?.is_empty() {
+        let nodes: Vec<_> = if listed.consolidated_groups().block_on()?.is_empty() {
             Vec::new()
         } else if self.is_for(job) {
             job.each_node().collect::<Result<_>>()?
@@ -367,7 +367,7 @@ impl Workspace {
             };
             [root].into_iter().chain(below).filter_map(entry).collect()
         };
-        listed.record_in_catalogs(&nodes).block_on()?;
+        listed.add_to_consolidated(&nodes).block_on()?;
         Self::abandon(&self.site)?;
         Ok(self.site.store().flush().block_on()?)
     }

@@ -3,11 +3,11 @@
 use std::io::Read;
 use std::str::Chars;
 
+use zarr_array::{DataType, Error, ErrorKind, Result};
 use zarr_dtype::{Kind, StoredType};
 use zarr_json::{Json, Limits, Report};
 
 use crate::copy::boxes::volume;
-use zarr_array::{DataType, Error, ErrorKind, Result};
 
 const MAGIC: &[u8] = b"\x93NUMPY";
 

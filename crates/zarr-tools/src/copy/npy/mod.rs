@@ -10,13 +10,12 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 use std::time::SystemTime;
 
+use zarr_array::{Config, Error, ErrorKind, Format, Location, Result};
 use zarr_meta::{ArrayMetadata, ArrayMetadataBuilder};
 use zarr_store::{Address, Bytes, Store};
 
 use self::header::Header;
 use super::boxes::volume;
-
-use zarr_array::{Config, Error, ErrorKind, Format, Location, Result};
 
 /// Each chunk is a run of the file of about this length.
 const CHUNK_BYTES: u64 = 256 << 10;

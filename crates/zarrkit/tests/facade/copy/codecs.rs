@@ -177,8 +177,8 @@ fn a_consolidated_source_gives_a_consolidated_copy() {
     from.inner.insert(".zmetadata", r#"{"zarr_consolidated_format": 1, "metadata": {}}"#).unwrap();
 
     let (v3, _) = copied(copier(from.root()).format(Format::V3).chunks(shape("3")));
-    let catalog = &document(&v3, "zarr.json")["consolidated_metadata"]["metadata"];
-    assert_eq!(catalog["inner/t"], document(&v3, "inner/t/zarr.json"));
+    let consolidated = &document(&v3, "zarr.json")["consolidated_metadata"]["metadata"];
+    assert_eq!(consolidated["inner/t"], document(&v3, "inner/t/zarr.json"));
     let (v2, _) = copied(copier(v3.root().at("inner")).format(Format::V2));
     assert_eq!(document(&v2, ".zmetadata")["metadata"]["t/.zarray"], document(&v2, "t/.zarray"));
 }

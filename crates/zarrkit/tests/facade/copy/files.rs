@@ -16,13 +16,13 @@ const FILES: [&str; 6] = [
     "a/empty",
     "shapes/.cache/0.parquet",
 ];
-const LITTER: [&str; 5] =
+const HOUSEKEEPING: [&str; 5] =
     [".DS_Store", "a/._empty", "__MACOSX/x", "a/.zarrkit-write.lock", "a/c/99"];
 
 fn with_files() -> Watched {
     let source = Watched::new();
     filled(numbers(&[4]).chunks(&[2]), source.root().at("a"), 1);
-    for key in FILES.iter().chain(&LITTER) {
+    for key in FILES.iter().chain(&HOUSEKEEPING) {
         source.inner.insert(key, if *key == "a/empty" { "" } else { key }).unwrap();
     }
     source
@@ -42,7 +42,7 @@ fn they_go_to_folders_zips_and_other_stores_and_litter_does_not() {
     copier(&zip).copy_to(last.root()).unwrap();
     let (old, new) = (source.contents(), last.contents());
     assert!(FILES.iter().all(|key| new.get(*key) == Some(&old[*key])), "{new:?}");
-    assert!(LITTER.iter().all(|key| !new.contains_key(*key)), "{new:?}");
+    assert!(HOUSEKEEPING.iter().all(|key| !new.contains_key(*key)), "{new:?}");
     assert!(differences(source.root(), &zip).is_empty());
 }
 

@@ -1,5 +1,6 @@
 //! Copying.
 
+mod both_formats;
 mod bytes;
 mod cases;
 mod changes;
@@ -13,7 +14,6 @@ mod overwrite;
 mod paths;
 mod safety;
 mod servers;
-mod twins;
 mod unlisted;
 
 use std::collections::BTreeMap;

@@ -1,7 +1,7 @@
 //! Several handles to one array, in every kind of store.
 
 mod appends;
-mod catalogs;
+mod consolidated;
 mod faulty;
 mod handles;
 mod history;

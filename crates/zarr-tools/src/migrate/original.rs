@@ -1,18 +1,17 @@
 //! The documents that a plan was made from, to notice when another program edits them.
 
-use zarr_meta::NodeDocument;
-
 use zarr_array::hierarchy::Site;
 use zarr_array::{Error, ErrorKind, Result};
+use zarr_meta::NodeDocument;
 
 /// A node's documents in one format, as they were read.
 #[derive(Debug)]
-pub(super) struct Basis {
+pub(super) struct OriginalDocuments {
     pub(super) site: Site,
     pub(super) document: NodeDocument,
 }
 
-impl Basis {
+impl OriginalDocuments {
     /// Refuses documents that have been edited, since going on would hide or delete the edit.
     pub(super) async fn check(&self) -> Result<()> {
         let (site, read) = (&self.site, self.document.documents(self.site.path()));

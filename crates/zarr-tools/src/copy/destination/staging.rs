@@ -5,25 +5,26 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fs, io};
 
-use super::place::Folders;
-use super::workspace::undelivered;
-use super::{Workspace, disk, keys, modes};
-use crate::copy::job::Job;
 use zarr_array::hierarchy::{EntryKind, Inventory, OwnedKeys, Site};
 use zarr_array::schedule::BlockOn;
 use zarr_array::{Error, ErrorKind, Location, Result};
+
+use super::target::Folders;
+use super::workspace::undelivered;
+use super::{Workspace, disk, keys, modes};
+use crate::copy::job::Job;
 
 /// Each array of a folder is locked while it is exchanged, and a process can open only so many files.
 const MAX_LOCKED_ARRAYS: usize = 64;
 
 #[derive(Debug)]
-pub(super) struct Annex {
+pub(super) struct StagingFolder {
     destination: PathBuf,
     folder: PathBuf,
     folders: Folders,
 }
 
-impl Annex {
+impl StagingFolder {
     /// `None` for a destination with nothing beside it.
     pub(super) fn beside(destination: &Path, folders: Folders) -> Option<Self> {
         let mut name = OsString::from(".");
@@ -76,7 +77,7 @@ impl Annex {
             && fs::create_dir_all(&self.folder).is_ok()
     }
 
-    /// Puts the folder of `workspace` in the destination's place, and the old one in the annex.
+    /// Puts the folder of `workspace` in the destination's place, and the old one in the staging folder.
     pub(super) fn deliver_folder(&self, workspace: &mut Workspace, job: &Job) -> Result<()> {
         let site = self.folders.create(&self.destination)?;
         // After a kill between the two renames below, the old store is here already.
@@ -92,7 +93,7 @@ impl Annex {
 
     fn swap(&self, workspace: &mut Workspace, site: Site) -> Result<()> {
         let (new, old) = (self.new_store(), self.old_store());
-        workspace.as_listed(&site).forget_in_catalogs().block_on()?;
+        workspace.as_listed(&site).remove_from_consolidated().block_on()?;
         if exchange(&new, &self.destination).is_err() {
             // Without an atomic exchange, the destination is absent for a moment, but nothing is lost.
             if fs::remove_dir(&self.destination).is_err() {
@@ -125,7 +126,7 @@ impl Annex {
         self.clear()
     }
 
-    /// Deletes what the annex holds, which must no longer be needed.
+    /// Deletes what the staging folder holds, which must no longer be needed.
     pub(super) fn clear(&self) -> Result<()> {
         let Some(site) = self.folders.open(&self.folder)? else { return Ok(()) };
         self.remove_store(&self.new_store())?;
@@ -153,13 +154,13 @@ impl Annex {
     fn return_other_files(&self, old: &Site, new: &Site) -> Result<()> {
         let taken = Inventory::take(new, &OwnedKeys::default()).block_on()?.into_all_keys();
         let old_folder = old.directory().unwrap_or_default();
-        let in_annex = |error: Error| match error.kind() {
+        let in_staging = |error: Error| match error.kind() {
             ErrorKind::AlreadyExists => {
                 Error::new(error.kind(), format_args!("in {old_folder:?}: {error}"))
             }
             _ => error,
         };
-        let inventory = Inventory::take(old, &taken).block_on().map_err(in_annex)?;
+        let inventory = Inventory::take(old, &taken).block_on().map_err(in_staging)?;
         for entry in inventory.others() {
             let (from, to) = (old_folder.join(&entry.key), self.destination.join(&entry.key));
             let moved = match (entry.kind, to.parent()) {

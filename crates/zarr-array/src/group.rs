@@ -2,10 +2,10 @@
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use zarr_meta::NodePath;
+use zarr_meta::{NodeKind, NodePath};
 
 use crate::schedule::BlockOn;
-use crate::{Array, Error, GroupBuilder, Location, Node, Result};
+use crate::{Array, Error, Location, Node, Result};
 
 /// A node that holds other nodes.
 #[derive(Clone, Debug)]
@@ -19,12 +19,7 @@ impl Group {
         Node::open(location)?.into_group()
     }
 
-    /// Starts a new group.
-    pub fn builder() -> GroupBuilder {
-        GroupBuilder::default()
-    }
-
-    pub(crate) fn new(mut node: Node) -> Result<Self> {
+    fn new(mut node: Node) -> Result<Self> {
         node.document.group(&mut node.report)?;
         Ok(Self { node })
     }
@@ -66,8 +61,11 @@ impl Group {
 
     pub(crate) async fn find_child(&self, path: &str) -> Result<Node> {
         let site = self.at(path).open()?;
-        if let Some(node) =
-            self.node.catalog.as_ref().and_then(|catalog| site.find_in_catalog(catalog))
+        if let Some(node) = self
+            .node
+            .consolidated
+            .as_ref()
+            .and_then(|consolidated| site.find_in_consolidated(consolidated))
         {
             return Ok(node);
         }
@@ -131,5 +129,19 @@ impl Group {
             self.find_child(path).await?;
         }
         site.remove().await
+    }
+}
+
+impl Node {
+    /// Checks the rest of the metadata, and gives the group.
+    pub fn into_group(self) -> Result<Group> {
+        self.expect(NodeKind::Group)?;
+        Group::new(self)
+    }
+}
+
+impl From<&Group> for Location {
+    fn from(group: &Group) -> Self {
+        group.node().location()
     }
 }

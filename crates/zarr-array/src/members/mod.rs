@@ -12,7 +12,7 @@ use zarr_json::Report;
 use zarr_meta::{Format, GroupMetadata, NodeDocument, NodeKind, NodePath};
 
 pub use self::known::KnownNodes;
-use super::{Site, names, non_finite};
+use crate::hierarchy::{Site, names, non_finite};
 use crate::schedule::BoxFuture;
 use crate::{Error, ErrorKind, Node, Result, UseConsolidated};
 
@@ -49,7 +49,7 @@ impl Node {
         let (site, can_list) = (&self.site, self.site.store.capabilities().can_list());
         let known = above.cloned().unwrap_or_else(|| KnownNodes::above(self)).with_own(self);
         let mut paths = BTreeSet::new();
-        if !can_list || self.trusts_catalogs() {
+        if !can_list || self.trusts_consolidated() {
             paths = known.children(self.path()).await?;
         }
         if can_list && self.format() == Format::Draft {
@@ -71,12 +71,12 @@ impl Node {
 
     /// The node from its own documents, if it came from consolidated metadata and has any.
     pub async fn at_first_hand(self) -> Result<Self> {
-        if self.catalog.is_some() { self.reloaded().await } else { Ok(self) }
+        if self.consolidated.is_some() { self.reloaded().await } else { Ok(self) }
     }
 
     /// The key of the consolidated metadata that it came from, if it did.
-    pub fn catalog_key(&self) -> Option<String> {
-        self.format().consolidated_key(&self.catalog.as_ref()?.base)
+    pub fn consolidated_key(&self) -> Option<String> {
+        self.format().consolidated_key(&self.consolidated.as_ref()?.base)
     }
 
     /// The node for a job that reads all of it. A bucket that lets its keys be read but not listed
@@ -93,8 +93,8 @@ impl Node {
         self
     }
 
-    fn trusts_catalogs(&self) -> bool {
-        self.catalog.is_some() || self.site.config().consolidated == UseConsolidated::Always
+    fn trusts_consolidated(&self) -> bool {
+        self.consolidated.is_some() || self.site.config().consolidated == UseConsolidated::Always
     }
 }
 
@@ -159,7 +159,7 @@ impl Members {
             }
             _ = self.lacks_documents.set(has_none);
         }
-        self.group.trusts_catalogs() || self.lacks_documents.get() == Some(&true)
+        self.group.trusts_consolidated() || self.lacks_documents.get() == Some(&true)
     }
 
     fn holds_data<'a>(&'a self, node: &'a Node) -> BoxFuture<'a, Result<bool>> {
@@ -168,7 +168,7 @@ impl Members {
                 return node.has_chunks().await;
             }
             let mut members =
-                Node { catalog: None, ..node.clone() }.members(Some(&self.known)).await?;
+                Node { consolidated: None, ..node.clone() }.members(Some(&self.known)).await?;
             members.lacks_documents = false.into();
             while let Some(batch) = members.next_batch().await {
                 if batch.iter().any(|member| !matches!(member, Ok(Member::Folder(_)))) {

@@ -2,21 +2,20 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-
 use std::sync::Arc;
 use std::time::Instant;
 
+use zarr_array::hierarchy::Site;
+use zarr_array::lock::is_lock_name;
 use zarr_array::schedule::BlockOn;
+use zarr_array::{Config, Error, ErrorKind, Format, Location, Node, Result};
 use zarr_meta::NodePath;
 use zarr_store::FileStore;
 
-use super::footing::resolve;
+use super::address::resolve;
 use super::locks::Locks;
-use super::{Annex, Footing, Workspace};
+use super::{ResolvedAddress, StagingFolder, Workspace};
 use crate::copy::job::Job;
-use zarr_array::hierarchy::Site;
-use zarr_array::lock::is_lock_name;
-use zarr_array::{Config, Error, ErrorKind, Format, Location, Node, Result};
 
 /// Opens folders as stores, all in the same way.
 #[derive(Clone, Debug)]
@@ -43,11 +42,11 @@ impl Folders {
 }
 
 #[derive(Debug)]
-pub(super) enum Place {
+pub(super) enum TargetLocation {
     /// A node's place in a store that is open already, or that it shares with other nodes.
     Site(Site),
     /// A folder or a zip file of its own.
-    Path { path: PathBuf, is_zip: bool, annex: Option<Annex>, folders: Folders },
+    Path { path: PathBuf, is_zip: bool, staging: Option<StagingFolder>, folders: Folders },
 }
 
 #[derive(Debug)]
@@ -58,7 +57,7 @@ pub(super) enum Contents {
     Other(String),
 }
 
-impl Place {
+impl TargetLocation {
     pub(super) fn new(location: Location, job: &Job) -> Result<Self> {
         let is_durable = job.config.is_durable() || location.config().is_durable();
         let config = job.config.clone().with_format(None).with_durable(is_durable);
@@ -85,22 +84,22 @@ impl Place {
             (true, false) => return Err(Error::usage("a copy is the whole of a zip file")),
             (false, false) => Some(folders.create(&path)?.at(node)),
         };
-        let annex = Annex::beside(&path, folders.clone());
-        Ok(shared.map_or(Self::Path { path, is_zip, annex, folders }, Self::Site))
+        let staging = StagingFolder::beside(&path, folders.clone());
+        Ok(shared.map_or(Self::Path { path, is_zip, staging, folders }, Self::Site))
     }
 
-    fn footing(&self) -> Result<Option<Footing>> {
+    fn address(&self) -> Result<Option<ResolvedAddress>> {
         match self {
-            Self::Site(site) => Footing::of_site(site),
-            Self::Path { path, .. } => Ok(Some(Footing::Path(path.clone()))),
+            Self::Site(site) => ResolvedAddress::of_site(site),
+            Self::Path { path, .. } => Ok(Some(ResolvedAddress::Path(path.clone()))),
         }
     }
 
     /// What to call it in a message.
     pub(super) fn name(&self) -> String {
-        match self.footing() {
-            Ok(Some(Footing::Path(path))) => format!("{path:?}"),
-            Ok(Some(Footing::Url(url))) => format!("{:?}", url.trim_end_matches('/')),
+        match self.address() {
+            Ok(Some(ResolvedAddress::Path(path))) => format!("{path:?}"),
+            Ok(Some(ResolvedAddress::Url(url))) => format!("{:?}", url.trim_end_matches('/')),
             _ => "the destination".into(),
         }
     }
@@ -109,17 +108,18 @@ impl Place {
         matches!(self, Self::Path { is_zip: true, .. })
     }
 
-    pub(super) fn annex(&self) -> Option<&Annex> {
+    pub(super) fn staging(&self) -> Option<&StagingFolder> {
         match self {
             Self::Site(_) => None,
-            Self::Path { annex, .. } => annex.as_ref(),
+            Self::Path { staging, .. } => staging.as_ref(),
         }
     }
 
     pub(super) fn check_apart_from(&self, source: &Node) -> Result<()> {
-        let annex = self.annex().map(|annex| annex.folder().to_owned()).filter(|it| it.exists());
-        let mut own = self.footing()?.into_iter().chain(annex.map(Footing::Path));
-        let overlaps = match (Footing::of(source)?, self) {
+        let staging =
+            self.staging().map(|staging| staging.folder().to_owned()).filter(|it| it.exists());
+        let mut own = self.address()?.into_iter().chain(staging.map(ResolvedAddress::Path));
+        let overlaps = match (ResolvedAddress::of(source)?, self) {
             (Some(source), _) => own.any(|own| source.overlaps(&own)),
             (None, Self::Site(site)) => {
                 let (a, b) = (source.path(), &site.path());
@@ -222,7 +222,7 @@ impl Place {
     /// Keeps other copies away, so that what is found here stays true.
     /// Only a copy that `may_delete` cannot do without a lock.
     pub(super) fn lock(&mut self, may_delete: bool) -> Result<Locks> {
-        self.annex().map_or(Ok(()), Annex::check_not_linked)?;
+        self.staging().map_or(Ok(()), StagingFolder::check_not_linked)?;
         let mut locks = Locks::new(self.name());
         let folder = match &mut *self {
             Self::Site(site) => {
@@ -234,15 +234,15 @@ impl Place {
                 }
                 return Ok(locks);
             }
-            Self::Path { is_zip: true, annex: Some(annex), .. } => annex.folder(),
+            Self::Path { is_zip: true, staging: Some(staging), .. } => staging.folder(),
             Self::Path { path, .. } => path,
         };
         // If it cannot be made, whatever needs it will say so.
         _ = fs::create_dir_all(folder);
         locks.add_folder(folder)?;
-        if let Some(annex) = self.annex() {
-            locks.add_folder(&annex.new_store())?;
-            locks.annex = Some(annex.folder().to_owned());
+        if let Some(staging) = self.staging() {
+            locks.add_folder(&staging.new_store())?;
+            locks.staging = Some(staging.folder().to_owned());
         }
         Ok(locks)
     }
@@ -291,15 +291,15 @@ impl Place {
         })
     }
 
-    /// The unfinished copies here and in the annex, each with whether it is in the annex.
+    /// The unfinished copies here and in the staging folder, each with whether it is in the staging folder.
     pub(super) fn unfinished(&self) -> Result<Vec<(Workspace, bool)>> {
-        let in_annex = self.annex().map(Annex::open).transpose()?.flatten();
+        let in_staging = self.staging().map(StagingFolder::open).transpose()?.flatten();
         let mut found = Vec::new();
-        for (site, is_in_annex) in [(self.open()?, false), (in_annex, true)] {
+        for (site, is_staged) in [(self.open()?, false), (in_staging, true)] {
             let workspace = site.map(Workspace::read).transpose()?.flatten();
-            // What no job can finish in the annex is an old store, half deleted.
-            let workspace = workspace.filter(|it| !is_in_annex || !it.is_void());
-            found.extend(workspace.map(|workspace| (workspace, is_in_annex)));
+            // What no job can finish in the staging folder is an old store, half deleted.
+            let workspace = workspace.filter(|it| !is_staged || !it.is_void());
+            found.extend(workspace.map(|workspace| (workspace, is_staged)));
         }
         Ok(found)
     }
@@ -312,7 +312,7 @@ fn is_meant_as_member(above: &Site, site: &Site, format: Format) -> Result<bool>
     };
     let has_both = || above.find_in(format).block_on().is_ok_and(|it| it.is_some());
     Ok(group.format() != format && (has_both() || site.is_listed_in(group.format()).block_on())
-        || !site.catalogs().block_on()?.is_empty())
+        || !site.consolidated_groups().block_on()?.is_empty())
 }
 
 fn is_unsupported(error: &Error) -> bool {

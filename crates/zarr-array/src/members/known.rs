@@ -6,16 +6,16 @@ use std::sync::{Arc, OnceLock};
 
 use zarr_meta::{Format, NodePath};
 
-use crate::hierarchy::{Catalog, Site};
+use crate::hierarchy::{ConsolidatedMetadata, Site};
 use crate::{Node, Result, UseConsolidated};
 
 /// The consolidated metadata that covers a group, the outermost first. None is read until it is needed.
 #[derive(Clone, Debug, Default)]
-pub struct KnownNodes(Vec<Arc<LazyCatalog>>);
+pub struct KnownNodes(Vec<Arc<LazyConsolidated>>);
 
-/// Where a catalog may be.
+/// Where consolidated metadata may be.
 #[derive(Debug)]
-struct LazyCatalog {
+struct LazyConsolidated {
     site: Site,
     format: Format,
     /// Whether readers go by it, so that a failure to read it is a fault of the store.
@@ -25,7 +25,7 @@ struct LazyCatalog {
 
 #[derive(Debug)]
 struct Index {
-    catalog: Arc<Catalog>,
+    consolidated: Arc<ConsolidatedMetadata>,
     /// For each path, those one step down that lead to a node.
     children: BTreeMap<NodePath, BTreeSet<NodePath>>,
 }
@@ -52,7 +52,7 @@ impl KnownNodes {
     }
 
     fn push(&mut self, site: &Site, format: Format, is_needed: bool) {
-        self.0.push(Arc::new(LazyCatalog {
+        self.0.push(Arc::new(LazyConsolidated {
             site: site.clone(),
             format,
             is_needed,
@@ -63,8 +63,8 @@ impl KnownNodes {
     /// The paths directly below `path` that any of them has, or has a node below.
     pub(super) async fn children(&self, path: &NodePath) -> Result<BTreeSet<NodePath>> {
         let mut paths = BTreeSet::new();
-        for place in &self.0 {
-            let children = place.index().await?.and_then(|index| index.children.get(path));
+        for lazy in &self.0 {
+            let children = lazy.index().await?.and_then(|index| index.children.get(path));
             paths.extend(children.into_iter().flatten().cloned());
         }
         Ok(paths)
@@ -72,9 +72,9 @@ impl KnownNodes {
 
     /// The node at `site`, from the nearest that has it.
     pub(super) async fn find(&self, site: &Site) -> Result<Option<Node>> {
-        for place in self.0.iter().rev() {
+        for lazy in self.0.iter().rev() {
             if let Some(node) =
-                place.index().await?.and_then(|it| site.find_in_catalog(&it.catalog))
+                lazy.index().await?.and_then(|it| site.find_in_consolidated(&it.consolidated))
             {
                 return Ok(Some(node));
             }
@@ -95,7 +95,7 @@ fn formats(group: &Node) -> impl Iterator<Item = Format> {
     all.filter(|_| config.consolidated != UseConsolidated::Never)
 }
 
-impl LazyCatalog {
+impl LazyConsolidated {
     async fn index(&self) -> Result<Option<&Index>> {
         if self.read.get().is_none() {
             _ = self.read.set(self.read().await);
@@ -105,7 +105,7 @@ impl LazyCatalog {
     }
 
     async fn read(&self) -> Result<Option<Index>> {
-        match self.site.read_catalog(self.format).await {
+        match self.site.read_consolidated(self.format).await {
             Err(error) if !self.is_needed && error.may_mean_absence() => Ok(None),
             read => Ok(read?.map(Index::new)),
         }
@@ -113,12 +113,12 @@ impl LazyCatalog {
 }
 
 impl Index {
-    fn new(catalog: Arc<Catalog>) -> Self {
+    fn new(consolidated: Arc<ConsolidatedMetadata>) -> Self {
         let mut children = BTreeMap::<_, BTreeSet<_>>::new();
-        for (path, _) in catalog.nodes.iter() {
+        for (path, _) in consolidated.nodes.iter() {
             let with_slashes = NodePath::new(path.as_str()).ok().filter(|it| it != path);
             for path in with_slashes.iter().chain([path]) {
-                let mut child = catalog.base.join(path);
+                let mut child = consolidated.base.join(path);
                 while let Some(parent) = child.parent()
                     && children.entry(parent.clone()).or_default().insert(child)
                 {
@@ -126,6 +126,6 @@ impl Index {
                 }
             }
         }
-        Self { catalog, children }
+        Self { consolidated, children }
     }
 }

@@ -1,15 +1,16 @@
-//! The way from one chunk grid to another, within a limit on memory.
+//! Planning the passes from one chunk grid to another, within a limit on memory.
 //!
 //! A task reads a box of whole output cells and writes them. A source chunk is decoded once for each
 //! box that it reaches into, so boxes grow until they hold whole source chunks too. From time slices
-//! to time series that would take the whole array. The route then leads through intermediate arrays,
-//! whose chunks change shape by the same ratio at each hop.
+//! to time series that would take the whole array. The copy then goes through intermediate arrays,
+//! whose chunks change shape by the same ratio in each pass.
+
+use zarr_array::Result;
 
 use super::boxes::volume;
 use super::memory::{Budget, Cost, Footprint};
-use zarr_array::Result;
 
-const MAX_HOPS: u32 = 8;
+const MAX_PASSES: u32 = 8;
 /// Writing an intermediate array costs about as much as decoding it this many times.
 const WRITE_COST: f64 = 1.5;
 /// Past this, decoding counts double, since a source may be far slower to read than an intermediate.
@@ -21,9 +22,9 @@ const FEW_SPARSE_DECODES: f64 = 4.0;
 /// A task should be worth the cost of starting it.
 const USUAL_TASK_BYTES: u64 = 4 << 20;
 
-/// One pass over an array.
+/// The shapes and the cost of one pass over an array.
 #[derive(Clone, Debug)]
-pub(super) struct Hop {
+pub(super) struct PassPlan {
     /// The shape of the cells that it writes.
     pub(super) cell: Vec<u64>,
     /// How many of them a task writes, along each axis.
@@ -32,18 +33,18 @@ pub(super) struct Hop {
 }
 
 #[derive(Debug)]
-pub(super) struct Router<'a> {
+pub(super) struct Rechunker<'a> {
     pub(super) shape: &'a [u64],
     pub(super) element_size: u64,
     pub(super) budget: Budget,
     pub(super) is_sparse: bool,
 }
 
-impl Router<'_> {
-    /// The cheapest route. It does not depend on the number of threads.
-    pub(super) fn route(&self, from: &Footprint, to: &Footprint) -> Result<Vec<Hop>> {
+impl Rechunker<'_> {
+    /// The cheapest series of passes. It does not depend on the number of threads.
+    pub(super) fn plan(&self, from: &Footprint, to: &Footprint) -> Result<Vec<PassPlan>> {
         let mut best = self.through(1, from, to)?;
-        for count in 2..=MAX_HOPS {
+        for count in 2..=MAX_PASSES {
             if best.1 <= f64::from(count) + f64::from(count - 1) * WRITE_COST {
                 break;
             }
@@ -56,8 +57,13 @@ impl Router<'_> {
         Ok(best.0)
     }
 
-    /// The route of `count` hops, and its cost in decodes of the array.
-    fn through(&self, count: u32, from: &Footprint, to: &Footprint) -> Result<(Vec<Hop>, f64)> {
+    /// A series of `count` passes, and its cost in decodes of the array.
+    fn through(
+        &self,
+        count: u32,
+        from: &Footprint,
+        to: &Footprint,
+    ) -> Result<(Vec<PassPlan>, f64)> {
         let between = (1..count).map(|step| {
             let length = |axis: usize| {
                 let most = self.shape[axis].max(1);
@@ -70,32 +76,32 @@ impl Router<'_> {
             Footprint::intermediate((0..self.shape.len()).map(length).collect(), self.element_size)
         });
         let stops: Vec<_> = [from.clone()].into_iter().chain(between).chain([to.clone()]).collect();
-        let (mut hops, mut cost) = (Vec::new(), f64::from(count - 1) * WRITE_COST);
+        let (mut plans, mut cost) = (Vec::new(), f64::from(count - 1) * WRITE_COST);
         for pair in stops.windows(2) {
-            let leg = Leg { router: self, from: &pair[0], to: &pair[1] };
-            let block = leg.block()?;
-            let (mean, most) = leg.decodes(&block);
+            let change = GridChange { rechunker: self, from: &pair[0], to: &pair[1] };
+            let block = change.block()?;
+            let (mean, most) = change.decodes(&block);
             // Chunks at the corners of boxes are decoded most often, but are a small share.
             let decodes = mean.max(most / 3.0);
             cost += if decodes > MANY_DECODES { 2.0 * decodes } else { decodes };
-            hops.push(Hop { cell: leg.to.cell.clone(), cost: leg.cost(&block), block });
+            plans.push(PassPlan { cell: change.to.cell.clone(), cost: change.cost(&block), block });
         }
-        Ok((hops, cost))
+        Ok((plans, cost))
     }
 }
 
-struct Leg<'a> {
-    router: &'a Router<'a>,
+struct GridChange<'a> {
+    rechunker: &'a Rechunker<'a>,
     from: &'a Footprint,
     to: &'a Footprint,
 }
 
-impl Leg<'_> {
+impl GridChange<'_> {
     /// Grows a box from one cell, each time in the way that saves most decodes for its size.
     fn block(&self) -> Result<Vec<u64>> {
-        let mut block = vec![1; self.router.shape.len()];
-        self.router.budget.check(self.cost(&block))?;
-        let enough = if self.router.is_sparse { FEW_SPARSE_DECODES } else { FEW_DECODES };
+        let mut block = vec![1; self.rechunker.shape.len()];
+        self.rechunker.budget.check(self.cost(&block))?;
+        let enough = if self.rechunker.is_sparse { FEW_SPARSE_DECODES } else { FEW_DECODES };
         while self.decodes(&block).0 > enough {
             let saving = |larger: &Vec<u64>| {
                 let growth = self.elements(larger) as f64 / self.elements(&block) as f64;
@@ -106,8 +112,8 @@ impl Leg<'_> {
             let Some(best) = useful.max_by(|a, b| saving(a).total_cmp(&saving(b))) else { break };
             block = best;
         }
-        let usual = USUAL_TASK_BYTES.min(self.router.budget.usable() / 16);
-        for axis in (0..block.len()).rev().filter(|_| !self.router.is_sparse) {
+        let usual = USUAL_TASK_BYTES.min(self.rechunker.budget.usable() / 16);
+        for axis in (0..block.len()).rev().filter(|_| !self.rechunker.is_sparse) {
             while let Some(double) = self.with_count(&block, axis, block[axis].saturating_mul(2))
                 && self.box_bytes(&double) <= usual
                 && self.fits(&double)
@@ -127,12 +133,12 @@ impl Leg<'_> {
 
     fn with_count(&self, block: &[u64], axis: usize, count: u64) -> Option<Vec<u64>> {
         let mut larger = block.to_vec();
-        larger[axis] = count.min(self.router.shape[axis].div_ceil(self.to.cell[axis]));
+        larger[axis] = count.min(self.rechunker.shape[axis].div_ceil(self.to.cell[axis]));
         (larger[axis] > block[axis]).then_some(larger)
     }
 
     fn side(&self, block: &[u64], axis: usize) -> u64 {
-        block[axis].saturating_mul(self.to.cell[axis]).min(self.router.shape[axis]).max(1)
+        block[axis].saturating_mul(self.to.cell[axis]).min(self.rechunker.shape[axis]).max(1)
     }
 
     fn elements(&self, block: &[u64]) -> u64 {
@@ -141,7 +147,7 @@ impl Leg<'_> {
 
     fn box_bytes(&self, block: &[u64]) -> u64 {
         let elements = self.elements(block);
-        let bytes = elements.saturating_mul(self.router.element_size);
+        let bytes = elements.saturating_mul(self.rechunker.element_size);
         bytes.saturating_add(self.from.planning(elements).per_task)
     }
 
@@ -159,14 +165,14 @@ impl Leg<'_> {
 
     /// A box leaves a quarter of the memory for threads to share.
     fn fits(&self, block: &[u64]) -> bool {
-        let (cost, usable) = (self.cost(block), self.router.budget.usable());
+        let (cost, usable) = (self.cost(block), self.rechunker.budget.usable());
         cost.least() <= usable && cost.per_task <= usable - usable / 4
     }
 
     /// How many boxes a source chunk reaches into: on average, and at most.
     fn decodes(&self, block: &[u64]) -> (f64, f64) {
         let along = |axis: usize| {
-            let (length, unit) = (self.router.shape[axis].max(1), self.from.unit[axis]);
+            let (length, unit) = (self.rechunker.shape[axis].max(1), self.from.unit[axis]);
             let side = self.side(block, axis);
             if unit >= length || side >= length {
                 let boxes = length.div_ceil(side) as f64;

@@ -9,7 +9,7 @@ use super::{Decode, Encode, Fault, Plain};
 
 /// An element, or a member or item within one, and how a Rust type meets it.
 #[derive(Debug)]
-pub struct Place {
+pub struct Binding {
     pub(super) data_type: DataType,
     /// The axes of a sub-array. Empty for one value.
     pub(super) shape: Vec<usize>,
@@ -17,19 +17,19 @@ pub struct Place {
     pub(super) name: String,
     /// Where it lies in its record. Empty if its length varies.
     pub(super) bytes: Range<usize>,
-    /// The members in the Rust type's order, or else the one place that stands for every item.
-    pub(super) parts: Vec<Place>,
+    /// The members in the Rust type's order, or else the one binding that stands for every item.
+    pub(super) parts: Vec<Binding>,
     /// Whether the Rust value's bytes differ from the stored ones, so that a copy will not do.
     pub(super) is_converted: bool,
     /// Whether there are stored fields that the Rust type does not name.
     pub(super) is_partial: bool,
 }
 
-impl Place {
+impl Binding {
     /// Binds `T` to one value of a data type, or to a sub-array of them.
     pub fn bound<T: Encode>(data_type: &DataType, shape: &[usize]) -> Result<Self, Fault> {
         let size = shape.iter().fold(data_type.size().unwrap_or(0), |n, &m| n.saturating_mul(m));
-        let mut place = Self {
+        let mut binding = Self {
             data_type: data_type.clone(),
             shape: shape.to_vec(),
             name: String::new(),
@@ -38,17 +38,17 @@ impl Place {
             is_converted: size != size_of::<T>(),
             is_partial: false,
         };
-        T::bind(&mut place)?;
-        place.is_converted |= place.parts.iter().any(|part| part.is_converted);
-        place.is_partial |= place.parts.iter().any(|part| part.is_partial);
-        Ok(place)
+        T::bind(&mut binding)?;
+        binding.is_converted |= binding.parts.iter().any(|part| part.is_converted);
+        binding.is_partial |= binding.parts.iter().any(|part| part.is_partial);
+        Ok(binding)
     }
 
     pub(super) fn size(&self) -> usize {
         self.bytes.len()
     }
 
-    /// How to see values as this place's bytes, if the layouts are equal.
+    /// How to see values as this binding's bytes, if the layouts are equal.
     pub fn plain<T: Encode>(&self) -> Option<Plain<T>> {
         T::plain().filter(|_| !self.is_converted)
     }

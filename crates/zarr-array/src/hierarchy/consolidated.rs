@@ -18,11 +18,11 @@ const MAX_LINKS: usize = 40;
 
 /// The consolidated metadata that covers one path.
 #[derive(Debug)]
-pub struct Catalogs(Vec<Holder>);
+pub struct ConsolidatedGroups(Vec<ConsolidatedGroup>);
 
 /// A group with consolidated metadata.
 #[derive(Debug)]
-struct Holder {
+struct ConsolidatedGroup {
     group: Site,
     format: Format,
     /// The path in question, from the group.
@@ -31,46 +31,46 @@ struct Holder {
 
 impl Site {
     /// Removes the node here and all below it from the consolidated metadata of the groups above.
-    pub async fn forget_in_catalogs(&self) -> Result<()> {
-        for holder in self.catalogs().await?.0 {
-            if !holder.below.is_root() {
-                holder.edit(true, &[]).await?;
+    pub async fn remove_from_consolidated(&self) -> Result<()> {
+        for group in self.consolidated_groups().await?.0 {
+            if !group.below.is_root() {
+                group.edit(true, &[]).await?;
             }
         }
         Ok(())
     }
 
     /// Puts `nodes`, by their paths from here, in the consolidated metadata of the groups above.
-    pub async fn record_in_catalogs(&self, nodes: &[(NodePath, NodeDocument)]) -> Result<()> {
+    pub async fn add_to_consolidated(&self, nodes: &[(NodePath, NodeDocument)]) -> Result<()> {
         let format = nodes.first().map(|(_, node)| node.format());
-        for holder in self.catalogs().await?.0 {
-            if !holder.below.is_root() && Some(holder.format) == format {
-                holder.edit(false, nodes).await?;
+        for group in self.consolidated_groups().await?.0 {
+            if !group.below.is_root() && Some(group.format) == format {
+                group.edit(false, nodes).await?;
             }
         }
         Ok(())
     }
 
     /// All consolidated metadata that covers this path, in the store or above it.
-    pub async fn catalogs(&self) -> Result<Catalogs> {
-        let found = self.look_up(self.way(), |path| async {
+    pub async fn consolidated_groups(&self) -> Result<ConsolidatedGroups> {
+        let found = self.look_up(self.paths_from_root(), |path| async {
             let below = self.path.relative_to(&path).expect("it is at or above this path");
-            self.at(path).fresh().as_holder(&below).await
+            self.at(path).fresh().as_consolidated_group(&below).await
         });
-        let mut holders = Vec::new();
+        let mut groups = Vec::new();
         for found in found.await {
-            holders.extend(found?);
+            groups.extend(found?);
         }
         let mut pending = self.folders_above_root();
         while let Some((folder, below)) = pending.pop() {
             let found = match folder.is_group().await {
-                Ok(true) => folder.as_holder(&below).await,
+                Ok(true) => folder.as_consolidated_group(&below).await,
                 Ok(false) => continue,
                 Err(error) => Err(error),
             };
             match found {
                 Ok(found) => {
-                    holders.extend(found);
+                    groups.extend(found);
                     pending.extend(folder.folders_above(&below));
                 }
                 Err(error) if error.is_from_store(zarr_store::ErrorKind::Io) => return Err(error),
@@ -78,12 +78,12 @@ impl Site {
                 Err(_) => {}
             }
         }
-        Ok(Catalogs(holders))
+        Ok(ConsolidatedGroups(groups))
     }
 
     /// The consolidated metadata here, in each format, which would have a node at `below`.
-    async fn as_holder(&self, below: &NodePath) -> Result<Vec<Holder>> {
-        let holder = |format: Format| async move {
+    async fn as_consolidated_group(&self, below: &NodePath) -> Result<Vec<ConsolidatedGroup>> {
+        let group = |format: Format| async move {
             let Some(key) = format.consolidated_key(&self.path) else { return Ok(None) };
             // In version 3, a group's own is part of its document.
             if format == Format::V3 && below.is_root() {
@@ -94,9 +94,13 @@ impl Site {
                 Err(error) if error.kind() == ErrorKind::Invalid => false,
                 json => json?.is_some_and(|json| Consolidated::is_in(format, &json)),
             };
-            Ok(holds.then(|| Holder { group: self.clone(), format, below: below.clone() }))
+            Ok(holds.then(|| ConsolidatedGroup {
+                group: self.clone(),
+                format,
+                below: below.clone(),
+            }))
         };
-        let found = self.look_up([Format::V3, Format::V2, Format::Draft], holder).await;
+        let found = self.look_up([Format::V3, Format::V2, Format::Draft], group).await;
         found.into_iter().filter_map(Result::transpose).collect()
     }
 
@@ -111,7 +115,7 @@ impl Site {
     fn folders_above_root(&self) -> Vec<(Self, NodePath)> {
         let mut found = self.at(NodePath::root()).folders_above(&self.path);
         let Some(Address::Folder(root)) = self.store.address() else { return found };
-        for path in self.way().into_iter().skip(1) {
+        for path in self.paths_from_root().into_iter().skip(1) {
             let link = root.join(path.as_str());
             let below = self.path.relative_to(&path).filter(|_| link.is_symlink());
             found.extend(below.and_then(|below| self.above(&link.canonicalize().ok()?, &below)));
@@ -169,7 +173,7 @@ fn under(name: &str, path: &NodePath) -> Option<NodePath> {
     Some(NodePath::root().child(name).ok()?.join(path))
 }
 
-impl Catalogs {
+impl ConsolidatedGroups {
     /// Whether there is none.
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
@@ -178,7 +182,7 @@ impl Catalogs {
     /// Gives those of its format the `document` that has just been stored at `site`.
     pub async fn follow(&self, site: &Site, mut document: NodeDocument) -> Result<()> {
         let format = document.format();
-        while self.0.iter().any(|holder| holder.format == format) {
+        while self.0.iter().any(|group| group.format == format) {
             self.edit(format, false, &[(NodePath::root(), document.clone())]).await?;
             // A later edit of the node may have got there first, and so have just been undone.
             match site.fresh().find_in(format).await?.map(|now| now.document) {
@@ -196,16 +200,16 @@ impl Catalogs {
         clear: bool,
         nodes: &[(NodePath, NodeDocument)],
     ) -> Result<()> {
-        for holder in &self.0 {
-            if holder.format == format {
-                holder.edit(clear, nodes).await?;
+        for group in &self.0 {
+            if group.format == format {
+                group.edit(clear, nodes).await?;
             }
         }
         Ok(())
     }
 }
 
-impl Holder {
+impl ConsolidatedGroup {
     /// Puts in `nodes`, by their paths from the path in question, after removing all that is there
     /// if told to `clear` it.
     async fn edit(&self, clear: bool, nodes: &[(NodePath, NodeDocument)]) -> Result<()> {

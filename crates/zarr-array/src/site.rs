@@ -1,9 +1,10 @@
 //! A path in an open store.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use zarr_meta::NodePath;
-use zarr_store::{ByteRange, Fetch, Fetched, Store};
+use zarr_store::{Address, ByteRange, Fetch, Fetched, Store};
 
 use crate::Config;
 use crate::schedule::BoxFuture;
@@ -49,6 +50,15 @@ impl Site {
         self.store.config()
     }
 
+    /// Its folder, if its store is one.
+    pub fn directory(&self) -> Option<PathBuf> {
+        match self.store.address()? {
+            Address::Folder(root) if self.path.is_root() => Some(root),
+            Address::Folder(root) => Some(root.join(self.path.as_str())),
+            _ => None,
+        }
+    }
+
     /// The same place, under other settings.
     #[must_use]
     pub fn with_config(self, config: Config) -> Self {
@@ -73,10 +83,10 @@ impl Site {
     }
 
     /// The paths from the store's root to this one, both included.
-    pub(crate) fn way(&self) -> Vec<NodePath> {
-        let mut way = self.path.ancestors();
-        way.push(self.path.clone());
-        way
+    pub(crate) fn paths_from_root(&self) -> Vec<NodePath> {
+        let mut paths = self.path.ancestors();
+        paths.push(self.path.clone());
+        paths
     }
 
     /// Fetches `range` of the document under `key`.

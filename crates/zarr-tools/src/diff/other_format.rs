@@ -1,37 +1,36 @@
-//! Comparing a node with its twin in the other format. After a migration, a program that knows only
+//! Comparing a node with itself in the other format. After a migration, a program that knows only
 //! one format may have changed one of the two.
 
+use zarr_array::{Error, ErrorKind, Format, Node, Result};
 use zarr_json::{Json, quote};
 
 use super::DiffScope;
 use super::metadata::{is_same, means_the_same};
 use crate::convert::xarray::{self, MASK_ATTRIBUTE};
 
-use zarr_array::{Error, ErrorKind, Format, Node, Result};
-
-/// Refuses a node whose twin says something within `scope` that a job which reads the node would miss.
-pub(crate) async fn check_twin(node: &Node, scope: DiffScope) -> Result<()> {
+/// Refuses a node whose other format says something within `scope` that its reader would miss.
+pub(crate) async fn check_other_format(node: &Node, scope: DiffScope) -> Result<()> {
     if node.site().config().format().is_some() || !node.is_stored() {
         return Ok(());
     }
-    let twin = match node.twin().await {
+    let other = match node.in_other_format().await {
         Err(error)
             if !node.site().store().capabilities().can_list() && error.may_mean_absence() =>
         {
             None
         }
-        twin => twin?,
+        other => other?,
     };
-    let Some(twin) = twin else { return Ok(()) };
+    let Some(other) = other else { return Ok(()) };
     node.check_formats_agree().await?;
     if scope == DiffScope::Values {
         return Ok(());
     }
     let own = node.document().attributes();
     let is_missed = |(name, value): &(String, Json)| {
-        !own.get(name).is_some_and(|own| is_same(&own, value)) && !is_respelled(name, node, &twin)
+        !own.get(name).is_some_and(|own| is_same(&own, value)) && !is_respelled(name, node, &other)
     };
-    let theirs = twin.document().attributes().as_members().unwrap_or_default();
+    let theirs = other.document().attributes().as_members().unwrap_or_default();
     let Some((name, _)) = theirs.into_iter().find(is_missed) else { return Ok(()) };
     let message = format!(
         "the {}'s documents in formats 2 and 3 differ in the attribute {}, so one is out of date: \
@@ -43,8 +42,8 @@ pub(crate) async fn check_twin(node: &Node, scope: DiffScope) -> Result<()> {
 }
 
 /// Whether two arrays say what xarray's attribute `name` does, each in the way of its format.
-fn is_respelled(name: &str, node: &Node, twin: &Node) -> bool {
-    let pair = if node.format() == Format::V2 { [node, twin] } else { [twin, node] };
+fn is_respelled(name: &str, node: &Node, other: &Node) -> bool {
+    let pair = if node.format() == Format::V2 { [node, other] } else { [other, node] };
     let [Ok(v2), Ok(v3)] = pair.map(|node| node.clone().into_array()) else { return false };
     match name {
         "_ARRAY_DIMENSIONS" => means_the_same("dimension_names", [&v2, &v3], DiffScope::Metadata),

@@ -1,23 +1,22 @@
-//! What a node rests on, to tell whether writing one place can change another.
+//! Where a node really is, with links followed, to tell whether writing one place can change another.
 
 use std::collections::BTreeSet;
 use std::path::{Component, Path, PathBuf};
 
 use walkdir::WalkDir;
-use zarr_store::Address;
-
 use zarr_array::hierarchy::Site;
 use zarr_array::{Error, Format, Node, Result};
+use zarr_store::Address;
 
 #[derive(Clone, Debug)]
-pub(in crate::copy) enum Footing {
+pub(in crate::copy) enum ResolvedAddress {
     /// A file or a folder, with no link in its path.
     Path(PathBuf),
     /// A URL that ends in a slash.
     Url(String),
 }
 
-impl Footing {
+impl ResolvedAddress {
     /// `None` if the node's store does not say where it is.
     pub(in crate::copy) fn of(node: &Node) -> Result<Option<Self>> {
         match node.format() {
