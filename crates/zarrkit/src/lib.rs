@@ -17,5 +17,5 @@ pub use zarr_tools::{
     ChunkCounts, ChunkShape, Copier, CopyPlan, CopyStage, DiffScope, Differ, Difference, Digest,
     Digester, ElementDifference, ExportFormat, Exporter, Finding, MetadataDifference,
     MigrationPlan, Migrator, NodeInfo, Progress, ProgressUnit, StorageInfo, StoredChunk, Surveyor,
-    Validation, ValidationSummary, Validator, ValueDifferences, consolidate,
+    Validation, ValidationSummary, Validator, ValueDifferences, consolidate, rules,
 };
