@@ -75,3 +75,35 @@ impl Helpers {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::num::NonZero;
+    use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+
+    use super::*;
+
+    #[test]
+    fn no_helper_outlasts_the_scope_even_if_it_panics() {
+        let threads = Threads::new(NonZero::new(8));
+        for round in 0..500 {
+            let (begun, ended) = (AtomicUsize::new(0), AtomicUsize::new(0));
+            let help = |_: &Arc<Helpers>| {
+                begun.fetch_add(1, SeqCst);
+                std::thread::yield_now();
+                ended.fetch_add(1, SeqCst);
+            };
+            let work = |helpers: &Arc<Helpers>| {
+                (0..4).for_each(|_| helpers.recruit());
+                (0..round % 5).for_each(|_| std::thread::yield_now());
+                if round % 2 == 1 {
+                    resume_unwind(Box::new(()));
+                }
+            };
+            let outcome = catch_unwind(AssertUnwindSafe(|| Helpers::scope(&threads, &help, work)));
+            let ended_in_time = ended.load(SeqCst);
+            std::thread::yield_now();
+            assert_eq!((outcome.is_err(), begun.load(SeqCst)), (round % 2 == 1, ended_in_time));
+        }
+    }
+}

@@ -21,6 +21,7 @@ mod nodes;
 #[cfg(feature = "derive")]
 mod records;
 mod requests;
+mod scheduling;
 #[cfg(all(feature = "all-codecs", feature = "zip"))]
 mod validate;
 mod writers;
