@@ -57,7 +57,7 @@ fn every_count_of_threads_gives_the_same_values() {
             assert!(*visited.lock().unwrap() == expected, "{threads}");
 
             let chunks: ChunkShape = "300000".parse().unwrap();
-            Copier::new(&array).chunks(chunks).run(root.at("b")).unwrap();
+            Copier::new(&array).chunks(chunks).copy_to(root.at("b")).unwrap();
             let copy: Vec<u8> = Array::open(root.at("b")).unwrap().read(..).unwrap();
             assert!(copy == expected, "{threads}");
             assert!(Differ::new(&array, root.at("b")).run().unwrap().is_empty());
@@ -199,7 +199,7 @@ mod alone {
             let source = written(Location::new(MemoryStore::new()), [20_000, 0, 10]);
             let source = Location::from(&source).with_config(config.clone());
             mock.state().values = Default::default();
-            Copier::new(source).run(remote(&mock, &config)).unwrap();
+            Copier::new(source).copy_to(remote(&mock, &config)).unwrap();
         });
         let array = AsyncArray::from(Array::open(remote(&mock, &config)).unwrap());
         check("c/", &|| {
