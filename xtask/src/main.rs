@@ -19,6 +19,7 @@ mod shell;
 mod structure;
 mod test;
 mod valgrind;
+mod wasm;
 
 use std::process::ExitCode;
 
@@ -71,6 +72,7 @@ const TASKS: &[(&str, &str, &str, Task)] = &[
     ),
     ("fuzz", "[TARGET].. [--minutes N]", "Fuzz the parsers and decoders", fuzz::run),
     ("valgrind", "[PART]..", "Run the tests of the unsafe modules under valgrind", valgrind::run),
+    ("wasm", "", "Read, validate and write in WebAssembly, under Node", wasm::run),
     ("lint", "[LANGUAGE]..", "Check formatting, lints, types and rustdoc", lint::run),
 ];
 

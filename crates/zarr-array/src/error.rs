@@ -96,7 +96,7 @@ impl Error {
     }
 
     /// A usage error that keeps the rules which the argument breaks.
-    pub fn bad_argument(faults: zarr_json::Error) -> Self {
+    pub(crate) fn bad_argument(faults: zarr_json::Error) -> Self {
         Self::with_cause(ErrorKind::Usage, None, Cause::Metadata(faults))
     }
 

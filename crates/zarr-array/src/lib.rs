@@ -1,6 +1,6 @@
 #![doc = include_str!("../README.md")]
 
-// Each module imports only those in the paragraphs above its own, or beside it without a circle.
+// In layers, the lowest first. No module imports from a later paragraph.
 mod error;
 pub mod rules;
 pub mod schedule;
@@ -23,17 +23,25 @@ pub mod members;
 
 mod asynchronous;
 
-pub use array::{Array, Block, Readable, Slabs, Writable};
+pub use array::Array;
+pub use array::access::{Readable, Writable};
+pub use array::blocks::Block;
+pub use array::slabs::Slabs;
 pub use asynchronous::{AsyncArray, AsyncGroup, AsyncNode, AsyncSlabs};
 pub use config::{Config, UseConsolidated};
-pub use create::{ArrayBuilder, Compressor, Fill, GroupBuilder, Shuffle};
+pub use create::array::ArrayBuilder;
+pub use create::compressor::{Compressor, Shuffle};
+pub use create::fill::Fill;
+pub use create::group::GroupBuilder;
 pub use data::{Data, write_canonical};
 #[doc(hidden)]
 pub use element::derive_support;
 pub use element::{Element, FloatValue, Value, refuse_objects};
 pub use error::{Error, ErrorKind, Result};
 pub use group::Group;
-pub use hierarchy::{Location, Node, without_secrets};
+pub use hierarchy::location::Location;
+pub use hierarchy::node::Node;
+pub use hierarchy::secrets::without_secrets;
 pub use selection::{Index, Selection};
 pub use zarr_dtype::{ByteOrder, DataType};
 pub use zarr_fill::FillValue;

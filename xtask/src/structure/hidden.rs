@@ -6,8 +6,8 @@ use super::sources::{files, tokens};
 use crate::shell::source;
 use crate::{Result, all};
 
-/// The items that the code from `#[derive(Record)]` names, which must be public for that alone.
-const DERIVE_SUPPORT: [&str; 3] = ["derive_support", "Encode", "Decode"];
+/// What the code from `#[derive(Record)]` calls, which must be public for that alone.
+const DERIVE_SUPPORT: &str = "derive_support";
 
 pub(super) fn check() -> Result {
     all(files(&source("crates"))?.into_iter().map(|file| {
@@ -16,7 +16,7 @@ pub(super) fn check() -> Result {
         let marks =
             (0..tokens.len()).filter(|&at| tokens[at..].starts_with(&["doc", "(", "hidden"]));
         all(marks.map(|at| match item_name(&tokens[at..]) {
-            name if DERIVE_SUPPORT.contains(&name) => Ok(()),
+            DERIVE_SUPPORT => Ok(()),
             name => {
                 let file = file.strip_prefix(source(""))?.display();
                 Err(format!("{file}: {name} is hidden. Document it, or make it private").into())

@@ -17,6 +17,7 @@ const CHECKS: &[(&str, Check)] = &[
     ("edges", edges),
     ("modules", modules::check),
     ("hidden", hidden::check),
+    ("local", local_is_light),
     ("icu", no_icu),
     ("pure", pure_rust),
     ("features", each_feature),
@@ -25,11 +26,24 @@ const CHECKS: &[(&str, Check)] = &[
 /// Each crate, and those of the project that it uses directly. Imports point down this table.
 const EDGES: &[(&str, &[&str])] = &[
     ("zarrkit-cli", &["zarrkit"]),
+    ("zarrkit", &["zarr-array", "zarr-derive", "zarr-tools"]),
     (
-        "zarrkit",
+        "zarr-tools",
         &[
+            "zarr-array",
             "zarr-codecs",
-            "zarr-derive",
+            "zarr-dtype",
+            "zarr-fill",
+            "zarr-json",
+            "zarr-meta",
+            "zarr-store",
+        ],
+    ),
+    (
+        "zarr-array",
+        &[
+            "zarr-buffer",
+            "zarr-codecs",
             "zarr-dtype",
             "zarr-fill",
             "zarr-json",
@@ -67,7 +81,7 @@ fn edges() -> Result {
         }
     }
     all(EDGES.iter().map(|(name, allowed)| {
-        let used = dependencies(name, &["--depth=1"])?;
+        let used = dependencies(name, &["--all-features", "--depth=1"])?;
         let own: Vec<_> = used.iter().filter(|it| it.starts_with("zarr") && it != name).collect();
         match own == *allowed {
             true => Ok(()),
@@ -76,18 +90,34 @@ fn edges() -> Result {
     }))
 }
 
+/// A program that only reads and writes local arrays compiles no chore, and no HTTP client.
+fn local_is_light() -> Result {
+    const REMOTE_FEATURES: [&str; 4] = ["azure", "gcs", "http", "s3"];
+    const UNWANTED: [&str; 5] = ["hyper", "object_store", "reqwest", "rustls", "zarr-tools"];
+    let mut local = features("zarr-array")?;
+    local.retain(|feature| !REMOTE_FEATURES.contains(&feature.as_str()));
+    let used = dependencies("zarr-array", &["--features", &local.join(",")])?;
+    match UNWANTED.iter().find(|&&name| used.contains(name)) {
+        Some(name) => Err(format!("zarr-array needs {name} without a remote feature").into()),
+        None => Ok(()),
+    }
+}
+
 /// Later versions of `idna_adapter` bring in ICU, which takes long to build.
 fn no_icu() -> Result {
-    match dependencies("zarrkit-cli", &[])?.iter().find(|name| name.starts_with("icu_")) {
+    match dependencies("zarrkit-cli", &["--all-features"])?
+        .iter()
+        .find(|name| name.starts_with("icu_"))
+    {
         Some(name) => Err(format!("{name} came in: keep idna_adapter at 1.1.0").into()),
         None => Ok(()),
     }
 }
 
-/// The crates that building `name` needs, on any system and with any features, and itself.
+/// The crates that building `name` needs, and itself.
 fn dependencies(name: &str, options: &[&str]) -> Result<BTreeSet<String>> {
     let mut tree = cargo("tree");
-    tree.args(["--package", name, "--all-features", "--edges=normal,build", "--prefix=none"]);
+    tree.args(["--package", name, "--edges=normal,build", "--prefix=none"]);
     let lines = tree.args(options).printed()?;
     Ok(lines.lines().filter_map(|line| Some(line.split(' ').next()?.to_owned())).collect())
 }
@@ -96,11 +126,11 @@ fn pure_rust() -> Result {
     all(PURE_CRATES.map(|name| without_c(&mut check(name, "")).run()))
 }
 
-/// A feature of the facade turns on just its namesake below, so one check serves both. For a codec,
-/// that is the cheaper one, since the facade has no code of its own behind those features.
+/// A feature turns on just its namesake below, so one check serves all crates that have it: that of
+/// the highest one with code of its own behind it. The facade with none checks those below with none.
 fn each_feature() -> Result {
     let mut checks = vec![("zarrkit", String::new()), ("zarr-conformance", String::new())];
-    for name in ["zarr-codecs", "zarrkit", "zarr-store"] {
+    for name in ["zarr-codecs", "zarr-tools", "zarr-array", "zarrkit", "zarr-store"] {
         for feature in features(name)? {
             if checks.iter().all(|(_, checked)| *checked != feature) {
                 checks.push((name, feature));

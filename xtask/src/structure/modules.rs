@@ -13,6 +13,7 @@ use crate::{Result, all};
 
 /// The crates that are held to this.
 const LAYERED: &[&str] = &[
+    "zarr-array",
     "zarr-buffer",
     "zarr-codecs",
     "zarr-derive",
@@ -21,6 +22,7 @@ const LAYERED: &[&str] = &[
     "zarr-json",
     "zarr-meta",
     "zarr-store",
+    "zarr-tools",
 ];
 
 /// Modules that import nothing from the rest of their crate, since they are its oracle.

@@ -7,7 +7,7 @@ use zarr_store::Blob;
 
 use super::Array;
 use super::cells::combinations;
-use crate::schedule::BlockOn;
+use crate::schedule::{BlockOn, Parallel};
 use crate::storage::StoredValue;
 use crate::{Error, Result};
 
@@ -118,7 +118,7 @@ impl Array {
     }
 
     /// A loop over the array's [blocks](Self::blocks_of).
-    pub fn parallel_blocks(&self) -> crate::schedule::Parallel {
+    pub fn parallel_blocks(&self) -> Parallel {
         let longest = |axis| self.metadata.grid().edge_lengths(axis).into_iter().fold(1, u64::max);
         let mut shape: Vec<u64> = (0..self.shape().len()).map(longest).collect();
         if self.pipelines.first().is_seekable() {

@@ -230,7 +230,7 @@ impl Array {
     }
 
     /// What, other than the codecs, gives the chunks of `other` another place or meaning.
-    pub fn difference_in_layout(&self, other: &Self) -> Option<&'static str> {
+    fn difference_in_layout(&self, other: &Self) -> Option<&'static str> {
         let (own, theirs) = (self.metadata(), other.metadata());
         if self.data_type() != other.data_type() {
             Some("data type")

@@ -1,8 +1,11 @@
 //! Arrays: their metadata, and the reading and writing of their chunks.
+//!
+//! Most programs need only [`Array`]. The rest is for tools that go through a whole array box by
+//! box, or that write its metadata anew.
 
-mod access;
+pub(crate) mod access;
 mod bands;
-mod blocks;
+pub(crate) mod blocks;
 mod boxes;
 mod cells;
 mod current;
@@ -12,7 +15,7 @@ mod pipelines;
 mod read;
 mod remote;
 mod resize;
-mod slabs;
+pub(crate) mod slabs;
 mod write;
 
 use std::ops::Range;
@@ -25,15 +28,12 @@ use zarr_fill::FillValue;
 use zarr_meta::{ArrayMetadata, NodeKind, NodePath};
 
 pub(crate) use self::access::{ElementBytes, ReadBuffer, WriteBuffer};
-pub use self::access::{Readable, Writable};
-pub use self::blocks::Block;
 pub use self::boxes::BoxElements;
 pub use self::cells::combinations;
 use self::current::MetadataCheck;
 use self::pipelines::Pipelines;
 pub use self::pipelines::conforming;
 pub(crate) use self::slabs::SlabCursor;
-pub use self::slabs::Slabs;
 use crate::hierarchy::{AttributeEdit, Edited};
 use crate::lock::NodeLock;
 use crate::schedule::BlockOn;
@@ -178,7 +178,7 @@ impl Array {
 
     /// The same array, through another handle to its store.
     #[must_use]
-    pub fn in_store(&self, store: OpenStore) -> Self {
+    pub(crate) fn in_store(&self, store: OpenStore) -> Self {
         let mut array = self.clone();
         array.node.site.store = store;
         array

@@ -11,7 +11,7 @@ use zarr_meta::NodeDocument;
 
 use super::Array;
 use crate::hierarchy::Edited;
-use crate::lock::LockKind;
+use crate::lock::{LockKind, NodeLock};
 use crate::schedule::BlockOn;
 use crate::{Error, Index, Node, Result, Selection, Writable};
 
@@ -26,7 +26,12 @@ impl Array {
     }
 
     pub(crate) async fn resize_to(&mut self, shape: &[u64]) -> Result<()> {
-        let current = self.locked().await?;
+        let lock = Arc::new(self.node.site.lock(LockKind::Reshaping).await?);
+        lock.release_after(self.resize_under(&lock, shape)).await
+    }
+
+    async fn resize_under(&mut self, lock: &Arc<NodeLock>, shape: &[u64]) -> Result<()> {
+        let current = self.current_under(lock).await?;
         let (old, resized) = (current.shape(), current.with_shape(shape)?);
         let cuts_unknown = |axis: usize| shape[axis].max(self.shape()[axis]) < old[axis];
         if (0..shape.len()).any(cuts_unknown) {
@@ -36,9 +41,7 @@ impl Array {
         resized.erase_outside(old).await?;
         let edited = current.store_shape(shape).await?;
         self.adopt(edited)?;
-        current.erase_outside(shape).await?;
-        current.release().await;
-        Ok(())
+        current.erase_outside(shape).await
     }
 
     /// Adds `elements`, given in C order, to the end of `axis`. They span each other axis whole.
@@ -50,7 +53,19 @@ impl Array {
     }
 
     pub(crate) async fn append_to(&mut self, axis: usize, elements: impl Writable) -> Result<()> {
-        let current = self.locked().await?;
+        let lock = Arc::new(self.node.site.lock(LockKind::Reshaping).await?);
+        let appended = self.append_under(&lock, axis, elements);
+        let edited = lock.release_after(appended).await?;
+        self.adopt(edited)
+    }
+
+    async fn append_under(
+        &self,
+        lock: &Arc<NodeLock>,
+        axis: usize,
+        elements: impl Writable,
+    ) -> Result<Edited> {
+        let current = self.current_under(lock).await?;
         let shape = shape_after_append(current.shape(), axis, elements.element_count() as u64)?;
         let (grown, start) = (current.with_shape(&shape)?, current.shape()[axis]);
         let added: Selection =
@@ -64,8 +79,7 @@ impl Array {
         if stored.is_err() && current.is_stored_unchanged().await {
             _ = grown.erase_outside(current.shape()).await;
         }
-        current.release().await;
-        self.adopt(stored?)
+        stored
     }
 
     /// Fails if the right to change the shape, which this handle was given, has passed to another.
@@ -74,19 +88,12 @@ impl Array {
         lock.check().await
     }
 
-    async fn release(&self) {
-        if let Some(lock) = &self.reshaping {
-            lock.release().await;
-        }
-    }
-
     /// The array as it is stored now, with the sole right to change its shape.
-    async fn locked(&self) -> Result<Self> {
-        let lock = self.node.site.lock(LockKind::Reshaping).await?;
+    async fn current_under(&self, lock: &Arc<NodeLock>) -> Result<Self> {
         self.current_shape(&[]).await?;
         let current = self.same_array(self.node.reloaded().await?)?;
         current.node.check_formats_agree().await?;
-        Ok(Self { reshaping: Some(Arc::new(lock)), ..current })
+        Ok(Self { reshaping: Some(lock.clone()), ..current })
     }
 
     /// The array as it would be with this shape.

@@ -1,15 +1,16 @@
 //! Making new arrays and groups.
+//!
+//! Most programs need only [`Array::builder`](crate::Array::builder) and
+//! [`Group::builder`](crate::Group::builder). What is here is for tools that put a codec chain
+//! together themselves, as a copy does.
 
-mod array;
+pub(crate) mod array;
 pub mod checksum;
-mod compressor;
-mod fill;
-mod group;
+pub(crate) mod compressor;
+pub(crate) mod fill;
+pub(crate) mod group;
 
-pub use self::array::{ArrayBuilder, sharding};
-pub use self::compressor::{Compressor, Shuffle};
-pub use self::fill::Fill;
-pub use self::group::GroupBuilder;
+pub use self::array::sharding;
 use crate::hierarchy::Site;
 use crate::{Format, Result};
 

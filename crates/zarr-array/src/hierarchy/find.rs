@@ -152,7 +152,7 @@ impl Site {
     }
 
     /// The bytes under `key`, unless they are past the limit for a document.
-    pub async fn read_document(&self, key: &str) -> Result<Option<Bytes>> {
+    pub(crate) async fn read_document(&self, key: &str) -> Result<Option<Bytes>> {
         let limit = self.config().limits.metadata_bytes();
         if self.store.is_remote() {
             let whole = self.fetch(key, ByteRange::All).await?;
@@ -190,7 +190,7 @@ impl Site {
     }
 
     /// The paths below this one that may hold a node, in order.
-    pub async fn child_paths(&self, format: Format) -> Result<BTreeSet<NodePath>> {
+    pub(crate) async fn child_paths(&self, format: Format) -> Result<BTreeSet<NodePath>> {
         let listing = self.store.list(&format.children_prefix(&self.path)).await?;
         let names = listing.folders().filter(|name| !super::names::is_unlisted(format, name));
         let mut paths: BTreeSet<_> = names.filter_map(|name| self.path.child(name).ok()).collect();

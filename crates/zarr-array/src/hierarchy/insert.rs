@@ -65,32 +65,39 @@ impl Site {
             }
         }
         let locks = self.lock_for_deleting().await?;
-        if !overwrite && self.holds_node().await? {
-            return Err(self.taken(""));
-        }
-        let privacy = Privacy::of(self);
-        self.make_way_for(&new, &locks).await?;
-        self.save_new(document, self.signs_of_use(format)).await?;
-        document
-            .documents(&self.path)
-            .iter()
-            .try_for_each(|(key, _)| privacy.pass_to(self, key))?;
-        locks[0].release().await;
-        Ok(())
+        let replace = async {
+            if !overwrite && self.holds_node().await? {
+                return Err(self.taken(""));
+            }
+            let privacy = Privacy::of(self);
+            self.make_way_for(&new, &locks).await?;
+            self.save_new(document, self.signs_of_use(format)).await?;
+            document
+                .documents(&self.path)
+                .iter()
+                .try_for_each(|(key, _)| privacy.pass_to(self, key))
+        };
+        locks[0].release_after(replace).await
     }
 
     /// Makes this a group, unless another writer has just done so.
     pub async fn insert_missing_group(&self, format: Format) -> Result<()> {
+        if !self.has_record().await? || self.has_journal().await? {
+            let _lock = self.lock(LockKind::Replacing).await?;
+            return self.save_group(format).await;
+        }
         // What is left of a deleted group is not to come back in the new one.
-        let _locks = if self.has_record().await? && !self.has_journal().await? {
-            let locks = self.lock_for_deleting().await?;
+        let locks = self.lock_for_deleting().await?;
+        let replace = async {
             if !self.holds_node().await? {
                 self.make_way_for(&OwnedKeys::default(), &locks).await?;
             }
-            Vec::from(locks)
-        } else {
-            vec![self.lock(LockKind::Replacing).await?]
+            self.save_group(format).await
         };
+        locks[0].release_after(replace).await
+    }
+
+    async fn save_group(&self, format: Format) -> Result<()> {
         match self.save_new(GroupMetadata::new(format).document(), self.main_keys()).await {
             Err(error) if error.kind() == ErrorKind::AlreadyExists => {
                 match self.find_in(format).await? {

@@ -14,12 +14,3 @@ pub fn is_reserved(format: Format, name: &str) -> bool {
 pub fn is_unlisted(format: Format, name: &str) -> bool {
     is_reserved(format, name) && !name.starts_with("__xarray_")
 }
-
-/// Checks that a node which exists can keep its name in `format`.
-pub fn check_kept(format: Format, name: &str) -> zarr_json::Result<()> {
-    if is_reserved(format, name) && !is_unlisted(format, name) {
-        Ok(())
-    } else {
-        format.check_name(name)
-    }
-}

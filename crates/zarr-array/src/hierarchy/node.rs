@@ -7,9 +7,9 @@ use serde::de::DeserializeOwned;
 use zarr_json::{Diagnostic, Report};
 use zarr_meta::{Format, NodeDocument, NodeKind, NodePath};
 
-use super::{AttributeEdit, ConsolidatedMetadata, Site, archive_problems};
+use super::{AttributeEdit, ConsolidatedMetadata, FileIdentity, Site, archive_problems};
 use crate::schedule::BlockOn;
-use crate::{Error, ErrorKind, Location, Result};
+use crate::{Config, Error, ErrorKind, Location, Result};
 
 /// An array or a group, of which only the kind and attributes have been checked.
 ///
@@ -26,7 +26,7 @@ pub struct Node {
     /// Whether the store has had its documents.
     pub(crate) is_stored: bool,
     /// Of its main document, if it was opened by its path in a folder.
-    pub(crate) identity: Option<super::FileIdentity>,
+    pub(crate) identity: Option<FileIdentity>,
 }
 
 impl Node {
@@ -117,7 +117,7 @@ impl Node {
 
     /// The same node, under other settings.
     #[must_use]
-    pub fn with_config(self, config: crate::Config) -> Self {
+    pub fn with_config(self, config: Config) -> Self {
         Self { site: self.site.with_config(config), ..self }
     }
 

@@ -9,7 +9,7 @@ use crate::{Error, ErrorKind, Result};
 
 impl Site {
     /// The format of the nearest node at or above this path.
-    pub async fn enclosing_format(&self) -> Result<Option<Format>> {
+    pub(crate) async fn enclosing_format(&self) -> Result<Option<Format>> {
         for path in self.path.ancestors().into_iter().rev() {
             if let Some(node) = self.at(path).find().await? {
                 return Ok(Some(node.format()));

@@ -81,7 +81,11 @@ impl Lease {
             Box::pin(runtime::spawn(stored.clone().renew_until(stopped))) as _,
         )));
         let lease = Self { stored, renewer, _alive };
-        Ok(lease.stored.acquire(wait).await?.then_some(lease))
+        let acquired = lease.stored.acquire(wait).await;
+        if !matches!(acquired, Ok(true)) {
+            lease.release().await;
+        }
+        Ok(acquired?.then_some(lease))
     }
 
     pub(super) async fn check(&self) -> Result<()> {

@@ -1,5 +1,8 @@
 //! Keeping apart the changes to a node that take more than one key.
 //!
+//! Arrays and groups take these locks by themselves. A tool that replaces or deletes a node's keys
+//! takes them with [`Site::lock`].
+//!
 //! | Store | Threads are kept apart by | Processes are kept apart by |
 //! | --- | --- | --- |
 //! | A folder | A lock file | The same |
@@ -59,11 +62,19 @@ impl NodeLock {
         lease.check().await
     }
 
-    /// Lets other processes have it now, so that dropping it need not block on a request.
+    /// Lets other processes have it now. Async code must call this, or dropping the lock may block
+    /// on a request.
     pub async fn release(&self) {
         if let Some(lease) = &self.lease {
             lease.release().await;
         }
+    }
+
+    /// Awaits `work`, and then releases the lock whether or not that has failed.
+    pub(crate) async fn release_after<T>(&self, work: impl Future<Output = T>) -> T {
+        let outcome = work.await;
+        self.release().await;
+        outcome
     }
 }
 
@@ -84,7 +95,7 @@ impl Site {
     }
 
     /// Whether a file shows that someone may be writing, reshaping or replacing the node here.
-    pub fn has_lock_file(&self) -> bool {
+    pub(crate) fn has_lock_file(&self) -> bool {
         let names = [LockKind::Reshaping, LockKind::Writing].map(|it| LockFile::name(it.name()));
         self.directory().is_some_and(|folder| names.iter().any(|name| folder.join(name).exists()))
     }
@@ -120,7 +131,7 @@ impl Site {
     }
 
     /// The part of a lock that takes no request, in a store that is not a folder.
-    pub async fn lock_in_process(&self, kind: LockKind) -> Result<NodeLock> {
+    pub(crate) async fn lock_in_process(&self, kind: LockKind) -> Result<NodeLock> {
         Ok(NodeLock {
             _in_table: self.lock_in_table(kind, Wait::Yes).await?,
             ..NodeLock::default()

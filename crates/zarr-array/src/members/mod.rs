@@ -1,4 +1,4 @@
-//! Every node in a group's folder, for the jobs that must overlook no data.
+//! Every node in a group's folder, for tools that must overlook no data. See [`Node::members`].
 //!
 //! A group's children leave out nodes in another format, under a reserved name or below a folder that
 //! is no group, and may come from stale consolidated metadata. Each can be opened by its path.
@@ -70,7 +70,7 @@ impl Node {
     }
 
     /// The node from its own documents, if it came from consolidated metadata and has any.
-    pub async fn at_first_hand(self) -> Result<Self> {
+    pub async fn with_own_documents(self) -> Result<Self> {
         if self.consolidated.is_some() { self.reloaded().await } else { Ok(self) }
     }
 

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 use zarr_array::hierarchy::{Privacy, Site};
 use zarr_array::schedule::BlockOn;
-use zarr_array::{Config, Error, ErrorKind, Group, Location, Result, UseConsolidated};
+use zarr_array::{Error, ErrorKind, Group, Location, Result, UseConsolidated};
 use zarr_json::{Json, Report};
 use zarr_meta::{Consolidated, Format, NodeDocument, NodePath};
 use zarr_store::Change;
@@ -142,8 +142,7 @@ fn gather(group: &Group) -> Result<(Documents, Vec<NodePath>)> {
 
 fn gather_draft(group: &Group) -> Result<(Documents, Vec<NodePath>)> {
     // A remote store would be listed from the very copy that is to be replaced.
-    let config =
-        Config::clone(group.node().site().config()).with_consolidated(UseConsolidated::Never);
+    let config = group.node().site().config().clone().with_consolidated(UseConsolidated::Never);
     let group = Group::open(group.node().location().with_config(config))?;
     let nodes = group.descendants()?.into_iter().chain([group.node().clone()]);
     let documents = nodes.map(|node| (node.path().clone(), node.into_document()));

@@ -7,6 +7,7 @@ pub(crate) mod to_v2;
 pub(crate) mod xarray;
 
 use serde_json::Value;
+use zarr_array::hierarchy::names::{is_reserved, is_unlisted};
 pub(crate) use zarr_array::hierarchy::non_finite::{
     group_in, keep_non_finite, non_finite_attributes, quote_non_finite,
 };
@@ -43,4 +44,13 @@ pub(crate) fn v3_builder(array: &Array) -> ArrayMetadataBuilder {
 pub(crate) fn v3_codecs(array: &Array) -> Result<Vec<Value>> {
     let pipeline = array.pipeline(&vec![0; array.shape().len()])?;
     Ok(pipeline.to_v3().map_err(|faults| faults.in_key(&array.node().key()))?)
+}
+
+/// Checks that a node which exists can keep its name in `format`.
+pub(crate) fn check_name_kept(format: Format, name: &str) -> zarr_json::Result<()> {
+    if is_reserved(format, name) && !is_unlisted(format, name) {
+        Ok(())
+    } else {
+        format.check_name(name)
+    }
 }

@@ -70,7 +70,7 @@ struct Planned {
 
 impl Job {
     pub(super) fn new(copier: &Copier) -> Result<Self> {
-        let mut root = Node::open(&copier.source)?.at_first_hand().block_on()?;
+        let mut root = Node::open(&copier.source)?.with_own_documents().block_on()?;
         let config = Budget(copier.max_memory).restrain(root.site().config());
         root = root.with_config(config.clone());
         let source = Source::read(root.with_listing_tried().block_on(), Budget(copier.max_memory))?;

@@ -11,6 +11,7 @@ use zarr_meta::{ArrayMetadata, NodePath};
 
 use super::destination::is_reserved;
 use super::source::Source;
+use crate::convert::check_name_kept;
 use crate::snapshot::is_document;
 
 pub(super) fn check_name(name: &str, old: Format, new: Format) -> Result<()> {
@@ -19,7 +20,7 @@ pub(super) fn check_name(name: &str, old: Format, new: Format) -> Result<()> {
         return Err(Error::new(ErrorKind::Unsupported, message));
     }
     if old != new && !name.is_empty() {
-        zarr_array::hierarchy::names::check_kept(new, name)?;
+        check_name_kept(new, name)?;
     }
     Ok(())
 }

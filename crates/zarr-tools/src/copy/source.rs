@@ -225,7 +225,7 @@ impl Source {
             .site()
             .open_node()
             .block_on()
-            .and_then(|root| root.at_first_hand().block_on());
+            .and_then(|root| root.with_own_documents().block_on());
         let is_same = match root.and_then(|root| scan(&root, |_| Ok(()))) {
             Ok((hash, touches)) if format!("{hash:032x}") == self.state.hash => {
                 if format!("{touches:016x}") == self.state.touches {

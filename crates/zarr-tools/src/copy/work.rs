@@ -231,7 +231,7 @@ impl Work {
 
     /// Deletes what earlier runs have written. Documents go first, so nothing opens with parts missing.
     pub(super) fn discard(&self) -> Result<()> {
-        let (store, root) = (&self.output.store(), &self.output.path());
+        let (store, root) = (self.output.store(), self.output.path());
         let groups = self.job.group_keys.iter().map(|(key, _)| key).rev();
         groups.chain(&self.files[1]).try_for_each(|key| store.delete(&root.key(key)).block_on())?;
         for (number, outline) in self.job.arrays.iter().enumerate() {

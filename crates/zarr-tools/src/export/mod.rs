@@ -8,7 +8,7 @@ mod text;
 use std::io::{BufWriter, Write};
 use std::ops::ControlFlow;
 
-use zarr_array::{Array, Data, Result, Selection, Value};
+use zarr_array::{Array, Data, Result, Selection, Value, refuse_objects};
 
 use crate::progress::{ProgressCallback, ProgressTracker};
 use crate::{Progress, ProgressUnit};
@@ -90,7 +90,7 @@ impl Exporter {
         let out = &mut BufWriter::with_capacity(64 << 10, &mut writer as &mut dyn Write);
         let shape = self.selection.shape_in(self.array.shape())?;
         // No element of these can be read, even where none is selected.
-        zarr_array::refuse_objects(self.array.data_type())?;
+        refuse_objects(self.array.data_type())?;
         let document = self.array.document_identity();
         match self.format {
             ExportFormat::Text => text::write(&self, &shape, out)?,

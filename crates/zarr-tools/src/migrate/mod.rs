@@ -14,7 +14,7 @@ use std::ops::ControlFlow;
 
 use zarr_array::hierarchy::{Privacy, Site};
 use zarr_array::schedule::BlockOn;
-use zarr_array::{Location, Result};
+use zarr_array::{Location, NodePath, Result};
 use zarr_meta::Format;
 
 use self::original::OriginalDocuments;
@@ -91,11 +91,11 @@ impl Migrator {
 pub struct MigrationPlan {
     top: Site,
     /// What each node was in either version, by its path.
-    v2: BTreeMap<zarr_array::NodePath, OriginalDocuments>,
-    v3: BTreeMap<zarr_array::NodePath, OriginalDocuments>,
+    v2: BTreeMap<NodePath, OriginalDocuments>,
+    v3: BTreeMap<NodePath, OriginalDocuments>,
     writes: Vec<(String, Vec<u8>)>,
     /// The keys of each node, by its path.
-    deletions: BTreeMap<zarr_array::NodePath, Vec<String>>,
+    deletions: BTreeMap<NodePath, Vec<String>>,
     warnings: Vec<String>,
     observer: ProgressCallback,
 }
@@ -121,11 +121,11 @@ impl MigrationPlan {
     pub fn run(self) -> Result<()> {
         let total = self.writes.len() + self.deletions.len();
         let tracker = self.observer.start(total as u64, ProgressUnit::Nodes)?;
-        let store = &self.top.store();
+        let store = self.top.store();
         self.check(&self.v2)?;
         self.check(&self.v3)?;
         for (key, bytes) in &self.writes {
-            let node = zarr_array::NodePath::from_key(key)?.parent().unwrap_or_default();
+            let node = NodePath::from_key(key)?.parent().unwrap_or_default();
             let privacy = Privacy::of(&self.top.at(node));
             store.put(key, bytes).block_on()?;
             privacy.pass_to(&self.top, key)?;
@@ -140,7 +140,7 @@ impl MigrationPlan {
         Ok(store.flush().block_on()?)
     }
 
-    fn check(&self, nodes: &BTreeMap<zarr_array::NodePath, OriginalDocuments>) -> Result<()> {
+    fn check(&self, nodes: &BTreeMap<NodePath, OriginalDocuments>) -> Result<()> {
         self.top.look_up(nodes.values(), OriginalDocuments::check).block_on().into_iter().collect()
     }
 }

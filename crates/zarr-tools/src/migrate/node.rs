@@ -3,7 +3,7 @@
 use serde_json::Value;
 use zarr_array::array::conforming;
 use zarr_array::schedule::BlockOn;
-use zarr_array::{ErrorKind, Node, Result};
+use zarr_array::{Error, ErrorKind, Node, Result};
 use zarr_json::{Json, quote};
 use zarr_meta::{Format, NodeDocument};
 
@@ -47,7 +47,7 @@ impl Migrator {
                 }
             }
             (None, stored) => {
-                let path = &folder.site.path();
+                let path = folder.site.path();
                 let (has, stored) =
                     stored.map_err(|error| Refusal::unreadable_other_format(&error))?;
                 let wanted = Node::unsaved(folder.site.clone(), self.convert(v2?, &mut vec![])?);
@@ -63,9 +63,7 @@ impl Migrator {
 
     fn convert(&self, node: Node, warnings: &mut Vec<String>) -> Result<NodeDocument, Refusal> {
         let path = node.path().clone();
-        let kept = path
-            .names()
-            .try_for_each(|name| zarr_array::hierarchy::names::check_kept(Format::V3, name));
+        let kept = path.names().try_for_each(|name| convert::check_name_kept(Format::V3, name));
         kept.map_err(|fault| Refusal::name(&node.key(), fault))?;
         let document = if node.is_array() {
             let array = node.into_array()?;
@@ -90,7 +88,7 @@ impl Migrator {
         }
         if self.quote_non_finite {
             let quoted = document.with_attributes(quote_non_finite(document.attributes()));
-            return Ok(quoted.map_err(zarr_array::Error::from)?);
+            return Ok(quoted.map_err(Error::from)?);
         }
         warnings.push(format!(
             "{path}: NaN or Infinity stays a number in the attribute {}. Python reads that, but \

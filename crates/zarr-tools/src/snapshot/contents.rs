@@ -80,7 +80,7 @@ impl Contents {
 
     /// The keys directly in a group's folder.
     pub(crate) async fn of_group(group: &Node) -> Result<Self> {
-        let (site, prefix) = (&group.site(), group.path().key(""));
+        let (site, prefix) = (group.site(), group.path().key(""));
         let roles = |name: &str| if is_document(name) { Role::Document } else { Role::File };
         match site.store().address() {
             _ if !site.store().capabilities().can_list() => Ok(Self::unlisted(site)),

@@ -89,9 +89,10 @@ impl Surveyor {
         let site = self.location.open()?;
         let start = match site.open_node().block_on() {
             Err(error) if Broken::of(&error, site.path()).is_none() => return Err(error),
-            Ok(node) if self.is_thorough => {
-                node.at_first_hand().block_on().map(|node| node.with_listing_tried().block_on())
-            }
+            Ok(node) if self.is_thorough => node
+                .with_own_documents()
+                .block_on()
+                .map(|node| node.with_listing_tried().block_on()),
             start => start,
         };
         let top = start.as_ref().ok().filter(|node| !node.is_array() && !self.is_thorough);

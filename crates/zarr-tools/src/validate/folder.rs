@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use zarr_array::hierarchy::{OwnedKeys, Site};
-use zarr_array::{Array, Error};
+use zarr_array::{Array, Error, Result};
 use zarr_json::{Diagnostic, Json};
 use zarr_meta::{Format, NodeDocument, NodeKind, NodePath, Separator};
 use zarr_store::Listing;
@@ -47,7 +47,7 @@ impl Folder {
     }
 
     /// The error is the store's own. Faults in the documents go to the node's report.
-    async fn read_node(&mut self, format: Format) -> zarr_array::Result<()> {
+    async fn read_node(&mut self, format: Format) -> Result<()> {
         let path = self.site.path().clone();
         let mut node = ParsedNode::new(format, None);
         let mut documents = Vec::new();
@@ -149,7 +149,7 @@ impl Folder {
     }
 
     fn note_journal(&mut self) {
-        let path = &self.site.path();
+        let path = self.site.path();
         let message = format!("a copy to {path} has been started and not finished");
         let found = Diagnostic::new(&rules::COPY_UNFINISHED, message);
         self.problems.push(found.in_key(&path.key(OwnedKeys::JOURNAL)));

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use zarr_array::hierarchy::Site;
-use zarr_array::{Array, Config, Node};
+use zarr_array::{Array, Config, Error, Node};
 use zarr_codecs::{ChunkSpec, Pipeline, V2Chain, rules as codec_rules};
 use zarr_dtype::{ByteOrder, DataType, StoredType};
 use zarr_fill::FillValue;
@@ -29,16 +29,13 @@ impl ParsedNode {
     }
 
     /// The value, or else nothing and the error's diagnostics in the report.
-    pub(super) fn salvage<T>(
-        &mut self,
-        result: Result<T, impl Into<zarr_array::Error>>,
-    ) -> Option<T> {
+    pub(super) fn salvage<T>(&mut self, result: Result<T, impl Into<Error>>) -> Option<T> {
         result.map_err(|error| self.report.extend(diagnostics_of(&error.into()))).ok()
     }
 
     /// Checks all of `document` but its kind and attributes, which have been.
     pub(super) fn check(&mut self, site: &Site, document: NodeDocument) {
-        let config = &site.config();
+        let config = site.config();
         if document.kind() == NodeKind::Group {
             let group = document.group(&mut self.report);
             self.salvage(group);
@@ -73,7 +70,7 @@ impl ParsedNode {
 /// Codecs are bound only to sound metadata, so a bad fill value would hide an unknown codec. This
 /// binds them to what can be made out, with stand-ins for the rest.
 fn check_codecs_alone(document: &NodeDocument, config: &Config, report: &mut Report) {
-    let (json, limits, unheeded) = (document.json(), &config.limits(), &mut Report::default());
+    let (json, limits, unheeded) = (document.json(), config.limits(), &mut Report::default());
     let known_shape = chunk_shape(json).filter(|shape| shape.len() <= limits.rank());
     let shape = known_shape.as_deref().unwrap_or(&[1]);
     let (is_type_known, bound) = match (document.format(), json.get("codecs")) {

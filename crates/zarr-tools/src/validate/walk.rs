@@ -185,7 +185,7 @@ impl Walk<'_, '_> {
         let Folder { site, nodes, all_consolidated, .. } = folder;
         for consolidated in above.all_consolidated.iter().map(Rc::as_ref).chain(&*all_consolidated)
         {
-            let (format, path) = (consolidated.format(), &site.path());
+            let (format, path) = (consolidated.format(), site.path());
             match (nodes.iter_mut().find(|node| node.format == format), consolidated.get(path)) {
                 (Some(node), _) => {
                     let own = node.document.as_ref();
@@ -286,7 +286,7 @@ impl Walk<'_, '_> {
     }
 
     fn descend(&mut self, folder: Folder, above: &Rc<Enclosing>) -> Result<()> {
-        let path = &folder.site.path();
+        let path = folder.site.path();
         if path.names().count() >= MAX_DEPTH && !folder.children.is_empty() {
             let message =
                 format!("the folders below this one are past the limit of {MAX_DEPTH} levels");

@@ -33,8 +33,7 @@ impl Site {
         }
         self.check_not_linked()?;
         let locks = self.lock_for_deleting().await?;
-        self.make_way_for(&OwnedKeys::default(), &locks).await?;
-        locks[0].release().await;
+        locks[0].release_after(self.make_way_for(&OwnedKeys::default(), &locks)).await?;
         drop(locks);
         self.remove_if_empty()
     }
@@ -46,7 +45,11 @@ impl Site {
 
     /// Deletes the node here, unless another file is in the way of `new`.
     pub(super) async fn make_way_for(&self, new: &OwnedKeys, locks: &[NodeLock; 2]) -> Result<()> {
-        let _copying = self.lock_out_copies().await?;
+        let copying = self.lock_out_copies().await?;
+        copying.release_after(self.delete_for(new, locks)).await
+    }
+
+    async fn delete_for(&self, new: &OwnedKeys, locks: &[NodeLock; 2]) -> Result<()> {
         let old = Inventory::take(self, new).await?;
         old.record().await?;
         self.remove_from_consolidated().await?;
@@ -58,13 +61,13 @@ impl Site {
     }
 
     /// A copy that is being built here would go on writing its chunks into the new node.
-    async fn lock_out_copies(&self) -> Result<Option<NodeLock>> {
+    async fn lock_out_copies(&self) -> Result<NodeLock> {
         if !self.has_journal().await? {
-            return Ok(None);
+            return Ok(NodeLock::default());
         }
         let message = format!("a copy to {} is running", self.path);
         let running = Error::new(ErrorKind::AlreadyExists, message);
-        self.try_lock(LockKind::Copying).await?.ok_or(running).map(Some)
+        self.try_lock(LockKind::Copying).await?.ok_or(running)
     }
 
     /// Whether a deletion or a copy has begun here and has not ended.
@@ -160,9 +163,7 @@ impl Inventory {
             }
         }
         let locks = node.lock_for_deleting().await?;
-        let deleted = delete().await;
-        locks[0].release().await;
-        deleted
+        locks[0].release_after(delete()).await
     }
 
     async fn delete_file(&self, file: Entry) -> Result<()> {

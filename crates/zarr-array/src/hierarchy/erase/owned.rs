@@ -96,7 +96,7 @@ impl OwnedKeys {
     }
 
     /// Whether `key` is one of the documents or single files.
-    pub fn has_file(&self, key: &str) -> bool {
+    pub(crate) fn has_file(&self, key: &str) -> bool {
         self.files.contains(key)
     }
 
@@ -125,7 +125,7 @@ impl OwnedKeys {
     }
 
     /// Refuses a file of someone else's at `key`, if these keys could not be stored beside it.
-    pub fn check_spares(&self, key: &str) -> Result<()> {
+    pub(crate) fn check_spares(&self, key: &str) -> Result<()> {
         let mut folders = key.match_indices('/').map(|(end, _)| &key[..end]);
         let problem = if self.contains(key) {
             "would be taken for part of the new node".to_owned()

@@ -5,7 +5,7 @@ use std::path::{Component, Path, PathBuf};
 
 use walkdir::WalkDir;
 use zarr_array::hierarchy::Site;
-use zarr_array::{Error, Format, Node, Result};
+use zarr_array::{Error, Format, Node, NodePath, Result};
 use zarr_store::Address;
 
 #[derive(Clone, Debug)]
@@ -21,7 +21,7 @@ impl ResolvedAddress {
     pub(in crate::copy) fn of(node: &Node) -> Result<Option<Self>> {
         match node.format() {
             // The draft keeps a node's metadata and chunks in two different trees.
-            Format::Draft => Self::of_site(&node.site().at(zarr_array::NodePath::root())),
+            Format::Draft => Self::of_site(&node.site().at(NodePath::root())),
             _ => Self::of_site(node.site()),
         }
     }

@@ -27,7 +27,7 @@ fn first_name(key: &str) -> &str {
 
 /// Deletes everything at `site`, which no one but a copy writes to, except the files to `keep`.
 pub(super) fn wipe(site: &Site, keep: &[&str]) -> Result<()> {
-    let (store, prefix) = (&site.store(), site.path().key(""));
+    let (store, prefix) = (site.store(), site.path().key(""));
     let (mut documents, mut is_empty) = (Vec::new(), site.directory().is_none());
     // What a link in the folder's place leads to is not the copy's.
     for entry in site.entries().take_while(|_| site.first_link().is_none()) {

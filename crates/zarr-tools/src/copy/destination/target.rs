@@ -122,7 +122,7 @@ impl TargetLocation {
         let overlaps = match (ResolvedAddress::of(source)?, self) {
             (Some(source), _) => own.any(|own| source.overlaps(&own)),
             (None, Self::Site(site)) => {
-                let (a, b) = (source.path(), &site.path());
+                let (a, b) = (source.path(), site.path());
                 source.site().store().is_same(site.store())
                     && (a.relative_to(b).is_some() || b.relative_to(a).is_some())
             }

@@ -182,7 +182,7 @@ impl Workspace {
         for entry in output.entries() {
             let entry = entry?;
             let is_source_empty = || {
-                let source = &job.source.root.site();
+                let source = job.source.root.site();
                 source
                     .store()
                     .size(&source.path().key(&entry.key))
