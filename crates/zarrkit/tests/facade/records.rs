@@ -309,7 +309,7 @@ fn only_equal_layouts_without_padding_or_bools_are_copied() {
         flag: bool,
     }
     fn is_copied<T: Element>(data_type: &zarrkit::DataType) -> bool {
-        zarrkit::derive_support::Place::bound::<T>(data_type, &[]).unwrap().plain::<T>().is_some()
+        zarrkit::derive_support::Binding::bound::<T>(data_type, &[]).unwrap().plain::<T>().is_some()
     }
     let compound = open("hdf5");
     assert!(is_copied::<Packed>(compound.data_type()));
