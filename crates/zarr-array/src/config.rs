@@ -1,14 +1,14 @@
 //! The caller's choices, which every node opened with them inherits.
 
 use std::num::NonZero;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use zarr_codecs::{Registry, Scratch};
 use zarr_dtype::Types;
 use zarr_json::Limits;
 use zarr_meta::Format;
 
-use crate::schedule::{Limit, Threads};
+use crate::schedule::{BlockingQueue, Limit, Threads};
 
 /// Limits, threads and extensions. Give it to a [`Location`](crate::Location).
 ///
@@ -26,8 +26,9 @@ pub struct Config {
     #[cfg(feature = "_remote")]
     pub(crate) remote: zarr_store::RemoteOptions,
     pub(crate) threads: Arc<Threads>,
-    /// The async calls that block a thread, since their store is local.
-    pub(crate) local_calls: Arc<OnceLock<Arc<Limit>>>,
+    /// The async calls that block a thread, since their store is local: those that read or write
+    /// elements, and the others, which may wait long for a lock.
+    pub(crate) local_calls: [Arc<BlockingQueue>; 2],
     pub(crate) requests: Arc<Limit>,
     pub(crate) bytes: Arc<Limit>,
     /// If this is a [part](Self::part) of another, that one's limit on bytes.
@@ -61,7 +62,7 @@ impl Default for Config {
             #[cfg(feature = "_remote")]
             remote: zarr_store::RemoteOptions::default(),
             threads: Threads::new(None),
-            local_calls: Arc::default(),
+            local_calls: Default::default(),
             requests: Limit::new(64),
             bytes: Limit::new(256 << 20),
             shared_bytes: None,
@@ -128,7 +129,7 @@ impl Config {
     /// Sets how many threads share a call, counting the caller's. The default, 0, is one per core.
     /// Calls that run at the same time share the helpers.
     pub fn with_threads(self, count: usize) -> Self {
-        Self { threads: Threads::new(NonZero::new(count)), local_calls: Arc::default(), ..self }
+        Self { threads: Threads::new(NonZero::new(count)), local_calls: Default::default(), ..self }
     }
 
     /// Sets how many requests may be in flight to remote stores. The default is 64, and 0 counts as 1.

@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::ControlFlow;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use zarr_array::{Error, ErrorKind, Result};
+use zarr_array::{Error, ErrorKind, Location, Result};
 
 /// How far a long chore has got.
 ///
@@ -44,6 +44,14 @@ impl Progress {
     pub fn unit(self) -> ProgressUnit {
         self.unit
     }
+}
+
+/// `location`, for a chore whose chunks wait while its callback runs. They then hold none of the room
+/// that the callback may need for a call of its own.
+pub(crate) fn with_own_room(location: impl Into<Location>) -> Location {
+    let location = location.into();
+    let config = location.config().part(location.config().threads(), u64::MAX);
+    location.with_config(config)
 }
 
 type Callback = dyn Fn(Progress) -> ControlFlow<()> + Send + Sync;

@@ -25,10 +25,13 @@ impl<W: WriteBuffer> Writable for W {}
 #[diagnostic::on_unimplemented(message = "an array cannot be read as `{Self}`")]
 pub trait ReadBuffer: Sized {
     /// Checks that the elements fit this type. Gives zeros for them, if they can be decoded in place.
-    fn zeroed(data_type: &DataType, selection: &Resolved) -> Result<Option<Self>>;
+    fn zeroed(data_type: &DataType, selection: &Resolved) -> Result<Option<Zeros<Self>>>;
 
     /// The memory of such zeros.
     fn target(&mut self, window: Window, data_type: &DataType) -> Result<Target<'_>>;
+
+    /// Converts the bytes that stood in for the elements of this `shape`.
+    fn from_bytes(bytes: Vec<u8>, shape: &[u64]) -> Result<Self>;
 
     /// Converts elements that cannot be decoded in place.
     fn from_data(data: Data) -> Result<Self>;
@@ -51,6 +54,14 @@ pub trait WriteBuffer {
     ) -> Result<ElementBytes<'_>>;
 }
 
+/// Memory that elements are about to be decoded into.
+#[derive(Debug)]
+pub enum Zeros<V> {
+    Values(V),
+    /// For `bool`s, which not every byte is.
+    Bytes(Vec<u8>),
+}
+
 #[derive(Debug)]
 pub enum ElementBytes<'a> {
     InPlace(ElementsRef<'a>),
@@ -67,12 +78,19 @@ impl Array {
     }
 
     pub(crate) async fn read_resolved<R: Readable>(&self, selection: Resolved) -> Result<R> {
-        let Some(mut zeros) = R::zeroed(self.data_type(), &selection)? else {
+        let data_type = self.data_type();
+        let Some(mut zeros) = R::zeroed(data_type, &selection)? else {
             return R::from_data(self.read_data(selection).await?);
         };
-        self.read_target(zeros.target(selection.window, self.data_type())?.already_zeroed())
-            .await?;
-        Ok(zeros)
+        let target = match &mut zeros {
+            Zeros::Values(values) => values.target(selection.window, data_type)?,
+            Zeros::Bytes(bytes) => Target::from_bytes(selection.window, bytes, data_type)?,
+        };
+        self.read_target(target.already_zeroed()).await?;
+        match zeros {
+            Zeros::Values(values) => Ok(values),
+            Zeros::Bytes(bytes) => R::from_bytes(bytes, &selection.shape),
+        }
     }
 
     pub(crate) async fn read_data(&self, Resolved { window, shape }: Resolved) -> Result<Data> {
@@ -111,8 +129,12 @@ impl Array {
 }
 
 impl ReadBuffer for Data {
-    fn zeroed(_: &DataType, _: &Resolved) -> Result<Option<Self>> {
+    fn zeroed(_: &DataType, _: &Resolved) -> Result<Option<Zeros<Self>>> {
         Ok(None)
+    }
+
+    fn from_bytes(bytes: Vec<u8>, shape: &[u64]) -> Result<Self> {
+        Self::from_canonical(DataType::BOOL, shape, &bytes)
     }
 
     fn target(&mut self, window: Window, _: &DataType) -> Result<Target<'_>> {

@@ -27,7 +27,7 @@ use zarr_dtype::DataType;
 use zarr_fill::FillValue;
 use zarr_meta::{ArrayMetadata, NodeKind, NodePath};
 
-pub(crate) use self::access::{ElementBytes, ReadBuffer, WriteBuffer};
+pub(crate) use self::access::{ElementBytes, ReadBuffer, WriteBuffer, Zeros};
 pub use self::boxes::BoxElements;
 pub use self::cells::combinations;
 use self::current::MetadataCheck;

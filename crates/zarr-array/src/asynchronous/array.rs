@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use zarr_fill::FillValue;
 use zarr_meta::{ArrayMetadata, NodePath};
 
-use super::AsyncNode;
+use super::{AsyncNode, Work};
 use crate::array::SlabCursor;
 use crate::hierarchy::AttributeEdit;
 use crate::schedule::runtime;
@@ -217,16 +217,24 @@ impl AsyncArray {
         &self,
         work: impl FnOnce(Array) -> F,
     ) -> Result<T> {
+        self.call_for(Work::Elements, work).await
+    }
+
+    async fn call_for<T: Send + 'static, F: Future<Output = Result<T>> + Send + 'static>(
+        &self,
+        kind: Work,
+        work: impl FnOnce(Array) -> F,
+    ) -> Result<T> {
         let (array, store) = (&self.array, self.array.store());
         let for_call = |call| work(array.in_store(store.clone().for_call(call)));
-        super::run(array.config(), !store.is_remote(), for_call).await
+        super::run(array.config(), kind, !store.is_remote(), for_call).await
     }
 
     async fn edit<F: Future<Output = Result<Array>> + Send + 'static>(
         &mut self,
         edit: impl FnOnce(Array) -> F,
     ) -> Result<()> {
-        *self = self.call(edit).await?.into();
+        *self = self.call_for(Work::Metadata, edit).await?.into();
         Ok(())
     }
 

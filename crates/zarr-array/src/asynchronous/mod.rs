@@ -12,13 +12,24 @@ use std::sync::Arc;
 pub use self::array::{AsyncArray, AsyncSlabs};
 pub use self::group::AsyncGroup;
 pub use self::node::AsyncNode;
-use crate::schedule::{BlockOn, Limit, runtime};
+use crate::schedule::{BlockOn, runtime};
 use crate::storage::Call;
 use crate::{Config, Location, Node, Result};
+
+/// How many calls to local stores may wait for files or locks at once, besides those that decode.
+const MOST_METADATA_CALLS: usize = 64;
+
+/// What a call mostly does.
+#[derive(Clone, Copy)]
+enum Work {
+    Elements,
+    Metadata,
+}
 
 /// Runs the future that `work` makes as one call, which dropping this cancels.
 async fn run<T: Send + 'static, F: Future<Output = Result<T>> + Send + 'static>(
     config: &Config,
+    kind: Work,
     may_block: bool,
     work: impl FnOnce(Arc<Call>) -> F,
 ) -> Result<T> {
@@ -28,9 +39,11 @@ async fn run<T: Send + 'static, F: Future<Output = Result<T>> + Send + 'static>(
         let task = config.threads.spawn(work).ok_or_else(|| runtime::no_thread("there is none"))?;
         return call.cancel_unless(task).await;
     }
-    let limit = config.local_calls.get_or_init(|| Limit::new(config.threads() as u64)).clone();
-    let in_turn = async move { runtime::unblock(limit.acquire(1).await, || work.block_on()).await };
-    call.cancel_unless(runtime::spawn(in_turn)).await?
+    let count = match kind {
+        Work::Elements => config.threads(),
+        Work::Metadata => MOST_METADATA_CALLS,
+    };
+    call.cancel_unless(config.local_calls[kind as usize].push(count, || work.block_on())?).await
 }
 
 impl Location {
@@ -38,7 +51,10 @@ impl Location {
         self,
         work: impl FnOnce(Self) -> F,
     ) -> Result<T> {
-        run(&self.config().clone(), self.may_block(), |call| work(self.for_call(call))).await
+        run(&self.config().clone(), Work::Metadata, self.may_block(), |call| {
+            work(self.for_call(call))
+        })
+        .await
     }
 }
 
@@ -53,6 +69,6 @@ impl Node {
             node.site.store = node.site.store.for_call(call);
             work(node)
         };
-        run(self.site.config(), !self.site.store.is_remote(), for_call).await
+        run(self.site.config(), Work::Metadata, !self.site.store.is_remote(), for_call).await
     }
 }

@@ -5,7 +5,7 @@ use zarr_dtype::{DataType, Field};
 
 use super::Element;
 use super::binding::{Binding, stored_field};
-use super::transfer::{is_read_in_place, load_all};
+use super::transfer::load_all;
 use crate::schedule::BlockOn;
 use crate::{Array, Data, Error, Result, Selection};
 
@@ -114,10 +114,10 @@ impl Array {
 
         let count = selection.resolve(self.shape())?.window.element_count() as usize;
         let gather = |records: ElementsRef<'_>, values: &mut [u8]| column.gather(records, values);
-        if let Some(plain) = binding.plain::<T>().filter(|_| is_read_in_place::<T>(&binding)) {
-            let mut values = plain.filled(count, &mut |_| Ok(()))?;
-            let bytes = plain.bytes_mut(&mut values).unwrap_or_default();
-            return self.read_bands(&selection, bytes, &gather).await.map(|()| values);
+        if let Some(plain) = binding.plain::<T>() {
+            let mut zeros = plain.zeroed(count)?;
+            self.read_bands(&selection, plain.bytes_of(&mut zeros), &gather).await?;
+            return Ok(plain.values(zeros));
         }
         let size = binding.size();
         let mut values = zeroed_vec(count.saturating_mul(size))?;

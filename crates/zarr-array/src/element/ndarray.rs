@@ -5,7 +5,7 @@ use zarr_codecs::{Elements, Target, Window};
 
 use super::transfer::{bind, each_to_bytes, slice_to_bytes, target_in};
 use super::{Element, Encode};
-use crate::array::{ElementBytes, ReadBuffer, WriteBuffer};
+use crate::array::{ElementBytes, ReadBuffer, WriteBuffer, Zeros};
 use crate::selection::Resolved;
 use crate::{Data, DataType, Error, Result};
 
@@ -54,10 +54,19 @@ impl Data {
 }
 
 impl<T: Element, D: Dimension> ReadBuffer for ndarray::Array<T, D> {
-    fn zeroed(data_type: &DataType, selection: &Resolved) -> Result<Option<Self>> {
+    fn zeroed(data_type: &DataType, selection: &Resolved) -> Result<Option<Zeros<Self>>> {
         dimension::<D>(&selection.shape)?;
-        let zeros = Vec::<T>::zeroed(data_type, selection)?;
-        zeros.map(|zeros| shaped(&selection.shape, || Ok(zeros))).transpose()
+        Ok(match Vec::<T>::zeroed(data_type, selection)? {
+            Some(Zeros::Values(zeros)) => {
+                Some(Zeros::Values(shaped(&selection.shape, || Ok(zeros))?))
+            }
+            Some(Zeros::Bytes(bytes)) => Some(Zeros::Bytes(bytes)),
+            None => None,
+        })
+    }
+
+    fn from_bytes(bytes: Vec<u8>, shape: &[u64]) -> Result<Self> {
+        shaped(shape, || Vec::from_bytes(bytes, shape))
     }
 
     fn target(&mut self, window: Window, data_type: &DataType) -> Result<Target<'_>> {

@@ -11,9 +11,9 @@ use zarr_codecs::zeroed_vec;
 
 use super::Encode;
 use crate::Result;
+use crate::array::Zeros;
 
-/// Writes values over bytes that are all zero.
-type Fill<'a> = &'a mut dyn FnMut(&mut [u8]) -> Result<()>;
+type FromBytes<T> = fn(Vec<u8>) -> Vec<T>;
 type BytesMut<T> = fn(&mut [T]) -> &mut [u8];
 
 /// The casts of a type that has no padding.
@@ -22,7 +22,9 @@ pub struct Plain<T> {
     bytes: fn(&[T]) -> &[u8],
     /// `None` unless every bit pattern is a value.
     bytes_mut: Option<BytesMut<T>>,
-    filled: fn(usize, Fill<'_>) -> Result<Vec<T>>,
+    zeroed: fn(usize) -> Result<Vec<T>>,
+    /// Set instead of `bytes_mut` for a type of one byte. It converts within the allocation.
+    from_bytes: Option<FromBytes<T>>,
 }
 
 /// The size of `T`, if it has no padding and every bit pattern is one of its values.
@@ -39,17 +41,34 @@ impl<T> Plain<T> {
         self.bytes_mut.map(|cast| cast(values))
     }
 
-    /// `count` values, whose bytes `fill` writes in place.
-    pub(super) fn filled(&self, count: usize, fill: Fill<'_>) -> Result<Vec<T>> {
-        (self.filled)(count, fill)
+    /// Memory for `count` values, to be filled in place.
+    pub(super) fn zeroed(&self, count: usize) -> Result<Zeros<Vec<T>>> {
+        Ok(match self.from_bytes {
+            Some(_) => Zeros::Bytes(zeroed_vec(count)?),
+            None => Zeros::Values((self.zeroed)(count)?),
+        })
+    }
+
+    /// The values in that memory, once it is filled.
+    pub(super) fn values(&self, filled: Zeros<Vec<T>>) -> Vec<T> {
+        match filled {
+            Zeros::Values(values) => values,
+            Zeros::Bytes(bytes) => self.from_bytes.map_or_else(Vec::new, |convert| convert(bytes)),
+        }
+    }
+
+    pub(super) fn bytes_of<'a>(&self, zeros: &'a mut Zeros<Vec<T>>) -> &'a mut [u8] {
+        match zeros {
+            Zeros::Values(values) => self.bytes_mut(values).unwrap_or_default(),
+            Zeros::Bytes(bytes) => bytes,
+        }
     }
 
     /// The values that these bytes hold, at any alignment.
     pub(super) fn copied(&self, bytes: &[u8]) -> Result<Vec<T>> {
-        self.filled(bytes.len() / size_of::<T>(), &mut |values| {
-            values.copy_from_slice(bytes);
-            Ok(())
-        })
+        let mut zeros = self.zeroed(bytes.len() / size_of::<T>())?;
+        self.bytes_of(&mut zeros).copy_from_slice(bytes);
+        Ok(self.values(zeros))
     }
 }
 
@@ -58,15 +77,10 @@ impl<T: Pod> Plain<T> {
         Self {
             bytes: bytemuck::cast_slice,
             bytes_mut: Some(bytemuck::cast_slice_mut),
-            filled: filled_pods,
+            zeroed: |count| Ok(zeroed_vec(count)?),
+            from_bytes: None,
         }
     }
-}
-
-fn filled_pods<T: Pod>(count: usize, fill: Fill<'_>) -> Result<Vec<T>> {
-    let mut values = zeroed_vec(count)?;
-    fill(bytemuck::cast_slice_mut(&mut values))?;
-    Ok(values)
 }
 
 impl Plain<bool> {
@@ -75,9 +89,8 @@ impl Plain<bool> {
         Self {
             bytes: bytemuck::cast_slice,
             bytes_mut: None,
-            filled: |count, fill| {
-                Ok(filled_pods::<u8>(count, fill)?.into_iter().map(|byte| byte != 0).collect())
-            },
+            zeroed: |count| Ok(vec![false; count]),
+            from_bytes: Some(|bytes| bytes.into_iter().map(|byte| byte != 0).collect()),
         }
     }
 }
@@ -103,11 +116,11 @@ impl<T> Plain<T> {
         if size != size_of::<T>() || size == 0 || needs_drop::<T>() {
             return None;
         }
-        let filled = match align_of::<T>() {
-            1 => Self::filled_through::<u8>,
-            2 => Self::filled_through::<u16>,
-            4 => Self::filled_through::<u32>,
-            8 if align_of::<u64>() == 8 => Self::filled_through::<u64>,
+        let zeroed = match align_of::<T>() {
+            1 => Self::zeroed_through::<u8>,
+            2 => Self::zeroed_through::<u16>,
+            4 => Self::zeroed_through::<u32>,
+            8 if align_of::<u64>() == 8 => Self::zeroed_through::<u64>,
             _ => return None,
         };
         Some(Self {
@@ -119,14 +132,15 @@ impl<T> Plain<T> {
             bytes_mut: Some(|values| unsafe {
                 std::slice::from_raw_parts_mut(values.as_mut_ptr().cast(), size_of_val(values))
             }),
-            filled,
+            zeroed,
+            from_bytes: None,
         })
     }
 
     /// Only for a `T` that [`Self::composite`] has accepted, and a `Word` of the same alignment.
-    fn filled_through<Word: Pod>(count: usize, fill: Fill<'_>) -> Result<Vec<T>> {
+    fn zeroed_through<Word: Pod>(count: usize) -> Result<Vec<T>> {
         let words_each = size_of::<T>() / size_of::<Word>();
-        let words = filled_pods::<Word>(count.saturating_mul(words_each), fill)?;
+        let words = zeroed_vec::<Word>(count.saturating_mul(words_each))?;
         let mut words = ManuallyDrop::new(words.into_boxed_slice());
         // SAFETY: the allocation has the alignment of `T` and the size of exactly `count` of them,
         // any bits are a valid `T`, and its old owner is never dropped.

@@ -5,7 +5,7 @@ use zarr_dtype::DataType;
 
 use super::fault::collect;
 use super::{Binding, Decode, Element, Encode, Fault, Value};
-use crate::array::{ElementBytes, ReadBuffer, WriteBuffer};
+use crate::array::{ElementBytes, ReadBuffer, WriteBuffer, Zeros};
 use crate::schedule::BlockOn;
 use crate::selection::Resolved;
 use crate::{Array, Data, Error, ErrorKind, Result, Selection};
@@ -75,7 +75,7 @@ pub(super) fn target_in<'a, T: Element>(
     Ok(Target::from_bytes(window, bytes, data_type)?)
 }
 
-pub(super) fn is_read_in_place<T: Element>(binding: &Binding) -> bool {
+fn is_read_in_place<T: Element>(binding: &Binding) -> bool {
     binding.plain::<T>().is_some_and(|plain| plain.bytes_mut(&mut []).is_some())
 }
 
@@ -177,10 +177,13 @@ impl Data {
 }
 
 impl<T: Element> ReadBuffer for Vec<T> {
-    fn zeroed(data_type: &DataType, selection: &Resolved) -> Result<Option<Self>> {
-        let binding = bind::<T>(data_type, &[])?;
-        let plain = binding.plain::<T>().filter(|_| is_read_in_place::<T>(&binding));
-        plain.map(|plain| plain.filled(count(selection), &mut |_| Ok(()))).transpose()
+    fn zeroed(data_type: &DataType, selection: &Resolved) -> Result<Option<Zeros<Self>>> {
+        let plain = bind::<T>(data_type, &[])?.plain::<T>();
+        plain.map(|plain| plain.zeroed(count(selection))).transpose()
+    }
+
+    fn from_bytes(bytes: Vec<u8>, _: &[u64]) -> Result<Self> {
+        Ok(T::plain().map_or_else(Vec::new, |plain| plain.values(Zeros::Bytes(bytes))))
     }
 
     fn target(&mut self, window: Window, data_type: &DataType) -> Result<Target<'_>> {

@@ -81,6 +81,7 @@ impl Node {
         let now = self.reloaded().await?;
         let site = &now.site;
         let (other, groups) = (now.in_other_format().await?, site.consolidated_groups().await?);
+        site.store.commit_call()?;
         if now.consolidated.is_some() {
             // So far it is only in consolidated metadata.
             site.save(&now.document).await?;

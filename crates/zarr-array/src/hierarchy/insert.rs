@@ -115,6 +115,7 @@ impl Site {
             (document.documents(&self.path), self.consolidated_groups().await?);
         rivals.retain(|rival| documents.iter().all(|(key, _)| key != rival));
         self.check_absent(&rivals).await?;
+        self.store.commit_call()?;
         if document.format() == Format::Draft && !self.is_in_draft_store().await? {
             self.store.put(DraftEntryPoint::KEY, &DraftEntryPoint::default().to_bytes()).await?;
         }

@@ -64,8 +64,8 @@ impl Location {
 
     /// The root of an asynchronous `store`.
     ///
-    /// The requests of an async caller in a Tokio runtime are tasks of that runtime, so the store
-    /// may need it. All others are polled by a thread of this library.
+    /// A thread of this library polls its requests. Those of an async caller in a Tokio runtime have
+    /// that runtime as their context, so the store may need it.
     pub fn from_async(store: impl AsyncStore) -> Self {
         Self::of(Root::Store(Backend::of_async(Arc::new(store), true)))
     }

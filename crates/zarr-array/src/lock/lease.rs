@@ -19,6 +19,9 @@ use crate::{Error, ErrorKind, Result};
 
 type Condition<'a> = &'a (dyn Fn(Option<&[u8]>) -> bool + Sync);
 
+/// The task that renews a lease, and ends when the sender is dropped.
+type Renewer = (oneshot::Sender<()>, StoreFuture<'static, ()>);
+
 const RENEWAL: Duration = Duration::from_secs(2);
 const EXPIRY: Duration = Duration::from_secs(20);
 /// What a holder who may not delete leaves behind.
@@ -32,8 +35,8 @@ pub(super) fn is_name(name: &str) -> bool {
 
 pub(super) struct Lease {
     stored: Arc<LeaseKey>,
-    /// The task that renews it, and ends when the sender is dropped. `None` once it is released.
-    renewer: Mutex<Option<(oneshot::Sender<()>, StoreFuture<'static, ()>)>>,
+    /// `None` once it is released.
+    renewer: Mutex<Option<Renewer>>,
     /// Shows other threads that the holder lives.
     _alive: Option<TableLock>,
 }
@@ -66,8 +69,8 @@ impl Lease {
         let holder = format!("{}{}", this_process(), COUNT.fetch_add(1, Relaxed));
         let _alive = TableLock::take(holder.clone(), false, Wait::Yes).await;
         let stored = Arc::new(LeaseKey {
-            // A renewal must not queue behind the holder's own requests.
-            store: site.store.clone().skipping_queue(),
+            // A renewal must not queue behind the holder's own requests, nor a release be cancelled.
+            store: site.store.clone().urgent(),
             key: site.path.key(&format!(".zarrkit-{purpose}.lease")),
             holder,
             is_acquired: AtomicBool::new(false),
@@ -81,7 +84,7 @@ impl Lease {
             Box::pin(runtime::spawn(stored.clone().renew_until(stopped))) as _,
         )));
         let lease = Self { stored, renewer, _alive };
-        let acquired = lease.stored.acquire(wait).await;
+        let acquired = lease.stored.acquire(&site.store, wait).await;
         if !matches!(acquired, Ok(true)) {
             lease.release().await;
         }
@@ -94,23 +97,26 @@ impl Lease {
     }
 
     pub(super) async fn release(&self) {
-        let Some((stop, renewer)) = lock(&self.renewer).take() else { return };
-        drop(stop);
-        _ = renewer.await;
-        let stored = &*self.stored;
-        // If both fail, the lease expires.
-        for change in [Change::Delete, Change::Put(RELEASED.into())] {
-            let release = |value: Option<&[u8]>| {
-                Ok::<_, Error>(if stored.is_own(value) { change.clone() } else { Change::Keep })
-            };
-            if stored.store.update(&stored.key, release).await.is_ok() {
-                return;
-            }
-        }
+        let Some(renewer) = lock(&self.renewer).take() else { return };
+        self.stored.clone().release(renewer).await;
     }
 }
 
 impl LeaseKey {
+    async fn release(self: Arc<Self>, (stop, renewer): Renewer) {
+        drop(stop);
+        _ = renewer.await;
+        // If both fail, the lease expires.
+        for change in [Change::Delete, Change::Put(RELEASED.into())] {
+            let release = |value: Option<&[u8]>| {
+                Ok::<_, Error>(if self.is_own(value) { change.clone() } else { Change::Keep })
+            };
+            if self.store.update(&self.key, release).await.is_ok() {
+                return;
+            }
+        }
+    }
+
     async fn renew_until(
         self: Arc<Self>,
         mut stopped: oneshot::Receiver<()>,
@@ -127,7 +133,7 @@ impl LeaseKey {
         Ok(())
     }
 
-    async fn acquire(&self, wait: Wait) -> Result<bool> {
+    async fn acquire(&self, caller: &OpenStore, wait: Wait) -> Result<bool> {
         let (mut seen, mut pause) = (None::<(Vec<u8>, Instant)>, PAUSES.0);
         loop {
             let is_free = |value: Option<&[u8]>| {
@@ -145,6 +151,7 @@ impl LeaseKey {
             if seen.is_none() || is_renewed {
                 seen = Some((value, Instant::now()));
             }
+            caller.check_wanted()?;
             runtime::sleep(pause).await?;
             pause = (pause * 3 / 2).min(PAUSES.1);
         }
@@ -187,10 +194,15 @@ impl LeaseKey {
 
 impl Drop for Lease {
     fn drop(&mut self) {
-        match self.stored.holder.starts_with(&this_process()) {
-            true => self.release().block_on(),
+        let Some(renewer) = self.renewer.get_mut().ok().and_then(Option::take) else { return };
+        let stored = self.stored.clone();
+        match runtime::handle() {
             // A forked child has no such task, and must leave its parent's lease alone.
-            false => std::mem::forget(self.renewer.get_mut().map(Option::take)),
+            _ if !stored.holder.starts_with(&this_process()) => std::mem::forget(renewer),
+            Ok(runtime) if stored.store.serves_async_call() => {
+                _ = runtime.spawn(stored.release(renewer))
+            }
+            _ => stored.release(renewer).block_on(),
         }
     }
 }

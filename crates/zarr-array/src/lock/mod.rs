@@ -19,6 +19,7 @@ use zarr_store::{Address, Isolation, LockFile};
 use self::folder::FolderLock;
 use self::lease::Lease;
 use crate::Result;
+use crate::schedule::runtime;
 use crate::site::Site;
 use crate::storage::{TableLock, Wait};
 
@@ -104,7 +105,13 @@ impl Site {
         let address = self.store.address();
         if let Some(Address::Folder(root)) = &address {
             let folder = root.join(self.path.as_str());
-            match FolderLock::take(&folder, kind, wait) {
+            let take = move || FolderLock::take(&folder, kind, wait);
+            let taken = if self.store.serves_async_call() {
+                runtime::unblock((), take).await?
+            } else {
+                take()
+            };
+            match taken {
                 Ok(lock) => {
                     return Ok(
                         lock.map(|it| NodeLock { _in_folder: Some(it), ..NodeLock::default() })

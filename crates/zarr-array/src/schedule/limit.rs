@@ -1,4 +1,4 @@
-//! A limit on how many requests, bytes or calls are under way at once.
+//! A limit on how many requests or bytes are under way at once.
 
 use std::sync::Arc;
 

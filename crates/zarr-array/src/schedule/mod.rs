@@ -4,7 +4,7 @@
 //! | --- | --- |
 //! | A small read or write of a local store | The caller's thread alone |
 //! | The items of a [`Parallel`] loop, and the parts of a large chunk | The caller's thread, and helpers from one lasting pool |
-//! | A request to an [`AsyncStore`](zarr_store::AsyncStore) | One thread for all, or the runtime of an async caller |
+//! | A request to an [`AsyncStore`](zarr_store::AsyncStore) | One thread for all |
 //! | A request to a remote store that can only block | A thread of its own |
 //!
 //! A request runs to its end whether or not anyone polls for its answer. So a future that lies
@@ -17,6 +17,7 @@ mod helpers;
 mod limit;
 mod parallel;
 mod pool;
+mod queue;
 pub(crate) mod runtime;
 mod threads;
 
@@ -28,6 +29,7 @@ pub use pollster::FutureExt as BlockOn;
 pub(crate) use self::limit::Limit;
 pub use self::limit::Permit;
 pub use self::parallel::Parallel;
+pub(crate) use self::queue::BlockingQueue;
 pub(crate) use self::threads::Threads;
 
 /// A future of any type.

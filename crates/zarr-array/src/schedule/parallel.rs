@@ -23,11 +23,13 @@ pub struct Parallel {
     threads: Arc<Threads>,
     is_shared: bool,
     width: usize,
+    /// Whether it is part of an async call, and so stops now and then for others that can go on.
+    takes_turns: bool,
 }
 
 impl Parallel {
-    pub(crate) fn new(threads: Arc<Threads>, cost: u64, width: usize) -> Self {
-        Self { threads, is_shared: cost >= WORTH_SHARING, width }
+    pub(crate) fn new(threads: Arc<Threads>, cost: u64, width: usize, takes_turns: bool) -> Self {
+        Self { threads, is_shared: cost >= WORTH_SHARING, width, takes_turns }
     }
 
     /// Has no more than `count` items under way at once, or one if that is 0.
@@ -141,19 +143,32 @@ where
             }
             let (mut items, mut wakeups) = (lock(&self.items), lock(&self.wakeups));
             wakeups.helpers = None;
-            if items.under_way.is_empty() {
+            let can_begin = items.can_begin(self.settings.width);
+            if items.under_way.is_empty() && !can_begin {
                 return Poll::Ready(items.failure.take().map_or(Ok(()), |(_, error)| Err(error)));
             }
-            if wakeups.positions.is_empty() {
+            if wakeups.positions.is_empty() && !can_begin {
                 wakeups.waker = Some(context.waker().clone());
+                return Poll::Pending;
+            }
+            drop((items, wakeups));
+            if self.is_anothers_turn() {
+                context.waker().wake_by_ref();
                 return Poll::Pending;
             }
         }
     }
 
-    /// Polls one item after another, until none can go on.
+    fn is_anothers_turn(&self) -> bool {
+        self.settings.takes_turns && self.settings.threads.has_woken_calls()
+    }
+
+    /// Polls one item after another, until none can go on or it is another call's turn.
     fn poll_items(&self, helpers: Option<&Arc<Helpers>>) {
-        while let Some((position, mut future, has_more)) = self.next_item() {
+        let mut is_first = true;
+        while (std::mem::take(&mut is_first) || !self.is_anothers_turn())
+            && let Some((position, mut future, has_more)) = self.next_item()
+        {
             helpers.filter(|_| has_more).into_iter().for_each(Helpers::recruit);
             let waker = Waker::from(Arc::new(ItemWaker(position, self.wakeups.clone())));
             let Poll::Ready(outcome) = future.as_mut().poll(&mut Context::from_waker(&waker))

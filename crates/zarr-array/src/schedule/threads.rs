@@ -126,17 +126,19 @@ impl Threads {
         self.parent.iter().for_each(|parent| parent.count_helpers(change));
     }
 
-    /// Polls `call` on the pool until it ends, or the task is dropped. `None` if there is no pool.
-    pub(crate) fn spawn<T: Send + 'static>(
+    /// Polls `call` on the pool until it ends, whether or not its outcome is awaited. `None` if there
+    /// is no pool.
+    pub(crate) fn spawn<T: Send + 'static, F: Future<Output = T> + Send + 'static>(
         self: &Arc<Self>,
-        call: impl Future<Output = T> + Send + 'static,
-    ) -> Option<Task<T>> {
+        call: F,
+    ) -> Option<impl Future<Output = T> + use<T, F>> {
         self.pool().started()?;
         let threads = self.clone();
         let builder = async_task::Builder::new().propagate_panic(true);
         let (runnable, task) = builder.spawn(|()| call, move |woken| threads.schedule(woken));
         runnable.schedule();
-        Some(task)
+        let mut task = DetachOnDrop(Some(task));
+        Some(async move { task.get().await })
     }
 
     fn schedule(self: &Arc<Self>, woken: Runnable) {
@@ -157,11 +159,29 @@ impl Threads {
         }
     }
 
+    pub(super) fn has_woken_calls(&self) -> bool {
+        !lock(&self.state().calls).woken.is_empty()
+    }
+
     fn next_call(&self, is_first_poller: bool) -> Option<Runnable> {
         let mut calls = lock(&self.state().calls);
         let next = calls.woken.pop_front();
         calls.is_polled &= next.is_some() || !is_first_poller;
         next
+    }
+}
+
+struct DetachOnDrop<T>(Option<Task<T>>);
+
+impl<T> DetachOnDrop<T> {
+    fn get(&mut self) -> &mut Task<T> {
+        self.0.as_mut().expect("it is taken only when dropped")
+    }
+}
+
+impl<T> Drop for DetachOnDrop<T> {
+    fn drop(&mut self) {
+        self.0.take().into_iter().for_each(Task::detach);
     }
 }
 

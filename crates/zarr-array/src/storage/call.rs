@@ -1,55 +1,75 @@
 //! What the requests of one async call know of their caller.
 
 use std::pin::pin;
-use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicU8, Ordering::SeqCst};
 use std::task::Poll;
 
 use tokio::runtime::Handle;
 use tokio::sync::Notify;
 use zarr_store::{Error, ErrorKind, Result};
 
+/// It stops at its next chunk or request if its future is dropped.
+const CANCELLABLE: u8 = 0;
+const CANCELLED: u8 = 1;
+/// It has begun a change that must not be left half done, or has ended.
+const COMMITTED: u8 = 2;
+
 /// The nodes that a call gives keep this, but once it has ended it has no effect.
 #[derive(Debug)]
 pub(crate) struct Call {
     runtime: Option<Handle>,
-    has_ended: AtomicBool,
-    is_cancelled: AtomicBool,
+    is_awaited: AtomicBool,
+    state: AtomicU8,
     cancelled: Notify,
 }
 
 impl Call {
     /// A call by the task that is running.
     pub(crate) fn new() -> Self {
-        let (has_ended, is_cancelled, cancelled) = Default::default();
-        Self { runtime: Handle::try_current().ok(), has_ended, is_cancelled, cancelled }
+        let (is_awaited, state) = (true.into(), CANCELLABLE.into());
+        Self { runtime: Handle::try_current().ok(), is_awaited, state, cancelled: Notify::new() }
     }
 
-    /// Awaits the call's `outcome`. If this is dropped, the call stops at its next chunk or request.
+    /// Awaits the call's `outcome`, and cancels the call if this is dropped.
     pub(crate) async fn cancel_unless<T>(&self, outcome: impl Future<Output = T>) -> T {
         struct CancelOnDrop<'a>(&'a Call);
         impl Drop for CancelOnDrop<'_> {
             fn drop(&mut self) {
-                self.0.is_cancelled.store(!self.0.has_ended.load(SeqCst), SeqCst);
+                self.0.is_awaited.store(false, SeqCst);
+                _ = self.0.state.compare_exchange(CANCELLABLE, CANCELLED, SeqCst, SeqCst);
                 self.0.cancelled.notify_waiters();
             }
         }
-        // Declared first, so that the flag is set before any request gives up its place to the next.
-        let mut outcome = pin!(outcome);
         let _cancel = CancelOnDrop(self);
-        let outcome = outcome.as_mut().await;
-        self.has_ended.store(true, SeqCst);
+        let outcome = outcome.await;
+        _ = self.commit();
         outcome
     }
 
-    /// The Tokio runtime that the caller is waiting in, if it is.
-    pub(super) fn runtime(&self) -> Option<&Handle> {
-        self.runtime.as_ref().filter(|_| !self.has_ended.load(SeqCst))
+    /// Fails if the call has been cancelled. From now on it cannot be.
+    pub(super) fn commit(&self) -> Result<()> {
+        _ = self.state.compare_exchange(CANCELLABLE, COMMITTED, SeqCst, SeqCst);
+        self.check_wanted()
+    }
+
+    pub(super) fn is_awaited(&self) -> bool {
+        self.is_awaited.load(SeqCst)
+    }
+
+    /// Awaits `request` in the context of the Tokio runtime that the caller waits in, if it does.
+    pub(super) async fn in_context<T>(&self, request: impl Future<Output = T>) -> T {
+        let mut request = pin!(request);
+        let poll = std::future::poll_fn(|context| {
+            let _entered = self.runtime.as_ref().filter(|_| self.is_awaited()).map(Handle::enter);
+            request.as_mut().poll(context)
+        });
+        poll.await
     }
 
     pub(super) fn check_wanted(&self) -> Result<()> {
-        match self.is_cancelled.load(SeqCst) {
-            true => Err(Error::new(ErrorKind::Io, "", "the call was cancelled")),
-            false => Ok(()),
+        match self.state.load(SeqCst) {
+            CANCELLED => Err(Error::new(ErrorKind::Io, "", "the call was cancelled")),
+            _ => Ok(()),
         }
     }
 

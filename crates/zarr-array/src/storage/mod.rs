@@ -5,6 +5,7 @@ mod call;
 mod indexes;
 mod keys;
 mod read;
+mod read_ahead;
 mod table;
 mod value;
 mod write;
@@ -42,7 +43,7 @@ type WriteCheck = dyn Fn() -> StoreFuture<'static, ()> + Send + Sync;
 /// How one handle's view of the store differs from the store.
 #[derive(Clone, Default)]
 struct Rules {
-    skips_queue: bool,
+    is_urgent: bool,
     hides_listing: bool,
     write_check: Option<Arc<WriteCheck>>,
     known_keys: Option<Arc<KnownKeys>>,
@@ -92,9 +93,22 @@ impl OpenStore {
         Self { rules: Some(rules), ..self }
     }
 
-    /// The store, with requests that do not wait for their turn.
-    pub(crate) fn skipping_queue(self) -> Self {
-        self.with_rules(|rules| rules.skips_queue = true)
+    /// The store, with requests that neither wait for their turn nor are cancelled with their call.
+    pub(crate) fn urgent(self) -> Self {
+        self.with_rules(|rules| rules.is_urgent = true)
+    }
+
+    fn is_urgent(&self) -> bool {
+        self.rules.as_ref().is_some_and(|rules| rules.is_urgent)
+    }
+
+    fn cancellable_call(&self) -> Option<&Arc<Call>> {
+        self.call.as_ref().filter(|_| !self.is_urgent())
+    }
+
+    /// Whether an async caller waits for this, so that blocking would hold up other such calls.
+    pub(crate) fn serves_async_call(&self) -> bool {
+        self.is_remote() && self.call.as_deref().is_some_and(Call::is_awaited)
     }
 
     /// The store, taken for one that can neither list nor write, as a web server is.
@@ -139,7 +153,7 @@ impl OpenStore {
     pub fn parallel(&self, cost: u64) -> Parallel {
         let requests = if self.is_remote() { self.config.requests_in_flight() } else { 0 };
         let width = requests.saturating_add(self.config.threads());
-        Parallel::new(self.config.threads.clone(), cost, width)
+        Parallel::new(self.config.threads.clone(), cost, width, self.serves_async_call())
     }
 
     /// If the store is remote, waits for room for `bytes` among the
@@ -150,12 +164,18 @@ impl OpenStore {
 
     /// Fails if this serves an async call whose future has been dropped.
     pub(crate) fn check_wanted(&self) -> Result<()> {
-        self.call.as_deref().map_or(Ok(()), Call::check_wanted)
+        self.cancellable_call().map_or(Ok(()), |call| call.check_wanted())
     }
 
-    /// Awaits `work`, unless or until that is so.
+    /// As [`check_wanted`](Self::check_wanted), before a change of several documents. The call then
+    /// goes on to its end, even if its future is dropped.
+    pub(crate) fn commit_call(&self) -> Result<()> {
+        self.call.as_deref().map_or(Ok(()), Call::commit)
+    }
+
+    /// Awaits `work`, unless or until the call is cancelled.
     pub(crate) async fn while_wanted<T>(&self, work: impl Future<Output = T>) -> Result<T> {
-        Call::while_wanted(self.call.as_deref(), async { Ok(work.await) }).await
+        Call::while_wanted(self.cancellable_call().map(Arc::as_ref), async { Ok(work.await) }).await
     }
 
     /// Begins a request about `key` that moves about so many `bytes`, in the form that the store takes.
@@ -187,45 +207,42 @@ impl OpenStore {
         request: StoreFuture<'static, T>,
     ) -> StoreFuture<'static, T> {
         let is_needed = matches!(self.backend.driver, Driver::Async { needs_runtime: true, .. });
-        let runtime =
-            self.call.as_ref().and_then(|call| call.runtime().filter(|_| is_needed)).cloned();
-        self.in_turn(bytes, |permits| async move {
-            let _permits = permits;
-            match runtime {
-                Some(runtime) => runtime::join(runtime.spawn(request)).await,
+        let (caller, turn) = (self.call.clone().filter(|_| is_needed), self.turn(bytes));
+        let request = async move {
+            let _permits = turn.await;
+            match caller {
+                Some(caller) => caller.in_context(request).await,
                 None => request.await,
             }
-        })
+        };
+        let call = self.cancellable_call().cloned();
+        Box::pin(runtime::spawn(async move { Call::while_wanted(call.as_deref(), request).await }))
     }
 
+    /// Once begun it cannot be stopped, so even a cancelled call waits for it, and keeps its locks.
     fn send_blocking<T: Send + 'static>(
         &self,
         bytes: u64,
         request: impl FnOnce() -> Result<T> + Send + 'static,
     ) -> StoreFuture<'static, T> {
-        self.in_turn(bytes, |permits| async { runtime::unblock(permits, request).await? })
+        let (call, turn) = (self.cancellable_call().cloned(), self.turn(bytes));
+        Box::pin(runtime::spawn(async move {
+            let permits = Call::while_wanted(call.as_deref(), async { Ok(turn.await) }).await?;
+            runtime::unblock(permits, request).await?
+        }))
     }
 
-    fn in_turn<T: Send + 'static, F: Future<Output = Result<T>> + Send>(
-        &self,
-        bytes: u64,
-        request: impl FnOnce(Vec<Permit>) -> F + Send + 'static,
-    ) -> StoreFuture<'static, T> {
-        let skips_queue = self.rules.as_ref().is_some_and(|rules| rules.skips_queue);
-        let (config, call) = ((!skips_queue).then(|| self.config.clone()), self.call.clone());
-        Box::pin(runtime::spawn(async move {
-            let request = async {
-                let mut permits = Vec::new();
-                if let Some(config) = config {
-                    if let Some(shared) = &config.shared_bytes {
-                        permits.push(shared.acquire(bytes).await);
-                    }
-                    permits.push(config.requests.acquire(1).await);
-                }
-                request(permits).await
+    /// Waits for room for a request that moves so many `bytes`.
+    fn turn(&self, bytes: u64) -> impl Future<Output = [Permit; 2]> + use<> {
+        let config = (!self.is_urgent()).then(|| self.config.clone());
+        async move {
+            let Some(config) = config else { return Default::default() };
+            let room = match &config.shared_bytes {
+                Some(shared) => shared.acquire(bytes).await,
+                None => Permit::default(),
             };
-            Call::while_wanted(call.as_deref(), request).await
-        }))
+            [room, config.requests.acquire(1).await]
+        }
     }
 }
 

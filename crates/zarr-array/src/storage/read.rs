@@ -69,8 +69,14 @@ impl OpenStore {
 
     /// Opens the present version of a value for ranged reads.
     pub async fn open(&self, key: &str) -> Result<Option<StoredValue>> {
-        if let Driver::Async { .. } = self.backend.driver {
-            return StoredValue::open_version(self, key).await;
+        match &self.backend.driver {
+            Driver::Async { .. } => return Box::pin(StoredValue::open_version(self, key)).await,
+            // This is the path of every chunk of a plain read, and so is kept short.
+            Driver::Local(store) if self.rules.is_none() => {
+                self.check_wanted()?;
+                return Ok(store.open(key)?.map(|blob| StoredValue::of_blob(self, key, blob)));
+            }
+            _ => {}
         }
         let open =
             || self.request(key, 0, |store, key| store.open(key), |_, _| unreachable!("it blocks"));

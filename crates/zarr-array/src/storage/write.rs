@@ -75,6 +75,12 @@ impl OpenStore {
             Some(bytes) => self.put_bytes(key, bytes.clone()).await,
             // A slow source would put a long time between the check and the write.
             None if has_check => self.put_bytes(key, value.read(0..value.size()).await?).await,
+            // Its pieces are requests that the local store waits for.
+            None if value.is_remote() => {
+                let (store, key) = (self.clone(), key.to_owned());
+                runtime::unblock((), move || store.put_from(&key, Arc::new(value)).block_on())
+                    .await?
+            }
             None => self.put_from(key, Arc::new(value)).await,
         }
     }
@@ -195,9 +201,8 @@ impl OpenStore {
             })
         });
         while let Some((old, reply)) = unconstrained(asked.recv()).await {
-            self.check_wanted()?;
-            _ = reply.send(change(old.as_deref()));
+            _ = reply.send(self.check_wanted().map_or(Change::Keep, |()| change(old.as_deref())));
         }
-        update.await
+        update.await.and_then(|()| self.check_wanted())
     }
 }

@@ -20,7 +20,7 @@ pub(crate) use self::files::first_difference;
 pub use self::metadata::MetadataDifference;
 pub(crate) use self::other_format::check_other_format;
 pub use self::values::{ElementDifference, ValueDifferences};
-use crate::progress::{ProgressCallback, ProgressTracker};
+use crate::progress::{ProgressCallback, ProgressTracker, with_own_room};
 use crate::snapshot::{Contents, Recheck, Snapshot, changed};
 use crate::survey::relative_nodes;
 use crate::{NodeInfo, Progress, ProgressUnit};
@@ -92,7 +92,13 @@ impl Differ {
     /// Starts a comparison of the nodes at two locations.
     pub fn new(left: impl Into<Location>, right: impl Into<Location>) -> Self {
         let (scope, tolerance, observer) = Default::default();
-        Self { locations: [left.into(), right.into()], scope, tolerance, examples: 5, observer }
+        Self {
+            locations: [with_own_room(left), with_own_room(right)],
+            scope,
+            tolerance,
+            examples: 5,
+            observer,
+        }
     }
 
     /// Sets what counts as a difference.

@@ -15,7 +15,7 @@ use zarr_dtype::{DataType, Field, Kind};
 use zarr_meta::NodePath;
 
 use crate::diff::check_other_format;
-use crate::progress::{ProgressCallback, ProgressTracker};
+use crate::progress::{ProgressCallback, ProgressTracker, with_own_room};
 use crate::snapshot::{Recheck, Snapshot, changed};
 use crate::survey::relative_nodes;
 use crate::{DiffScope, NodeInfo, Progress, ProgressUnit};
@@ -55,7 +55,7 @@ pub struct Digester {
 impl Digester {
     /// Starts on the node at `location`.
     pub fn new(location: impl Into<Location>) -> Self {
-        Self { location: location.into(), observer: ProgressCallback::default() }
+        Self { location: with_own_room(location), observer: ProgressCallback::default() }
     }
 
     /// Sets the callback that follows the work. See [`Progress`].

@@ -160,14 +160,12 @@ impl Check<'_, '_> {
 
 /// The advice on a chunk that decodes. `None` if it is not stored.
 async fn verify(array: &Array, cell: &[u64], key: &str) -> Result<Option<Report>> {
-    let Some(mut value) = array.store().open(key).await? else { return Ok(None) };
-    let (pipeline, size) = (array.pipeline(cell)?, value.size());
-    // A larger one is read a piece at a time, as the check comes to each.
-    let mut _room = None;
-    if size <= array.config().bytes_in_flight() / 2 {
-        _room = Some(array.store().reserve(size).await);
-        value = value.fetched().await?;
-    }
+    let _room = array.store().reserve(array.chunk_bytes()).await;
+    let Some(value) = array.store().open(key).await? else { return Ok(None) };
+    let (pipeline, size, most) =
+        (array.pipeline(cell)?, value.size(), array.config().bytes_in_flight() / 2);
+    let value =
+        if size <= most { Box::new(value.fetched().await?) } else { value.reading_ahead(most) };
     let read = |offset, buffer: &mut [u8]| value.read_at(offset, buffer).map_err(Error::from);
     array.config().with_scratch(|scratch| pipeline.verify(size, read, scratch)).map(Some)
 }

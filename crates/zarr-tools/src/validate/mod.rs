@@ -25,7 +25,7 @@ pub use self::finding::Finding;
 use self::recorder::Recorder;
 pub use self::summary::{ChunkCounts, Validation, ValidationSummary};
 use crate::Progress;
-use crate::progress::ProgressCallback;
+use crate::progress::{ProgressCallback, with_own_room};
 
 /// Checks a hierarchy against the specifications, and goes on past every problem.
 ///
@@ -64,7 +64,7 @@ impl Validator {
     /// Starts on the node at `location` and all below it. By default only metadata is checked, and
     /// deviations pass.
     pub fn new(location: impl Into<Location>) -> Self {
-        let (location, observer) = (location.into(), ProgressCallback::default());
+        let (location, observer) = (with_own_room(location), ProgressCallback::default());
         Self { location, data: false, strict: false, readers: Vec::new(), observer }
     }
 

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::collections::HashSet;
 use std::pin::{Pin, pin};
-use std::sync::{Arc, Mutex, RwLock, mpsc};
+use std::sync::{Arc, Barrier, Mutex, RwLock, mpsc};
 use std::task::{Context, Waker};
 use std::thread::{self, ThreadId};
 use std::time::Duration;
@@ -358,6 +358,98 @@ fn a_dropped_call_to_an_async_store_drops_its_requests() {
     assert_eq!(mock.requests().iter().filter(|request| request.contains("c/")).count(), 4);
     assert_eq!(block_on(array.read::<Vec<u8>>(..)).unwrap(), pattern(0..1000));
     assert_eq!(mock.requests().len(), 100);
+}
+
+/// A store in memory, where a put of one key says that it has begun, and waits to be let through.
+#[derive(Clone, Debug)]
+struct Gated {
+    values: MemoryStore,
+    key: &'static str,
+    is_remote: bool,
+    gate: Arc<Mutex<Option<[Arc<Barrier>; 2]>>>,
+}
+
+impl Gated {
+    fn new(key: &'static str, is_remote: bool) -> Self {
+        Self { values: MemoryStore::new(), key, is_remote, gate: Arc::default() }
+    }
+
+    /// Drops `call` in the middle of that put, and does `meanwhile` before the put goes on.
+    fn cancel_in_put(&self, call: impl Future, meanwhile: impl FnOnce()) {
+        let [begun, let_through] = [(); 2].map(|()| Arc::new(Barrier::new(2)));
+        *self.gate.lock().unwrap() = Some([begun.clone(), let_through.clone()]);
+        let mut call = Box::pin(call);
+        start(call.as_mut());
+        begun.wait();
+        drop(call);
+        meanwhile();
+        let_through.wait();
+    }
+}
+
+impl Store for Gated {
+    fn get(&self, key: &str) -> store::Result<Option<Bytes>> {
+        self.values.get(key)
+    }
+
+    fn put(&self, key: &str, parts: &[&[u8]]) -> store::Result<()> {
+        let gate = self.gate.lock().unwrap().take_if(|_| key == self.key);
+        gate.iter().flatten().for_each(|barrier| _ = barrier.wait());
+        self.values.put(key, parts)
+    }
+
+    fn capabilities(&self) -> Capabilities {
+        Capabilities::default().with_write(true).with_remote(self.is_remote)
+    }
+}
+
+#[test]
+fn a_cancelled_write_that_is_still_on_its_way_undoes_no_later_one() {
+    let store = Gated::new("c/0", true);
+    let array = written(Location::new(store.clone()), [2, 0, 2]);
+    thread::scope(|scope| {
+        store.cancel_in_put(AsyncArray::from(array.clone()).write(0..1, [8_u8]), || {
+            scope.spawn(|| array.write(1..2, [9_u8]).unwrap());
+            // Lets a write that does not wait get ahead. Sound code passes however long this takes.
+            thread::sleep(Duration::from_millis(100));
+        });
+    });
+    thread::sleep(Duration::from_millis(50));
+    assert_eq!(array.read::<Vec<u8>>(..).unwrap(), [8, 9]);
+}
+
+#[test]
+fn a_dropped_edit_that_has_begun_reaches_the_consolidated_metadata() {
+    for is_remote in [false, true] {
+        let store = Gated::new("a/zarr.json", is_remote);
+        written(Location::new(store.values.clone()).at("a"), [2, 0, 2]);
+        zarrkit::consolidate(Location::new(store.values.clone())).unwrap();
+        let mut array = block_on(AsyncArray::open(Location::new(store.clone()).at("a"))).unwrap();
+        store.cancel_in_put(array.update_attributes(json!({"unit": "furlong"})), || {});
+        let deadline = std::time::Instant::now() + PATIENCE;
+        while !String::from_utf8_lossy(&store.get("zarr.json").unwrap().unwrap())
+            .contains("furlong")
+        {
+            assert!(std::time::Instant::now() < deadline);
+            thread::yield_now();
+        }
+    }
+}
+
+#[test]
+fn a_blocking_call_in_a_runtime_does_not_wait_for_that_runtimes_calls() {
+    let mock = Mock::default();
+    let array =
+        written(mock.client_with(Config::default().with_requests_in_flight(2)), [1000, 0, 10]);
+    let other = AsyncArray::from(array.clone());
+    runtime().block_on(async {
+        mock.hold("c/");
+        let mut under_way = pin!(other.read::<Vec<u8>>(..));
+        poll_until(&mock, 2, under_way.as_mut());
+        mock.release();
+        assert_eq!(array.read::<Vec<u8>>(..).unwrap(), pattern(0..1000));
+        assert_eq!(under_way.await.unwrap(), pattern(0..1000));
+    });
 }
 
 #[cfg(feature = "http")]

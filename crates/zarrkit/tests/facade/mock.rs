@@ -237,7 +237,9 @@ impl AsyncStore for Mock {
                 !matches!(self.server, Server::SendsNoVersion | Server::HasNoVersions);
             let bytes = bytes.slice(range.start as usize..range.end as usize);
             let version = values.version(key).filter(|_| has_version);
-            Ok(Some(Fetched::part(bytes, range.start, size).with_version(version)))
+            let modified = values.version(key);
+            let found = Fetched::part(bytes, range.start, size).with_version(version);
+            Ok(Some(found.with_modified(modified.as_ref().map(Version::as_str))))
         })
     }
 

@@ -67,6 +67,21 @@ fn a_chunk_that_is_deleted_with_its_array_just_after_the_check_is_not_the_fill_v
 }
 
 #[test]
+fn a_read_that_spans_an_overwrite_with_the_same_metadata_fails() {
+    let mock = Mock::default();
+    let array =
+        written(mock.client_with(Config::default().with_requests_in_flight(1)), [200, 0, 10]);
+    mock.before_each(|request, values| {
+        if request == "get c/9" {
+            (0..20).for_each(|cell| values.set(&format!("c/{cell}"), None));
+            values.set("zarr.json", values.get("zarr.json"));
+        }
+        Ok(())
+    });
+    assert_eq!(array.read::<Vec<u8>>(..).unwrap_err().kind(), zarrkit::ErrorKind::Changed);
+}
+
+#[test]
 fn a_whole_shard_or_a_plain_chunk_is_one_request() {
     for shard in [0, 40] {
         let mock = Mock::default();

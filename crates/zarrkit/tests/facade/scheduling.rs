@@ -151,6 +151,41 @@ fn a_visitor_may_wait_for_a_call_that_shares_its_limits() {
     }
 }
 
+#[test]
+fn a_progress_callback_may_use_a_store_that_shares_its_limits() {
+    let config = Config::default().with_threads(1).with_bytes_in_flight(20);
+    let array = written(remote(&Mock::default(), &config), [100, 0, 10]);
+    let own = array.clone();
+    let callback = move |_| {
+        assert_eq!(own.read::<Vec<u8>>(0..1).unwrap(), [1]);
+        std::ops::ControlFlow::Continue(())
+    };
+    let validation = Validator::new(&array).data(true).on_progress(callback.clone()).run();
+    assert!(validation.unwrap().summary().passed());
+    assert!(Digester::new(&array).on_progress(callback.clone()).run().unwrap()[0].1.is_ok());
+    assert!(Differ::new(&array, &array).on_progress(callback).run().unwrap().is_empty());
+}
+
+#[test]
+fn a_shard_too_large_to_hold_is_validated_in_ranges_side_by_side() {
+    const LENGTH: u64 = 21 << 20;
+    let (mock, config) = (Mock::default(), Config::default().with_bytes_in_flight(32 << 20));
+    let builder = Array::builder(&[LENGTH], DataType::UINT8).shards(&[LENGTH]).chunks(&[3 << 19]);
+    let checked = [serde_json::json!({"name": "bytes"}), serde_json::json!({"name": "crc32c"})];
+    let array = builder.codecs(checked).create(remote(&mock, &config)).unwrap();
+    array
+        .write(.., pattern(0..251).repeat(LENGTH as usize / 251 + 1)[..LENGTH as usize].to_vec())
+        .unwrap();
+    let passes = || Validator::new(&array).data(true).run().unwrap().summary().passed();
+    mock.requests();
+    assert!(passes());
+    assert!(mock.requests().iter().filter(|request| request.starts_with("range")).count() <= 8);
+    let mut shard = mock.state().values.get("c/0").unwrap().to_vec();
+    shard[17 << 20] ^= 1;
+    mock.state().values.set("c/0", Some(shard.into()));
+    assert!(!passes());
+}
+
 /// These count a process's threads, or fork it, and so need it to themselves.
 #[cfg(target_os = "linux")]
 mod alone {

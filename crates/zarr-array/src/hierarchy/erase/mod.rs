@@ -28,6 +28,7 @@ impl Site {
     /// Deletes the node here, or what is left of one. If it is a link, only the link goes.
     pub(crate) async fn remove(&self) -> Result<()> {
         if self.first_link().is_some_and(|link| link.path == self.path) {
+            self.store.commit_call()?;
             self.remove_from_consolidated().await?;
             return Ok(self.store.delete(self.path.as_str()).await?);
         }
@@ -51,6 +52,7 @@ impl Site {
 
     async fn delete_for(&self, new: &OwnedKeys, locks: &[NodeLock; 2]) -> Result<()> {
         let old = Inventory::take(self, new).await?;
+        self.store.commit_call()?;
         old.record().await?;
         self.remove_from_consolidated().await?;
         old.delete(&[]).await?;

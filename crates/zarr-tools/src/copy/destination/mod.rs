@@ -126,7 +126,7 @@ impl Destination {
                         Some(staging) => staging.clear()?,
                         // The journal now stands for what the other copy has left.
                         None if is_unfinished_here => {}
-                        None => Workspace::abandon(&target.create()?)?,
+                        None => Workspace::withdraw(&target.create()?)?,
                     }
                     return Err(refusal);
                 }

@@ -60,7 +60,7 @@ impl Workspace {
             // From now on the journal keeps new nodes out, but one may have come just before it.
             let _replacing = workspace.site.lock(LockKind::Replacing).block_on()?;
             if workspace.site.holds_node().block_on()? {
-                Self::abandon(&workspace.site)?;
+                Self::withdraw(&workspace.site)?;
                 let message = "another writer has just created a node at the destination";
                 return Err(Error::new(ErrorKind::AlreadyExists, message));
             }
@@ -81,6 +81,13 @@ impl Workspace {
     pub(super) fn abandon(site: &Site) -> Result<()> {
         keys::wipe(&below(site, WORK), &[])?;
         site.store().delete(&site.path().key(OwnedKeys::RECORD)).block_on()?;
+        Ok(site.store().delete(&site.path().key(OwnedKeys::JOURNAL)).block_on()?)
+    }
+
+    /// Takes back a copy that has only just begun at `site`. Any record there is that of another
+    /// writer's deletion, which cannot be finished without it.
+    pub(super) fn withdraw(site: &Site) -> Result<()> {
+        keys::wipe(&below(site, WORK), &[])?;
         Ok(site.store().delete(&site.path().key(OwnedKeys::JOURNAL)).block_on()?)
     }
 

@@ -6,7 +6,7 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicI64, Ordering::SeqCst};
 
 use fastrand::Rng;
-use zarrkit::store::{BlockingStore, Store};
+use zarrkit::store::{BlockingStore, Error, ErrorKind, Store};
 use zarrkit::{Array, ArrayBuilder, Copier, DataType, FileStore, Location, MemoryStore, Result};
 
 use super::faulty::Faulty;
@@ -142,24 +142,32 @@ impl Trial {
     }
 }
 
-/// Runs one trial, and gives the number of times that each action succeeded.
-fn run(store: impl Store, seed: u64) -> BTreeMap<&'static str, u64> {
+type Rule = Box<dyn Fn(u64) -> bool + Send + Sync>;
+/// A store, and the way to say which of its calls are to fail from now on.
+type Failing = (Location, Box<dyn Fn(Rule)>);
+
+fn failing(store: impl Store) -> Failing {
     let store = Faulty::new(store).losing_answers();
+    (Location::new(store.clone()), Box::new(move |rule| store.fail_when(rule)))
+}
+
+/// Runs one trial, and gives the number of times that each action succeeded.
+fn run((root, fail_when): Failing, seed: u64) -> BTreeMap<&'static str, u64> {
     let trial = Trial {
-        array: Location::new(store.clone()).at("array"),
+        array: root.at("array"),
         history: History::default(),
         next_value: AtomicI64::new(1),
         successes: Mutex::default(),
     };
     assert!(trial.overwrite(&mut Rng::with_seed(seed)));
-    store.fail_when(move |call| Rng::with_seed(seed << 32 | call).u64(..CALLS_PER_FAULT) == 0);
+    fail_when(Box::new(move |call| Rng::with_seed(seed << 32 | call).u64(..CALLS_PER_FAULT) == 0));
     std::thread::scope(|scope| {
         for thread in 0..THREADS {
             let (trial, random) = (&trial, Rng::with_seed(seed * THREADS + thread));
             scope.spawn(move || trial.work(random));
         }
     });
-    store.fail_when(|_| false);
+    fail_when(Box::new(|_| false));
     // If the last overwrite failed, running it again must work.
     if trial.history.read(|| read(&trial.array).ok()) {
         // While there were writers, most copies found their source changed.
@@ -177,7 +185,7 @@ fn run(store: impl Store, seed: u64) -> BTreeMap<&'static str, u64> {
 }
 
 /// `ZARRKIT_TEST_SEEDS` makes the search longer.
-fn search<S: Store>(new_store: impl Fn(u64) -> S) {
+fn search(new_store: impl Fn(u64) -> Failing) {
     let seeds = std::env::var("ZARRKIT_TEST_SEEDS").map_or(4, |count| count.parse().unwrap());
     let mut successes = BTreeMap::<_, u64>::new();
     for (action, count) in (0..seeds).flat_map(|seed| run(new_store(seed), seed)) {
@@ -189,13 +197,13 @@ fn search<S: Store>(new_store: impl Fn(u64) -> S) {
 
 #[test]
 fn every_acknowledged_value_is_found_in_memory() {
-    search(|_| MemoryStore::new());
+    search(|_| failing(MemoryStore::new()));
 }
 
 #[test]
 fn every_acknowledged_value_is_found_in_a_folder() {
     let folder = tempfile::tempdir().unwrap();
-    search(|seed| FileStore::create(folder.path().join(seed.to_string())).unwrap());
+    search(|seed| failing(FileStore::create(folder.path().join(seed.to_string())).unwrap()));
 }
 
 #[cfg(feature = "zip")]
@@ -203,11 +211,29 @@ fn every_acknowledged_value_is_found_in_a_folder() {
 fn every_acknowledged_value_is_found_in_a_zip_file() {
     let folder = tempfile::tempdir().unwrap();
     search(|seed| {
-        zarrkit::store::ZipStore::create(folder.path().join(format!("{seed}.zip"))).unwrap()
+        failing(
+            zarrkit::store::ZipStore::create(folder.path().join(format!("{seed}.zip"))).unwrap(),
+        )
     });
 }
 
 #[test]
 fn every_acknowledged_value_is_found_in_a_bucket() {
-    search(|_| BlockingStore::new(Mock::new(Server::CannotDeleteSafely)));
+    search(|_| failing(BlockingStore::new(Mock::new(Server::CannotDeleteSafely))));
+}
+
+#[test]
+fn every_acknowledged_value_is_found_in_a_bucket_whose_requests_are_futures() {
+    search(|_| {
+        let mock = Mock::new(Server::CannotDeleteSafely);
+        let root = Location::from_async(mock.clone());
+        let fail_when = move |rule: Rule| {
+            let mut calls = 0..;
+            mock.before_each(move |request, _| match calls.next().is_some_and(&rule) {
+                true => Err(Error::new(ErrorKind::Io, request, "an injected fault")),
+                false => Ok(()),
+            });
+        };
+        (root, Box::new(fail_when))
+    });
 }
