@@ -10,14 +10,33 @@ use std::{fmt, mem};
 pub struct PerProcess<T>(OnceLock<Box<Owned<T>>>);
 
 struct Owned<T> {
-    process: u32,
+    forks: u32,
     value: OnceLock<T>,
     child: PerProcess<T>,
 }
 
-fn this_process() -> u32 {
-    // Only Unix forks, and in a browser there is no process to ask after.
-    if cfg!(unix) { std::process::id() } else { 0 }
+/// How many forks led to this process. Asking for its id would be a system call for each chunk.
+#[cfg(unix)]
+#[allow(unsafe_code)]
+fn forks() -> u32 {
+    use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
+
+    static FORKS: AtomicU32 = AtomicU32::new(0);
+    static IS_COUNTING: AtomicBool = AtomicBool::new(false);
+    extern "C" fn count() {
+        FORKS.fetch_add(1, Relaxed);
+    }
+    if !IS_COUNTING.load(Relaxed) {
+        // SAFETY: the handler only adds to an atomic, which a forked child may do. If two threads
+        // both register it, each fork counts twice, which does no harm.
+        IS_COUNTING.store(unsafe { libc::pthread_atfork(None, None, Some(count)) } == 0, Relaxed);
+    }
+    FORKS.load(Relaxed)
+}
+
+#[cfg(not(unix))]
+fn forks() -> u32 {
+    0
 }
 
 impl<T> PerProcess<T> {
@@ -28,10 +47,10 @@ impl<T> PerProcess<T> {
 
     /// This process's value, which `make` gives if there is none.
     pub fn get_or_init(&self, make: impl FnOnce() -> T) -> &T {
-        let process = this_process();
-        let new = || Box::new(Owned { process, value: OnceLock::new(), child: Self::new() });
+        let forks = forks();
+        let new = || Box::new(Owned { forks, value: OnceLock::new(), child: Self::new() });
         match self.0.get_or_init(new) {
-            own if own.process == process => own.value.get_or_init(make),
+            own if own.forks == forks => own.value.get_or_init(make),
             parent => parent.child.get_or_init(make),
         }
     }
@@ -45,7 +64,7 @@ impl<T> Default for PerProcess<T> {
 
 impl<T> Drop for Owned<T> {
     fn drop(&mut self) {
-        if self.process != this_process() {
+        if self.forks != forks() {
             mem::forget(self.value.take());
         }
     }
