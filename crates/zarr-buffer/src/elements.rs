@@ -4,6 +4,8 @@
 //! lies in a page, and its slot says where. So one set of strided copies serves both, and chunks of
 //! strings can arrive in any order with no pass to join them up.
 
+use std::ops::Range;
+
 use zarr_dtype::DataType;
 
 use crate::byte_array::{self, PREFIX};
@@ -192,6 +194,24 @@ impl Elements {
     #[inline]
     pub fn bytes_mut(&mut self) -> &mut [u8] {
         if self.pages.is_some() { &mut [] } else { &mut self.slots }
+    }
+
+    /// Appends those of `others` that are at these `positions`.
+    #[inline]
+    pub fn extend(
+        &mut self,
+        others: ElementsRef<'_>,
+        positions: Range<usize>,
+    ) -> Result<(), Error> {
+        let is_alike = (self.width, self.pages.is_some()) == (others.width, others.is_variable());
+        if !is_alike || positions.start > positions.end || positions.end > others.len() {
+            let problem = format_args!("there are no elements {positions:?} of the list's type");
+            return Err(Error::mismatch(problem));
+        }
+        if others.is_variable() {
+            return positions.into_iter().try_for_each(|index| self.push(others.at(index)));
+        }
+        self.slots.extend(&others.slots[positions.start * self.width..positions.end * self.width])
     }
 
     /// Appends one element.

@@ -23,5 +23,5 @@ pub use digest::{Digest, Digester};
 pub use export::{ExportFormat, Exporter};
 pub use migrate::{MigrationPlan, Migrator};
 pub use progress::{Progress, ProgressUnit};
-pub use survey::{NodeInfo, StorageInfo, StoredChunk, Surveyor};
+pub use survey::{NodeInfo, StorageInfo, Surveyor};
 pub use validate::{ChunkCounts, Finding, Validation, ValidationSummary, Validator};

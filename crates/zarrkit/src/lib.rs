@@ -5,17 +5,18 @@ pub use zarr_array::RemoteOptions;
 #[doc(hidden)]
 pub use zarr_array::derive_support;
 pub use zarr_array::{
-    Array, ArrayBuilder, AsyncArray, AsyncGroup, AsyncNode, AsyncSlabs, AsyncStore, Block,
-    ByteOrder, Class, Compressor, Config, Data, DataType, Diagnostic, Element, Error, ErrorKind,
-    FileStore, Fill, FillValue, FloatValue, Format, Group, GroupBuilder, Index, Limits, Location,
-    MemoryStore, Node, NodePath, Readable, Result, Selection, Shuffle, Slabs, Store,
-    UseConsolidated, Value, Writable, codecs, dtype, fill, json, meta, store, without_secrets,
+    Array, ArrayBuilder, ArrayWriter, AsyncArray, AsyncArrayWriter, AsyncGroup, AsyncNode,
+    AsyncSlabs, AsyncStore, Block, ByteOrder, Class, Compressor, Config, Data, DataType,
+    Diagnostic, Element, Error, ErrorKind, FileStore, Fill, FillValue, FloatValue, Format, Group,
+    GroupBuilder, Index, Limits, Location, MemoryStore, Node, NodePath, Readable, Result,
+    Selection, Shuffle, Slabs, Store, StoredChunk, StoredChunks, UseConsolidated, Value, Writable,
+    codecs, dtype, fill, json, meta, store, without_secrets,
 };
 #[cfg(feature = "derive")]
 pub use zarr_derive::Record;
 pub use zarr_tools::{
     ChunkCounts, ChunkShape, Copier, CopyPlan, CopyStage, DiffScope, Differ, Difference, Digest,
     Digester, ElementDifference, ExportFormat, Exporter, Finding, MetadataDifference,
-    MigrationPlan, Migrator, NodeInfo, Progress, ProgressUnit, StorageInfo, StoredChunk, Surveyor,
-    Validation, ValidationSummary, Validator, ValueDifferences, consolidate, rules,
+    MigrationPlan, Migrator, NodeInfo, Progress, ProgressUnit, StorageInfo, Surveyor, Validation,
+    ValidationSummary, Validator, ValueDifferences, consolidate, rules,
 };

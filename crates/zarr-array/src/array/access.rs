@@ -68,6 +68,15 @@ pub enum ElementBytes<'a> {
     Converted(Elements),
 }
 
+impl ElementBytes<'_> {
+    pub(super) fn view(&self) -> ElementsRef<'_> {
+        match self {
+            Self::InPlace(bytes) => *bytes,
+            Self::Converted(bytes) => bytes.view(),
+        }
+    }
+}
+
 impl Array {
     /// Reads the selected elements, in C order, on all of the [threads](crate::Config::with_threads).
     ///
@@ -120,11 +129,7 @@ impl Array {
             stored = Some(self.read_data(selection.clone()).await?.elements);
         }
         let bytes = elements.to_bytes(self.data_type(), &selection, stored)?;
-        let bytes = match &bytes {
-            ElementBytes::InPlace(bytes) => *bytes,
-            ElementBytes::Converted(bytes) => bytes.view(),
-        };
-        self.write_source(Source::new(selection.window, bytes)?).await
+        self.write_source(Source::new(selection.window, bytes.view())?).await
     }
 }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use zarr_codecs::{Elements, ElementsRef, Indices, Source, Target, Window};
 
 use super::Array;
-use super::write::Overhang;
+use super::write::{Overhang, Patches};
 use crate::Result;
 use crate::schedule::{Parallel, Threads};
 
@@ -51,7 +51,7 @@ impl Array {
     /// is yet to be stored. So it takes no lock on the array, and does not look at its metadata.
     pub async fn write_box(&self, source: &Source<'_>) -> Result<()> {
         self.check_window(source.window())?;
-        self.write_chunks(source, Overhang::Unused).await
+        source.store(self, Overhang::Unused).await
     }
 
     /// The window onto the elements whose indices are within `extent`.

@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use super::Array;
-use crate::Result;
 
 /// Every combination of one number below each count, in C order.
 pub fn combinations(counts: Vec<u64>) -> impl Iterator<Item = Vec<u64>> + Send {
@@ -30,42 +29,5 @@ impl Array {
             extent.start.min(length)..extent.end.min(length)
         };
         cell.iter().zip(self.shape()).enumerate().map(clipped).collect()
-    }
-
-    /// The cells that have a key in the store, in no order. Some may lie outside the array.
-    pub async fn listed_cells(&self) -> Result<Vec<Vec<u64>>> {
-        self.listed_cells_where(&|_| true, usize::MAX).await
-    }
-
-    pub(crate) async fn listed_cells_where(
-        &self,
-        is_wanted: &(dyn Fn(&[u64]) -> bool + Sync),
-        most: usize,
-    ) -> Result<Vec<Vec<u64>>> {
-        let (mut keys, mut cells) = (self.store().walk(&self.chunk_prefix), Vec::new());
-        while cells.len() < most
-            && let Some(entry) = keys.next_entry().await.transpose()?
-        {
-            let name = entry.key().strip_prefix(&self.chunk_prefix);
-            let cell = name.and_then(|name| self.metadata.parse_chunk_key(name));
-            cells.extend(cell.filter(|cell| is_wanted(cell)));
-        }
-        Ok(cells)
-    }
-
-    /// The cells of the array that may be stored, in C order. A grid too large to try cell by cell
-    /// is likely to be sparse, so then the store is listed.
-    pub async fn candidate_cells(&self) -> Result<Box<dyn Iterator<Item = Vec<u64>> + Send>> {
-        const FEW_ENOUGH_TO_TRY: u64 = 1 << 16;
-        let grid = self.metadata.grid();
-        if grid.chunk_count().is_some_and(|count| count <= FEW_ENOUGH_TO_TRY)
-            || !self.store().capabilities().can_list()
-        {
-            return Ok(Box::new(self.cells()));
-        }
-        let is_inside = |cell: &[u64]| cell.iter().zip(grid.cell_counts()).all(|(i, n)| i < n);
-        let mut cells = self.listed_cells_where(&is_inside, usize::MAX).await?;
-        cells.sort();
-        Ok(Box::new(cells.into_iter()))
     }
 }

@@ -4,11 +4,9 @@ use std::ops::Range;
 
 use zarr_codecs::{Elements, Source};
 
+use super::stored::{MOST_CELLS_TO_TRY, StoredChunks};
 use super::{Array, combinations};
 use crate::{Error, ErrorKind, Result};
-
-/// In a store that cannot list, each chunk must be tried.
-const MOST_CELLS_TO_TRY: u64 = 1 << 24;
 
 type Cells = Box<dyn Iterator<Item = Vec<u64>> + Send>;
 
@@ -56,8 +54,11 @@ impl Array {
             let is_among = |cell: &[u64], cells: &[Range<u64>]| {
                 cell.iter().zip(cells).all(|(index, range)| range.contains(index))
             };
-            let is_wanted = |cell: &[u64]| boxes.iter().any(|cells| is_among(cell, cells));
-            let cells = self.listed_cells_where(&is_wanted, usize::MAX).await?;
+            let mut stored = StoredChunks::new(&self.node.site, &self.metadata);
+            let mut cells = Vec::new();
+            while let Some(cell) = stored.next_cell().await? {
+                cells.extend(boxes.iter().any(|cells| is_among(&cell, cells)).then_some(cell));
+            }
             return Ok(Some((cells.len() as u64, Box::new(cells.into_iter()))));
         }
         if count > MOST_CELLS_TO_TRY {

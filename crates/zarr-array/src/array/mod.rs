@@ -10,13 +10,16 @@ mod boxes;
 mod cells;
 mod current;
 mod embed;
+mod encoded;
 mod erase;
 mod pipelines;
 mod read;
 mod remote;
 mod resize;
 pub(crate) mod slabs;
+pub(crate) mod stored;
 mod write;
+pub(crate) mod writer;
 
 use std::ops::Range;
 use std::sync::Arc;

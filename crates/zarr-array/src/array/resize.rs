@@ -89,7 +89,7 @@ impl Array {
     }
 
     /// The array as it is stored now, with the sole right to change its shape.
-    async fn current_under(&self, lock: &Arc<NodeLock>) -> Result<Self> {
+    pub(super) async fn current_under(&self, lock: &Arc<NodeLock>) -> Result<Self> {
         self.current_shape(&[]).await?;
         let current = self.same_array(self.node.reloaded().await?)?;
         current.node.check_formats_agree().await?;
@@ -97,7 +97,7 @@ impl Array {
     }
 
     /// The array as it would be with this shape.
-    fn with_shape(&self, shape: &[u64]) -> Result<Self> {
+    pub(super) fn with_shape(&self, shape: &[u64]) -> Result<Self> {
         if shape.len() != self.shape().len() {
             return Err(Error::usage(format_args!(
                 "the shape {shape:?} has another rank than {:?}",
@@ -113,7 +113,7 @@ impl Array {
     }
 
     /// Stores `shape` in place of this one's, and keeps any attributes that were set meanwhile.
-    async fn store_shape(&self, shape: &[u64]) -> Result<Edited> {
+    pub(super) async fn store_shape(&self, shape: &[u64]) -> Result<Edited> {
         self.check_reshaping().await?;
         let edit = |stored: &NodeDocument| {
             let now = match stored.format() == self.node.format() {
@@ -129,7 +129,7 @@ impl Array {
         self.node.edit(&Node::key, &edit).await
     }
 
-    async fn is_stored_unchanged(&self) -> bool {
+    pub(super) async fn is_stored_unchanged(&self) -> bool {
         let now = self.node.reloaded().await.and_then(|now| self.same_array(now));
         now.is_ok_and(|now| now.shape() == self.shape())
     }

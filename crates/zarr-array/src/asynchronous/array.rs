@@ -6,15 +6,16 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use zarr_fill::FillValue;
 use zarr_meta::{ArrayMetadata, NodePath};
+use zarr_store::Bytes;
 
-use super::{AsyncNode, Work};
+use super::{AsyncArrayWriter, AsyncNode, Work};
 use crate::array::SlabCursor;
 use crate::hierarchy::AttributeEdit;
 use crate::schedule::runtime;
 use crate::storage::Call;
 use crate::{
     Array, ArrayBuilder, Block, Data, DataType, Diagnostic, Element, Error, Location, Node,
-    Readable, Result, Selection, Writable,
+    Readable, Result, Selection, StoredChunk, Writable,
 };
 
 /// An [`Array`] for async callers, on any executor and any store.
@@ -210,6 +211,43 @@ impl AsyncArray {
         elements: impl Writable + Send + 'static,
     ) -> Result<()> {
         self.edit(|mut array| async move { array.append_to(axis, elements).await.map(|()| array) })
+            .await
+    }
+
+    /// See [`Array::writer`].
+    pub async fn writer(
+        &self,
+        axis: usize,
+        region: impl Into<Selection>,
+    ) -> Result<AsyncArrayWriter> {
+        let region = region.into();
+        let writer = self.call(|array| async move { array.open_writer(axis, region).await });
+        writer.await.map(AsyncArrayWriter::new)
+    }
+
+    /// See [`Array::appender`].
+    pub async fn appender(&self, axis: usize) -> Result<AsyncArrayWriter> {
+        // It may wait for another appender, and so must not take the turn of that one's writes.
+        let open = |array: Array| async move { array.open_appender(axis).await };
+        self.call_for(Work::Metadata, open).await.map(AsyncArrayWriter::new)
+    }
+
+    /// See [`Array::stored_chunks`]. It gives them all at once.
+    pub async fn stored_chunks(&self) -> Result<Vec<StoredChunk>> {
+        self.call(|array| async move { array.stored_chunks().all_chunks().await }).await
+    }
+
+    /// See [`Array::read_encoded_chunk`].
+    pub async fn read_encoded_chunk(&self, cell: &[u64]) -> Result<Option<Bytes>> {
+        let cell = cell.to_vec();
+        self.call(|array| async move { array.get_encoded(&cell).await }).await
+    }
+
+    /// See [`Array::write_encoded_chunk`].
+    pub async fn write_encoded_chunk(&self, cell: &[u64], bytes: impl Into<Bytes>) -> Result<()> {
+        let (cell, bytes) = (cell.to_vec(), bytes.into());
+        // It too may wait for an appender.
+        self.call_for(Work::Metadata, |array| async move { array.put_encoded(&cell, bytes).await })
             .await
     }
 

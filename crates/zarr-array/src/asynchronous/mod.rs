@@ -6,12 +6,14 @@
 mod array;
 mod group;
 mod node;
+mod writer;
 
 use std::sync::Arc;
 
 pub use self::array::{AsyncArray, AsyncSlabs};
 pub use self::group::AsyncGroup;
 pub use self::node::AsyncNode;
+pub use self::writer::AsyncArrayWriter;
 use crate::schedule::{BlockOn, runtime};
 use crate::storage::Call;
 use crate::{Config, Location, Node, Result};

@@ -14,7 +14,7 @@ use zarr_meta::{Format, GroupMetadata, NodeDocument, NodeKind, NodePath};
 pub use self::known::KnownNodes;
 use crate::hierarchy::{Site, names, non_finite};
 use crate::schedule::BoxFuture;
-use crate::{Error, ErrorKind, Node, Result, UseConsolidated};
+use crate::{Error, ErrorKind, Node, Result, StoredChunks, UseConsolidated};
 
 /// How many members are open at a time, so that a wide group takes little memory.
 const BATCH: usize = 128;
@@ -184,7 +184,9 @@ impl Node {
     async fn has_chunks(&self) -> Result<bool> {
         let array = self.clone().into_array()?;
         if array.store().capabilities().can_list() {
-            return Ok(!array.listed_cells_where(&|_| true, 1).await?.is_empty());
+            let anywhere = vec![u64::MAX; array.shape().len()];
+            let mut stored = StoredChunks::new(&self.site, array.metadata()).within(&anywhere);
+            return Ok(stored.next_cell().await?.is_some());
         }
         let mut cells = array.cells();
         for cell in cells.by_ref().take(PROBES) {

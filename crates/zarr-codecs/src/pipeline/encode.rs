@@ -2,7 +2,7 @@
 //!
 //! <https://zarr-specs.readthedocs.io/en/latest/v3/core/index.html#encoding-procedure>
 
-use super::{Codecs, Encoding, Named, Pipeline, Rearrangement, Serializer, bytes};
+use super::{Codecs, Encoding, Named, Pipeline, Rearrangement, Serializer, Shards, bytes};
 use crate::{ArrayToBytes, BytesToBytes, CodecError, ElementsRef, Output, Scratch};
 use crate::{Source, Target};
 
@@ -40,6 +40,29 @@ impl Pipeline {
         source.check_fits(self.chunk())?;
         let old = old.filter(|_| !source.is_complete());
         hand_over(store, |emit| self.encode_to(old, source, true, scratch, emit))
+    }
+
+    /// As [`encode`](Self::encode), or with `keeps_empty` as [`encode_always`](Self::encode_always),
+    /// for a store that keeps what it is given. A shard is put together in the vector itself.
+    pub fn encode_to_vec(
+        &self,
+        old: Option<&[u8]>,
+        source: &Source<'_>,
+        keeps_empty: bool,
+        scratch: &mut Scratch,
+    ) -> Result<Option<Vec<u8>>, CodecError> {
+        source.check_fits(self.chunk())?;
+        let old = old.filter(|_| !source.is_complete());
+        let keep = keeps_empty || source.stores_empty_chunks() || !self.0.omits_fill;
+        match (&self.0.codecs, self.shards()) {
+            (Codecs::Rearranged(Named { step: Rearrangement::Transpose(order), .. }, rest), _) => {
+                rest.encode_to_vec(old, &source.transposed(order)?, keep, scratch)
+            }
+            (_, Some(Shards(sharding))) => {
+                sharding.join_to_vec(sharding.encode_chunks(old, source, scratch)?, keep, scratch)
+            }
+            _ => hand_over(copied, |emit| self.encode_to(old, source, keep, scratch, emit))?,
+        }
     }
 
     /// Emits nothing for a chunk that holds only the fill value, unless told to `keep` it.
@@ -81,16 +104,19 @@ impl Pipeline {
             }
             Serializer::Vlen(codec) => encode_whole(codec, scratch, emit),
             Serializer::Whole(codec) => encode_whole(&**codec, scratch, emit),
-            Serializer::Sharding(sharding) => match old {
-                None => sharding.encode(None, source, keep, scratch, emit),
-                Some(old) => super::decode::unwrap(
-                    wrappers,
-                    serializer.produces.size(),
-                    old,
-                    scratch,
-                    |old, scratch| sharding.encode(Some(old), source, keep, scratch, emit),
-                ),
-            },
+            Serializer::Sharding(sharding) => {
+                let mut encode = |old: Option<&[u8]>, scratch: &mut Scratch| {
+                    sharding.join(
+                        sharding.encode_chunks(old, source, scratch)?,
+                        keep,
+                        scratch,
+                        emit,
+                    )
+                };
+                let Some(old) = old else { return encode(None, scratch) };
+                let size = serializer.produces.size();
+                super::decode::unwrap(wrappers, size, old, scratch, |old, it| encode(Some(old), it))
+            }
         }
     }
 
@@ -174,6 +200,10 @@ pub(crate) fn hand_over<R>(
         Ok(())
     })?;
     Ok(result.or_else(|| store.map(|store| store(None))).expect("a chunk is emitted at most once"))
+}
+
+pub(super) fn copied(chunk: Option<&[u8]>) -> Result<Option<Vec<u8>>, CodecError> {
+    Ok(chunk.map(zarr_buffer::copy_of).transpose()?)
 }
 
 /// Applies `wrappers`, first to last.

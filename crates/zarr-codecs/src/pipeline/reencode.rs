@@ -3,9 +3,9 @@
 use zarr_dtype::StoredType;
 
 use super::decode::unwrap;
-use super::encode::{Emit, hand_over, wrap};
+use super::encode::{Emit, copied, hand_over, wrap};
 use super::plan::Seekable;
-use super::{Codecs, Named, Pipeline, Rearrangement, Serializer, bytes};
+use super::{Codecs, Named, Pipeline, Rearrangement, Serializer, Shards, bytes};
 use crate::{CodecError, ElementsRef, Scratch, Source};
 
 impl Pipeline {
@@ -21,6 +21,18 @@ impl Pipeline {
         store: impl FnOnce(Option<&[u8]>) -> R,
     ) -> Result<R, CodecError> {
         hand_over(store, |emit| self.reencode_to(stored, scratch, emit))
+    }
+
+    /// As [`reencode`](Self::reencode), for a store that keeps what it is given.
+    pub fn reencode_to_vec(
+        &self,
+        stored: &[u8],
+        scratch: &mut Scratch,
+    ) -> Result<Option<Vec<u8>>, CodecError> {
+        let Some(Shards(sharding)) = self.shards() else {
+            return self.reencode(stored, scratch, copied)?;
+        };
+        sharding.join_to_vec(sharding.reencode_chunks(stored, scratch)?, false, scratch)
     }
 
     /// Whether a stored chunk of `size` bytes that starts with `head` is known to be sound, and to
@@ -56,7 +68,8 @@ impl Pipeline {
                         stored,
                         scratch,
                         |shard, scratch| {
-                            sharding.reencode(shard, scratch, &mut |shard, scratch| {
+                            let chunks = sharding.reencode_chunks(shard, scratch)?;
+                            sharding.join(chunks, false, scratch, &mut |shard, scratch| {
                                 wrap(wrappers, shard, scratch, emit)
                             })
                         },

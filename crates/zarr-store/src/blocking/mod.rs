@@ -1,5 +1,6 @@
 //! An asynchronous store, for blocking callers.
 
+mod borrowed_blob;
 mod keys_in_use;
 
 use std::fmt;
@@ -12,6 +13,9 @@ use crate::{
     Address, Archive, AsyncStore, Blob, ByteRange, Bytes, Capabilities, Change, Error, ErrorKind,
     Fetch, Fetched, Listing, MemoryBlob, Result, Store, StoreFuture, Update, Walk,
 };
+
+/// A blob up to this size is read in one piece, which a bucket takes in one request anyway.
+const MOST_READ_BYTES: u64 = 32 << 20;
 
 type Executor = dyn Fn(Pin<Box<dyn Future<Output = ()> + Send>>) + Send + Sync;
 
@@ -125,7 +129,12 @@ impl Store for BlockingStore {
     }
 
     fn put_from(&self, key: &str, value: &dyn Blob) -> Result<()> {
-        self.put(key, &[&value.read_all()?])
+        let _turn = self.turn_to_replace(key);
+        if value.size() <= MOST_READ_BYTES {
+            let value = value.read_all()?.into_owned();
+            return self.ask(key, |store, key| store.put(key, value.into()));
+        }
+        borrowed_blob::share(key, value, |it| self.ask(key, |store, key| store.put_from(key, it)))
     }
 
     fn delete(&self, key: &str) -> Result<()> {

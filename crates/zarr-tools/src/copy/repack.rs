@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use zarr_array::storage::StoredValue;
 use zarr_array::{Array, Error, Result};
-use zarr_store::Blob;
+use zarr_store::{Blob, Bytes};
 
 use super::boxes::{self, Extent, overlap, points, position, tile_extent, tiles_under};
 use super::encoding::unsharded;
@@ -45,12 +45,17 @@ impl Transfer {
                 last = Some(open);
             }
             match (self.to.pipeline(&cell)?.shards(), &chunks[..]) {
+                (Some(shards), _) if self.to.store().is_remote() => {
+                    let join = |scratch: &mut _| shards.join_to_vec(chunks, false, scratch);
+                    let shard = self.to.config().with_scratch(join)?;
+                    self.put_owned(&cell, shard.map(Bytes::from)).await?;
+                }
                 (Some(shards), _) => {
                     let join =
                         |scratch: &mut _| shards.join(chunks, scratch, |it| self.put(&cell, it));
                     self.to.config().with_scratch(join)?.await?;
                 }
-                (None, [Some(chunk)]) => self.put(&cell, Some(chunk)).await?,
+                (None, [Some(chunk)]) => self.put_owned(&cell, Some(chunk.clone())).await?,
                 (None, _) => self.fill_gap(&cell).await?,
             }
         }
@@ -76,7 +81,7 @@ impl OpenCell {
     }
 
     /// The bytes of one of its chunks, if that is stored, once they are known to be whole.
-    async fn take(&self, chunk: &[u64], array: &Array) -> Result<Option<Vec<u8>>> {
+    async fn take(&self, chunk: &[u64], array: &Array) -> Result<Option<Bytes>> {
         let Some((value, ranges)) = &self.stored else { return Ok(None) };
         let Some(range) = ranges[position(chunk, &self.chunks) as usize].clone() else {
             return Ok(None);
@@ -85,7 +90,7 @@ impl OpenCell {
         pipeline.check_size(range.end - range.start)?;
         let bytes = value.read(range).await?;
         array.config().with_scratch(|scratch| pipeline.check(&bytes, scratch))?;
-        Ok(Some(bytes.into()))
+        Ok(Some(bytes))
     }
 }
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 use zarr_array::storage::StoredValue;
 use zarr_array::{Array, DataType, Error, ErrorKind, Result};
 use zarr_codecs::{Elements, ElementsRef, Pipeline, Source};
-use zarr_store::{Blob, StoreFuture};
+use zarr_store::{Blob, Bytes, StoreFuture};
 
 use super::boxes::{overlap, span, whole};
 
@@ -54,6 +54,11 @@ impl Transfer {
         if is_whole && size >= MIN_PASSED_BYTES && self.keeps_bytes(&pipeline, &value)? {
             return Ok(self.to.store().put_value(&self.to.chunk_key(cell), value).await?);
         }
+        if self.to.store().is_remote() {
+            let stored = value.read(0..size).await?;
+            drop(value);
+            return self.put_owned(cell, self.copy_of(stored, &pipeline)?).await;
+        }
         let put = self.to.config().with_scratch(|scratch| {
             value.with_bytes(scratch, |stored, scratch| {
                 Ok(match self.method {
@@ -69,6 +74,19 @@ impl Transfer {
         });
         drop(value);
         Ok(put?.await?)
+    }
+
+    /// The bytes that a chunk's copy has, in memory that a request can keep.
+    fn copy_of(&self, stored: Bytes, pipeline: &Pipeline) -> Result<Option<Bytes>> {
+        Ok(self.to.config().with_scratch(|scratch| match self.method {
+            Method::Reencode => {
+                pipeline.reencode_to_vec(&stored, scratch).map(|it| it.map(Bytes::from))
+            }
+            Method::CheckedBytes => {
+                pipeline.reencode(&stored, scratch, |_| ()).map(|()| Some(stored))
+            }
+            _ => pipeline.check(&stored, scratch).map(|()| Some(stored)),
+        })?)
     }
 
     /// Whether the start of a large chunk shows that its copy will have the same bytes.
@@ -87,6 +105,12 @@ impl Transfer {
             Some(bytes) => self.to.store().put(&self.to.chunk_key(cell), bytes),
             None => Box::pin(std::future::ready(Ok(()))),
         }
+    }
+
+    /// As [`put`](Self::put), which copies the bytes for a remote store.
+    pub(super) async fn put_owned(&self, cell: &[u64], bytes: Option<Bytes>) -> Result<()> {
+        let Some(bytes) = bytes else { return Ok(()) };
+        Ok(self.to.store().put_bytes(&self.to.chunk_key(cell), bytes).await?)
     }
 
     pub(super) async fn fill_gap(&self, cell: &[u64]) -> Result<()> {

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use zarr_array::hierarchy::Site;
 use zarr_array::schedule::BlockOn;
-use zarr_array::{Array, Error, ErrorKind, Node, Result};
+use zarr_array::{Array, Error, ErrorKind, Node, Result, StoredChunks};
 use zarr_json::{escape, quote};
 use zarr_store::Blob;
 
@@ -238,7 +238,8 @@ impl Work {
             let array = self.array(number)?;
             let documents = outline.document.documents(array.path());
             documents.iter().rev().try_for_each(|(key, _)| store.delete(key).block_on())?;
-            for cell in array.listed_cells().block_on()? {
+            let stored = StoredChunks::new(array.node().site(), array.metadata());
+            for cell in stored.all_cells().block_on()? {
                 store.delete(&array.chunk_key(&cell)).block_on()?;
             }
             self.delete_intermediates(number)?;

@@ -8,7 +8,7 @@ use zarr_array::array::combinations;
 use zarr_array::schedule::{BlockOn, Parallel};
 
 use super::{ReadOutcome, on_side};
-use crate::survey::is_plainly_missing;
+use crate::survey::{candidate_cells, is_plainly_missing};
 
 /// Small chunks are taken together up to this, so that few straddle two tiles.
 const USUAL_BYTES: u64 = 2 << 20;
@@ -56,7 +56,7 @@ impl<'a> Tiles<'a> {
         }
         let mut tiles = BTreeSet::new();
         for (side, array) in self.arrays.into_iter().enumerate() {
-            for cell in on_side(side, array.candidate_cells().block_on())? {
+            for cell in on_side(side, candidate_cells(array).block_on())? {
                 if on_side(side, is_plainly_missing(array, &cell).block_on())? {
                     continue;
                 }

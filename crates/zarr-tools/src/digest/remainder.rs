@@ -14,7 +14,7 @@ use zarr_dtype::{ByteOrder, DataType, Kind};
 
 use super::residue::Residue;
 use crate::progress::ProgressTracker;
-use crate::survey::is_plainly_missing;
+use crate::survey::{candidate_cells, is_plainly_missing};
 
 /// An element of variable length stands in the number as this much of its SHA-256.
 const STAND_IN_BYTES: usize = 16;
@@ -40,7 +40,7 @@ pub(super) async fn remainder(array: &Array, tracker: &ProgressTracker) -> Resul
             tracker.advance(bytes)
         }
     };
-    let (cells, blocks) = (array.candidate_cells().await?, &array.parallel_blocks());
+    let (cells, blocks) = (candidate_cells(array).await?, &array.parallel_blocks());
     let add_all = array.parallel_boxes(array.chunk_bytes()).for_each(cells, |cell| async move {
         match is_plainly_missing(array, &cell).await? {
             true => tracker.advance(0),

@@ -3,7 +3,7 @@
 use serde_json::Value;
 use zarr_array::array::conforming;
 use zarr_array::schedule::BlockOn;
-use zarr_array::{Error, ErrorKind, Node, Result};
+use zarr_array::{Error, ErrorKind, Node, Result, StoredChunks};
 use zarr_json::{Json, quote};
 use zarr_meta::{Format, NodeDocument};
 
@@ -113,9 +113,9 @@ fn check_overruling(
         return Ok(());
     }
     let [inner, outer] = [&kept, &dropped].map(|array| array.metadata().grid().cell_counts());
-    let is_within = |cell: &[u64], counts: &[u64]| cell.iter().zip(counts).all(|(at, n)| at < n);
-    for cell in kept.listed_cells().block_on()? {
-        if is_within(&cell, outer) && !is_within(&cell, inner) {
+    let stored = StoredChunks::new(kept.node().site(), kept.metadata()).within(outer);
+    for cell in stored.all_cells().block_on()? {
+        if cell.iter().zip(inner).any(|(at, count)| at >= count) {
             return Err(Refusal::hidden_chunks(&kept, &dropped));
         }
     }

@@ -12,8 +12,8 @@ use zarr_array::{Array, Error, ErrorKind, Location, Node, Result, Value};
 use zarr_json::Report;
 use zarr_meta::{ArrayMetadata, Format, GroupMetadata, NodeKind, NodePath};
 
-pub(crate) use self::storage::is_plainly_missing;
-pub use self::storage::{StorageInfo, StoredChunk};
+pub use self::storage::StorageInfo;
+pub(crate) use self::storage::{candidate_cells, is_plainly_missing};
 use crate::progress::ProgressCallback;
 use crate::snapshot::{Contents, check_node};
 use crate::{Progress, ProgressUnit};

@@ -1,11 +1,9 @@
 //! Which of an array's chunks exist, and how large they are.
 
 use zarr_array::hierarchy::Site;
-use zarr_array::{Array, Error, Result};
+use zarr_array::{Array, Result, StoredChunk, StoredChunks};
 use zarr_meta::ArrayMetadata;
 
-/// Asking for a value's size costs about as much as decoding this many bytes.
-const SIZE_COST: u64 = 8 << 10;
 /// A chunk of this many bytes costs less to ask after than to make from the fill value.
 const WORTH_ASKING: u64 = 4 << 20;
 
@@ -16,46 +14,16 @@ pub struct StorageInfo {
     decoded_bytes: Option<u64>,
 }
 
-/// A chunk that exists.
-#[derive(Clone, Debug)]
-pub struct StoredChunk {
-    cell: Vec<u64>,
-    size: Option<u64>,
-}
-
 impl StorageInfo {
     /// Lists the store, so the time depends on the chunks that exist and not on the grid.
     pub(super) async fn find(site: &Site, metadata: &ArrayMetadata) -> Result<Self> {
-        let (prefix, grid) = (metadata.format().chunk_prefix(site.path()), metadata.grid());
-        let mut chunks = Vec::new();
-        let mut keys = site.store().walk(&prefix);
-        while let Some(entry) = keys.next_entry().await {
-            let entry = entry?;
-            let cell =
-                entry.key().strip_prefix(&prefix).and_then(|it| metadata.parse_chunk_key(it));
-            let is_inside =
-                |cell: &Vec<u64>| cell.iter().zip(grid.cell_counts()).all(|(i, n)| i < n);
-            chunks.extend(
-                cell.filter(is_inside).map(|cell| StoredChunk { cell, size: entry.size() }),
-            );
-        }
-        let cost = SIZE_COST * chunks.len() as u64;
-        let unmeasured = chunks.iter_mut().filter(|chunk| chunk.size.is_none());
-        let prefix = &prefix;
-        let measure = site.store().parallel(cost).for_each(unmeasured, |chunk| async move {
-            let mut key = prefix.clone();
-            metadata.write_chunk_key(&chunk.cell, &mut key);
-            chunk.size = site.store().size(&key).await?;
-            Ok::<_, Error>(())
-        });
-        measure.await?;
-        chunks.retain(|chunk| chunk.size.is_some());
-        chunks.sort_unstable_by(|a, b| a.cell.cmp(&b.cell));
+        let mut chunks = StoredChunks::new(site, metadata).all_chunks().await?;
+        chunks.sort_unstable_by(|a, b| a.cell().cmp(b.cell()));
 
         let bytes_in = |chunk: &StoredChunk| {
-            let mut axes = chunk.cell.iter().zip(metadata.shape()).enumerate();
+            let mut axes = chunk.cell().iter().zip(metadata.shape()).enumerate();
             axes.try_fold(metadata.data_type().size()? as u64, |bytes, (axis, (&cell, &length))| {
-                let extent = grid.extent(axis, cell);
+                let extent = metadata.grid().extent(axis, cell);
                 bytes.checked_mul(extent.end.min(length) - extent.start)
             })
         };
@@ -87,16 +55,20 @@ impl StorageInfo {
     }
 }
 
-impl StoredChunk {
-    /// Its index in the chunk grid.
-    pub fn cell(&self) -> &[u64] {
-        &self.cell
+/// The cells of the array that may be stored, in C order. A grid too large to try cell by cell is
+/// likely to be sparse, so then the store is listed.
+pub(crate) async fn candidate_cells(
+    array: &Array,
+) -> Result<Box<dyn Iterator<Item = Vec<u64>> + Send>> {
+    const FEW_ENOUGH_TO_TRY: u64 = 1 << 16;
+    if array.metadata().grid().chunk_count().is_some_and(|count| count <= FEW_ENOUGH_TO_TRY)
+        || !array.store().capabilities().can_list()
+    {
+        return Ok(Box::new(array.cells()));
     }
-
-    /// The bytes that it takes in the store.
-    pub fn size(&self) -> u64 {
-        self.size.unwrap_or_default()
-    }
+    let mut cells = StoredChunks::new(array.node().site(), array.metadata()).all_cells().await?;
+    cells.sort();
+    Ok(Box::new(cells.into_iter()))
 }
 
 /// Whether it is quick to tell that `cell` holds only the fill value, and it does.

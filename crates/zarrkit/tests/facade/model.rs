@@ -14,10 +14,15 @@ use zarrkit::{Index, Location, MemoryStore, Selection, Shuffle};
 use crate::mock::Mock;
 
 const FILL: u32 = 7;
-const LAYOUTS: usize = 11;
+pub(crate) const LAYOUTS: usize = 11;
 
 /// An array with chunks of `chunks`, which may be grouped by `counts` along each axis.
-fn layout(number: usize, builder: ArrayBuilder, chunks: &[u64], counts: &[u64]) -> ArrayBuilder {
+pub(crate) fn layout(
+    number: usize,
+    builder: ArrayBuilder,
+    chunks: &[u64],
+    counts: &[u64],
+) -> ArrayBuilder {
     let shards: Vec<u64> = chunks.iter().zip(counts).map(|(side, count)| side * count).collect();
     let runs = |axis: usize| [(chunks[axis], 1), (shards[axis], 2), (2 * chunks[axis], 9)];
     let (plain, rectilinear) = (builder.compressor(Compressor::NONE), (0..chunks.len()).map(runs));
@@ -38,7 +43,7 @@ fn layout(number: usize, builder: ArrayBuilder, chunks: &[u64], counts: &[u64]) 
 }
 
 /// Shards within transposed, checksummed shards, with their indexes at opposite ends.
-fn nested(chunks: &[u64], counts: &[u64], serializer: Value) -> (Vec<u64>, Vec<Value>) {
+pub(crate) fn nested(chunks: &[u64], counts: &[u64], serializer: Value) -> (Vec<u64>, Vec<Value>) {
     let shard = |shape: &[u64], end: &str, codecs: Value| {
         let index = json!([{"name": "bytes", "configuration": {"endian": "big"}}]);
         json!({"name": "sharding_indexed", "configuration": {

@@ -9,8 +9,7 @@ use zarr_dtype::DataType;
 use zarr_fill::FillValue;
 
 use super::NAME;
-use crate::pipeline::Emit;
-use crate::{ChunkSpec, CodecError, Dims, ElementsRef, Pipeline, Scratch, Source};
+use crate::{ChunkSpec, CodecError, Dims, ElementsRef, Pipeline, Scratch, Size, Source};
 use zarr_buffer::{copy_of, reserved_vec};
 
 /// The entry of an inner chunk that is not stored.
@@ -120,7 +119,7 @@ impl IndexFormat {
     }
 
     /// The entries of inner chunks of these lengths, stored end to end.
-    pub(super) fn entries(
+    fn entries(
         &self,
         lengths: impl ExactSizeIterator<Item = Option<u64>>,
     ) -> Result<Vec<[u64; 2]>, CodecError> {
@@ -134,15 +133,22 @@ impl IndexFormat {
         Ok(entries)
     }
 
+    /// Fills `index` with the index of inner chunks of these lengths, stored end to end.
     pub(super) fn encode(
         &self,
-        entries: Vec<[u64; 2]>,
+        lengths: impl ExactSizeIterator<Item = Option<u64>>,
+        index: &mut [u8],
         scratch: &mut Scratch,
-        emit: Emit<'_>,
     ) -> Result<(), CodecError> {
+        let entries = self.entries(lengths)?;
         let elements = ElementsRef::from_bytes(bytemuck::cast_slice(&entries), &DataType::UINT64)?;
         let source = Source::whole(elements, self.pipeline.chunk())?;
-        self.pipeline.encode_to(None, &source, true, scratch, emit).map_err(in_index)
+        let encoded = self.pipeline.encode_to(None, &source, true, scratch, &mut |encoded, _| {
+            Size::Exact(index.len() as u64).check(encoded.len() as u64)?;
+            index.copy_from_slice(encoded);
+            Ok(())
+        });
+        encoded.map_err(in_index)
     }
 }
 

@@ -8,7 +8,7 @@ use zarr_buffer::copy_of;
 /// As many bytes as fit in the room that a slice takes here anyway.
 const SHORT: usize = 22;
 
-pub(super) enum InnerChunk<'a> {
+pub(crate) enum InnerChunk<'a> {
     /// It is as the old shard has it.
     Kept(&'a [u8]),
     /// An allocation would cost more than the chunk.

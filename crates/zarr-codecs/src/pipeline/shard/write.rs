@@ -1,28 +1,25 @@
 //! Encoding inner chunks, and putting a shard together from them.
 
+use std::ops::Deref;
 use std::sync::{Mutex, PoisonError};
 
 use super::inner_chunk::InnerChunk;
 use super::{Location, Sharding, in_inner_chunk, slice};
 use crate::pipeline::Emit;
 use crate::{CodecError, Scratch, Source};
-use zarr_buffer::regular_grid;
-use zarr_buffer::reserved_vec;
+use zarr_buffer::{regular_grid, reserved_vec, zeroed_vec};
 
 /// A shard's inner chunks, in the order of its index.
 type Chunks<'a> = Vec<Option<InnerChunk<'a>>>;
 
 impl Sharding {
     /// Encodes the inner chunks that `source` changes, and carries the others over as they are.
-    /// Emits nothing for a shard with no inner chunk, unless told to `keep` it.
-    pub(crate) fn encode(
+    pub(crate) fn encode_chunks<'a>(
         &self,
-        old: Option<&[u8]>,
+        old: Option<&'a [u8]>,
         source: &Source<'_>,
-        keep: bool,
         scratch: &mut Scratch,
-        emit: Emit<'_>,
-    ) -> Result<(), CodecError> {
+    ) -> Result<Chunks<'a>, CodecError> {
         let chunks = Mutex::new(self.stored_chunks(old, scratch)?);
         let lock = || chunks.lock().unwrap_or_else(PoisonError::into_inner);
         let changes = source.split(self.groups.grid()).flat_map(|(group, source)| {
@@ -38,16 +35,15 @@ impl Sharding {
             lock()[position] = new.map_err(|error| in_inner_chunk(error, &cell))?;
             Ok::<_, CodecError>(())
         })?;
-        self.join(chunks.into_inner().unwrap_or_else(PoisonError::into_inner), keep, scratch, emit)
+        Ok(chunks.into_inner().unwrap_or_else(PoisonError::into_inner))
     }
 
     /// Decodes and encodes each stored inner chunk.
-    pub(crate) fn reencode(
+    pub(crate) fn reencode_chunks<'a>(
         &self,
-        shard: &[u8],
+        shard: &'a [u8],
         scratch: &mut Scratch,
-        emit: Emit<'_>,
-    ) -> Result<(), CodecError> {
+    ) -> Result<Chunks<'a>, CodecError> {
         let mut chunks = self.stored_chunks(Some(shard), scratch)?;
         let bytes = self.inner.chunk().memory_size().saturating_mul(chunks.len() as u64);
         scratch.for_each(chunks.iter_mut().enumerate(), bytes, |(position, chunk), scratch| {
@@ -56,41 +52,62 @@ impl Sharding {
             *chunk = new.map_err(|error| self.blame(error, position))?;
             Ok::<_, CodecError>(())
         })?;
-        self.join(chunks, false, scratch, emit)
+        Ok(chunks)
     }
 
-    /// Emits the shard of these inner chunks.
-    pub(super) fn join(
+    /// Emits the shard of these inner chunks. If there are none, it does so only if told to `keep` it.
+    pub(crate) fn join(
         &self,
-        chunks: Chunks<'_>,
+        chunks: Vec<Option<impl Deref<Target = [u8]>>>,
         keep: bool,
         scratch: &mut Scratch,
         emit: Emit<'_>,
     ) -> Result<(), CodecError> {
-        if !keep && chunks.iter().all(Option::is_none) {
-            return Ok(());
-        }
-        let lengths = chunks.iter().map(|chunk| chunk.as_ref().map(|bytes| bytes.len() as u64));
-        let entries = self.index.entries(lengths.clone())?;
-        let body_size: u64 = lengths.flatten().sum();
-        scratch.with_bytes(body_size.saturating_add(self.index.size()), |shard, scratch| {
-            let (mut body, index) = match self.index.location {
-                Location::Start => {
-                    let (index, body) = shard.split_at_mut(self.index.size() as usize);
-                    (body, index)
-                }
-                Location::End => shard.split_at_mut(body_size as usize),
-            };
-            for chunk in chunks.into_iter().flatten() {
-                body.split_off_mut(..chunk.len()).unwrap_or_default().copy_from_slice(&chunk);
-            }
-            self.index.encode(entries, scratch, &mut |encoded, _| {
-                crate::Size::Exact(index.len() as u64).check(encoded.len() as u64)?;
-                index.copy_from_slice(encoded);
-                Ok(())
-            })?;
+        let Some(size) = self.joined_size(&chunks, keep) else { return Ok(()) };
+        scratch.with_bytes(size, |shard, scratch| {
+            self.join_into(chunks, shard, scratch)?;
             emit(shard, scratch)
         })
+    }
+
+    /// As [`join`](Self::join), into memory of the shard's own.
+    pub(crate) fn join_to_vec(
+        &self,
+        chunks: Vec<Option<impl Deref<Target = [u8]>>>,
+        keep: bool,
+        scratch: &mut Scratch,
+    ) -> Result<Option<Vec<u8>>, CodecError> {
+        let Some(size) = self.joined_size(&chunks, keep) else { return Ok(None) };
+        let mut shard = zeroed_vec(usize::try_from(size).unwrap_or(usize::MAX))?;
+        self.join_into(chunks, &mut shard, scratch).map(|()| Some(shard))
+    }
+
+    fn joined_size(&self, chunks: &[Option<impl Deref<Target = [u8]>>], keep: bool) -> Option<u64> {
+        let lengths = chunks.iter().flatten().map(|chunk| chunk.len() as u64);
+        (keep || chunks.iter().any(Option::is_some))
+            .then(|| lengths.fold(self.index.size(), u64::saturating_add))
+    }
+
+    fn join_into(
+        &self,
+        chunks: Vec<Option<impl Deref<Target = [u8]>>>,
+        shard: &mut [u8],
+        scratch: &mut Scratch,
+    ) -> Result<(), CodecError> {
+        let lengths = chunks.iter().map(|chunk| chunk.as_ref().map(|bytes| bytes.len() as u64));
+        let index_size = self.index.size() as usize;
+        let (mut body, index) = match self.index.location {
+            Location::Start => {
+                let (index, body) = shard.split_at_mut(index_size);
+                (body, index)
+            }
+            Location::End => shard.split_at_mut(shard.len() - index_size),
+        };
+        self.index.encode(lengths, index, scratch)?;
+        for chunk in chunks.into_iter().flatten() {
+            body.split_off_mut(..chunk.len()).unwrap_or_default().copy_from_slice(&chunk);
+        }
+        Ok(())
     }
 
     fn stored_chunks<'a>(

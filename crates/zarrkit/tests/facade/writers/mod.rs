@@ -2,10 +2,12 @@
 
 mod appends;
 mod consolidated;
+mod encoded;
 mod faulty;
 mod handles;
 mod history;
 mod model;
+mod streams;
 
 use zarrkit::{Array, ArrayBuilder, DataType, Format, Location, MemoryStore};
 

@@ -1,0 +1,81 @@
+//! Reading and writing a chunk's stored bytes.
+
+use zarr_store::Bytes;
+
+use super::Array;
+use crate::lock::{LockKind, NodeLock};
+use crate::schedule::BlockOn;
+use crate::{Error, Result};
+
+impl Array {
+    /// The bytes of the chunk, or of the shard, at this `cell` of the chunk grid, if it is stored.
+    /// They are neither decoded nor checked.
+    pub fn read_encoded_chunk(&self, cell: &[u64]) -> Result<Option<Bytes>> {
+        self.get_encoded(cell).block_on()
+    }
+
+    pub(crate) async fn get_encoded(&self, cell: &[u64]) -> Result<Option<Bytes>> {
+        let get = async { Ok(self.store().get(&self.chunk_key(cell)).await?) };
+        self.if_current(&self.reach_of(cell)?, get).await
+    }
+
+    /// Stores `bytes`, which this array's codecs have encoded, as the chunk or the shard at `cell`.
+    ///
+    /// They must be a whole chunk, as far as lengths, checksum codecs, a shard's index and each
+    /// compressor's framing tell. If not, it fails as [`Damaged`](crate::ErrorKind::Damaged).
+    ///
+    /// A chunk that reaches past the end of the array takes turns with appends. If one has put
+    /// elements in it since this handle was opened, it fails as [`Changed`](crate::ErrorKind::Changed).
+    pub fn write_encoded_chunk(&self, cell: &[u64], bytes: impl Into<Bytes>) -> Result<()> {
+        self.put_encoded(cell, bytes.into()).block_on()
+    }
+
+    pub(crate) async fn put_encoded(&self, cell: &[u64], bytes: Bytes) -> Result<()> {
+        let (reach, key) = (self.reach_of(cell)?, &self.chunk_key(cell));
+        let check = || {
+            let pipeline = self.pipeline(cell)?;
+            pipeline.check_size(bytes.len() as u64)?;
+            Ok(self.config().with_scratch(|scratch| pipeline.check(&bytes, scratch))?)
+        };
+        check().map_err(|error: Error| error.in_key(key))?;
+
+        let (site, grid) = (&self.node.site, self.metadata.grid());
+        let overhangs = |axis: usize| grid.extent(axis, cell[axis]).end > reach[axis];
+        let mut reshaping = NodeLock::default();
+        if (0..cell.len()).any(overhangs) {
+            match site.lock(LockKind::Reshaping).await {
+                // Where the lock is refused, so are appends.
+                Err(error) if error.is_from_store(zarr_store::ErrorKind::Unsupported) => {}
+                lock => reshaping = lock?,
+            }
+        }
+        let put = async {
+            let _lock = site.lock(LockKind::Writing).await?;
+            if let Some(shape) = self.current_shape(&reach).await?
+                && shape.iter().enumerate().any(|(axis, &it)| overhangs(axis) && it > reach[axis])
+            {
+                return Err(self.changed(format_args!("has grown to {shape:?}")));
+            }
+            let _key_lock = site.lock_key(key).await?;
+            reshaping.check().await?;
+            self.store().put_bytes(key, bytes).await?;
+            // In a bucket, the lock does not hold back another process that replaces the array.
+            if self.store().is_remote() {
+                self.current_shape(&reach).await?;
+            }
+            reshaping.check().await
+        };
+        reshaping.release_after(put).await
+    }
+
+    /// The shape of the smallest array that has all of this one's elements in `cell`.
+    fn reach_of(&self, cell: &[u64]) -> Result<Vec<u64>> {
+        let counts = self.metadata.grid().cell_counts();
+        if cell.len() != counts.len() || cell.iter().zip(counts).any(|(at, count)| at >= count) {
+            return Err(Error::usage(format_args!(
+                "a grid of {counts:?} chunks has no cell {cell:?}"
+            )));
+        }
+        Ok(self.cell_extent(cell).iter().map(|range| range.end).collect())
+    }
+}
