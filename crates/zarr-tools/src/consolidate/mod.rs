@@ -35,7 +35,7 @@ pub(crate) type Documents = BTreeMap<NodePath, NodeDocument>;
 /// ```
 pub fn consolidate(location: impl Into<Location>) -> Result<usize> {
     let group = location.into().open_to_edit()?.open_node().block_on()?.into_group()?;
-    let (top, format) = (&group.node().site(), group.node().format());
+    let (top, format) = (group.node().site(), group.node().format());
     let gather = || if format == Format::Draft { gather_draft(&group) } else { gather(&group) };
     let (mut documents, mut holders) = gather()?;
     for _ in 0..ATTEMPTS {

@@ -39,7 +39,7 @@ pub(super) struct Source {
     pub(super) state: SourceState,
     /// Whether the store tells of any write, so that the work of an earlier run can be trusted.
     pub(super) is_stamped: bool,
-    /// Whether it has been [touched](Likeness::Touched) since the run that began the copy.
+    /// Whether it has been [touched](Recheck::Touched) since the run that began the copy.
     was_touched: AtomicBool,
     pub(super) packer: Packer,
     /// The memory that all this takes, but for the documents.
@@ -161,7 +161,7 @@ impl Source {
         }
         self.is_stamped &= contents.is_stamped;
         let prefix = self.root.path().key("");
-        let store = &self.root.site().store();
+        let store = self.root.site().store();
         let is_folder = || matches!(store.address(), Some(Address::Folder(_)));
         for (key, size) in contents.files {
             // A folder lists broken links, pipes and files that may not be read.

@@ -110,7 +110,7 @@ impl Exporter {
         self.slabs(tracker)?.try_for_each(|slab| Ok(slab?.write_canonical(&mut *out)?))
     }
 
-    /// The meter for this many passes over the selection.
+    /// The tracker for this many passes over the selection.
     fn tracker(&self, passes: u64) -> Result<ProgressTracker> {
         let lengths = self.selection.shape_in(self.array.shape())?.into_iter();
         let total = lengths.fold(passes * self.array.element_size(), u64::saturating_mul);

@@ -207,7 +207,7 @@ impl NodeInfo {
     fn of(node: Node) -> Self {
         let mut info = Self::at(node.path().clone());
         if node.is_array() {
-            let (config, report) = (&node.site().config(), &mut Report::default());
+            let (config, report) = (node.site().config(), &mut Report::default());
             info.metadata = node.document().array(config.types(), config.limits(), report).ok();
             match node.clone().into_array() {
                 Ok(array) => info.array = Some(array),

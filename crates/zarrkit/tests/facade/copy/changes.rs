@@ -201,7 +201,7 @@ fn midway(change: impl Fn() + Send + Sync) -> impl Fn(Progress) -> ControlFlow<(
 }
 
 #[test]
-fn litter_links_and_modes_stop_no_copy_and_no_resumption() {
+fn system_files_links_and_modes_stop_no_copy_and_no_resumption() {
     let changes: [fn(&Path); 3] = [
         |array| fs::write(array.join(".DS_Store"), "").unwrap(),
         |array| fs::hard_link(array.join("c/0"), array.join("../../link")).unwrap(),

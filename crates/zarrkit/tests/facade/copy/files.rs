@@ -34,7 +34,7 @@ fn differences(left: impl Into<Location>, right: impl Into<Location>) -> Vec<ser
 }
 
 #[test]
-fn they_go_to_folders_zips_and_other_stores_and_litter_does_not() {
+fn they_go_to_folders_zips_and_other_stores_and_system_files_do_not() {
     let (source, folder, last) = (with_files(), TempDir::new().unwrap(), Watched::new());
     let (first, zip) = (folder.path().join("first"), folder.path().join("a.zip"));
     copier(source.root()).copy_to(&first).unwrap();

@@ -17,15 +17,15 @@ fn web(format: Format) -> Hooked {
     web
 }
 
-fn catalog_key(format: Format) -> &'static str {
+fn consolidated_key(format: Format) -> &'static str {
     if format == Format::V2 { ".zmetadata" } else { "zarr.json" }
 }
 
 /// Does `change` as a program would that leaves the root's consolidated metadata alone.
-fn behind_the_catalog(web: &Hooked, format: Format, change: impl FnOnce(Location)) {
-    let stale = web.inner.get(catalog_key(format)).unwrap().unwrap();
+fn without_consolidating(web: &Hooked, format: Format, change: impl FnOnce(Location)) {
+    let stale = web.inner.get(consolidated_key(format)).unwrap().unwrap();
     change(web.behind());
-    web.inner.insert(catalog_key(format), stale).unwrap();
+    web.inner.insert(consolidated_key(format), stale).unwrap();
 }
 
 /// Checks that what comes from the web is what the server's own folder holds.
@@ -42,7 +42,7 @@ fn assert_whole(web: &Hooked) {
 fn each_node_goes_by_its_own_documents() {
     for format in [Format::V2, Format::V3] {
         let web = web(format);
-        behind_the_catalog(&web, format, |root| {
+        without_consolidating(&web, format, |root| {
             Array::open(root.at("g/a")).unwrap().append(0, vec![5_u32, 6]).unwrap();
             Group::open(root.at("g")).unwrap().set_attributes(json!({"new": 1})).unwrap();
             Group::open(root).unwrap().remove("b").unwrap();
@@ -55,7 +55,7 @@ fn each_node_goes_by_its_own_documents() {
 fn an_inner_group_or_the_other_format_may_know_more_nodes() {
     for format in [Format::V2, Format::V3] {
         let web = web(format);
-        behind_the_catalog(&web, format, |root| {
+        without_consolidating(&web, format, |root| {
             filled(numbers(&[2]), root.at("g/new"), 7);
             zarrkit::consolidate(root.at("g")).unwrap();
         });
@@ -63,7 +63,7 @@ fn an_inner_group_or_the_other_format_may_know_more_nodes() {
     }
     let web = web(Format::V2);
     zarrkit::Migrator::new(web.behind()).plan().unwrap().run().unwrap();
-    behind_the_catalog(&web, Format::V3, |root| {
+    without_consolidating(&web, Format::V3, |root| {
         let root = root.with_config(Config::default().with_format(Format::V2));
         filled(numbers(&[2]).format(Format::V2), root.at("new"), 7);
         zarrkit::consolidate(root).unwrap();
@@ -90,7 +90,7 @@ fn keys_with_backslashes_lead_to_their_nodes() {
     for (format, pointer) in
         [(Format::V2, "/metadata"), (Format::V3, "/consolidated_metadata/metadata")]
     {
-        let (web, key) = (web(format), catalog_key(format));
+        let (web, key) = (web(format), consolidated_key(format));
         let mut json: Value =
             serde_json::from_slice(&web.inner.get(key).unwrap().unwrap()).unwrap();
         let entries = json.pointer_mut(pointer).unwrap().as_object_mut().unwrap();
