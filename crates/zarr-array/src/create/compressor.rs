@@ -18,7 +18,7 @@ const CLAMPED_LEVELS: [(&str, &str, RangeInclusive<i32>); 2] =
 ///
 /// [`zstd`](Self::zstd) and [`gzip`](Self::gzip) store a checksum of each chunk.
 /// [`blosc`](Self::blosc) is followed by `crc32c` in version 3; version 2 has no checksum for it that
-/// all readers take. In a [copy](crate::Copier::compressor) of an array that has a checksum, every
+/// all readers take. In a copy of an array that has a checksum, every
 /// compressor comes with one.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Compressor {
