@@ -13,6 +13,7 @@ mod lint;
 mod matrix;
 mod package;
 mod peers;
+mod platforms;
 mod python;
 mod remote;
 mod shell;
@@ -73,6 +74,12 @@ const TASKS: &[(&str, &str, &str, Task)] = &[
     ("fuzz", "[TARGET].. [--minutes N]", "Fuzz the parsers and decoders", fuzz::run),
     ("valgrind", "[PART]..", "Run the tests of the unsafe modules under valgrind", valgrind::run),
     ("wasm", "", "Read, validate and write in WebAssembly, under Node", wasm::run),
+    (
+        "platforms",
+        "[PLATFORM]..",
+        "Check the code for Windows and macOS, and run the low-level tests for aarch64",
+        platforms::run,
+    ),
     ("lint", "[LANGUAGE]..", "Check formatting, lints, types and rustdoc", lint::run),
 ];
 
