@@ -1,7 +1,7 @@
 //! `cargo xtask generate`: writes all test data, or only the suite's stores to a given folder.
 
 use crate::Result;
-use crate::environments::{Environment, ZARR2, ZARR3};
+use crate::environments::{Environment, ZARR2, ZARR3, from_conda};
 use crate::shell::{Run, source};
 
 const GENERATORS: &[(Environment, &str)] = &[
@@ -36,7 +36,11 @@ pub(crate) fn run(arguments: &[String]) -> Result {
     })?;
     if arguments.is_empty() {
         ZARR3.add("parquet")?;
-        FIXTURES.iter().try_for_each(|script| ZARR3.interpreter()?.arg(script).run())?;
+        ZARR3.add("zip")?;
+        let seven_zip = from_conda("archivers")?.join("bin/7zz");
+        for script in FIXTURES {
+            ZARR3.interpreter()?.arg(script).env("SEVEN_ZIP", &seven_zip).run()?;
+        }
     }
     Ok(())
 }

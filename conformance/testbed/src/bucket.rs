@@ -23,6 +23,12 @@ impl Bucket {
         self.objects.lock().unwrap().insert(key.into(), object(value.into()));
     }
 
+    /// Stores an object that is served with this `Content-Encoding`, whatever its bytes are.
+    pub fn insert_labelled(&self, key: &str, value: impl Into<Vec<u8>>, encoding: &str) {
+        let object = object(value.into()).with("content-encoding", encoding);
+        self.objects.lock().unwrap().insert(key.into(), object);
+    }
+
     /// An object's bytes.
     pub fn get(&self, key: &str) -> Option<Vec<u8>> {
         self.objects.lock().unwrap().get(key).map(|object| object.body.clone())

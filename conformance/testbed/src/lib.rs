@@ -4,6 +4,7 @@ mod bucket;
 mod message;
 mod proxy;
 mod server;
+mod services;
 mod uploads;
 
 pub use bucket::Bucket;

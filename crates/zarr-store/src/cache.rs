@@ -227,7 +227,7 @@ impl Contents {
         if !(is_part && version.is_some() && self.first_of(&position.0).is_some_and(is_alike)) {
             self.forget(key, false);
         }
-        let length = answer.as_ref().map_or(0, |found| found.bytes().len());
+        let length = answer.as_ref().map_or(0, Fetched::footprint);
         let cost = OVERHEAD + (length + key.len() + version.map_or(0, |v| v.as_str().len())) as u64;
         if cost > capacity {
             return;

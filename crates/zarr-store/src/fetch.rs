@@ -118,6 +118,7 @@ pub struct Fetched {
     size: u64,
     version: Option<Version>,
     modified: Option<Arc<str>>,
+    gzip_encoding: Option<Bytes>,
 }
 
 impl Fetched {
@@ -129,7 +130,7 @@ impl Fetched {
 
     /// The `bytes` at `offset` in a value of `size` bytes.
     pub fn part(bytes: Bytes, offset: u64, size: u64) -> Self {
-        Self { bytes, offset, size, version: None, modified: None }
+        Self { bytes, offset, size, version: None, modified: None, gzip_encoding: None }
     }
 
     /// Sets the version that the bytes are from.
@@ -146,6 +147,27 @@ impl Fetched {
     /// bytes are stored again.
     pub fn modified(&self) -> Option<&str> {
         self.modified.as_deref()
+    }
+
+    /// Sets the bytes that a whole value was decoded from, because they were labelled as gzip.
+    pub fn with_gzip_encoding(self, gzip_encoding: Option<Bytes>) -> Self {
+        Self { gzip_encoding, ..self }
+    }
+
+    /// The answer, for a caller who knows that the value is a gzip stream.
+    ///
+    /// Such values are often stored with `Content-Encoding: gzip`, though nothing was added to them.
+    /// A store cannot tell, and decodes them. This takes that back.
+    pub fn into_gzip_stream(mut self) -> Self {
+        match self.gzip_encoding.take() {
+            Some(bytes) => Self { size: bytes.len() as u64, bytes, ..self },
+            None => self,
+        }
+    }
+
+    /// How many bytes it keeps in memory.
+    pub(crate) fn footprint(&self) -> usize {
+        self.bytes.len() + self.gzip_encoding.as_ref().map_or(0, Bytes::len)
     }
 
     /// Every byte that came.

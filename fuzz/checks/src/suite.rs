@@ -22,6 +22,14 @@ pub(crate) fn stores() -> impl Iterator<Item = PathBuf> {
     paths.filter(|path| !path.ends_with("case.json"))
 }
 
+/// The zip files of `zarr-store`'s tests, which have every compression method.
+pub(crate) fn archives() -> impl Iterator<Item = PathBuf> {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../crates/zarr-store/tests/fixtures");
+    let walk = WalkDir::new(root).sort_by_file_name().into_iter();
+    let paths = walk.map(|entry| entry.expect("the fixtures are there").into_path());
+    paths.filter(|path| path.extension().is_some_and(|it| it == "zip"))
+}
+
 /// Every array that opens, after its store.
 pub(crate) fn arrays() -> impl Iterator<Item = (PathBuf, Array)> {
     stores().flat_map(|store| {

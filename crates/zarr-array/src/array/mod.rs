@@ -34,8 +34,8 @@ pub(crate) use self::access::{ElementBytes, ReadBuffer, WriteBuffer, Zeros};
 pub use self::boxes::BoxElements;
 pub use self::cells::combinations;
 use self::current::MetadataCheck;
-use self::pipelines::Pipelines;
 pub use self::pipelines::conforming;
+use self::pipelines::{Pipelines, ends_in_gzip};
 pub(crate) use self::slabs::SlabCursor;
 use crate::hierarchy::{AttributeEdit, Edited};
 use crate::lock::NodeLock;
@@ -76,6 +76,8 @@ impl Array {
             );
         let (pipelines, metadata) = checked.map_err(|faults| faults.in_key(&key))?;
         let chunk_prefix = node.format().chunk_prefix(node.path());
+        let gzip_chunks = ends_in_gzip(&metadata).then_some(&*chunk_prefix);
+        node.site.store = node.site.store.with_gzip_chunks(gzip_chunks);
         Ok(Self {
             check: node.is_stored.then(|| Arc::new(MetadataCheck::new(&node, true))),
             reshaping: None,
@@ -183,7 +185,8 @@ impl Array {
     #[must_use]
     pub(crate) fn in_store(&self, store: OpenStore) -> Self {
         let mut array = self.clone();
-        array.node.site.store = store;
+        let gzip_chunks = ends_in_gzip(&self.metadata).then_some(&*self.chunk_prefix);
+        array.node.site.store = store.with_gzip_chunks(gzip_chunks);
         array
     }
 

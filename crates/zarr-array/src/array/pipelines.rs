@@ -138,3 +138,16 @@ pub fn conforming(metadata: &ArrayMetadata, config: &Config) -> Result<ArrayMeta
     let compressor = codecs.compressor().and_then(|_| filters.pop());
     builder.filters(filters).compressor(compressor).build()
 }
+
+/// Whether each stored chunk is a gzip stream.
+pub(super) fn ends_in_gzip(metadata: &ArrayMetadata) -> bool {
+    let last = match metadata.codecs() {
+        Codecs::V3(codecs) => codecs.as_items().and_then(|mut codecs| codecs.pop()),
+        Codecs::V2(codecs) if codecs.chunks_per_shard().is_none() => codecs.chain().last().cloned(),
+        _ => None,
+    };
+    let name = last.map(|codec| codec.get("id").or_else(|| codec.get("name")).unwrap_or(codec));
+    name.is_some_and(|name| {
+        matches!(name.as_str(), Some("gzip" | "numcodecs.gzip" | "imagecodecs_gzip"))
+    })
+}

@@ -1,11 +1,11 @@
 //! Reading the chunks of a local store, and only the parts of them that a read needs.
 
-use zarr_codecs::{Coalescing, Pipeline, Request, Scratch, Target};
+use zarr_codecs::{Cell, Coalescing, Pipeline, Request, Scratch, Target};
 use zarr_store::Blob;
 
 use super::Array;
 use crate::schedule::BlockOn;
-use crate::storage::{OpenStore, StoredValue};
+use crate::storage::{OpenStore, Reopenings, StoredValue};
 use crate::{Error, Result};
 
 /// Skipping a few pages is cheaper than another system call; a request should stay in the cache.
@@ -37,14 +37,27 @@ impl Array {
         };
         scratch.for_each(chunks, cost, |(cell, target), scratch| {
             let key = self.chunk_key(&cell);
-            let read = || match self.store().open(&key).block_on()? {
-                Some(value) => {
-                    decode(self.store(), &value, &*self.pipeline(&cell)?, target, scratch)
-                }
-                None => Ok(target.fill(self.fill_value())?),
-            };
-            read().map_err(|error| error.in_key(&key))
+            self.read_chunk(&cell, &key, target, scratch).map_err(|error| error.in_key(&key))
         })
+    }
+
+    fn read_chunk(
+        &self,
+        cell: &Cell,
+        key: &str,
+        mut target: Target<'_>,
+        scratch: &mut Scratch,
+    ) -> Result<()> {
+        let mut reopenings = Reopenings::default();
+        loop {
+            let Some(value) = self.store().open(key).block_on()? else {
+                return Ok(target.fill(self.fill_value())?);
+            };
+            match decode(self.store(), &value, &*self.pipeline(cell)?, target.reborrow(), scratch) {
+                Err(error) if error.store_error().is_some_and(|it| reopenings.allow(it)) => {}
+                outcome => return outcome,
+            }
+        }
     }
 }
 

@@ -11,6 +11,7 @@ use zarr_meta::{
 use zarr_store::{Blob, ByteRange, Bytes, Version};
 
 use super::{FileIdentity, Node, Site};
+use crate::storage::Reopenings;
 use crate::{Error, ErrorKind, Result, UseConsolidated};
 
 /// Consolidated metadata, with the path of the group that it describes.
@@ -158,18 +159,23 @@ impl Site {
             let whole = self.fetch(key, ByteRange::All).await?;
             return Ok(whole.map(|whole| whole.slice(key, &ByteRange::All)).transpose()?);
         }
-        let Some(blob) = self.store.open(key).await? else { return Ok(None) };
-        let size = blob.size();
-        if size > limit {
-            let message =
-                format!("{size} bytes are past the limit of {limit} for one metadata document");
-            let fault = Diagnostic::new(&zarr_json::rules::LIMIT_EXCEEDED, message).in_key(key);
-            return Err(zarr_json::Error::from(fault).into());
+        let mut reopenings = Reopenings::default();
+        loop {
+            let Some(blob) = self.store.open(key).await? else { return Ok(None) };
+            let size = blob.size();
+            if size > limit {
+                let message =
+                    format!("{size} bytes are past the limit of {limit} for one metadata document");
+                let fault = Diagnostic::new(&zarr_json::rules::LIMIT_EXCEEDED, message).in_key(key);
+                return Err(zarr_json::Error::from(fault).into());
+            }
+            let mut bytes = zarr_codecs::zeroed_vec(size as usize)
+                .map_err(|error| Error::from(error).in_key(key))?;
+            match blob.read_at(0, &mut bytes) {
+                Err(error) if reopenings.allow(&error) => {}
+                read => return Ok(read.map(|()| Some(bytes.into()))?),
+            }
         }
-        let mut bytes = zarr_codecs::zeroed_vec(size as usize)
-            .map_err(|error| Error::from(error).in_key(key))?;
-        blob.read_at(0, &mut bytes)?;
-        Ok(Some(bytes.into()))
     }
 
     pub(super) async fn is_in_draft_store(&self) -> Result<bool> {

@@ -22,6 +22,7 @@ pub(crate) use self::indexes::ShardIndex;
 pub use self::keys::Keys;
 use self::read::KnownKeys;
 pub(crate) use self::table::{TableLock, Wait};
+pub(crate) use self::value::Reopenings;
 pub use self::value::StoredValue;
 use crate::config::Config;
 use crate::schedule::{Parallel, Permit, runtime};
@@ -47,6 +48,8 @@ struct Rules {
     hides_listing: bool,
     write_check: Option<Arc<WriteCheck>>,
     known_keys: Option<Arc<KnownKeys>>,
+    /// What the keys of an array's chunks start with, if each is a gzip stream.
+    gzip_chunks: Option<String>,
 }
 
 impl OpenStore {

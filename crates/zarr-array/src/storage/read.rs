@@ -30,9 +30,33 @@ impl OpenStore {
         self.with_rules(|rules| rules.known_keys = Some(Arc::new(known)))
     }
 
+    /// The store, where the chunks under `prefix` are gzip streams, even if a server has labelled
+    /// them as encoded. With `None`, no values are.
+    pub(crate) fn with_gzip_chunks(self, prefix: Option<&str>) -> Self {
+        match self.is_remote() {
+            true => self.with_rules(|rules| rules.gzip_chunks = prefix.map(String::from)),
+            false => self,
+        }
+    }
+
+    fn is_gzip_chunk(&self, key: &str) -> bool {
+        let prefix = self.rules.as_ref().and_then(|rules| rules.gzip_chunks.as_deref());
+        let is_chunk = |name: &str| name.chars().all(|c| c.is_ascii_digit() || "c./".contains(c));
+        prefix.and_then(|prefix| key.strip_prefix(prefix)).is_some_and(is_chunk)
+    }
+
     /// Reads a whole value.
     pub async fn get(&self, key: &str) -> Result<Option<Bytes>> {
-        self.read(key, &|| self.request(key, 0, |it, key| it.get(key), |it, key| it.get(key))).await
+        self.read(key, &|| self.begin_get(key, 0)).await
+    }
+
+    fn begin_get(&self, key: &str, bytes: u64) -> StoreFuture<'static, Option<Bytes>> {
+        if !self.is_gzip_chunk(key) {
+            return self.request(key, bytes, |it, key| it.get(key), |it, key| it.get(key));
+        }
+        let (whole, key) =
+            (self.begin_fetch(key, Fetch::new(ByteRange::All), bytes), key.to_owned());
+        Box::pin(async move { whole.await?.map(|it| it.slice(&key, &ByteRange::All)).transpose() })
     }
 
     /// Reads part of a value in one request, whose answer should have about so many `bytes`.
@@ -47,7 +71,16 @@ impl OpenStore {
         bytes: u64,
     ) -> StoreFuture<'static, Option<Fetched>> {
         let same = request.clone();
-        self.request(key, bytes, |it, key| it.fetch(key, request), |it, key| it.fetch(key, same))
+        let found = self.request(
+            key,
+            bytes,
+            |it, key| it.fetch(key, request),
+            |it, key| it.fetch(key, same),
+        );
+        match self.is_gzip_chunk(key) {
+            true => Box::pin(async { Ok(found.await?.map(Fetched::into_gzip_stream)) }),
+            false => found,
+        }
     }
 
     /// The length of a value in bytes.
@@ -56,15 +89,11 @@ impl OpenStore {
     }
 
     fn begin_size(&self, key: &str) -> StoreFuture<'static, Option<u64>> {
-        self.request(
-            key,
-            0,
-            |store, key| store.size(key),
-            |store, key| {
-                let head = store.fetch(key, Fetch::new(ByteRange::Span(0..0)));
-                Box::pin(async { Ok(head.await?.map(|head| head.size())) })
-            },
-        )
+        if !matches!(self.backend.driver, Driver::Async { .. }) && !self.is_gzip_chunk(key) {
+            return self.request(key, 0, |it, key| it.size(key), |_, _| unreachable!("it blocks"));
+        }
+        let head = self.begin_fetch(key, Fetch::new(ByteRange::Span(0..0)), 0);
+        Box::pin(async { Ok(head.await?.map(|head| head.size())) })
     }
 
     /// Opens the present version of a value for ranged reads.
@@ -75,6 +104,9 @@ impl OpenStore {
             Driver::Local(store) if self.rules.is_none() => {
                 self.check_wanted()?;
                 return Ok(store.open(key)?.map(|blob| StoredValue::of_blob(self, key, blob)));
+            }
+            _ if self.is_gzip_chunk(key) => {
+                return Box::pin(StoredValue::open_version(self, key)).await;
             }
             _ => {}
         }
@@ -89,7 +121,7 @@ impl OpenStore {
         if !self.is_remote() {
             return self.open(key).await;
         }
-        let get = || self.request(key, bytes, |it, key| it.get(key), |it, key| it.get(key));
+        let get = || self.begin_get(key, bytes);
         Ok(self.read(key, &get).await?.map(|bytes| StoredValue::in_memory(key, bytes)))
     }
 

@@ -114,6 +114,21 @@ impl StoredValue {
     }
 }
 
+/// Counts how often a value is opened again. On NFS, an open file can no longer be read once another
+/// machine has replaced it.
+#[derive(Default)]
+pub(crate) struct Reopenings(u32);
+
+impl Reopenings {
+    /// Whether a read that has failed with `error` is to start again.
+    pub(crate) fn allow(&mut self, error: &Error) -> bool {
+        const MOST: u32 = 100;
+        self.0 += 1;
+        let cause = error.io_error().map(std::io::Error::kind);
+        cause == Some(std::io::ErrorKind::StaleNetworkFileHandle) && self.0 <= MOST
+    }
+}
+
 fn read_blob(key: &str, blob: &dyn Blob, range: Range<u64>) -> Result<Bytes> {
     let length = usize::try_from(range.end.saturating_sub(range.start)).unwrap_or(usize::MAX);
     let too_large = |cause| Error::new(ErrorKind::TooLarge, key, format!("{cause}"));

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use same_file::Handle;
 
 use super::read::{is_missing, open_for_reading};
-use super::sys;
+use super::{retry, sys};
 
 /// A lock between threads and processes, on a file that exists only for that.
 ///
@@ -53,6 +53,10 @@ impl LockFile {
     }
 
     fn take(path: &Path, lock: fn(&File) -> io::Result<()>) -> io::Result<Self> {
+        retry::while_stale(|| Self::take_unless_stale(path, lock))
+    }
+
+    fn take_unless_stale(path: &Path, lock: fn(&File) -> io::Result<()>) -> io::Result<Self> {
         loop {
             let file = match sys::open(path, OpenOptions::new().read(true).write(true).create(true))
             {
@@ -95,18 +99,25 @@ impl Drop for LockFile {
 }
 
 /// The exclusive lock on a value's own file.
-pub(super) struct ValueLock<'a>(&'a File);
+pub(super) struct ValueLock(File);
 
-impl<'a> ValueLock<'a> {
+impl ValueLock {
     /// Waits for the lock on `file`. It is `None` if by then `path` leads elsewhere.
-    pub(super) fn wait(path: &Path, file: &'a File) -> io::Result<Option<Self>> {
-        wait(file, File::lock)?;
+    pub(super) fn wait(path: &Path, file: File) -> io::Result<Option<Self>> {
+        wait(&file, File::lock)?;
         let lock = Self(file);
-        Ok(leads_to(path, file)?.then_some(lock))
+        Ok(leads_to(path, &lock.0)?.then_some(lock))
+    }
+
+    /// Fails if the lock is known not to keep other machines out.
+    pub(super) fn check_is_shared(&self) -> io::Result<()> {
+        #[cfg(target_os = "linux")]
+        super::mounts::check_lock_is_shared(&self.0)?;
+        Ok(())
     }
 }
 
-impl Drop for ValueLock<'_> {
+impl Drop for ValueLock {
     fn drop(&mut self) {
         _ = self.0.unlock();
     }
@@ -134,9 +145,12 @@ fn wait(file: &File, lock: fn(&File) -> io::Result<()>) -> io::Result<()> {
 }
 
 fn leads_to(path: &Path, file: &File) -> io::Result<bool> {
-    match open_for_reading(path) {
-        Ok(current) => Ok(Handle::from_file(current)? == Handle::from_file(file.try_clone()?)?),
-        Err(error) if is_missing(&error) => Ok(false),
-        Err(error) => Err(error),
+    let current = match open_for_reading(path) {
+        Err(error) if is_missing(&error) => return Ok(false),
+        current => current?,
+    };
+    match file.try_clone().and_then(Handle::from_file) {
+        Err(error) if retry::is_stale(&error) => Ok(false),
+        own => Ok(own? == Handle::from_file(current)?),
     }
 }

@@ -4,7 +4,10 @@
 
 mod list;
 mod lock;
+#[cfg(target_os = "linux")]
+mod mounts;
 pub(crate) mod read;
+mod retry;
 pub(crate) mod sys;
 mod update;
 pub(crate) mod write;
@@ -28,8 +31,11 @@ use crate::{
 ///   named `.zarrkit-*.partial`. Such names are never listed, and are refused as keys. A file that is
 ///   replaced keeps its permissions.
 /// - **Updates** take an advisory lock on the value's file, so they exclude one another, puts and
-///   deletions, across threads and processes. Where the file system has no locks, updates fail. On
-///   Windows the lock is mandatory, so reading a key fails while it is being updated.
+///   deletions, across threads and processes. They fail where the file system has no locks, and on
+///   Linux where it is mounted so that they hold on one machine only, unless `ZARRKIT_ONE_MACHINE`
+///   is `1`. On Windows the lock is mandatory, so a read waits up to five seconds for an update.
+/// - **NFS.** A file that another machine replaces while it is open is opened again. A [`Blob`] is
+///   of one version, so it fails as [`ErrorKind::Changed`] instead.
 /// - **Links.** No key can name a path outside the directory, but symbolic links inside it are
 ///   followed wherever they lead. Writing or deleting a link replaces or removes the link, not its
 ///   target. Listings leave out links that lead back up the tree, so every walk ends.
@@ -76,8 +82,9 @@ impl FileStore {
         Self { durable, ..self }
     }
 
-    /// Whether a file of this name is a write in progress, or was left by a killed one. Such a file
-    /// is no key, so a program that reads the directory by itself should pass over it.
+    /// Whether a file of this name is a write in progress, or was left by a killed one, or is what
+    /// NFS keeps of a replaced file while it is open. Such a file is no key, so a program that reads
+    /// the directory by itself should pass over it.
     ///
     /// ```
     /// assert!(zarr_store::FileStore::is_temporary(".zarrkit-3f9a.partial"));
@@ -119,7 +126,7 @@ impl FileStore {
 
     fn read_folder(&self, prefix: &str) -> Result<Option<fs::ReadDir>> {
         let path = self.folder_path(&key::folder(prefix)?)?;
-        self.found(prefix, &path, fs::read_dir(&path))
+        self.found(prefix, &path, retry::while_stale(|| fs::read_dir(&path)))
     }
 
     fn open_file(&self, key: &str) -> Result<Option<FileBlob>> {
@@ -166,16 +173,18 @@ pub(crate) fn absolute(path: &Path) -> Result<PathBuf> {
 
 impl Store for FileStore {
     fn get(&self, key: &str) -> Result<Option<Bytes>> {
-        self.open_file(key)?.map(|file| file.read_to_end().map(Bytes::from)).transpose()
+        retry::while_value_is_stale(|| {
+            self.open_file(key)?.map(|file| file.read_to_end().map(Bytes::from)).transpose()
+        })
     }
 
     fn open(&self, key: &str) -> Result<Option<Box<dyn Blob>>> {
-        Ok(self.open_file(key)?.map(|file| Box::new(file) as _))
+        Ok(retry::while_value_is_stale(|| self.open_file(key))?.map(|file| Box::new(file) as _))
     }
 
     fn size(&self, key: &str) -> Result<Option<u64>> {
         let path = self.path(key)?;
-        let metadata = self.found(key, &path, fs::metadata(&path))?;
+        let metadata = self.found(key, &path, retry::while_stale(|| fs::metadata(&path)))?;
         metadata.map(|metadata| read::value_size(key, &metadata)).transpose()
     }
 

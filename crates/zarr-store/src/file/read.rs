@@ -4,7 +4,7 @@ use std::fs::{self, File, OpenOptions};
 use std::io::{self, Read};
 use std::path::Path;
 
-use super::sys;
+use super::{retry, sys};
 use crate::blob::{allocate, check_range};
 use crate::{Blob, Error, ErrorKind, Result};
 
@@ -26,7 +26,8 @@ impl FileBlob {
     pub(super) fn read_to_end(&self) -> Result<Vec<u8>> {
         let mut value = allocate(&self.key, self.size)?;
         // The limit saves the system call that would find the end.
-        (&self.file).take(self.size).read_to_end(&mut value).map_err(|error| self.failed(error))?;
+        let mut rest = (&self.file).take(self.size);
+        retry::while_locked(|| rest.read_to_end(&mut value)).map_err(|error| self.failed(error))?;
         if (value.len() as u64) < self.size {
             return Err(self.failed(io::ErrorKind::UnexpectedEof.into()));
         }
@@ -48,7 +49,8 @@ impl Blob for FileBlob {
 
     fn read_at(&self, offset: u64, into: &mut [u8]) -> Result<()> {
         check_range(&self.key, self.size, offset, into.len())?;
-        sys::read_at(&self.file, offset, into).map_err(|error| self.failed(error))
+        retry::while_locked(|| sys::read_at(&self.file, offset, into))
+            .map_err(|error| self.failed(error))
     }
 }
 

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use tempfile::TempPath;
 
-use super::sys;
+use super::{retry, sys};
 use crate::Blob;
 
 const TEMPORARY_PREFIX: &str = ".zarrkit-";
@@ -14,7 +14,14 @@ const TEMPORARY_SUFFIX: &str = ".partial";
 
 /// Whether `name` is that of a write in progress, or of one whose process was killed.
 pub(super) fn is_temporary(name: &str) -> bool {
-    name.starts_with(TEMPORARY_PREFIX) && name.ends_with(TEMPORARY_SUFFIX)
+    name.starts_with(TEMPORARY_PREFIX) && name.ends_with(TEMPORARY_SUFFIX) || is_kept_by_nfs(name)
+}
+
+/// Linux's NFS client keeps a file that is replaced while it is open under such a name, until it
+/// is closed. So it does in each update.
+fn is_kept_by_nfs(name: &str) -> bool {
+    let digits = name.strip_prefix(".nfs").unwrap_or_default();
+    digits.len() == 24 && digits.bytes().all(|digit| digit.is_ascii_hexdigit())
 }
 
 /// The directory of a file, given its absolute path.
@@ -57,6 +64,13 @@ pub(super) fn stage(
     }
     sys::close(file)?;
     Ok(path)
+}
+
+/// Puts a temporary file in the place of any at `destination`.
+pub(crate) fn persist(staged: &mut TempPath, destination: &Path) -> io::Result<()> {
+    retry::rename(staged, destination)?;
+    staged.disable_cleanup(true);
+    Ok(())
 }
 
 /// A failure to read `value` is wrapped in the error.

@@ -73,7 +73,18 @@ impl Backend {
             }
             #[cfg(feature = "gcs")]
             Service::Google => {
-                cloud!(object_store::gcp::GoogleCloudStorageBuilder::new(), variables)
+                use object_store::gcp::{GcpCredential, GoogleCloudStorageBuilder};
+                if !anonymous {
+                    return cloud!(GoogleCloudStorageBuilder::new(), variables);
+                }
+                // Even to sign nothing, it reads the files that are named, or else gcloud's own.
+                let none = GcpCredential { bearer: String::new() };
+                let none = Arc::new(object_store::StaticCredentialProvider::new(none));
+                let mut endpoint = Variables::default();
+                if let Some(url) = variables.endpoint() {
+                    endpoint.set("GOOGLE_BASE_URL", url);
+                }
+                cloud!(GoogleCloudStorageBuilder::new().with_credentials(none), endpoint)
             }
             #[cfg(feature = "azure")]
             Service::Azure => cloud!(object_store::azure::MicrosoftAzureBuilder::new(), variables),

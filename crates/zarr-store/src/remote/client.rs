@@ -1,20 +1,23 @@
 //! Making one attempt at a request, and deciding on another.
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, PoisonError, RwLock};
+use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 use std::time::Duration;
 
 use super::RemoteOptions;
 use super::backend::Backend;
 use super::failure::{Failure, root_cause};
-use super::origin::OriginCheck;
+use super::origin::{OriginCheck, cloud_of};
+use super::response::{Response, header};
 use super::store_url::{Service, StoreUrl};
-use super::transport::{Response, Transport, header, observe};
+use super::transport::{Transport, observe};
 use super::variables::{Variables, is_region};
 use crate::ErrorKind;
 
 const FIRST_PAUSE: Duration = Duration::from_millis(50);
 const LONGEST_PAUSE: Duration = Duration::from_secs(5);
+/// A server that asks for a longer pause than this is taken to be down.
+const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(300);
 /// A server that has never answered is more likely misspelt than busy.
 const RETRIES_BEFORE_FIRST_ANSWER: u32 = 2;
 
@@ -25,6 +28,8 @@ pub(super) struct Client {
     connector: Connector,
     backend: RwLock<(Variables, Backend)>,
     has_answered: AtomicBool,
+    /// The cloud that a web URL has turned out to lead to.
+    cloud: OnceLock<Service>,
     origin: OriginCheck,
 }
 
@@ -34,7 +39,13 @@ impl Client {
         let connector = Connector::new(url.clone(), &options)?;
         let backend = connector.connect(&url, &options, options.variables.clone())?.into();
         let origin = OriginCheck::default();
-        Ok(Self { url, options, connector, backend, has_answered: false.into(), origin })
+        let (has_answered, cloud) = Default::default();
+        Ok(Self { url, options, connector, backend, has_answered, cloud, origin })
+    }
+
+    /// The service that answers, whatever the URL's scheme.
+    pub(super) fn server(&self) -> Service {
+        *self.cloud.get().unwrap_or(&self.url.service)
     }
 
     /// Makes one request. If its status is a success, gives the response and what `object_store`
@@ -54,6 +65,8 @@ impl Client {
             self.has_answered.store(true, Relaxed);
             if self.url.service != Service::Web {
                 self.origin.check_is_from_bucket(&response)?;
+            } else if let Some(cloud) = cloud_of(&response) {
+                _ = self.cloud.set(cloud);
             }
             match (response.status().as_u16(), header(&response, "x-amz-bucket-region")) {
                 (200..=299, _) => return Ok((response, parsed)),
@@ -96,9 +109,14 @@ impl Client {
             };
             return Err(Failure::Final(failure.kind(), message));
         }
+        let asked = failure.retry_after().unwrap_or_default();
+        if asked > LONGEST_RETRY_AFTER {
+            let message = format!("{failure}, and asks to wait {} seconds", asked.as_secs());
+            return Err(Failure::Final(failure.kind(), message));
+        }
         let longest = (FIRST_PAUSE * (1 << (*retries).min(16))).min(LONGEST_PAUSE);
         *retries += 1;
-        tokio::time::sleep(longest.mul_f64(0.5 + fastrand::f64() / 2.0)).await;
+        tokio::time::sleep(asked + longest.mul_f64(0.5 + fastrand::f64() / 2.0)).await;
         Ok(())
     }
 

@@ -1,8 +1,10 @@
 //! Why a request failed, and whether to make it again.
 
+use std::time::Duration;
+
 use http::StatusCode;
 
-use super::transport::Response;
+use super::response::{Response, header, retry_after};
 use crate::{Error, ErrorKind};
 
 /// Its text has no URL, and nothing of a response's body but an error code: both can hold secrets.
@@ -20,9 +22,9 @@ pub(super) enum Failure {
     /// No sound response came, so the request may or may not have been carried out.
     #[error("{0}")]
     Broken(String),
-    /// The server said no, perhaps with a code such as `NoSuchKey`.
+    /// The server said no, perhaps with a code such as `NoSuchKey`, and a time to wait.
     #[error("the server answered {0}{code}", code = in_parentheses(.1.as_deref()))]
-    Status(StatusCode, Option<String>),
+    Status(StatusCode, Option<String>, Option<Duration>),
     /// Another attempt would end in the same way.
     #[error("{1}")]
     Final(ErrorKind, String),
@@ -35,16 +37,20 @@ impl Failure {
     pub(super) fn of_response(response: &Response) -> Self {
         let body = String::from_utf8_lossy(response.body());
         let in_body = || Some(body.split_once("<Code>")?.1.split_once("</Code>")?.0);
-        let code = super::transport::header(response, "x-ms-error-code").or_else(in_body);
+        let code = header(response, "x-ms-error-code").or_else(in_body);
         let is_word =
             |code: &&str| code.len() < 64 && code.bytes().all(|c| c.is_ascii_alphabetic());
-        Self::Status(response.status(), code.filter(is_word).map(String::from))
+        Self::Status(
+            response.status(),
+            code.filter(is_word).map(String::from),
+            retry_after(response),
+        )
     }
 
     /// The status and the error code, which are 0 and empty if there are none.
     pub(super) fn status(&self) -> (u16, &str) {
         match self {
-            Self::Status(status, code) => (status.as_u16(), code.as_deref().unwrap_or_default()),
+            Self::Status(status, code, _) => (status.as_u16(), code.as_deref().unwrap_or_default()),
             _ => (0, ""),
         }
     }
@@ -55,14 +61,22 @@ impl Failure {
         matches!(self.status(), (404, code) if !wholes.iter().any(|whole| code.contains(whole)))
     }
 
-    /// Whether access is denied, as opposed to the credentials being wrong or old.
+    /// How long the server has asked to wait before another attempt.
+    pub(super) fn retry_after(&self) -> Option<Duration> {
+        if let Self::Status(.., wait) = self { *wait } else { None }
+    }
+
+    /// Whether access is denied, as opposed to the credentials being wrong or old, or the requests
+    /// too many.
     pub(super) fn is_denial(&self) -> bool {
-        matches!(self.status(), (403, "" | "AccessDenied"))
+        matches!(self.status(), (403, "" | "AccessDenied")) && self.retry_after().is_none()
     }
 
     pub(super) fn may_pass(&self) -> bool {
         match self {
             Self::Unreachable(_) | Self::Credentials(_) | Self::Broken(_) => true,
+            // Some servers answer too many requests in this way.
+            Self::Status(StatusCode::FORBIDDEN, _, wait) => wait.is_some(),
             Self::Status(..) => matches!(
                 self.status(),
                 (408 | 409 | 429 | 500 | 502..=504 | 520..=530, _) | (400, "RequestTimeout")
@@ -73,7 +87,7 @@ impl Failure {
 
     /// Whether a write that failed in this way may have taken effect all the same.
     pub(super) fn leaves_doubt(&self) -> bool {
-        matches!(self, Self::Broken(_)) || matches!(self.status().0, 408 | 500..)
+        matches!(self, Self::Broken(_)) || matches!(self.status().0, 408 | 500 | 502..)
     }
 
     pub(super) fn kind(&self) -> ErrorKind {

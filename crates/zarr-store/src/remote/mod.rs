@@ -6,8 +6,10 @@ mod backend;
 mod buffers;
 mod client;
 mod connections;
+mod encoding;
 mod failure;
 mod list;
+mod list_response;
 mod multipart;
 mod options;
 mod origin;
@@ -15,6 +17,7 @@ mod payload;
 mod probe;
 mod read;
 mod resolver;
+mod response;
 mod runtime;
 mod single_flight;
 mod store_url;
@@ -54,6 +57,8 @@ use crate::{
 ///
 /// - **Absence.** Only status 404 means that a key is absent. Time-outs, cut responses and server
 ///   errors are retried, and are then errors.
+/// - **`Content-Encoding: gzip`** is undone, and such a value is always read whole. See
+///   [`Fetched::into_gzip_stream`] for values that are gzip streams themselves.
 /// - **Conditional writes** take effect once or not at all, even if a response is lost. If it
 ///   cannot be told which, the error says so. They fail on a service that ignores conditions,
 ///   which is tested before the first. There are no conditional deletes.

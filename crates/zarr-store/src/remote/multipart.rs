@@ -15,8 +15,8 @@ use super::backend::Backend;
 use super::client::Client;
 use super::failure::Failure;
 use super::payload::Payload;
+use super::response::header;
 use super::store_url::Service;
-use super::transport::header;
 use super::version::{History, ObjectVersion};
 use crate::{ErrorKind, Fetched};
 

@@ -8,7 +8,8 @@ use percent_encoding::percent_decode_str;
 use url::Url;
 
 use super::failure::Failure;
-use super::transport::{Response, header};
+use super::response::{Response, header};
+use super::store_url::Service;
 use crate::ErrorKind;
 
 /// The headers that the three services, and most that imitate them, put on every answer.
@@ -37,6 +38,12 @@ impl OriginCheck {
         }
         Ok(())
     }
+}
+
+/// The cloud that a web server's answer is from, if it is one that must be asked in its own way.
+pub(super) fn cloud_of(response: &Response) -> Option<Service> {
+    let marks = [("x-ms-request-id", Service::Azure), ("x-goog-generation", Service::Google)];
+    marks.into_iter().find_map(|(name, cloud)| header(response, name).map(|_| cloud))
 }
 
 /// Judges a web server's answer to a request for `asked`, which redirects have led to `reached`.

@@ -11,7 +11,7 @@ use std::time::Duration;
 use std::{fmt, io};
 
 use http::header::{ACCEPT_ENCODING, CONTENT_LENGTH};
-use http::{Extensions, Method};
+use http::{Extensions, HeaderValue, Method};
 use http_body::Frame;
 use http_body_util::{BodyExt, StreamBody};
 use object_store::ClientOptions;
@@ -22,12 +22,12 @@ use object_store::client::{
 use tokio::time::timeout;
 use url::Url;
 
-use super::RemoteOptions;
 use super::buffers::BufferPool;
 use super::connections::Connections;
 use super::failure::{Failure, root_cause};
-use super::origin;
+use super::response::Response;
 use super::store_url::{Service, StoreUrl};
+use super::{RemoteOptions, encoding, origin, runtime};
 use crate::{Bytes, ErrorKind};
 
 /// Credentials are sought first at an address that is silent outside the cloud.
@@ -37,7 +37,6 @@ const PIECE: usize = 256 << 10;
 /// Of an error's body, only the code at its start is of use.
 const ERROR_BODY: usize = 16 << 10;
 
-pub(super) type Response = http::Response<Bytes>;
 type Exchange = Result<Response, Failure>;
 
 tokio::task_local! {
@@ -54,6 +53,10 @@ struct StoreRequest {
 #[derive(Clone)]
 pub(super) struct AsDeletion;
 
+/// Marks a `GET` that is to be sent with `Accept-Encoding: gzip`.
+#[derive(Clone)]
+pub(super) struct AcceptsGzip;
+
 /// What to put in the options of a request that is to be observed.
 pub(super) fn mark(size_limit: u64) -> Extensions {
     let mut extensions = Extensions::new();
@@ -64,10 +67,6 @@ pub(super) fn mark(size_limit: u64) -> Extensions {
 /// The outcome of `call`, and its exchange with the store unless it failed before that.
 pub(super) async fn observe<T>(call: impl Future<Output = T>) -> (T, Option<Exchange>) {
     OBSERVED.scope(Cell::new(None), async { (call.await, OBSERVED.with(Cell::take)) }).await
-}
-
-pub(super) fn header<'a>(response: &'a Response, name: &str) -> Option<&'a str> {
-    response.headers().get(name)?.to_str().ok()
 }
 
 #[derive(Clone)]
@@ -124,7 +123,10 @@ impl Transport {
             return Err(Failure::Final(ErrorKind::NotAValue, message.into()));
         }
 
-        let limit = size_limit.min(self.response_limit);
+        let (is_gzip, decoded_limit) =
+            (encoding::is_gzip(response.headers()), size_limit.min(self.response_limit));
+        let limit = if is_gzip { encoding::longest_gzip(size_limit) } else { size_limit };
+        let limit = limit.min(self.response_limit);
         let expected = response.content_length().filter(|_| is_success).unwrap_or(0);
         let mut body = self.buffers.take(expected.min(limit));
         make_room(&mut body, expected, limit)?;
@@ -136,7 +138,15 @@ impl Transport {
             }
             body.extend_from_slice(&piece);
         }
-        let response = http::Response::from(response).map(|_| self.buffers.freeze(body));
+        let mut response = http::Response::from(response).map(|_| self.buffers.freeze(body));
+        if is_gzip && is_success {
+            let decoding =
+                tokio::task::spawn_blocking(move || encoding::decode(response, decoded_limit));
+            response = runtime::join(decoding).await?;
+        } else if is_gzip {
+            // The status stands even if the body that has the code is unusable.
+            response = encoding::decode(response.clone(), ERROR_BODY as u64).unwrap_or(response);
+        }
         if self.url.service == Service::Web {
             origin::check_is_for_key(&response, &asked, &reached)?;
         }
@@ -215,8 +225,12 @@ impl HttpService for Transport {
         if request.extensions().get::<AsDeletion>().is_some() {
             *request.method_mut() = Method::DELETE;
         }
+        if request.extensions().get::<AcceptsGzip>().is_some() {
+            request.headers_mut().insert(ACCEPT_ENCODING, HeaderValue::from_static("gzip"));
+        }
         let marked = request.extensions().get::<StoreRequest>().map(|mark| mark.size_limit);
         let is_for_store = marked.is_some() || is_deletion_or_upload(&request);
+        let is_read = marked.is_some() && request.method() == Method::GET;
         let is_link_local = request.uri().scheme_str() == Some("http") && !is_for_store;
         let silence_limit = if is_link_local { CREDENTIALS_TIMEOUT } else { self.timeout };
         let exchange = self.exchange(request, silence_limit, marked.unwrap_or(u64::MAX)).await;
@@ -224,8 +238,11 @@ impl HttpService for Transport {
             _ = OBSERVED.try_with(|observed| observed.set(Some(exchange.clone())));
         }
         match exchange {
-            Ok(response) if response.status().is_success() => Ok(response.map(Into::into)),
-            // `object_store` quotes the body of an error, and that may quote the request.
+            Ok(response) if response.status().is_success() && !is_read => {
+                Ok(response.map(Into::into))
+            }
+            // `object_store` need not parse a listing too. It quotes the body of an error, and that
+            // may quote the request.
             Ok(response) => Ok(response.map(|_| Bytes::new().into())),
             Err(failure) => {
                 Err(HttpError::new(HttpErrorKind::Unknown, io::Error::other(failure.to_string())))

@@ -7,9 +7,9 @@
 
 use std::hash::{BuildHasher, RandomState};
 
-use object_store::{Attribute, Attributes, UpdateVersion};
+use object_store::{Attribute, Attributes, PutMode, UpdateVersion};
 
-use super::transport::{Response, header};
+use super::response::{Response, header};
 use crate::Version;
 
 /// The name of the metadata entry, and the headers that it comes back in.
@@ -18,6 +18,15 @@ const HEADERS: [&str; 3] = ["x-amz-meta-zarrkit", "x-goog-meta-zarrkit", "x-ms-m
 const TOKEN_LENGTH: usize = 12;
 /// These take 768 bytes of the 2,048 that S3 allows for metadata.
 pub(super) const TOKENS_KEPT: usize = 64;
+
+/// How a service wants an entity tag in `If-Match`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum TagForm {
+    /// As it was given, which is in quotes.
+    Quoted,
+    /// Ceph compares the header with the tag that it has stored, which has none.
+    Bare,
+}
 
 /// One state of a key. The default is that of an absent key.
 #[derive(Default)]
@@ -49,8 +58,16 @@ impl ObjectVersion {
         Self { tag: next(), generation: next(), tokens: next() }
     }
 
-    pub(super) fn condition(&self) -> UpdateVersion {
-        UpdateVersion { e_tag: Some(self.tag.clone()), version: Some(self.generation.clone()) }
+    /// The condition on a write that replaces this state.
+    pub(super) fn condition(&self, form: TagForm) -> PutMode {
+        let tag = if form == TagForm::Bare { self.tag.trim_matches('"') } else { &self.tag };
+        let (e_tag, version) = (Some(tag.into()), Some(self.generation.clone()));
+        PutMode::Update(UpdateVersion { e_tag, version })
+    }
+
+    /// A state that no key has.
+    pub(super) fn imaginary() -> Self {
+        Self { tag: format!("\"{:032}\"", 1), generation: "1".into(), tokens: String::new() }
     }
 
     /// Its writes, newest first. A state that no conditional write made is named by its validator.

@@ -10,7 +10,6 @@ use super::client::Client;
 use super::failure::{Failure, root_cause};
 use super::multipart::PARTS_AT_ONCE;
 use super::payload::Payload;
-use super::probe::Conditions;
 use super::transport::{AsDeletion, mark};
 use super::version::{ObjectVersion, TOKENS_KEPT};
 use crate::{ByteRange, Bytes, ErrorKind, Fetched, Version};
@@ -48,12 +47,12 @@ impl Client {
         let conditions = self.check_conditions().await?;
         let base = ObjectVersion::from_version(expected);
         let (before, after) = (base.history(), base.history().extended());
-        let mode = expected.map_or(PutMode::Create, |_| PutMode::Update(base.condition()));
+        let mode = expected.map_or(PutMode::Create, |_| base.condition(conditions.tag_form));
         let options = PutOptions { mode, attributes: after.attributes(), ..PutOptions::default() };
 
         let changed = || Failure::Final(ErrorKind::Changed, "another writer came first".into());
         let (mut retries, mut in_doubt) = (0, false);
-        let must_exist = expected.is_some() && conditions == Conditions::HeededUnlessAbsent;
+        let must_exist = expected.is_some() && conditions.replaces_absent;
         loop {
             // The service would let this write undo a deletion. After a doubt, it was just read.
             if must_exist && !in_doubt && self.head(path).await?.is_none() {

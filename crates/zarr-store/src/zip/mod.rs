@@ -1,6 +1,7 @@
 //! A store in a zip archive.
 
 mod index;
+mod method;
 mod names;
 mod records;
 mod source;
@@ -32,9 +33,9 @@ const DEFAULT_INFLATE_LIMIT: u64 = 8 << 30;
 /// A store in a zip archive, with one entry for each key.
 ///
 /// # Reading
-/// Entries may be stored or deflated, with or without Zip64. Stored entries of over 1 MiB are read
-/// in ranges, and the rest whole. An entry's CRC is checked whenever all of it is read, at once or
-/// in pieces.
+/// Entries may be stored, or compressed with Deflate or Deflate64, with or without Zip64. The features
+/// `bz2`, `lzma` and `zstd` add those methods. Stored entries of over 1 MiB are read in ranges, and
+/// the rest whole. An entry's CRC is checked whenever all of it is read, at once or in pieces.
 ///
 /// Of entries with the same name, the last counts. If every entry is under one folder, and that
 /// folder holds a root document such as `zarr.json`, keys are relative to it. Backslashes read as

@@ -4,11 +4,11 @@
 //! read. Here they are known beforehand, and go in the header.
 
 use bytes::BufMut;
+use rawzip::CompressionMethod;
 
 use super::value::Value;
 
 const ZIP64_FIELD_ID: u16 = 1;
-const VERSION_DEFLATE: u16 = 20;
 const VERSION_ZIP64: u16 = 45;
 const MADE_BY_UNIX: u16 = 3 << 8 | VERSION_ZIP64;
 const FLAG_UTF8_NAME: u16 = 1 << 11;
@@ -71,8 +71,8 @@ pub(super) fn end_records(count: u64, size: u64, offset: u64, comment: &[u8]) ->
 
 fn put_shared_fields(record: &mut Vec<u8>, key: &str, value: &Value, zip64_field: &[u8]) {
     let is_zip64 = !zip64_field.is_empty();
-    record.put_u16_le(if is_zip64 { VERSION_ZIP64 } else { VERSION_DEFLATE });
-    record.put_u16_le(FLAG_UTF8_NAME);
+    record.put_u16_le(version_needed(value.method).max(if is_zip64 { VERSION_ZIP64 } else { 0 }));
+    record.put_u16_le(FLAG_UTF8_NAME | value.method_flags);
     record.put_u16_le(value.method.as_u16());
     record.put_u16_le(0); // Midnight.
     record.put_u16_le(DATE_1980_01_01);
@@ -82,6 +82,16 @@ fn put_shared_fields(record: &mut Vec<u8>, key: &str, value: &Value, zip64_field
     }
     record.put_u16_le(key.len() as u16);
     record.put_u16_le(zip64_field.len() as u16);
+}
+
+/// The version of the format that brought `method` (4.4.3).
+fn version_needed(method: CompressionMethod) -> u16 {
+    match method {
+        CompressionMethod::STORE | CompressionMethod::DEFLATE => 20,
+        CompressionMethod::DEFLATE64 => 21,
+        CompressionMethod::BZIP2 => 46,
+        _ => 63,
+    }
 }
 
 /// The extra field that holds all of `numbers` (4.5.3), or nothing if each fits in 32 bits.
@@ -99,8 +109,6 @@ fn zip64_field(numbers: &[u64]) -> Vec<u8> {
 mod tests {
     use std::sync::Arc;
 
-    use rawzip::CompressionMethod;
-
     use super::super::{index::Index, value::Storage};
     use super::*;
     use crate::file::{read::FileBlob, sys};
@@ -111,6 +119,7 @@ mod tests {
         let value = |size, crc| Value {
             storage: Storage::Link,
             method: CompressionMethod::STORE,
+            method_flags: 0,
             stored_size: size,
             size,
             crc,

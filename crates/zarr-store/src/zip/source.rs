@@ -1,4 +1,4 @@
-//! The bytes under an archive, and errors on their way through `rawzip` and `flate2`.
+//! The bytes under an archive, and errors on their way through `rawzip` and the decompressors.
 
 use std::{io, sync::Arc};
 
@@ -25,6 +25,7 @@ pub(super) fn read_failed(key: &str, error: io::Error) -> Error {
     match error.downcast::<Error>() {
         Ok(error) if key.is_empty() => error,
         Ok(error) => Error::new(error.kind(), key, error.to_string()),
+        Err(error) if error.kind() == io::ErrorKind::OutOfMemory => Error::io(key, "read", error),
         Err(error) => damaged(key, error),
     }
 }

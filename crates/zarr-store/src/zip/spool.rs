@@ -39,7 +39,7 @@ impl Spool {
             (CompressionMethod::STORE, self.append(parts)?.0, size)
         };
         let storage = Storage::Spool(Source(self), start);
-        Ok(Value { storage, method, stored_size, size, crc: crc.finalize() })
+        Ok(Value { storage, method, method_flags: 0, stored_size, size, crc: crc.finalize() })
     }
 
     /// Adds `value` as it is, a piece at a time.
@@ -55,7 +55,7 @@ impl Spool {
                 .map_err(|error| Error::io(key, "write", error))?;
         }
         let (storage, method) = (Storage::Spool(Source(self), start), CompressionMethod::STORE);
-        Ok(Value { storage, method, stored_size: size, size, crc: crc.finalize() })
+        Ok(Value { storage, method, method_flags: 0, stored_size: size, size, crc: crc.finalize() })
     }
 
     /// Returns where the parts went, and their length.

@@ -1,22 +1,22 @@
 //! Reading one entry.
 
 use std::collections::BTreeMap;
-use std::io::{BufReader, Read};
+use std::io::{BufRead, BufReader, Read};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use crc32fast::Hasher;
-use flate2::bufread::DeflateDecoder;
 use rawzip::{
     CompressionMethod, RangeReader, ReaderAt, ZipArchive, ZipArchiveEntryWayfinder,
     ZipFileHeaderRecord,
 };
 
+use super::method::{BEST_DEFLATE_RATIO, Decompressor};
 use super::source::{Source, damaged, parse_failed, read_failed};
 use crate::blob::{allocate, check_range};
 use crate::{Blob, Bytes, Error, ErrorKind, Fetch, Fetched, MemoryBlob, Result};
 
-/// Deflate's best case is a match of 258 bytes in two bits.
-const BEST_DEFLATE_RATIO: u64 = 1032;
+/// The flags whose meaning depends on the method. For LZMA, one says that the stream has an end marker.
+const METHOD_FLAGS: u16 = 0b110;
 const READ_SIZE: u64 = 1 << 20;
 /// An entry this small is read whole even for a part of it, so that its CRC is checked.
 const ALWAYS_CHECKED: u64 = 1 << 20;
@@ -26,6 +26,7 @@ const ALWAYS_CHECKED: u64 = 1 << 20;
 pub(super) struct Value {
     pub(super) storage: Storage,
     pub(super) method: CompressionMethod,
+    pub(super) method_flags: u16,
     pub(super) stored_size: u64,
     pub(super) size: u64,
     pub(super) crc: u32,
@@ -55,6 +56,7 @@ impl Value {
         Self {
             storage,
             method: record.compression_method(),
+            method_flags: record.flags().bits() & METHOD_FLAGS,
             stored_size: record.compressed_size_hint(),
             size: record.uncompressed_size_hint(),
             crc: record.crc32(),
@@ -65,16 +67,16 @@ impl Value {
         matches!(self.storage, Storage::Link)
     }
 
-    /// Opens the value for ranged reads. A deflated one is inflated whole, up to `limit` bytes.
+    /// Opens the value for ranged reads. A compressed one is inflated whole, up to `limit` bytes.
     pub(super) fn open(&self, key: &str, limit: u64) -> Result<Box<dyn Blob>> {
         Ok(match self.method {
             CompressionMethod::STORE if self.size > ALWAYS_CHECKED => {
                 Box::new(self.open_stored(key)?)
             }
-            CompressionMethod::DEFLATE if self.size > ALWAYS_CHECKED => {
-                self.check_inflated_size(key, limit)?;
+            _ if self.size > ALWAYS_CHECKED => {
+                self.decompressor(key, limit)?;
                 let (value, key) = (self.clone(), key.to_owned());
-                Box::new(DeflatedBlob { value, key, inflated: OnceLock::new() })
+                Box::new(CompressedBlob { value, key, inflated: OnceLock::new() })
             }
             _ => Box::new(MemoryBlob::new(key, self.read(key, limit)?)),
         })
@@ -109,14 +111,7 @@ impl Value {
                 blob.read_at(0, &mut bytes)?;
                 Ok(bytes)
             }
-            CompressionMethod::DEFLATE => self.inflate(key, self.buffered(source, start), limit),
-            method => {
-                let message = format!(
-                    "the zip entry uses compression method {method}, and only stored and deflated \
-                     entries can be read"
-                );
-                Err(Error::new(ErrorKind::Unsupported, key, message))
-            }
+            _ => self.inflate(key, self.buffered(source, start), limit),
         }
     }
 
@@ -164,26 +159,29 @@ impl Value {
         Ok(StoredBlob { key: key.to_owned(), source, start, size, crc, runs: Mutex::default() })
     }
 
-    fn check_inflated_size(&self, key: &str, limit: u64) -> Result<()> {
+    /// Fails unless the method is known, and the declared size is possible and within `limit`.
+    fn decompressor(&self, key: &str, limit: u64) -> Result<Decompressor> {
         let Self { size, stored_size, .. } = *self;
-        if size > stored_size.saturating_mul(BEST_DEFLATE_RATIO) {
+        let decompressor = Decompressor::of(key, self.method)?;
+        if size > stored_size.saturating_mul(decompressor.best_ratio) {
             return Err(damaged(key, format!("{stored_size} bytes cannot inflate to {size}")));
         }
         if size > limit {
             let message = format!("it inflates to {size} bytes, past the limit of {limit}");
             return Err(Error::new(ErrorKind::TooLarge, key, message));
         }
-        Ok(())
+        Ok(decompressor)
     }
 
-    fn inflate(&self, key: &str, raw: impl std::io::BufRead, limit: u64) -> Result<Vec<u8>> {
-        self.check_inflated_size(key, limit)?;
+    fn inflate(&self, key: &str, raw: impl BufRead + 'static, limit: u64) -> Result<Vec<u8>> {
+        let decompressor = self.decompressor(key, limit)?;
         let Self { size, stored_size, .. } = *self;
         let failed = |error| read_failed(key, error);
-        let mut bytes = allocate(key, size)?;
-        // Some archivers mark an empty file as deflated, and give it no stream.
+        // Past this, the buffer grows only as the stream bears the declared size out.
+        let mut bytes = allocate(key, size.min(stored_size.saturating_mul(BEST_DEFLATE_RATIO)))?;
+        // Some archivers mark an empty file as compressed, and give it no stream.
         if stored_size > 0 {
-            let mut stream = DeflateDecoder::new(raw);
+            let mut stream = (decompressor.open)(Box::new(raw), size).map_err(failed)?;
             stream.by_ref().take(size).read_to_end(&mut bytes).map_err(failed)?;
             if (bytes.len() as u64) < size || stream.read(&mut [0]).map_err(failed)? > 0 {
                 return Err(damaged(key, format!("the entry does not inflate to {size} bytes")));
@@ -250,14 +248,14 @@ impl Blob for StoredBlob {
     }
 }
 
-/// A large deflated entry. It is inflated at the first read, so a caller can first refuse its size.
-struct DeflatedBlob {
+/// A large compressed entry. It is inflated at the first read, so a caller can first refuse its size.
+struct CompressedBlob {
     value: Value,
     key: String,
     inflated: OnceLock<Result<MemoryBlob>>,
 }
 
-impl DeflatedBlob {
+impl CompressedBlob {
     fn inflated(&self) -> Result<&MemoryBlob> {
         let Self { value, key, inflated } = self;
         let inflate = || value.read(key, value.size).map(|bytes| MemoryBlob::new(key, bytes));
@@ -265,7 +263,7 @@ impl DeflatedBlob {
     }
 }
 
-impl Blob for DeflatedBlob {
+impl Blob for CompressedBlob {
     fn size(&self) -> u64 {
         self.value.size
     }

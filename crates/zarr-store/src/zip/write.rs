@@ -12,7 +12,7 @@ use super::value::Value;
 use super::{names, records};
 use crate::file::read::FileBlob;
 use crate::file::sys;
-use crate::file::write::{create_temporary, directory_of};
+use crate::file::write::{create_temporary, directory_of, persist};
 use crate::{Error, Result};
 
 const WRITE_SIZE: usize = 1 << 18;
@@ -25,12 +25,12 @@ pub(super) fn replace(
     values: &BTreeMap<String, Value>,
 ) -> Result<Index> {
     let failed = |error| Error::io("", &format!("write {path:?}"), error);
-    let (file, staged) = create_temporary(model).map_err(failed)?;
+    let (file, mut staged) = create_temporary(model).map_err(failed)?;
     write_archive(&file, values, &failed)?;
     // Always synced: a power cut would otherwise cost the whole store, not one value.
     file.sync_data().map_err(failed)?;
     let index = Index::read(Arc::new(FileBlob::new("", file)?))?;
-    staged.persist(path).map_err(|refused| failed(refused.error))?;
+    persist(&mut staged, path).map_err(failed)?;
     // The archive is in place either way, and not every file system can sync a directory.
     let _ = sys::sync_directory(directory_of(path));
     Ok(index)

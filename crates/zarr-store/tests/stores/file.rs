@@ -168,3 +168,12 @@ fn a_lock_file_excludes_others_and_goes_with_its_last_holder() {
     let only = LockFile::try_exclusive(&path).unwrap();
     assert!(only.is_some() && LockFile::try_exclusive(&path).unwrap().is_none());
 }
+
+#[test]
+fn what_nfs_keeps_of_a_replaced_file_is_no_key() {
+    let folder = tempfile::tempdir().unwrap();
+    for name in [".nfs000000000b2e1f4300000a17", ".nfsrc"] {
+        std::fs::write(folder.path().join(name), "").unwrap();
+    }
+    assert_eq!(crate::keys(&FileStore::new(folder.path()).unwrap()), [".nfsrc"]);
+}

@@ -13,11 +13,22 @@ const STORED: &[u8] = include_bytes!("../fixtures/stored.zip");
 const DEFLATED: &[u8] = include_bytes!("../fixtures/deflated.zip");
 const STREAMED: &[u8] = include_bytes!("../fixtures/streamed.zip");
 const ZIP64: &[u8] = include_bytes!("../fixtures/zip64.zip");
-const BZIP2: &[u8] = include_bytes!("../fixtures/bzip2.zip");
+/// Each with whether its feature is on.
+const OTHER_METHODS: [(&[u8], bool); 3] = [
+    (include_bytes!("../fixtures/bzip2.zip"), cfg!(feature = "bz2")),
+    (include_bytes!("../fixtures/lzma.zip"), cfg!(feature = "lzma")),
+    (include_bytes!("../fixtures/zstd.zip"), cfg!(feature = "zstd")),
+];
+const FROM_7ZIP: [(&[u8], bool); 3] = [
+    (include_bytes!("../fixtures/7zip-deflate64.zip"), true),
+    (include_bytes!("../fixtures/7zip-bzip2.zip"), cfg!(feature = "bz2")),
+    (include_bytes!("../fixtures/7zip-lzma.zip"), cfg!(feature = "lzma")),
+];
 const CHUNK: &str = "größe/0";
 
 // Offsets in a central directory record.
 const FLAGS: usize = 8;
+const METHOD: usize = 10;
 const SIZE: usize = 24;
 const MODE: usize = 40;
 const HEADER_OFFSET: usize = 42;
@@ -60,6 +71,57 @@ fn reads_what_python_wrote() {
         let store = open(archive).unwrap();
         check_contents(&store, &fixture_contents());
         assert_eq!(store.archive().unwrap().duplicate_keys(), [".zgroup"]);
+    }
+}
+
+fn readable(archives: [(&'static [u8], bool); 3]) -> impl Iterator<Item = &'static [u8]> {
+    archives.into_iter().filter_map(|(archive, is_on)| is_on.then_some(archive))
+}
+
+#[test]
+fn reads_other_methods_or_names_their_feature() {
+    let bytes: Vec<u8> = (0..=255).collect();
+    let far = vec![("far".into(), [&bytes[..], &[0; 40_000], &bytes, &vec![0; 1 << 20]].concat())];
+    for (archives, contents, key) in
+        [(OTHER_METHODS, fixture_contents(), CHUNK), (FROM_7ZIP, far, "far")]
+    {
+        for (archive, is_on) in archives {
+            let store = open(archive).unwrap();
+            match is_on {
+                true => check_contents(&store, &contents),
+                false => {
+                    assert_fails(store.open(key), ErrorKind::Unsupported, key, "Cargo feature")
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn no_method_gets_past_its_declared_size_or_the_limit() {
+    for archive in readable(OTHER_METHODS) {
+        for size in [511_u32, 513, 1 << 20, 1 << 31] {
+            let store = open(&patched(archive, SIZE, &size.to_le_bytes())).unwrap();
+            assert_fails(store.get(CHUNK), ErrorKind::Damaged, CHUNK, "damaged");
+        }
+    }
+    for archive in readable(FROM_7ZIP) {
+        let store = open(archive).unwrap().with_inflate_limit(1 << 20);
+        assert_fails(store.open("far"), ErrorKind::TooLarge, "far", "past the limit");
+    }
+}
+
+#[test]
+fn a_rewritten_entry_keeps_what_its_method_needs() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("a.zip");
+    // The version needed, the flags for compression, and the method of the first entry.
+    let header = |archive: &[u8]| (archive[4], archive[6] & 0b110, archive[8]);
+    for (archive, _) in OTHER_METHODS.into_iter().chain(FROM_7ZIP) {
+        fs::write(&path, archive).unwrap();
+        let store = ZipStore::create(&path).unwrap();
+        store.put("z", &[b"new"]).and_then(|()| store.flush()).unwrap();
+        assert_eq!(header(&fs::read(&path).unwrap()), header(archive));
     }
 }
 
@@ -137,7 +199,7 @@ fn unreadable_entries_say_why() {
         (size(DEFLATED, 1 << 31), ErrorKind::Damaged, "cannot inflate to"),
         (size(STORED, 1 << 31), ErrorKind::Damaged, "512 bytes are stored"),
         (patched(STORED, FLAGS, &[1]), ErrorKind::Unsupported, "encrypted"),
-        (BZIP2.to_vec(), ErrorKind::Unsupported, "compression method"),
+        (patched(STORED, METHOD, &[98]), ErrorKind::Unsupported, "compression method"),
         (link.clone(), ErrorKind::NotAValue, "link"),
     ] {
         let store = open(&archive).unwrap();
@@ -158,7 +220,7 @@ fn unreadable_entries_say_why() {
 
 #[test]
 fn no_damage_gives_wrong_bytes() {
-    for archive in [STORED, STREAMED, ZIP64] {
+    for archive in [STORED, STREAMED, ZIP64].into_iter().chain(readable(OTHER_METHODS)) {
         for at in 0..archive.len() {
             assert!(open(&archive[..at]).is_err(), "cut at {at}");
             let mut archive = archive.to_vec();

@@ -22,6 +22,8 @@ mod nodes;
 mod records;
 mod requests;
 mod scheduling;
+#[cfg(all(feature = "gzip", feature = "http", feature = "s3"))]
+mod services;
 #[cfg(all(feature = "all-codecs", feature = "zip"))]
 mod validate;
 mod writers;

@@ -13,7 +13,7 @@ use crate::{join, split, suite};
 
 pub(crate) fn decoder_seeds() -> Vec<Vec<u8>> {
     let mut seeds = chunks(Family::Other);
-    let archives = suite::stores().filter_map(|store| suite::small_file(&store));
+    let archives = suite::stores().chain(suite::archives()).filter_map(|it| suite::small_file(&it));
     seeds.extend(archives.map(|archive| join("zip", archive)));
     seeds.extend(large_seed());
     #[cfg(feature = "all-codecs")]

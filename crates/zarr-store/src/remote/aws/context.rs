@@ -8,7 +8,8 @@ use ring::{digest, hmac};
 
 use crate::Bytes;
 use crate::remote::failure::Failure;
-use crate::remote::transport::{Response, Transport};
+use crate::remote::response::Response;
+use crate::remote::transport::Transport;
 
 /// Credentials take a few kilobytes.
 const LONGEST_RESPONSE: u64 = 1 << 20;

@@ -4,6 +4,7 @@ mod bucket;
 mod cache;
 mod conditions;
 mod connections;
+mod encoding;
 mod faults;
 mod multipart;
 mod origin;
@@ -11,6 +12,7 @@ mod probe;
 mod profiles;
 mod real;
 mod secrets;
+mod services;
 mod threads;
 mod web;
 

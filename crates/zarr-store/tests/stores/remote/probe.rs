@@ -75,7 +75,7 @@ fn many_writers_test_once_inside_their_store_and_unseen() {
         }
     });
     assert_eq!(bucket.keys().len(), 64);
-    assert_eq!(server.take_requests().iter().filter(|request| request.is_probe()).count(), 7);
+    assert_eq!(server.take_requests().iter().filter(|request| request.is_probe()).count(), 8);
 }
 
 #[test]

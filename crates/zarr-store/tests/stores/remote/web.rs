@@ -1,7 +1,7 @@
 //! Web servers, good and plain.
 
 use zarr_store::testing::{check_contents, sample};
-use zarr_store::{ErrorKind, Store};
+use zarr_store::{ByteRange, ErrorKind, Fetch, Store};
 use zarr_testbed::{Bucket, Message, Reply, Server};
 
 use super::{bucket_of, open, options, web};
@@ -9,7 +9,7 @@ use crate::assert_fails;
 
 #[test]
 fn every_kind_of_server_passes_the_kit() {
-    let kinds: [fn(&Bucket, Message) -> Reply; 7] = [
+    let kinds: [fn(&Bucket, Message) -> Reply; 8] = [
         |bucket, request| bucket.answer(request).into(),
         |bucket, request| bucket.answer(request.without("range")).into(),
         |bucket, request| bucket.answer(request).without("etag").into(),
@@ -23,6 +23,7 @@ fn every_kind_of_server_passes_the_kit() {
             }
             response => response.into(),
         },
+        |bucket, request| without_length(bucket.answer(request)).into(),
         |bucket, request| Reply::Chunked(bucket.answer(request)),
     ];
     for kind in kinds {
@@ -31,6 +32,38 @@ fn every_kind_of_server_passes_the_kit() {
         let server = Server::start(move |request| kind(&bucket, request));
         check_contents(&web(&server), &sample());
     }
+}
+
+/// Puts `*` for the length in `Content-Range`.
+fn without_length(response: Message) -> Message {
+    match response.header("content-range").and_then(|range| range.split_once('/')) {
+        Some((span, _)) => response.clone().with("content-range", format!("{span}/*")),
+        None => response,
+    }
+}
+
+#[test]
+fn a_range_without_a_length_gets_it_from_the_last_byte_of_the_same_version() {
+    let span = Fetch::new(ByteRange::Span(10..20));
+    let bucket = bucket_of("a", vec![1; 50_000]);
+    let served = bucket.clone();
+    let server = Server::start(move |request| without_length(served.answer(request)));
+    for (request, offset, requests) in
+        [(span.clone(), 10, 2), (Fetch::new(ByteRange::Suffix(10)), 49_990, 1)]
+    {
+        let found = web(&server).fetch("a", request).unwrap().unwrap();
+        assert_eq!((found.offset(), found.bytes().len(), found.size()), (offset, 10, 50_000));
+        assert_eq!(server.take_requests().len(), requests);
+    }
+
+    let server = Server::start(move |request: Message| {
+        if request.header("range") == Some("bytes=-1") {
+            bucket.insert("a", [2; 30]);
+        }
+        without_length(bucket.answer(request))
+    });
+    let found = web(&server).fetch("a", span).unwrap().unwrap();
+    assert_eq!((&found.bytes()[..], found.size()), (&[2; 30][..], 30));
 }
 
 #[test]
@@ -82,7 +115,7 @@ fn redirects_are_followed_but_not_to_a_folder() {
 fn a_response_that_is_not_the_value_is_an_error() {
     let part = Message::new(206, "abc");
     for (response, kind, words) in [
-        (Message::new(200, "abc").with("content-encoding", "gzip"), ErrorKind::Unsupported, "gzip"),
+        (Message::new(200, "abc").with("content-encoding", "br"), ErrorKind::Unsupported, "br"),
         (Message::new(204, ""), ErrorKind::Io, "204"),
         (part.clone().with("content-range", "bytes 0-2/9"), ErrorKind::Io, "Content-Range"),
         (part.with("content-range", "bytes 0-8/9"), ErrorKind::Io, "Content-Range"),
@@ -98,7 +131,7 @@ fn a_response_that_is_not_the_value_is_an_error() {
 #[cfg(feature = "zip")]
 #[test]
 fn a_zip_file_is_read_in_ranges() {
-    use zarr_store::{ByteRange, Fetch, ZipStore};
+    use zarr_store::ZipStore;
 
     let directory = tempfile::tempdir().unwrap();
     let path = directory.path().join("a.zip");

@@ -124,6 +124,8 @@ pub(super) fn sweep(site: &Site, own: &OwnedKeys) -> Result<()> {
                 false => fs::remove_file(&path),
             };
             match removed {
+                // NFS removes its own such files once they are closed.
+                Err(error) if error.kind() == io::ErrorKind::ResourceBusy => {}
                 Err(error) if error.kind() != io::ErrorKind::NotFound => {
                     return Err(Error::of_path("remove", &path, error));
                 }
