@@ -9,9 +9,21 @@ use zarr_json::{Json, Result};
 
 use crate::pipeline::Serializer;
 use crate::pipeline::shard::{IndexFormat, Location, NAME, Sharding};
-use crate::{ByteSpec, Dims, Pipeline, Setup, Size, Stage, rules};
+use crate::{ByteSpec, Dims, InnerChunkOrder, Pipeline, Registry, Setup, Size, Stage, rules};
+
+impl Registry {
+    /// Has `sharding_indexed` store the inner chunks of each shard in this order.
+    #[must_use]
+    pub fn with_inner_chunk_order(self, order: InnerChunkOrder) -> Self {
+        self.with_v3(NAME, move |setup| build_in_order(setup, order))
+    }
+}
 
 pub(crate) fn build(setup: &mut Setup<'_>) -> Result<Stage> {
+    build_in_order(setup, InnerChunkOrder::default())
+}
+
+fn build_in_order(setup: &mut Setup<'_>, order: InnerChunkOrder) -> Result<Stage> {
     let (shape, codecs, index_codecs, location, shard) = zarr_json::all((
         setup.required("chunk_shape"),
         setup.required("codecs"),
@@ -30,7 +42,7 @@ pub(crate) fn build(setup: &mut Setup<'_>) -> Result<Stage> {
         let message = "the index_codecs do not give the index a fixed size, so it cannot be found";
         return Err(index_codecs.diagnose(&rules::SHARD_INDEX_SIZE, message).into());
     }
-    let index = IndexFormat::new(index, location.unwrap_or(Location::End));
+    let index = IndexFormat { pipeline: index, location: location.unwrap_or(Location::End), order };
     Ok(stage(inner, index, setup.limits().chunk_bytes()))
 }
 

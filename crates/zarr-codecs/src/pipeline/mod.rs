@@ -27,7 +27,7 @@ pub(crate) use self::chain::Chain;
 use self::encode::{Emit, hand_over};
 pub use self::plan::{Coalescing, IndexLocation, Request};
 use self::shard::Sharding;
-pub use self::shard::Shards;
+pub use self::shard::{InnerChunkOrder, Shards};
 pub use self::stage::Stage;
 pub(crate) use self::stage::{Rearrangement, Serializer, Spelling, Step};
 pub(crate) use self::vlen::Vlen;

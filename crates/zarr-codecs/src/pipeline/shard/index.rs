@@ -8,7 +8,7 @@ use std::ops::Range;
 use zarr_dtype::DataType;
 use zarr_fill::FillValue;
 
-use super::NAME;
+use super::{InnerChunkOrder, NAME};
 use crate::{ChunkSpec, CodecError, Dims, ElementsRef, Pipeline, Scratch, Size, Source};
 use zarr_buffer::{copy_of, reserved_vec};
 
@@ -34,6 +34,7 @@ impl Location {
 pub(crate) struct IndexFormat {
     pub(crate) pipeline: Pipeline,
     pub(crate) location: Location,
+    pub(crate) order: InnerChunkOrder,
 }
 
 impl IndexFormat {
@@ -46,7 +47,7 @@ impl IndexFormat {
 
     /// `pipeline` encodes to a fixed size.
     pub(crate) fn new(pipeline: Pipeline, location: Location) -> Self {
-        Self { pipeline, location }
+        Self { pipeline, location, order: InnerChunkOrder::C }
     }
 
     pub(crate) fn size(&self) -> u64 {
@@ -118,30 +119,40 @@ impl IndexFormat {
         decoded.map_err(in_index).and(outcome)
     }
 
-    /// The entries of inner chunks of these lengths, stored end to end.
-    fn entries(
+    /// The entries of inner chunks of these lengths, stored end to end in this order.
+    pub(super) fn entries(
         &self,
         lengths: impl ExactSizeIterator<Item = Option<u64>>,
+        order: InnerChunkOrder,
     ) -> Result<Vec<[u64; 2]>, CodecError> {
-        let mut end = if self.location == Location::Start { self.size() } else { 0 };
         let mut entries = reserved_vec(lengths.len())?;
-        entries.extend(lengths.map(|length| {
-            let Some(length) = length else { return ABSENT };
-            end += length;
-            [end - length, length]
-        }));
+        entries.extend(lengths.map(|length| length.map_or(ABSENT, |length| [0, length])));
+        let mut end = if self.location == Location::Start { self.size() } else { 0 };
+        let mut place = |entry: &mut [u64; 2]| {
+            if *entry != ABSENT {
+                entry[0] = end;
+                end += entry[1];
+            }
+        };
+        if order == InnerChunkOrder::C {
+            entries.iter_mut().for_each(place);
+        } else {
+            let mut stored = reserved_vec(entries.len())?;
+            stored.extend((0..entries.len()).filter(|&position| entries[position] != ABSENT));
+            order.sort(&mut stored, self.counts());
+            stored.into_iter().for_each(|position| place(&mut entries[position]));
+        }
         Ok(entries)
     }
 
-    /// Fills `index` with the index of inner chunks of these lengths, stored end to end.
+    /// Fills `index` with these entries.
     pub(super) fn encode(
         &self,
-        lengths: impl ExactSizeIterator<Item = Option<u64>>,
+        entries: &[[u64; 2]],
         index: &mut [u8],
         scratch: &mut Scratch,
     ) -> Result<(), CodecError> {
-        let entries = self.entries(lengths)?;
-        let elements = ElementsRef::from_bytes(bytemuck::cast_slice(&entries), &DataType::UINT64)?;
+        let elements = ElementsRef::from_bytes(bytemuck::cast_slice(entries), &DataType::UINT64)?;
         let source = Source::whole(elements, self.pipeline.chunk())?;
         let encoded = self.pipeline.encode_to(None, &source, true, scratch, &mut |encoded, _| {
             Size::Exact(index.len() as u64).check(encoded.len() as u64)?;

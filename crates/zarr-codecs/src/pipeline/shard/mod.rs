@@ -6,6 +6,7 @@
 mod groups;
 mod index;
 mod inner_chunk;
+mod order;
 mod shards;
 mod write;
 
@@ -16,6 +17,7 @@ use zarr_buffer::regular_grid;
 pub(crate) use self::groups::GROUP_CHUNKS;
 use self::groups::Groups;
 pub(crate) use self::index::{Index, IndexFormat, Location};
+pub use self::order::InnerChunkOrder;
 pub use self::shards::Shards;
 use crate::{CodecError, Dims, Pipeline, Scratch, Target};
 

@@ -2,7 +2,7 @@
 
 use std::ops::{Deref, Range};
 
-use super::Sharding;
+use super::{InnerChunkOrder, Sharding};
 use crate::pipeline::hand_over;
 use crate::{CodecError, Pipeline, Scratch};
 use zarr_buffer::{reserved_vec, zeroed_vec};
@@ -54,7 +54,8 @@ impl<'a> Shards<'a> {
     ) -> Result<Vec<u8>, CodecError> {
         let lengths = (0..self.chunk_count()?).map(length_at);
         let mut index = zeroed_vec(self.0.index.size() as usize)?;
-        self.0.index.encode(lengths, &mut index, scratch).map(|()| index)
+        let entries = self.0.index.entries(lengths, InnerChunkOrder::C)?;
+        self.0.index.encode(&entries, &mut index, scratch).map(|()| index)
     }
 
     /// Lends `store` the shard of these encoded inner chunks, or `None` if none is stored.

@@ -4,7 +4,7 @@ use std::ops::Deref;
 use std::sync::{Mutex, PoisonError};
 
 use super::inner_chunk::InnerChunk;
-use super::{Location, Sharding, in_inner_chunk, slice};
+use super::{Sharding, in_inner_chunk, slice};
 use crate::pipeline::Emit;
 use crate::{CodecError, Scratch, Source};
 use zarr_buffer::{regular_grid, reserved_vec, zeroed_vec};
@@ -95,19 +95,13 @@ impl Sharding {
         scratch: &mut Scratch,
     ) -> Result<(), CodecError> {
         let lengths = chunks.iter().map(|chunk| chunk.as_ref().map(|bytes| bytes.len() as u64));
-        let index_size = self.index.size() as usize;
-        let (mut body, index) = match self.index.location {
-            Location::Start => {
-                let (index, body) = shard.split_at_mut(index_size);
-                (body, index)
-            }
-            Location::End => shard.split_at_mut(shard.len() - index_size),
-        };
-        self.index.encode(lengths, index, scratch)?;
-        for chunk in chunks.into_iter().flatten() {
-            body.split_off_mut(..chunk.len()).unwrap_or_default().copy_from_slice(&chunk);
+        let entries = self.index.entries(lengths, self.index.order)?;
+        for (chunk, [offset, _]) in chunks.into_iter().zip(&entries) {
+            let Some(chunk) = chunk else { continue };
+            shard[*offset as usize..][..chunk.len()].copy_from_slice(&chunk);
         }
-        Ok(())
+        let index = self.index.range(shard.len() as u64)?;
+        self.index.encode(&entries, &mut shard[index.start as usize..index.end as usize], scratch)
     }
 
     fn stored_chunks<'a>(
