@@ -124,8 +124,15 @@ impl Pipeline {
 
     /// Refuses a chunk that is too large to hold in memory as a whole.
     pub(crate) fn check_limit(&self) -> Result<(), CodecError> {
-        let Link { chunk, limit, .. } = &*self.0;
-        if chunk.memory_size() > (*limit).min(isize::MAX as u64) {
+        let Link { chunk, limit, codecs, .. } = &*self.0;
+        // One of v2's filters may widen the elements, which the codec after it then decodes to.
+        let widest = match codecs {
+            Codecs::Serialized(_, wrappers) => {
+                wrappers.iter().rev().skip(1).filter_map(|it| it.produces.size().exact()).max()
+            }
+            Codecs::Rearranged(..) => None,
+        };
+        if chunk.memory_size().max(widest.unwrap_or(0)) > (*limit).min(isize::MAX as u64) {
             return Err(CodecError::too_large(format_args!(
                 "a chunk of {:?} elements of {} is past the limit of {limit} bytes for one decoded chunk",
                 chunk.shape(),
