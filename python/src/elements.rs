@@ -4,17 +4,17 @@ use pyo3::buffer::PyBuffer;
 use pyo3::exceptions::PyMemoryError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyList, PyRange};
-use zarrkit::codecs::{Elements, ElementsRef, Indices, Source, Target, Window};
+use zarrkit::codecs::{Elements, ElementsRef, Indices, InnerChunkOrder, Source, Target, Window};
 use zarrkit::dtype::Kind;
 use zarrkit::json::Report;
 use zarrkit::meta::NodeDocument;
-use zarrkit::{Array, Format, Location, NodePath};
+use zarrkit::{Array, Config, Format, Location, NodePath};
 
 use crate::buffer::Buffer;
 use crate::call::{detached, exception, raise};
 use crate::location::Threads;
 use crate::node::{self, Node};
-use crate::python_store::PythonStore;
+use crate::python_store::{CloseOnDrop, PythonStore};
 use crate::store::Store;
 use crate::strings::Strings;
 
@@ -27,18 +27,38 @@ struct Described<'py> {
     document: String,
     threads: Bound<'py, Threads>,
     requests: usize,
+    chunk_bytes: Option<u64>,
+    inner_chunk_order: Option<String>,
     is_checked: bool,
 }
 
-impl Described<'_> {
-    fn bind(&self) -> PyResult<Array> {
+impl<'py> Described<'py> {
+    fn config(&self) -> Config {
         let config = self.threads.get().0.clone();
-        let location = match self.store.cast::<Store>() {
-            Ok(store) => store.get().root.clone().with_config(config),
-            Err(_) => Location::new(PythonStore::new(&self.store)?).with_config(
-                config.with_requests_in_flight(self.requests).with_index_cache_bytes(0),
-            ),
+        let most = self.chunk_bytes.unwrap_or(u64::MAX).min(config.limits().chunk_bytes());
+        let limits = config.limits().with_chunk_bytes(most);
+        let codecs = config.codecs().clone();
+        let codecs = match self.inner_chunk_order.as_deref() {
+            Some("morton") => codecs.with_inner_chunk_order(InnerChunkOrder::Morton),
+            Some("colexicographic") => codecs.with_inner_chunk_order(InnerChunkOrder::Fortran),
+            _ => codecs,
         };
+        config.with_limits(limits).with_codecs(codecs)
+    }
+
+    fn location(&self) -> PyResult<(Location, Option<CloseOnDrop<'py>>)> {
+        let config = self.config();
+        if let Ok(store) = self.store.cast::<Store>() {
+            return Ok((store.get().root.clone().with_config(config), None));
+        }
+        // Such a store may read other arrays, which must not wait for room that this call holds.
+        let bytes = config.bytes_in_flight();
+        let config = config.with_requests_in_flight(self.requests).with_bytes_in_flight(bytes);
+        let (store, close) = PythonStore::new(&self.store)?;
+        Ok((Location::new(store).with_config(config.with_index_cache_bytes(0)), Some(close)))
+    }
+
+    fn bind(&self, location: Location) -> PyResult<Array> {
         let format = if self.zarr_format == 2 { Format::V2 } else { Format::V3 };
         let text = |key: &str| (!key.ends_with(".zattrs")).then_some(&self.document);
         let bind = || -> zarrkit::Result<Array> {
@@ -55,11 +75,13 @@ impl Described<'_> {
     }
 }
 
-fn array_of(object: &Bound<'_, PyAny>) -> PyResult<Array> {
-    match object.cast::<Node>().map(|node| &node.get().0) {
-        Ok(node::Kind::Array(array)) => Ok(array.clone()),
-        _ => object.extract::<Described<'_>>()?.bind(),
+fn array_of<'py>(object: &Bound<'py, PyAny>) -> PyResult<(Array, Option<CloseOnDrop<'py>>)> {
+    if let Ok(node::Kind::Array(array)) = object.cast::<Node>().map(|node| &node.get().0) {
+        return Ok((array.clone(), None));
     }
+    let described: Described<'py> = object.extract()?;
+    let (location, close) = described.location()?;
+    Ok((described.bind(location)?, close))
 }
 
 /// A list with a range or an array of indices for each axis, or an array with a row for each point.
@@ -104,7 +126,8 @@ pub(crate) fn read<'py>(
     out: Option<&Bound<'py, PyAny>>,
     is_fortran: bool,
 ) -> PyResult<Option<Bound<'py, PyList>>> {
-    let (py, array, selection) = (array.py(), array_of(array)?, Selection::new(selection)?);
+    let (py, selection) = (array.py(), Selection::new(selection)?);
+    let (array, _close) = array_of(array)?;
     let window = || selection.window(array.shape(), is_fortran);
     let Some(out) = out else {
         let elements = detached(py, || read_elements(&array, window()?))?;
@@ -147,7 +170,8 @@ pub(crate) fn write(
     is_fortran: bool,
     stores_empty_chunks: bool,
 ) -> PyResult<()> {
-    let (py, array, selection) = (array.py(), array_of(array)?, Selection::new(selection)?);
+    let (py, selection) = (array.py(), Selection::new(selection)?);
+    let (array, _close) = array_of(array)?;
     let (packed, buffer);
     let elements = if array.data_type().size().is_some() {
         buffer = Buffer::new(values)?;

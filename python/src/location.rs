@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use pyo3::prelude::*;
@@ -15,7 +16,9 @@ pub(crate) struct Threads(pub(crate) Config);
 impl Threads {
     #[new]
     fn new(count: usize) -> Self {
-        Self(Config::default().with_threads(count))
+        // So the limits on requests and bytes in flight are the process's, whatever the count.
+        static SHARED: LazyLock<Config> = LazyLock::new(Config::default);
+        Self(SHARED.clone().with_threads(count))
     }
 }
 

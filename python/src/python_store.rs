@@ -1,5 +1,7 @@
 //! A store that is a Python object, and hands over its bytes. See `zarrkit/_adapter.py`.
 
+use std::sync::{Arc, PoisonError, RwLock};
+
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 use zarrkit::store::{
@@ -18,18 +20,39 @@ pub(crate) struct PythonStore {
     adapter: Py<PyAny>,
     is_remote: bool,
     has_ranges: bool,
+    /// Each request holds this for reading.
+    is_closed: Arc<RwLock<bool>>,
+}
+
+/// Dropping it waits for the store's requests that have begun, and refuses the others.
+///
+/// A call that fails leaves requests behind. One of them could undo a later write, or be in Python
+/// as that shuts down, which ends the process.
+pub(crate) struct CloseOnDrop<'py>(Python<'py>, Arc<RwLock<bool>>);
+
+impl Drop for CloseOnDrop<'_> {
+    fn drop(&mut self) {
+        let Self(py, is_closed) = self;
+        py.detach(|| *is_closed.write().unwrap_or_else(PoisonError::into_inner) = true);
+    }
 }
 
 impl PythonStore {
-    pub(crate) fn new(adapter: &Bound<'_, PyAny>) -> PyResult<Self> {
+    pub(crate) fn new<'py>(adapter: &Bound<'py, PyAny>) -> PyResult<(Self, CloseOnDrop<'py>)> {
         let is_remote = adapter.getattr("is_remote")?.extract()?;
         let has_ranges = adapter.getattr("has_ranges")?.extract()?;
-        Ok(Self { adapter: adapter.clone().unbind(), is_remote, has_ranges })
+        let is_closed = Arc::new(RwLock::new(false));
+        let close = CloseOnDrop(adapter.py(), is_closed.clone());
+        Ok((Self { adapter: adapter.clone().unbind(), is_remote, has_ranges, is_closed }, close))
     }
 
     /// The adapter keeps the exception itself, to raise in place of this error.
     fn ask<T>(&self, key: &str, call: impl FnOnce(&Bound<'_, PyAny>) -> PyResult<T>) -> Result<T> {
         let failure = |cause: &str| Error::new(ErrorKind::Io, key, zarrkit::json::escape(cause));
+        let is_closed = self.is_closed.read().unwrap_or_else(PoisonError::into_inner);
+        if *is_closed {
+            return Err(failure("the call has ended"));
+        }
         let ask =
             |py: Python<'_>| call(self.adapter.bind(py)).map_err(|it| failure(&it.to_string()));
         Python::try_attach(ask).unwrap_or_else(|| Err(failure("Python is shutting down")))

@@ -6,10 +6,10 @@ use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 use zarr_array::schedule::BlockOn;
 use zarr_array::storage::OpenStore;
-use zarrkit::store::{Change, RemoteStore};
+use zarrkit::store::{Change, ErrorKind, RemoteStore};
 use zarrkit::{FileStore, Location};
 
-use crate::call::{detached, exception};
+use crate::call::{detached, exception, raise};
 use crate::location::PyLocation;
 
 /// An open store, whose connections and shard indexes outlast a call.
@@ -54,6 +54,7 @@ impl Store {
     }
 
     /// Stores what `change` makes of a value, as if no other writer came between. `None` is absence.
+    /// A store that cannot keep writers apart raises `UnsupportedError`.
     fn update(&self, py: Python<'_>, key: &str, change: Py<PyAny>) -> PyResult<()> {
         let ask = |py: Python<'_>, old: Option<&[u8]>| -> PyResult<Change> {
             let new = change.bind(py).call1((old.map(|old| PyBytes::new(py, old)),))?;
@@ -69,7 +70,13 @@ impl Store {
                 Change::Keep
             }))
         };
-        detached(py, || self.values.update(key, change).block_on())?;
+        let outcome = detached(py, || Ok(self.values.update(key, change).block_on()))?;
+        outcome.map_err(|error: zarrkit::Error| match error.store_error().map(|it| it.kind()) {
+            Some(ErrorKind::Unsupported) => {
+                exception(py, "UnsupportedError", &error.to_string(), error.key())
+            }
+            _ => raise(py, error),
+        })?;
         let shutdown = || exception(py, "Error", "Python is shutting down", Some(key));
         failure.map_or(Ok(()), |error| Err(error.unwrap_or_else(shutdown)))
     }

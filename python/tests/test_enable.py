@@ -40,13 +40,13 @@ def test_the_workers_of_a_running_client_and_those_that_join(write, tmp_path):
         zarr.config.set({"codec_pipeline.path": "zarrkit.CodecPipeline"})
         assert zarrkit.CodecPipeline not in write(client)
         # The new worker is not to inherit the settings, as one on another machine would not.
-        with mock.patch.dict(os.environ):
+        with mock.patch.dict(os.environ), zarr.config.set({"codec_pipeline.max_decompressed_nbytes": 999}):
             zarrkit.enable(strict=True)
         cluster.scale(3)
         client.wait_for_workers(3)
         assert write(client) == {zarrkit.CodecPipeline}
-        found = client.run(lambda: zarr.core.config.config.get("codec_pipeline.strict"))
-        assert list(found.values()) == [True] * 3
+        found = client.run(lambda: zarr.core.config.config.get("codec_pipeline"))
+        assert [(it["strict"], it["max_decompressed_nbytes"]) for it in found.values()] == [(True, 999)] * 3
     assert_same(zarr.open_array(tmp_path)[...], numbers(SHAPE))
 
 

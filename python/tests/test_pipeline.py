@@ -1,6 +1,7 @@
 """The pipeline, on the buffers, types and settings that the strategies do not reach."""
 
 import asyncio
+import pickle
 import threading
 from dataclasses import dataclass
 
@@ -11,7 +12,7 @@ import xarray as xr
 import zarr
 import zarrkit
 from support import LENIENT, OURS, THEIRS, assert_same, numbers, reopened
-from zarr.codecs import GzipCodec
+from zarr.codecs import GzipCodec, ShardingCodec
 from zarr.core.buffer import cpu
 from zarr.errors import ChunkNotFoundError
 from zarrkit import _native
@@ -232,6 +233,84 @@ def test_what_zarrkit_cannot_do_goes_to_zarr_python_unless_strict(tmp_path, layo
     for use in [lambda strict: strict[:], lambda strict: strict.__setitem__(0, 1)]:
         with pytest.raises(zarrkit.UnsupportedError, match=type(layout["compressors"]).__name__):
             use(reopened(array, OURS))
+
+
+@pytest.mark.parametrize("codec", [numcodecs.JSON(), numcodecs.MsgPack()], ids=["json2", "msgpack2"])
+@pytest.mark.parametrize(
+    ("dtype", "values"),
+    [(str, ["a", '"b"', "12", ""]), (zarr.dtype.VariableLengthBytes(), ["a", {"x": 1.5}, [1, None], 12])],
+    ids=["strings", "objects"],
+)
+def test_elements_in_json_or_msgpack_are_left_to_zarr_python(codec, dtype, values):
+    """zarrkit would give each element's JSON text."""
+    data, stored = np.fromiter(values, object), {}
+    with zarr.config.set(LENIENT):
+        layout = {"shape": (4,), "chunks": (2,), "filters": [codec], "compressors": None, "zarr_format": 2}
+        array = zarr.create_array(stored, dtype=dtype, **layout)
+    for number in range(2):
+        stored[str(number)] = cpu.Buffer.from_bytes(codec.encode(data[2 * number :][:2]))
+    assert array[:].tolist() == values
+    if dtype is not str:
+        array[1:3] = data[:2]
+        assert codec.decode(stored["1"].to_bytes()).tolist() == values[1::2]
+    with pytest.raises(zarrkit.UnsupportedError, match=codec.codec_id):
+        reopened(array, OURS)[:]
+
+
+@layouts
+def test_an_array_equals_its_pickle_and_itself_opened_again(tmp_path, layout):
+    array = create(tmp_path, numbers((5, 7)), **layout)
+    array.resize((6, 7))
+    array[...] = 1
+    assert pickle.loads(pickle.dumps(array)) == array
+    assert zarr.open_array(tmp_path, path=array.path).with_config(array.config) == array
+    assert reopened(array, LENIENT) != array
+
+
+@pytest.mark.parametrize("order", ["morton", "lexicographic", "colexicographic", "unordered"])
+@pytest.mark.parametrize("inner", [None, "same", "lexicographic"])
+@pytest.mark.parametrize("index_location", ["start", "end"])
+def test_inner_chunks_are_stored_in_zarr_pythons_order(tmp_path, order, inner, index_location):
+    nested = ShardingCodec(chunk_shape=(1, 1, 1), subchunk_write_order=order if inner == "same" else "lexicographic")
+    options = {"index_location": index_location, "subchunk_write_order": order} | (
+        {"codecs": [nested]} if inner else {}
+    )
+    layout = {"chunks": (6, 10, 2), "serializer": ShardingCodec(chunk_shape=(2, 2, 1), **options), "compressors": None}
+    for name, settings in {"ours": LENIENT if inner == "lexicographic" else OURS, "theirs": THEIRS}.items():
+        with zarr.config.set(settings):
+            array = zarr.create_array(tmp_path / name, data=numbers((6, 10, 2)), **layout)
+        array[2:4, 1:6] = 0
+    assert (tmp_path / "ours/c/0/0/0").read_bytes() == (tmp_path / "theirs/c/0/0/0").read_bytes()
+
+
+LIMITED = {
+    "numbers": (numbers(1000, "u1"), {}),
+    "v2": (numbers(1000, "u1"), {"zarr_format": 2, "compressors": numcodecs.Blosc()}),
+    "strings": (np.array(["x" * 992], "T"), {}),
+    "inner chunks": (numbers(4000, "u1"), {"shards": (4000,), "chunks": (1000,)}),
+    "widened": (numbers(125, "u1"), {"zarr_format": 2, "filters": numcodecs.AsType("u8", "u1")}),
+    "whole shards": (numbers(836, "u1"), {"serializer": ShardingCodec(chunk_shape=(836 // 2,))}),
+}
+
+
+@pytest.mark.parametrize(("values", "layout"), LIMITED.values(), ids=LIMITED)
+def test_the_limit_on_decompressed_bytes_holds(tmp_path, values, layout):
+    """Each of these decompresses to between 800 and 1000 bytes."""
+    array = zarr.create_array(tmp_path, data=values, **{"chunks": values.shape} | layout)
+    with zarr.config.set({"codec_pipeline.max_decompressed_nbytes": 1000}):
+        assert_same(array[:], values)
+    with zarr.config.set({"codec_pipeline.max_decompressed_nbytes": 799}):
+        for handle, error in [(array, zarrkit.Error), (reopened(array, LENIENT), ValueError)]:
+            with pytest.raises(error, match=r"799 bytes that the .*max_decompressed_nbytes"):
+                handle[:]
+    with zarr.config.set({"codec_pipeline.max_decompressed_nbytes": "1kB"}), pytest.raises(ValueError, match="1kB"):
+        array[:]
+
+
+def test_the_limit_is_not_on_chunks_without_a_compressor(tmp_path):
+    array = zarr.create_array(tmp_path, data=numbers(100), compressors=zarr.codecs.Crc32cCodec())
+    with zarr.config.set({"codec_pipeline.max_decompressed_nbytes": 10}):
+        assert_same(array[:], numbers(100))
 
 
 def test_a_batch_that_is_no_box_is_not_taken_for_one(tmp_path):

@@ -135,7 +135,8 @@ def test_a_first_check_that_fails_is_not_held_against_the_store(s3, chunk_reques
     array = create(FsspecStore.from_url(s3))
     document = sync((array.store_path / "zarr.json").get())
     sync((array.store_path / "zarr.json").delete())
-    assert array[0, 0] == 0
+    with pytest.raises(zarrkit.ChangedError):
+        array[0, 0]
     sync((array.store_path / "zarr.json").set(document))
     assert chunk_requests != []
     chunk_requests.clear()

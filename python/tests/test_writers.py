@@ -1,5 +1,6 @@
 """Several handles, threads and processes on one array."""
 
+import itertools
 import multiprocessing
 import pickle
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
@@ -198,16 +199,78 @@ def test_a_replaced_array_is_noticed_after_a_pickle_and_where_zarr_python_takes_
             handle[:]
 
 
-def test_a_deleted_array_is_not_taken_for_an_empty_one(tmp_path):
-    array = zarr.create_array(tmp_path, name="a", data=numbers(4))
-    del zarr.open_group(tmp_path)["a"]
-    with pytest.raises(zarrkit.ChangedError, match="deleted"):
-        array[:]
+formats = pytest.mark.parametrize("zarr_format", [2, 3])
+USES = [
+    lambda array: array[:],
+    lambda array: array.__setitem__(0, 1),
+    lambda array: array.append([1]),
+    lambda array: array.resize((9,)),
+    lambda array: array.attrs.update(units="m"),
+]
+
+
+@formats
+@pytest.mark.parametrize("kind", ["folder", "bucket", "memory"])
+def test_a_deleted_array_is_not_taken_for_an_empty_one(tmp_path, s3, kind, zarr_format):
+    store = STORES[kind](tmp_path, s3)
+    used = zarr.create_array(store, name="g/a", data=numbers(4), zarr_format=zarr_format)
+    created = zarr.create_array(store, name="g/b", shape=(4,), dtype="i4", zarr_format=zarr_format)
+    group = zarr.open_group(store)
+    opened = [
+        zarr.open_array(store, path="g/a"),
+        zarr.open(store, path="g/a"),
+        group["g/a"],
+        *group["g"].array_values(),
+    ]
+    opened.append(opened[0].with_config({"order": "F"}))
+    if kind != "memory":
+        opened.append(pickle.loads(pickle.dumps(opened[0])))
+    consolidated = zarr.consolidate_metadata(store)["g/a"]
+    # This leaves both arrays in the consolidated metadata.
+    del group["g"]
+    for array, use in itertools.product([used, created, *opened], USES):
+        with pytest.raises(zarrkit.ChangedError, match="deleted"):
+            use(array)
+    for remove in [lambda: zarr.consolidate_metadata(store), lambda: sync(store.delete_dir(""))]:
+        remove()
+        for use in USES:
+            with pytest.raises(zarrkit.ChangedError, match="deleted"):
+                use(consolidated)
+    assert sync(store.is_empty("g"))
+
+
+@pytest.mark.parametrize(("zarr_format", "key"), [(2, True), (2, "elsewhere"), (3, True)])
+@pytest.mark.parametrize("top", ["", "g"])
+def test_an_array_may_be_only_in_consolidated_metadata(tmp_path, zarr_format, key, top):
+    zarr.create_array(tmp_path, name="g/h/a", data=np.array([1, 2, 0, 0]), chunks=(2,), zarr_format=zarr_format)
+    zarr.consolidate_metadata(tmp_path, path=top)
+    (tmp_path / "g/h/a" / (".zarray" if zarr_format == 2 else "zarr.json")).unlink()
+    if key is not True:
+        (tmp_path / top / ".zmetadata").rename(tmp_path / top / key)
+    group = zarr.open_group(tmp_path, path=top, use_consolidated=key, zarr_format=zarr_format)
+    array = group["g/h/a".removeprefix(top).strip("/")]
+    assert array[2:].tolist() == [0, 0]
+    array[3] = 4
+    array.append([5])
+    assert array[:].tolist() == [1, 2, 0, 4, 5]
+
+
+@formats
+def test_an_array_that_the_caller_describes_needs_no_stored_metadata(tmp_path, zarr_format):
+    metadata = zarr.create_array({}, shape=(3,), dtype="i8", zarr_format=zarr_format).metadata
+    place = zarr.storage.StorePath(LocalStore(tmp_path), "a")
+    built = zarr.Array(zarr.AsyncArray(metadata, place))
+    assert built[:].tolist() == [0, 0, 0]
+    built[1] = 7
+    for array in [built, built.with_config({"order": "F"}), pickle.loads(pickle.dumps(built))]:
+        assert array[:].tolist() == [0, 7, 0]
+    if zarr_format == 3:
+        assert zarr.Array.from_dict(place, metadata.to_dict())[:].tolist() == [0, 7, 0]
 
 
 def test_rectilinear_handles_that_have_grown_apart_do_not_mix(tmp_path):
     first = zarr.create_array(tmp_path, data=numbers(5), chunks=[[2, 3]])
-    second = zarr.open_array(tmp_path)
+    second = reopened(first, THEIRS)
     first.append(numbers(2))
     second.append(numbers(4))
     with zarr.config.set({"array.rectilinear_chunks": False}):
@@ -215,3 +278,60 @@ def test_rectilinear_handles_that_have_grown_apart_do_not_mix(tmp_path):
         with pytest.raises(zarrkit.ChangedError, match="grid"):
             first[5:] = 9
     assert_same(second[5:], numbers(4))
+
+
+@pytest.mark.parametrize("grid", [*GRIDS.values(), {"chunks": (4,), "zarr_format": 2}], ids=[*GRIDS, "v2"])
+def test_edits_through_old_handles_undo_no_other(store, grid):
+    new = zarr.create_array(store, data=numbers(9), attributes={"old": 0, "kept": 0}, **grid)
+    olds = [zarr.open_array(store) for _ in range(6)]
+    new.append(numbers(2) + 9)
+    new.attrs.update(new=1, kept=1)
+    olds[0].attrs["units"] = "m"
+    del olds[1].attrs["old"]
+    assert olds[2].append(numbers(3) + 11) == olds[2].shape == (14,)
+    with pytest.raises(zarrkit.ChangedError, match=r"grown to \(14,\)"):
+        olds[3].resize((12,))
+    olds[4].resize((15,))
+    now = zarr.open_array(store)
+    assert now[:].tolist() == [*range(1, 15), 0]
+    assert now.attrs.asdict() == {"kept": 1, "new": 1, "units": "m"}
+    olds[5].attrs.put({"only": 2})
+    now = zarr.open_array(store)
+    assert (now.shape, now.attrs.asdict(), olds[5].attrs.asdict()) == ((15,), {"only": 2}, {"only": 2})
+
+
+@formats
+def test_an_edit_does_not_bring_back_a_replaced_array(tmp_path, zarr_format):
+    old = zarr.create_array(tmp_path, data=numbers(4), chunks=(1,), zarr_format=zarr_format)
+    zarr.create_array(tmp_path, data=numbers(4, "f4"), chunks=(1,), zarr_format=zarr_format, overwrite=True)
+    for use in [*USES, lambda array: array.resize((1,))]:
+        with pytest.raises(zarrkit.ChangedError):
+            use(old)
+    assert_same(zarr.open_array(tmp_path)[:], numbers(4, "f4"))
+
+
+def append_each(array, first):
+    for value in range(first, first + 10):
+        array.append([value])
+        array.attrs[str(value)] = value
+
+
+@pytest.mark.parametrize(
+    ("kind", "pool"),
+    [("folder", ProcessPoolExecutor), ("bucket", ProcessPoolExecutor), ("memory", ThreadPoolExecutor)],
+)
+@pytest.mark.filterwarnings("ignore:.*multi-threaded.*:DeprecationWarning")
+def test_appends_at_the_same_time_all_survive(tmp_path, s3, kind, pool):
+    array = zarr.create_array(STORES[kind](tmp_path, s3), shape=(0,), chunks=(4,), dtype="i8")
+    with pool(3) as workers:
+        list(workers.map(append_each, [array] * 3, [1, 11, 21]))
+    now = zarr.open_array(array.store)
+    assert sorted(now[:]) == sorted(now.attrs.values()) == list(range(1, 31))
+
+
+def test_an_array_with_another_pipeline_is_edited_as_zarr_python_does(tmp_path):
+    new = zarr.create_array(tmp_path, data=numbers(2))
+    old = reopened(new, THEIRS)
+    new.append([3])
+    old.attrs["units"] = "m"
+    assert zarr.open_array(tmp_path).shape == (2,)

@@ -1,4 +1,4 @@
-"""One read or write that zarr-python asks of the pipeline."""
+"""One read, write or edit that zarr-python asks of the pipeline."""
 
 import asyncio
 from dataclasses import dataclass
@@ -34,9 +34,8 @@ class Call:
     def key(self, name: str) -> str:
         return f"{self.path}/{name}" if self.path else name
 
-    def document(self, name: str) -> bytes | None:
-        """What is stored under this name in the array."""
-        value = (self.own or StoreAdapter(self.store, self.loop)).get(self.key(name))
+    def get(self, key: str) -> bytes | None:
+        value = (self.own or StoreAdapter(self.store, self.loop)).get(key)
         return None if value is None else bytes(value)
 
     def values(self, shape: tuple[int, ...]) -> Values:

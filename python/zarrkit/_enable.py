@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from distributed import Client
 
 SETTINGS = ("codec_pipeline.path", "codec_pipeline.strict", "codec_pipeline.max_workers")
+LIMIT = "codec_pipeline.max_decompressed_nbytes"
 
 
 def enable(client: "Client | None" = None, *, strict: bool | None = None) -> None:
@@ -15,11 +16,9 @@ def enable(client: "Client | None" = None, *, strict: bool | None = None) -> Non
 
     This holds in this process, in those that it starts later, and in the present and future workers of Dask's clients:
     `client` or else the current one, and each that is made later. They all get this process's `codec_pipeline.strict`,
-    which `strict` sets, and its `codec_pipeline.max_workers`.
+    which `strict` sets, its `codec_pipeline.max_workers` and its `codec_pipeline.max_decompressed_nbytes`.
     """
-    from zarr import config
-
-    settings = {name: config.get(name, None) for name in SETTINGS} | {"codec_pipeline.path": "zarrkit.CodecPipeline"}
+    settings = current_settings() | {"codec_pipeline.path": "zarrkit.CodecPipeline"}
     if strict is not None:
         settings["codec_pipeline.strict"] = strict
     if importlib.util.find_spec("distributed"):
@@ -27,6 +26,14 @@ def enable(client: "Client | None" = None, *, strict: bool | None = None) -> Non
 
         reach_workers(client, settings)
     apply(settings)
+
+
+def current_settings() -> dict[str, Any]:
+    """A worker keeps its own limit if this process has none."""
+    from zarr import config
+
+    names = SETTINGS if config.get(LIMIT, None) is None else (*SETTINGS, LIMIT)
+    return {name: config.get(name, None) for name in names}
 
 
 def apply(settings: dict[str, Any]) -> None:

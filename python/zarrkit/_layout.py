@@ -19,6 +19,7 @@ from zarr.core.metadata.io import parse_stored_array
 from zarrkit._batch import Batch
 from zarrkit._call import Call
 from zarrkit._errors import ChangedError, Error
+from zarrkit._origin import Consolidated, Origin
 from zarrkit._threads import per_process
 
 DOCUMENTS = {2: ".zarray", 3: "zarr.json"}
@@ -36,7 +37,7 @@ def _checkers() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(64, "zarrkit")
 
 
-def _changed(key: str, fault: str) -> ChangedError:
+def changed(key: str, fault: str) -> ChangedError:
     error = ChangedError(f"{key!r}: {fault} since the array was opened, so open it again")
     error.key = key
     return error
@@ -88,17 +89,18 @@ class Grid:
         """Fails unless the array still has the elements that the batch wants, in the same chunks."""
         for axis, length, (cell, index) in zip(self._axes, self._shape, batch.farthest(), strict=True):
             if axis.span(cell).start + index >= length:
-                raise _changed(self._key, f"the shape has shrunk to {tuple(self._shape)}")
+                raise changed(self._key, f"the shape has shrunk to {tuple(self._shape)}")
         # Two handles that have each resized a rectilinear array may have added chunks of different lengths.
         if not (self._is_regular or all(map(_Axis.has, self._axes, (axis.lengths.items() for axis in batch.axes)))):
-            raise _changed(self._key, "the chunk grid has changed")
+            raise changed(self._key, "the chunk grid has changed")
 
 
 class Layout:
     """What an open array takes its chunks to be."""
 
-    def __init__(self, metadata: Any) -> None:
-        self._metadata, self._format = metadata, metadata.zarr_format
+    def __init__(self, metadata: Any, origin: Origin) -> None:
+        self._metadata, self._format, self._origin = metadata, metadata.zarr_format, origin
+        self._consolidated = Consolidated(self._format)
         self._last: tuple[bytes, Grid] | None = None
 
     def read_checked(self, call: Call, batch: Batch | None, read: Callable[[], None]) -> None:
@@ -127,18 +129,28 @@ class Layout:
         """Fails if the stored array is laid out in another way. Gives its grid, if it has metadata of its own."""
         if call.path is None:
             return None
-        name = DOCUMENTS[self._format]
-        key, last = call.key(name), self._last
-        if (text := call.document(name)) is None:
-            # An array may never have had any, as when it is known only from consolidated metadata.
-            if last or any(call.document(other) is not None for other in {*DOCUMENTS.values(), ".zgroup"} - {name}):
-                raise _changed(key, "the metadata has been deleted")
+        text = call.get(call.key(DOCUMENTS[self._format]))
+        if text is None and self._needs_no_document(call):
             return None
+        grid = self.check_document(call, text)
+        if batch:
+            grid.check(batch)
+        return grid
+
+    def check_document(self, call: Call, text: bytes | None) -> Grid:
+        key, last = call.key(DOCUMENTS[self._format]), self._last
+        if text is None:
+            raise changed(key, "the metadata has been deleted")
         if last is None or last[0] != text:
             self._last = last = (text, self._compare(key, text))
-        if batch:
-            last[1].check(batch)
         return last[1]
+
+    def _needs_no_document(self, call: Call) -> bool:
+        """Whether the array may never have had one, and no other node has taken its place."""
+        others = {*DOCUMENTS.values(), ".zgroup"} - {DOCUMENTS[self._format]}
+        if self._last or self._origin == "store" or any(call.get(call.key(name)) is not None for name in others):
+            return False
+        return self._origin == "caller" or self._consolidated.has_array(call)
 
     def _compare(self, key: str, text: bytes) -> Grid:
         own = _plain(self._metadata)
@@ -149,9 +161,9 @@ class Layout:
                 stored, own = self._respelled(stored), self._respelled(own)
             difference, grid = self._difference(key, stored, own), Grid(key, stored)
         except Exception as error:
-            raise _changed(key, "the metadata has been replaced") from error
+            raise changed(key, "the metadata has been replaced") from error
         if difference:
-            raise _changed(key, f"{difference} has changed")
+            raise changed(key, f"{difference} has changed")
         return grid
 
     def _difference(self, key: str, stored: dict[str, Any], own: dict[str, Any]) -> str | None:

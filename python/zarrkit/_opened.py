@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,16 +11,23 @@ from typing import Any
 import numpy as np
 from zarr.abc.codec import CodecPipeline
 from zarr.codecs import ShardingCodec
-from zarr.core.config import config
+from zarr.core.config import BadConfigError, config
 
 from zarrkit import _native
 from zarrkit._adapter import StoreAdapter
 from zarrkit._batch import Batch, Keys, combine
 from zarrkit._call import Call
-from zarrkit._errors import UnsupportedError
+from zarrkit._enable import LIMIT
+from zarrkit._errors import InvalidError, UnsupportedError
 from zarrkit._layout import Layout
+from zarrkit._origin import Origin
 from zarrkit._threads import budget
 from zarrkit._types import Values
+
+COMPRESSORS = {"blosc", "bz2", "gzip", "lz4", "lzma", "zlib", "zstd"}
+"""Those that zarr-python holds to its limit on decompressed bytes."""
+# What each kind of NumPy's elements of varying length is stored with.
+OBJECT_CODECS = {"T": "vlen-utf8", "O": "vlen-bytes"}
 
 
 @dataclass(frozen=True)
@@ -32,13 +40,17 @@ class Described:
     document: str
     threads: _native.Threads
     requests: int
+    chunk_bytes: int | None
+    inner_chunk_order: str | None
     is_checked: bool = False
 
 
 class Opened:
-    def __init__(self, metadata: Any, fallback: CodecPipeline, is_strict: bool, threads: int | None) -> None:
+    def __init__(
+        self, metadata: Any, origin: Origin, fallback: CodecPipeline, is_strict: bool, threads: int | None
+    ) -> None:
         self._metadata, self._threads = metadata, threads
-        self.fallback, self.is_strict, self.layout = fallback, is_strict, Layout(metadata)
+        self.fallback, self.is_strict, self.layout = fallback, is_strict, Layout(metadata, origin)
 
     def unless_unsupported(self) -> contextlib.suppress:
         """Leaves a block that zarrkit cannot do, so that zarr-python's pipeline can take over after it."""
@@ -53,12 +65,47 @@ class Opened:
         document = self._document | {"shape": [axis.length for axis in batch.axes]}
         if "chunk_grid" in document:
             document["chunk_grid"] = batch.chunk_grid()
-        settings = budget(self._threads), config.get("async.concurrency") or 64
-        return Described(store, call.path or "", self._metadata.zarr_format, json.dumps(document), *settings)
+        limits = budget(self._threads), config.get("async.concurrency") or 64, self.decompression_limit()
+        order = min(self.inner_chunk_orders, default=None)
+        return Described(store, call.path or "", self._metadata.zarr_format, json.dumps(document), *limits, order)
+
+    def decompression_limit(self) -> int | None:
+        """As in zarr-python, it is the setting at the time of the call that counts."""
+        if (limit := config.get(LIMIT, None)) is None or COMPRESSORS.isdisjoint(self._codec_names):
+            return None
+        if type(limit) is not int or limit <= 0:
+            raise BadConfigError(f"The config value `{LIMIT}` must be a positive integer or None, got {limit!r}.")
+        return min(limit, sys.maxsize)
+
+    @contextlib.contextmanager
+    def naming_limit(self) -> Iterator[None]:
+        """Where the metadata gives no size, a chunk past the limit looks like one that is damaged."""
+        try:
+            yield
+        except (InvalidError, UnsupportedError) as error:
+            if (limit := self.decompression_limit()) and str(limit) in str(error):
+                error.add_note(f"A chunk is larger than the {limit} bytes that the `{LIMIT}` setting allows.")
+            raise
+
+    @cached_property
+    def _codecs(self) -> list[Any]:
+        metadata = self._metadata
+        if metadata.zarr_format == 2:
+            return [*(metadata.filters or ()), *filter(None, [metadata.compressor])]
+        return list(_all_codecs(metadata.codecs))
+
+    @cached_property
+    def _codec_names(self) -> list[str]:
+        is_v2 = self._metadata.zarr_format == 2
+        return [it.codec_id if is_v2 else it.to_dict()["name"].removeprefix("numcodecs.") for it in self._codecs]
+
+    @cached_property
+    def inner_chunk_orders(self) -> set[str]:
+        return {codec.subchunk_write_order for codec in self._codecs if isinstance(codec, ShardingCodec)}
 
     @cached_property
     def shard_depth(self) -> int:
-        return sum(isinstance(codec, ShardingCodec) for codec in _all_codecs(getattr(self._metadata, "codecs", ())))
+        return sum(isinstance(codec, ShardingCodec) for codec in self._codecs)
 
     @cached_property
     def dtype(self) -> np.dtype[Any]:
@@ -77,12 +124,12 @@ class Opened:
     def _document(self) -> dict[str, Any]:
         """The metadata that bears on chunks."""
         metadata = self._metadata
-        if metadata.zarr_format == 2:
-            codecs = [*(metadata.filters or ()), *filter(None, [metadata.compressor])]
-        else:
-            codecs = list(_all_codecs(metadata.codecs))
-        for part in (metadata.dtype, *codecs):
+        for part in (metadata.dtype, *self._codecs):
             _check_built_in(part)
+        # v2 stores only "|O", and zarrkit takes the type from the first codec, where zarr-python has been told it.
+        wanted = OBJECT_CODECS.get(self.dtype.kind)
+        if wanted and metadata.zarr_format == 2 and self._codec_names[:1] != [wanted]:
+            raise UnsupportedError(f"zarrkit stores {self.dtype} only with {wanted} first, not {self._codec_names}")
         document = metadata.to_dict()
         if metadata.fill_value is None:
             document["fill_value"] = metadata.dtype.to_json_scalar(metadata.dtype.default_scalar(), zarr_format=2)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import os
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
@@ -16,11 +16,12 @@ from zarr.core.common import concurrent_map
 from zarr.core.config import config
 from zarr.storage import StorePath
 
-from zarrkit import _read, _stores, _write
+from zarrkit import _edits, _read, _stores, _write
 from zarrkit._batch import Item
 from zarrkit._call import Call
 from zarrkit._errors import ArgumentError, StoreError, UnsupportedError
 from zarrkit._opened import Opened
+from zarrkit._origin import Origin, origin_of_new_array
 from zarrkit._threads import per_process
 
 if TYPE_CHECKING:
@@ -44,7 +45,7 @@ def _callers(may_nest: bool) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(1 << 14 if may_nest else max(32, os.cpu_count() or 1), "zarrkit")
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class CodecPipeline(abc.CodecPipeline):
     """Reads and writes zarr-python's chunks with zarrkit.
 
@@ -55,10 +56,12 @@ class CodecPipeline(abc.CodecPipeline):
 
     __module__ = "zarrkit"
 
-    _metadata: Any
+    # The array compares its own metadata, and a resize leaves this behind.
+    _metadata: Any = field(compare=False)
     _fallback: abc.CodecPipeline
     _is_strict: bool
     _threads: int | None
+    _origin: Origin = field(default="caller", compare=False)
 
     @classmethod
     def from_array_metadata_and_store(cls, array_metadata: ArrayMetadata, store: Store) -> Self:
@@ -66,7 +69,8 @@ class CodecPipeline(abc.CodecPipeline):
         if strict not in ("true", "1", "false", "0", "none"):
             raise ArgumentError(f"codec_pipeline.strict must be True or False, not {strict!r}")
         threads = config.get("codec_pipeline.max_workers", None)
-        return cls(array_metadata, create_codec_pipeline(array_metadata), strict in ("true", "1"), threads)
+        fallback = create_codec_pipeline(array_metadata)
+        return cls(array_metadata, fallback, strict in ("true", "1"), threads, origin_of_new_array())
 
     @classmethod
     def from_codecs(cls, codecs: Iterable[abc.Codec]) -> Any:
@@ -75,7 +79,7 @@ class CodecPipeline(abc.CodecPipeline):
 
     def __getstate__(self) -> dict[str, Any]:
         """Only the settings, so that use does not change a pickle, nor the name that Dask derives from it."""
-        return {field.name: getattr(self, field.name) for field in fields(self)}
+        return {it.name: getattr(self, it.name) for it in fields(self)}
 
     async def read(
         self, batch_info: Iterable[Item], out: NDBuffer, drop_axes: tuple[int, ...] = ()
@@ -95,10 +99,7 @@ class CodecPipeline(abc.CodecPipeline):
         items = list(batch_info)
         if not self._has_store(items):
             return await self._fallback.write(items, value, drop_axes)
-        try:
-            await self._run(_write.write, items, value, drop_axes, writes=True)
-        finally:
-            _stores.forget_listings(items[0][0].store)
+        await self._run(_write.write, items, value, drop_axes, writes=True)
 
     def _has_store(self, items: list[Item]) -> bool:
         with self._array.unless_unsupported():
@@ -115,11 +116,13 @@ class CodecPipeline(abc.CodecPipeline):
         drops: tuple[int, ...],
         *,
         writes: bool,
+        path: str | None = None,
     ) -> None:
         """Does the work on another thread."""
-        loop, place, path = asyncio.get_running_loop(), items[0][0], None
-        with self._array.unless_unsupported():
-            path = self._array.keys.array_path(place.path)
+        loop, place = asyncio.get_running_loop(), items[0][0]
+        if path is None:
+            with self._array.unless_unsupported():
+                path = self._array.keys.array_path(place.path)
         callers = _callers(not _stores.is_built_in(place.store))
 
         def run(location: Location | Path | None) -> BaseException | None:
@@ -133,17 +136,21 @@ class CodecPipeline(abc.CodecPipeline):
 
         # A store that is read-only gets to refuse in its own words.
         location = None if writes and place.read_only else await _stores.locate(place.store, path or "")
-        failure = await loop.run_in_executor(callers, run, location)
-        # A long call may outlast the keys of a role, which the store's own client has renewed by now.
-        if isinstance(failure, StoreError) and location:
-            renewed = await _stores.locate(place.store, path or "")
-            failure = failure if renewed == location else await loop.run_in_executor(callers, run, renewed)
+        try:
+            failure = await loop.run_in_executor(callers, run, location)
+            # A long call may outlast the keys of a role, which the store's own client has renewed by now.
+            if isinstance(failure, StoreError) and location:
+                renewed = await _stores.locate(place.store, path or "")
+                failure = failure if renewed == location else await loop.run_in_executor(callers, run, renewed)
+        finally:
+            if writes:
+                _stores.forget_listings(place.store)
         if failure:
             raise failure
 
     @cached_property
     def _array(self) -> Opened:
-        return Opened(self._metadata, self._fallback, self._is_strict, self._threads)
+        return Opened(self._metadata, self._origin, self._fallback, self._is_strict, self._threads)
 
     # The rest of the interface is about single chunks in memory, and zarr-python's arrays do not use it.
 
@@ -173,3 +180,11 @@ class CodecPipeline(abc.CodecPipeline):
         self, chunk_arrays_and_specs: Iterable[tuple[NDBuffer | None, ArraySpec]]
     ) -> Iterable[Buffer | None]:
         return await self._fallback.encode(chunk_arrays_and_specs)
+
+
+async def _run_edit(array: Any, name: str, work: Callable[[Opened, Call], None]) -> None:
+    document = (array.store_path / name, None, None, None, False)
+    await array.codec_pipeline._run(work, [document], None, (), writes=True, path=array.path)
+
+
+_edits.wrap_methods(CodecPipeline, _run_edit)

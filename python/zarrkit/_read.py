@@ -30,7 +30,7 @@ def _decode(array: Opened, call: Call, batch: Batch | None) -> None:
         with (adapter := StoreAdapter(store, call.loop, has_ranges=has_ranges)).own_exceptions():
             ours(adapter)
 
-    with array.unless_unsupported():
+    with array.unless_unsupported(), array.naming_limit():
         if batch is not None:
             if call.own:
                 ours(call.own)

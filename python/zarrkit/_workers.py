@@ -4,10 +4,9 @@ import contextlib
 from typing import Any
 
 import dask.config
-import zarr
 from distributed import Client, WorkerPlugin, default_client
 
-from zarrkit._enable import SETTINGS, apply
+from zarrkit._enable import apply, current_settings
 from zarrkit._errors import ArgumentError
 
 PRELOAD = "distributed.client.preload"
@@ -44,6 +43,6 @@ def reach_workers(client: Client | None, settings: dict[str, Any]) -> None:
 
 async def dask_setup(client: Client) -> None:
     """Dask calls this as each new client connects, since `reach_workers` has it preload this module."""
-    settings = {name: zarr.config.get(name, None) for name in SETTINGS}
+    settings = current_settings()
     if settings["codec_pipeline.path"] == "zarrkit.CodecPipeline":
         await client.register_plugin(_Settings(settings))

@@ -37,13 +37,15 @@ def write(array: Opened, call: Call) -> None:
 
 
 def _encode(array: Opened, call: Call, batch: Batch | None) -> None:
-    with array.unless_unsupported():
+    with array.unless_unsupported(), array.naming_limit():
         if batch is not None:
             return _encode_batch(array, call, batch)
     _takeover.write(array.fallback, call)
 
 
 def _encode_batch(array: Opened, call: Call, batch: Batch) -> None:
+    if len(array.inner_chunk_orders) > 1:
+        raise UnsupportedError("nested shards differ in their subchunk_write_order")
     adapter = StoreAdapter(call.store, call.loop)
     described = array.describe(call, batch, call.own or adapter)
     values = call.values(batch.shape if call.buffer.shape else ())
