@@ -14,6 +14,7 @@ import zarr
 import zarrkit
 from support import LENIENT, OURS, THEIRS, assert_same, numbers, reopened, s3fs_options, web_server
 from zarr.abc.store import RangeByteRequest, SuffixByteRequest
+from zarr.core.buffer import BufferPrototype, cpu
 from zarr.core.sync import sync
 from zarr.storage import FsspecStore, LocalStore, MemoryStore, ObjectStore, WrapperStore, ZipStore
 
@@ -238,6 +239,29 @@ def test_only_the_wanted_part_of_a_large_shard_is_asked_for():
     ranges.clear()
     assert_same(array[0], values[0])
     assert ranges == [SuffixByteRequest(68), RangeByteRequest(0, 1 << 19), SuffixByteRequest(68)]
+
+
+@pytest.mark.parametrize("length", [4, 1 << 19])
+def test_a_store_gets_chunks_in_the_callers_kind_of_buffer(length):
+    class Own(cpu.Buffer):
+        pass
+
+    class Watching(WrapperStore):
+        async def get(self, key, prototype, byte_range=None):
+            kinds.add((key, prototype.buffer))
+            return await super().get(key, prototype, byte_range)
+
+        async def set(self, key, value):
+            kinds.add((key, type(value)))
+            await super().set(key, value)
+
+    kinds, prototype = set(), BufferPrototype(Own, cpu.NDBuffer)
+    array = zarr.create_array(
+        Watching(MemoryStore()), shape=(2, length), chunks=(1, length), shards=(2, length), dtype="i4"
+    )
+    array.set_basic_selection(0, 7, prototype=prototype)
+    assert array.get_basic_selection((0, 1), prototype=prototype) == 7
+    assert {kind for key, kind in kinds if key == "c/0/0"} == {Own}
 
 
 def test_a_stores_own_exception_comes_through():

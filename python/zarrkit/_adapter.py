@@ -7,7 +7,7 @@ from concurrent import futures
 from typing import Any
 
 from zarr.abc.store import RangeByteRequest, Store, SuffixByteRequest
-from zarr.core.buffer import cpu
+from zarr.core.buffer import BufferPrototype, cpu
 from zarr.storage import MemoryStore
 
 from zarrkit._errors import StoreError
@@ -36,8 +36,15 @@ def wait[T](loop: asyncio.AbstractEventLoop, work: Coroutine[Any, Any, T]) -> T:
 class StoreAdapter:
     """Hands over the bytes of one array in any store, to zarrkit's threads. See `src/python_store.rs`."""
 
-    def __init__(self, store: Store, loop: asyncio.AbstractEventLoop, *, has_ranges: bool = False) -> None:
-        self._store, self._loop = store, loop
+    def __init__(
+        self,
+        store: Store,
+        loop: asyncio.AbstractEventLoop,
+        prototype: BufferPrototype = cpu.buffer_prototype,
+        *,
+        has_ranges: bool = False,
+    ) -> None:
+        self._store, self._loop, self._prototype = store, loop, prototype
         self.is_remote = not is_exactly(store, MemoryStore)
         self.has_ranges = has_ranges
         self._failure: BaseException | None = None
@@ -56,11 +63,11 @@ class StoreAdapter:
 
     def get(self, key: str, span: list[int] | None = None) -> Any:
         request = None if not span else RangeByteRequest(*span) if len(span) == 2 else SuffixByteRequest(*span)
-        value = self._wait(key, self._store.get(key, cpu.buffer_prototype, request))
+        value = self._wait(key, self._store.get(key, self._prototype, request))
         return None if value is None else value.as_numpy_array().ravel().view("u1")
 
     def set(self, key: str, value: bytes) -> None:
-        self._wait(key, self._store.set(key, cpu.Buffer.from_bytes(value)))
+        self._wait(key, self._store.set(key, self._prototype.buffer.from_bytes(value)))
 
     def delete(self, key: str) -> None:
         self._wait(key, self._store.delete(key))

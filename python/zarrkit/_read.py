@@ -27,7 +27,9 @@ def _decode(array: Opened, call: Call, batch: Batch | None) -> None:
         read_into(described, batch.selection, array.dtype, out)
 
     def adapted(store: Store, has_ranges: bool = True) -> None:
-        with (adapter := StoreAdapter(store, call.loop, has_ranges=has_ranges)).own_exceptions():
+        with (
+            adapter := StoreAdapter(store, call.loop, call.items[0][1].prototype, has_ranges=has_ranges)
+        ).own_exceptions():
             ours(adapter)
 
     with array.unless_unsupported(), array.naming_limit():

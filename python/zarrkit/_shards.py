@@ -5,7 +5,7 @@ import contextlib
 from collections.abc import Callable
 
 from zarr.abc.store import ByteRequest, Store
-from zarr.core.buffer import Buffer, BufferPrototype, cpu
+from zarr.core.buffer import Buffer, BufferPrototype
 from zarr.core.common import concurrent_map
 from zarr.core.config import config
 from zarr.storage import LocalStore, MemoryStore, WrapperStore, ZipStore
@@ -34,20 +34,20 @@ class _Watched(WrapperStore[Store]):
 
     def __init__(self, store: Store) -> None:
         super().__init__(store)
-        self._indexes: dict[str, tuple[ByteRequest, Buffer, object]] = {}
+        self._indexes: dict[str, tuple[BufferPrototype, ByteRequest, Buffer, object]] = {}
 
     async def get(self, key: str, prototype: BufferPrototype, byte_range: ByteRequest | None = None) -> Buffer | None:
         if byte_range is None or key in self._indexes:
             return await self._store.get(key, prototype, byte_range)
         version = self._version(key)
         if (index := await self._store.get(key, prototype, byte_range)) is not None:
-            self._indexes[key] = (byte_range, index, version)
+            self._indexes[key] = (prototype, byte_range, index, version)
         return index
 
     async def is_unchanged(self) -> bool:
         async def check(key: str) -> bool:
-            byte_range, index, version = self._indexes[key]
-            now = await self._store.get(key, cpu.buffer_prototype, byte_range)
+            prototype, byte_range, index, version = self._indexes[key]
+            now = await self._store.get(key, prototype, byte_range)
             return now is not None and now.to_bytes() == index.to_bytes() and self._version(key) == version
 
         return all(await concurrent_map([(key,) for key in self._indexes], check, config.get("async.concurrency")))
