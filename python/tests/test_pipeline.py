@@ -268,15 +268,15 @@ def test_an_array_equals_its_pickle_and_itself_opened_again(tmp_path, layout):
 
 
 @pytest.mark.parametrize("order", ["morton", "lexicographic", "colexicographic", "unordered"])
-@pytest.mark.parametrize("inner", [None, "same", "lexicographic"])
+@pytest.mark.parametrize("inner", [False, True])
 @pytest.mark.parametrize("index_location", ["start", "end"])
 def test_inner_chunks_are_stored_in_zarr_pythons_order(tmp_path, order, inner, index_location):
-    nested = ShardingCodec(chunk_shape=(1, 1, 1), subchunk_write_order=order if inner == "same" else "lexicographic")
+    nested = ShardingCodec(chunk_shape=(1, 1, 1), subchunk_write_order=order)
     options = {"index_location": index_location, "subchunk_write_order": order} | (
         {"codecs": [nested]} if inner else {}
     )
     layout = {"chunks": (6, 10, 2), "serializer": ShardingCodec(chunk_shape=(2, 2, 1), **options), "compressors": None}
-    for name, settings in {"ours": LENIENT if inner == "lexicographic" else OURS, "theirs": THEIRS}.items():
+    for name, settings in {"ours": OURS, "theirs": THEIRS}.items():
         with zarr.config.set(settings):
             array = zarr.create_array(tmp_path / name, data=numbers((6, 10, 2)), **layout)
         array[2:4, 1:6] = 0

@@ -1,6 +1,7 @@
 """Several handles, threads and processes on one array."""
 
 import itertools
+import json
 import multiprocessing
 import pickle
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
@@ -266,6 +267,16 @@ def test_an_array_that_the_caller_describes_needs_no_stored_metadata(tmp_path, z
         assert array[:].tolist() == [0, 7, 0]
     if zarr_format == 3:
         assert zarr.Array.from_dict(place, metadata.to_dict())[:].tolist() == [0, 7, 0]
+
+
+def test_chunk_lengths_that_are_stored_as_other_numbers_are_no_change(tmp_path):
+    zarr.create_array(tmp_path, data=numbers(9), chunks=[[1, 4, 4]])
+    document = json.loads((tmp_path / "zarr.json").read_text())
+    document["chunk_grid"]["configuration"]["chunk_shapes"] = [[True, [4.0, 2]]]
+    (tmp_path / "zarr.json").write_text(json.dumps(document))
+    array = zarr.open_array(tmp_path)
+    array.append([10])
+    assert_same(array[:], numbers(10))
 
 
 def test_rectilinear_handles_that_have_grown_apart_do_not_mix(tmp_path):

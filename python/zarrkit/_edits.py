@@ -24,7 +24,7 @@ from zarr.storage import StorePath, WrapperStore
 from zarrkit._adapter import StoreAdapter, wait
 from zarrkit._call import Call
 from zarrkit._errors import UnsupportedError
-from zarrkit._layout import DOCUMENTS, changed
+from zarrkit._layout import DOCUMENTS, as_integers, changed
 from zarrkit._locks import writing
 from zarrkit._opened import Opened
 
@@ -62,8 +62,9 @@ def _as_stored(metadata: Any, name: str, text: bytes | None) -> Any:
     members = {"shape": document["shape"]}
     if metadata.zarr_format == 3:
         members |= {"attributes": document.get("attributes"), "dimension_names": document.get("dimension_names")}
-        if document["chunk_grid"]["name"] == "rectilinear":
-            members["chunk_grid"] = document["chunk_grid"]
+        if (grid := document["chunk_grid"])["name"] == "rectilinear":
+            grid["configuration"]["chunk_shapes"] = as_integers(grid["configuration"]["chunk_shapes"])
+            members["chunk_grid"] = grid
     return replace(metadata, **members)
 
 

@@ -43,6 +43,11 @@ def changed(key: str, fault: str) -> ChangedError:
     return error
 
 
+def as_integers(lengths: Any) -> Any:
+    """zarr-python has stored the lengths of rectilinear chunks as `4.0` and as `true`."""
+    return [*map(as_integers, lengths)] if isinstance(lengths, list) else int(lengths)
+
+
 class _Axis:
     """The lengths of the chunks along an axis: one for all, or each one's."""
 
@@ -74,7 +79,7 @@ class Grid:
         self._key, self._shape = key, [*map(operator.index, document["shape"])]
         self._is_regular = "chunk_shapes" not in grid
         axes = grid["chunk_shape" if self._is_regular else "chunk_shapes"] if grid else document["chunks"]
-        self._axes = [*map(_Axis, axes)]
+        self._axes = [*map(_Axis, as_integers(axes))]
 
     def agrees_with(self, other: "Grid") -> bool:
         ranks = {len(self._shape), len(self._axes), len(other._axes)}
@@ -180,7 +185,7 @@ class Layout:
         grid = document.get("chunk_grid", {})
         if grid.get("name") == "rectilinear":
             # Its parser takes these only under a setting, which may have been lifted since the array was opened.
-            first = [len(_Axis(lengths).span(0)) for lengths in grid["configuration"]["chunk_shapes"]]
+            first = [len(_Axis(lengths).span(0)) for lengths in as_integers(grid["configuration"]["chunk_shapes"])]
             regular = {"name": "regular", "configuration": {"chunk_shape": first}}
             return self._respelled(document | {"chunk_grid": regular}) | {"chunk_grid": grid}
         text = cpu.Buffer.from_bytes(json.dumps(document).encode())

@@ -66,7 +66,7 @@ class Opened:
         if "chunk_grid" in document:
             document["chunk_grid"] = batch.chunk_grid()
         limits = budget(self._threads), config.get("async.concurrency") or 64, self.decompression_limit()
-        order = min(self.inner_chunk_orders, default=None)
+        order = next((it.subchunk_write_order for it in self._codecs if isinstance(it, ShardingCodec)), None)
         return Described(store, call.path or "", self._metadata.zarr_format, json.dumps(document), *limits, order)
 
     def decompression_limit(self) -> int | None:
@@ -98,10 +98,6 @@ class Opened:
     def _codec_names(self) -> list[str]:
         is_v2 = self._metadata.zarr_format == 2
         return [it.codec_id if is_v2 else it.to_dict()["name"].removeprefix("numcodecs.") for it in self._codecs]
-
-    @cached_property
-    def inner_chunk_orders(self) -> set[str]:
-        return {codec.subchunk_write_order for codec in self._codecs if isinstance(codec, ShardingCodec)}
 
     @cached_property
     def shard_depth(self) -> int:

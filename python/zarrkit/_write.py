@@ -44,8 +44,6 @@ def _encode(array: Opened, call: Call, batch: Batch | None) -> None:
 
 
 def _encode_batch(array: Opened, call: Call, batch: Batch) -> None:
-    if len(array.inner_chunk_orders) > 1:
-        raise UnsupportedError("nested shards differ in their subchunk_write_order")
     adapter = StoreAdapter(call.store, call.loop, call.items[0][1].prototype)
     described = array.describe(call, batch, call.own or adapter)
     values = call.values(batch.shape if call.buffer.shape else ())
