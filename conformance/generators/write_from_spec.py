@@ -13,6 +13,7 @@ from goldens.spec import (
     invalid_extensions,
     invalid_types,
     limits,
+    practices,
     spellings,
     zips,
 )
@@ -24,6 +25,7 @@ TABLES = (
     extensions,
     spellings,
     deviations,
+    practices,
     zips,
     invalid_documents,
     invalid_types,

@@ -1,7 +1,7 @@
-//! The rules that a store's container can break.
+//! The rules that a store's container, or what surrounds an array's metadata, can break.
 
 use zarr_json::Basis::{Clause, Practice};
-use zarr_json::Class::{Advice, Deviation, Invalid};
+use zarr_json::Class::{Advice, Deviation, Invalid, Unsupported};
 use zarr_json::Rule;
 
 /// A zip file is malformed, or a value fails the store's own checksum.
@@ -22,4 +22,28 @@ pub static ZIP_DUPLICATE_ENTRY: Rule = Rule::new(
     Advice,
     Practice,
     "Copy the store to a new zip file, since some readers refuse this one.",
+);
+
+/// The chunks of a version 2 array lie at `0/0` and so on, and it has no `dimension_separator`.
+pub static CHUNK_KEYS_NESTED: Rule = Rule::new(
+    "chunk-keys-nested",
+    Deviation,
+    Clause("v2.array.dimension-separator-default"),
+    "Add \"dimension_separator\": \"/\" to .zarray.",
+);
+
+/// A chunk is absent, and stored under another separator or key encoding than the metadata gives.
+pub static CHUNK_KEYS_CONFLICT: Rule = Rule::new(
+    "chunk-keys-conflict",
+    Unsupported,
+    Practice,
+    "Make the metadata name the chunks as they are stored, or rename or delete those keys.",
+);
+
+/// A shuffle has the `elementsize` 0, and the groups that tell whether netCDF-C wrote it cannot be read.
+pub static SHUFFLE_SIZE_AMBIGUOUS: Rule = Rule::new(
+    "shuffle-size-ambiguous",
+    Unsupported,
+    Practice,
+    "Give access to the root group, or set elementsize: to the item size for netCDF-C, or else to 1.",
 );

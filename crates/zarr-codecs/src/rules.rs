@@ -60,6 +60,18 @@ pub static SETTING_UNKNOWN: Rule = Rule::new(
     "Check the setting's spelling, or remove it if it does not affect decoding.",
 );
 
+/// A codec has a setting that it does not define, and that could only have affected encoding.
+pub static SETTING_IGNORED: Rule =
+    Rule::new("codec-setting-ignored", Deviation, Practice, "Remove the setting.");
+
+/// `vlen-utf8` or `vlen-bytes` is given strings of a fixed length, which keep their type.
+pub static VLEN_FIXED_LENGTH: Rule = Rule::new(
+    "vlen-fixed-length",
+    Deviation,
+    Clause("vlen-utf8.data-type"),
+    "Encode the chunks again without the codec, as `zarrkit copy` does.",
+);
+
 /// A required setting with one obvious default is absent.
 pub static SETTING_OMITTED: Rule =
     Rule::new("codec-setting-omitted", Deviation, Practice, "Add the setting.");
@@ -258,6 +270,8 @@ pub static ALL: &[&Rule] = &[
     &CODEC_INEXPRESSIBLE,
     &SETTING_INVALID,
     &SETTING_UNKNOWN,
+    &SETTING_IGNORED,
+    &VLEN_FIXED_LENGTH,
     &SETTING_OMITTED,
     &SETTING_SPELLING,
     &SETTING_DEFAULTED,

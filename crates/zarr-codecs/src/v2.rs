@@ -76,7 +76,7 @@ impl Pipeline {
             let stage = bytes::stage(chain.chunk(), v2.stored.clone());
             push(&mut chain, "bytes", stage);
         }
-        Binder { registry, limits, report, depth: 0, is_fortran_order: v2.is_fortran_order }
+        Binder { is_fortran_order: v2.is_fortran_order, ..Binder::new(registry, limits, report) }
             .extend(&mut chain, v2.codecs, Dialect::V2)?;
         finish(chain, limits, v2.fill.is_some())
     }

@@ -68,6 +68,14 @@ pub(crate) static SPELLING: Rule = Rule::new(
     "Write the value in the form that the data type prescribes.",
 );
 
+/// A single value is wrapped in a list.
+pub(crate) static IN_LIST: Rule = Rule::new(
+    "fill-in-list",
+    Deviation,
+    Clause("v3.array.fill-value"),
+    "Write the value without the brackets.",
+);
+
 /// Base64 holds fewer bytes than its type.
 pub(crate) static SHORT_BASE64: Rule = Rule::new(
     "fill-short-base64",
@@ -102,6 +110,7 @@ pub static ALL: &[&Rule] = &[
     &BASE64,
     &INEXPRESSIBLE,
     &SPELLING,
+    &IN_LIST,
     &SHORT_BASE64,
     &ZERO_FOR_EMPTY,
     &NULL,

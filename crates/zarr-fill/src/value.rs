@@ -9,7 +9,7 @@ use zarr_dtype::{ByteOrder, DataType, Kind, StoredType};
 use zarr_json::{Diagnostic, Json, Limits, Report, Result};
 
 use crate::padding::{padded, shared_zeros};
-use crate::read::Reader;
+use crate::read::{Reader, unlisted};
 use crate::{Version, element, json_text, rules, write};
 
 /// One element of a data type, in memory form. Two are equal if their types and bits are.
@@ -53,6 +53,7 @@ impl FillValue {
             report.note(json.diagnose(&rules::NULL, "null is not a value; it reads as zero"));
             return Ok(Self::zero(data_type));
         }
+        let json = &unlisted(json, data_type, report);
         Self::read(json, &StoredType::new(data_type.clone(), order), Version::V3, report)
     }
 
@@ -64,7 +65,11 @@ impl FillValue {
 
     /// Reads the `fill_value` of v2 metadata. `None` is `null`: the array has no fill value.
     pub fn from_v2(json: &Json, stored: &StoredType, report: &mut Report) -> Result<Option<Self>> {
-        (!json.is_null()).then(|| Self::read(json, stored, Version::V2, report)).transpose()
+        if json.is_null() {
+            return Ok(None);
+        }
+        let json = &unlisted(json, stored.data_type(), report);
+        Self::read(json, stored, Version::V2, report).map(Some)
     }
 
     /// The conforming v3 form, which reads back to the same bits.

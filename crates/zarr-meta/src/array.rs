@@ -5,7 +5,7 @@ use zarr_fill::FillValue;
 use zarr_json::{Diagnostic, Json, Report, Result};
 
 use crate::{
-    ChunkGrid, ChunkKeyEncoding, Codecs, Format, NodeDocument, NodePath,
+    ChunkGrid, ChunkKeyEncoding, Codecs, Format, NodeDocument, NodePath, Separator,
     dimensions::{self, Names},
     grid::{checked_product, regular_to_draft},
     members::to_json,
@@ -93,6 +93,31 @@ impl ArrayMetadata {
     /// array, as a chunk left behind by shrinking does.
     pub fn parse_chunk_key(&self, key: &str) -> Option<Vec<u64>> {
         self.key_encoding.parse(key, self.shape.len())
+    }
+
+    /// The cell within the array that `key` names under another encoding than the array's own, and
+    /// that encoding.
+    pub fn parse_misnamed_key(&self, key: &str) -> Option<(ChunkKeyEncoding, Vec<u64>)> {
+        let is_inside = |cell: &Vec<u64>| {
+            cell.iter().zip(self.grid.cell_counts()).all(|(at, count)| at < count)
+        };
+        let parse = |other: ChunkKeyEncoding| {
+            Some((other, other.parse(key, self.shape.len()).filter(is_inside)?))
+        };
+        self.key_encoding.others().find_map(parse).filter(|_| self.parse_chunk_key(key).is_none())
+    }
+
+    /// This array with `/` as its separator, if it is in version 2, states none, and has keys that
+    /// would differ. Before 2.8, zarr-python nested keys without saying so.
+    pub fn with_nested_keys(&self) -> Option<Self> {
+        const MEMBER: &str = "dimension_separator";
+        let json = self.document.json();
+        let is_unstated = json.get(MEMBER).is_none_or(|separator| separator.is_null());
+        (self.format() == Format::V2 && is_unstated && self.shape.len() > 1).then(|| Self {
+            document: self.document.with_json(json.with_member(MEMBER, to_json("/"))),
+            key_encoding: ChunkKeyEncoding::V2(Separator::Slash),
+            ..self.clone()
+        })
     }
 
     /// This array with other lengths. No chunk moves: a rectilinear axis that is too short gains

@@ -55,6 +55,16 @@ impl ChunkKeyEncoding {
         }
     }
 
+    /// The encodings that a writer may have used in place of this one, whatever its format.
+    pub fn others(self) -> impl Iterator<Item = Self> {
+        use Separator::{Dot, Slash};
+        let all: &[Self] = match self {
+            Self::Draft(_) => &[Self::Draft(Slash), Self::Draft(Dot)],
+            _ => &[Self::V2(Slash), Self::V2(Dot), Self::Default(Slash), Self::Default(Dot)],
+        };
+        all.iter().copied().filter(move |other| *other != self)
+    }
+
     /// The separator.
     pub const fn separator(self) -> Separator {
         let (Self::Default(separator) | Self::V2(separator) | Self::Draft(separator)) = self;

@@ -135,6 +135,16 @@ impl NodeDocument {
     }
 
     /// This node with another main document that has the same attributes.
+    /// These documents with `change` applied to each codec, however deeply it is nested, if that
+    /// changes any. It gives `None` for a codec that is to stay.
+    pub fn with_codecs(&self, change: &dyn Fn(&Json) -> Option<Json>) -> Option<Self> {
+        let json = self.json();
+        let changed = |name| Some((name, Some(with_codecs(&json.get(name)?, change)?)));
+        let members: Vec<_> =
+            ["codecs", "filters", "compressor"].into_iter().filter_map(changed).collect();
+        (!members.is_empty()).then(|| self.with_json(json.with_members(members)))
+    }
+
     pub(crate) fn with_json(&self, json: Json) -> Self {
         Self { json, ..self.clone() }
     }
@@ -178,4 +188,19 @@ pub(crate) fn require_attributes(json: Json) -> Result<Json> {
     }
     let message = format!("expected the attributes to be an object, found {}", json.describe());
     Err(json.diagnose(&rules::ATTRIBUTES, message).into())
+}
+
+/// `json` is a codec, or a list of them.
+fn with_codecs(json: &Json, change: &dyn Fn(&Json) -> Option<Json>) -> Option<Json> {
+    if let Some(old) = json.as_items() {
+        let new: Vec<_> = old.iter().map(|codec| with_codecs(codec, change)).collect();
+        let is_changed = new.iter().any(Option::is_some);
+        let merged = new.into_iter().zip(old).map(|(new, old)| new.unwrap_or(old));
+        return is_changed.then(|| Json::array(merged));
+    }
+    change(json).or_else(|| {
+        let settings = json.get("configuration")?;
+        let inner = with_codecs(&settings.get("codecs")?, change)?;
+        Some(json.with_member("configuration", settings.with_member("codecs", inner)))
+    })
 }

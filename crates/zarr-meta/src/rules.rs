@@ -73,7 +73,7 @@ rules! {
     ALWAYS_UNDERSTOOD = "always-understood", Deviation, Clause("v3.extension.always-understood"),
         "Remove must_understand.";
     /// `codecs` is empty.
-    CODECS_EMPTY = "codecs-empty", Invalid, Clause("v3.array.codecs-nonempty"),
+    CODECS_EMPTY = "codecs-empty", Deviation, Clause("v3.array.codecs-nonempty"),
         "List at least an array-to-bytes codec, such as bytes.";
     /// `dimension_names` does not have one string or null for each dimension.
     DIMENSION_NAMES = "dimension-names", Invalid, Clause("v3.array.dimension-names"),
@@ -103,6 +103,8 @@ rules! {
     /// `filters` or `compressor` is absent.
     V2_OMITTED_MEMBER = "v2-omitted-member", Deviation, Clause("v2.array.required-keys"),
         "Add the member, as null.";
+    /// A string type of length 0 has a `vlen-utf8` or `vlen-bytes` filter, and is read as an object type.
+    V2_EMPTY_STRING_TYPE = "v2-empty-string-type", Deviation, Practice, "Use the dtype \"|O\".";
     /// `filters` is an empty list.
     V2_EMPTY_FILTERS = "v2-empty-filters", Deviation, Clause("v2.array.filters"),
         "Write null when there are no filters.";

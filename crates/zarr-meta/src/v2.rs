@@ -2,7 +2,7 @@
 //! [groups](https://zarr-specs.readthedocs.io/en/latest/v2/v2.0.html#groups).
 
 use serde_json::Value;
-use zarr_dtype::{ByteOrder, StoredType};
+use zarr_dtype::{ByteOrder, DataType, StoredType};
 use zarr_fill::FillValue;
 use zarr_json::{Extension, Json, Limits, Report, Result, Rule, all, collect_all, quote};
 
@@ -47,7 +47,7 @@ pub(crate) fn decode_array(
     let separator = members::optional(json, "dimension_separator", report);
     let compressor = nullable(json, "compressor", report);
     let filters = nullable(json, "filters", report);
-    let dtype = read(json, "dtype", |json| StoredType::from_v2(json, limits, report));
+    let dtype = read(json, "dtype", |json| stored_type(json, filters.as_ref(), limits, report));
     let (shape, chunks, elements, compressor, fortran_order, separator) = all((
         shape,
         chunks,
@@ -66,6 +66,25 @@ pub(crate) fn decode_array(
         chunks_per_shard: None,
     };
     Ok(layout.with_elements(elements, document, report))
+}
+
+/// For strings of any length, zarr-python 3.0 writes NumPy's type of length 0 in place of `|O`.
+fn stored_type(
+    dtype: &Json,
+    filters: Option<&Json>,
+    limits: &Limits,
+    report: &mut Report,
+) -> Result<StoredType> {
+    let first_filter = filters.and_then(|list| list.as_items()?.first()?.get("id"));
+    let code = dtype.as_str().map(|text| text.trim_start_matches(['<', '>', '|']));
+    match (code, first_filter.as_ref().and_then(Json::as_str)) {
+        (Some("U0" | "S0"), Some("vlen-utf8" | "vlen-bytes")) => {
+            let message = format!("{} is read as \"|O\", which its filter takes", dtype.describe());
+            report.note(dtype.diagnose(&rules::V2_EMPTY_STRING_TYPE, message));
+            Ok(StoredType::new(DataType::OBJECT, ByteOrder::Little))
+        }
+        _ => StoredType::from_v2(dtype, limits, report),
+    }
 }
 
 /// Any codec can stand in either place, but some readers look for each kind in only one.

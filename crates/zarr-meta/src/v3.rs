@@ -60,6 +60,7 @@ pub(crate) fn decode_array(
         let data_type = data_type.as_ref().ok();
         data_type.map(|data_type| FillValue::from_v3(fill, data_type, order, report)).transpose()
     });
+    let codecs = read(json, "codecs", |list| codecs(list, data_type.as_ref().ok(), report));
     let (shape, data_type, edges, key_encoding, fill_value, codecs, dimension_names, (), ()) =
         all((
             shape,
@@ -67,7 +68,7 @@ pub(crate) fn decode_array(
             edges,
             read(json, "chunk_key_encoding", |json| ChunkKeyEncoding::from_v3(json, report)),
             fill_value,
-            read(json, "codecs", codecs),
+            codecs,
             dimension_names,
             check_transformers(json, report),
             members::all_understood(json, ARRAY_MEMBERS, report),
@@ -84,11 +85,14 @@ pub(crate) fn decode_array(
     })
 }
 
-fn codecs(list: &Json) -> Result<Codecs> {
-    if list.items()?.is_empty() {
-        return Err(list.diagnose(&rules::CODECS_EMPTY, "the list of codecs is empty").into());
+/// An empty list is little-endian bytes, as in drafts before July 2023 and as zarrita.js writes it.
+fn codecs(list: &Json, data_type: Option<&DataType>, report: &mut Report) -> Result<Codecs> {
+    if !list.items()?.is_empty() {
+        return Ok(Codecs::V3(list.clone()));
     }
-    Ok(Codecs::V3(list.clone()))
+    report.note(list.diagnose(&rules::CODECS_EMPTY, "the list of codecs is empty"));
+    let fixed = data_type.filter(|data_type| data_type.size().is_some());
+    Ok(Codecs::V3(fixed.map_or_else(|| list.clone(), plain_codecs)))
 }
 
 /// The `endian` of the `bytes` codec, within any shards. A struct's base64 fill value has this order.
@@ -117,6 +121,7 @@ fn check_transformers(json: &Json, report: &mut Report) -> Result<()> {
 
 pub(crate) fn encode_array(array: &ArrayMetadataBuilder) -> Result<Json> {
     let zero = FillValue::zero(&array.data_type);
+    let codecs = array.codecs.clone().filter(|codecs| !codecs.is_empty());
     let mut members = vec![
         ("zarr_format", to_json(3)),
         ("node_type", to_json("array")),
@@ -125,10 +130,7 @@ pub(crate) fn encode_array(array: &ArrayMetadataBuilder) -> Result<Json> {
         ("chunk_grid", array.chunks.to_v3().into()),
         ("chunk_key_encoding", array.key_encoding.to_v3().into()),
         ("fill_value", array.fill_value.as_ref().unwrap_or(&zero).to_v3()?.into()),
-        (
-            "codecs",
-            array.codecs.clone().map_or_else(|| plain_codecs(&array.data_type), Json::array),
-        ),
+        ("codecs", codecs.map_or_else(|| plain_codecs(&array.data_type), Json::array)),
         ("attributes", members::empty_object()),
     ];
     members.extend(array.dimension_names.clone().map(|names| ("dimension_names", to_json(names))));

@@ -1,6 +1,9 @@
 //! The rules that only a whole store can break: its container, its hierarchy and its keys.
 
-pub use zarr_array::rules::{STORE_DAMAGED, ZIP_DUPLICATE_ENTRY, ZIP_TOP_FOLDER};
+pub use zarr_array::rules::{
+    CHUNK_KEYS_CONFLICT, CHUNK_KEYS_NESTED, SHUFFLE_SIZE_AMBIGUOUS, STORE_DAMAGED,
+    ZIP_DUPLICATE_ENTRY, ZIP_TOP_FOLDER,
+};
 use zarr_json::Basis::{Clause, Limit, Practice};
 use zarr_json::Class::{Advice, Deviation, Invalid, Unsupported};
 use zarr_json::Rule;
@@ -198,6 +201,9 @@ pub static ALL: &[&Rule] = &[
     &CONSOLIDATED_NODE_CHANGED,
     &CONSOLIDATED_NODE_MISSING,
     &CONSOLIDATED_NODE_EXTRA,
+    &SHUFFLE_SIZE_AMBIGUOUS,
+    &CHUNK_KEYS_NESTED,
+    &CHUNK_KEYS_CONFLICT,
     &CHUNK_MISNAMED,
     &CHUNK_OUTSIDE_ARRAY,
     &STRAY_KEY,

@@ -8,6 +8,7 @@ use std::path::Path;
 use std::{env, io};
 
 use serde_json::{Value, json};
+use zarr_array::schedule::BlockOn;
 use zarr_conformance::protocol::{
     self, Axis, Description, Hello, NewNode, Place, Rejection, Reply, Request, Values,
 };
@@ -85,6 +86,10 @@ fn describe(node: Node) -> Result<Description> {
     let common = Description { attributes: node.attributes().ok(), ..Description::default() };
     if node.is_array() {
         let array = node.into_array()?;
+        if array.metadata().with_nested_keys().is_some() {
+            // Only the keys show this deviation.
+            array.check_all_keys().block_on()?;
+        }
         return Ok(Description {
             data_type: array.data_type().to_v3().ok().map(with_usual_names),
             dimension_names: array.metadata().dimension_names().map(|names| json!(names)),

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from ..edits import codecs, each_document, fill, members, put, spelled, text, without
+from ..edits import codecs, each_document, fill, members, put, spelled, without
 from ..model import BIG, GZIP, LITTLE, ZSTD, Array, Case, Edit, Format, blosc, codec, numcodec, transpose
 from ..peers.common import ATTRIBUTES, blosc_array, compressible, cube, line
-from ..peers.numcodecs_table import compressed, filtered
+from ..peers.numcodecs_table import compressed
 
 BOTH: tuple[Format, ...] = ("v2", "v3")
 BYTE_ORDER_MARK = b"\xef\xbb\xbf"
@@ -222,16 +222,6 @@ def settings() -> Iterator[Case]:
         "codec-setting-spelling",
         delta,
         members(compressor=numcodec("lzma", preset=1, delta=4)),
-    )
-    shuffle = filtered(Array("<f8"), "shuffle", elementsize=8)
-    yield deviating(
-        "v2",
-        "shuffle-size-zero",
-        "An element size of 0 stands for the type's, as NCZarr writes it.",
-        "",
-        "codec-setting-spelling",
-        shuffle,
-        text('"elementsize": 8', '"elementsize": 0'),
     )
     yield deviating(
         "v2",

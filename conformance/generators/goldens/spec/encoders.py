@@ -32,8 +32,12 @@ def encode(values: Values, present: Values, chain: Sequence[Json], number: int =
             return encode(values.reshape(shape), present.reshape(shape), chain[1:], number)
         case "bytes":
             data = byte_rows(values, settings.get("endian", "little")).tobytes()
+        case "numcodecs.bitround":
+            return encode(numcodecs.BitRound(**settings).encode(values), present, chain[1:], number)
+        case "numcodecs.pcodec" | "numcodecs.zfpy":
+            data = bytes(numcodecs.get_codec({"id": name.removeprefix("numcodecs."), **settings}).encode(values))
         case "vlen-utf8" | "vlen-bytes":
-            data = vlen(values)
+            data = vlen(values.astype(object) if values.dtype.kind == "U" else values)
         case "packbits":
             data = packbits(values, settings)
         case "zfp":

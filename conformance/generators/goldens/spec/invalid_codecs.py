@@ -18,12 +18,12 @@ from .faults import (
 
 V3_CODECS: list[Row] = [
     (
-        "codecs-empty",
-        "The list of codecs is empty.",
+        "codecs-empty-for-strings",
+        "The list of codecs is empty, and strings cannot be plain bytes.",
         "v3.array.codecs-nonempty",
-        "codecs-empty",
+        "codec-order",
         "codecs",
-        INT,
+        STRING,
         codecs(),
     ),
     (
@@ -237,12 +237,12 @@ def shard_rows() -> Iterator[Row]:
             sharding((2,)),
         ),
         (
-            "no-inner-codecs",
-            "The inner list of codecs is empty.",
+            "no-inner-serializer",
+            "The inner list of codecs has only gzip.",
             "codecs",
             "codec-order",
             "codecs",
-            sharding((2, 3), []),
+            sharding((2, 3), [GZIP]),
         ),
         (
             "index-compressed",

@@ -3,12 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
-from ..edits import codecs, fill, members
+from ..edits import fill, members
 from ..model import Case, Format
 from .faults import (
     INT,
     PAIR,
-    UTF8,
     Row,
     fields,
     instead,
@@ -111,13 +110,13 @@ V3_TYPES: list[Row] = [
         instead("bytes"),
     ),
     (
-        "utf32-vlen",
-        "Fixed-length strings use vlen-utf8.",
+        "utf32-vlen-bytes",
+        "Fixed-length strings use vlen-bytes.",
         "dtype.fixed_length_utf32.codecs",
         "codec-data-type",
-        "vlen-utf8",
+        "vlen-bytes",
         sound("U2"),
-        codecs(UTF8),
+        instead("vlen-bytes"),
     ),
     (
         "time-unit",

@@ -213,16 +213,15 @@ FAULTS: dict[Format, list[Row]] = {
         ("v3.chunk-key.v2.separator", {"chunk_key_encoding": codec("v2", separator="-")}, "separator"),
         ("limit:rank", {"shape": [1] * 65}, "limit-exceeded"),
         (
-            "v3.array.shape v3.array.codecs-nonempty v3.array.dimension-names v3.extension.must-understand",
+            "v3.array.shape v3.array.dimension-names v3.extension.must-understand",
             {
                 "shape": [-1, 2.5],
-                "codecs": [],
                 "dimension_names": [1],
                 "remap": {},
                 "chunk_grid": "hexagonal",
                 "storage_transformers": ["relocate"],
             },
-            "shape shape codecs-empty dimension-names must-understand chunk-grid-unknown storage-transformer-unknown",
+            "shape shape dimension-names must-understand chunk-grid-unknown storage-transformer-unknown",
         ),
     ],
     "draft": [

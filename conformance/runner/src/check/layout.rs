@@ -86,6 +86,8 @@ fn disagreement(pointer: &str, expected: &Value, found: &Value) -> Option<String
         (Value::String(name), Value::Object(_)) => {
             disagreement(pointer, &json!({"name": name}), found)
         }
+        // To numcodecs, both are no shuffle.
+        _ if pointer.ends_with("/elementsize") && *expected == 0 && *found == 1 => None,
         _ => differ(expected, found).then(|| format!("{pointer} is {found}, expected {expected}")),
     }
 }

@@ -221,7 +221,7 @@ impl Array {
         if !stored.is_array() {
             return Err(self.changed("has been replaced by a group"));
         }
-        let now = stored.into_array()?;
+        let now = self.reopened(stored)?;
         let difference = self.difference_in_layout(&now);
         match difference.or_else(|| (!self.has_codecs_of(&now)).then_some("list of codecs")) {
             Some(what) => Err(self.changed(format_args!("has been given another {what}"))),
@@ -236,7 +236,10 @@ impl Array {
             Some("data type")
         } else if !have_one_grid(own, theirs) {
             Some("chunk grid")
-        } else if own.key_encoding() != theirs.key_encoding() {
+        } else if own.key_encoding() != theirs.key_encoding()
+            // One of the two may not have looked at its keys yet.
+            && self.metadata.key_encoding() != other.metadata.key_encoding()
+        {
             Some("chunk key encoding")
         } else if !self.has_fill_of(other) {
             Some("fill value")
@@ -299,7 +302,11 @@ impl Node {
             return Ok(());
         }
         let Some(other) = self.in_other_format().await? else { return Ok(()) };
-        let (own, other) = (self.clone().into_array()?, other.into_array()?);
+        let own = self.clone().with_writer_known().await.into_array()?;
+        let other = other.with_writer_known().await.into_array()?;
+        if own.metadata.key_encoding() != other.metadata.key_encoding() {
+            (if self.format() == Format::V2 { &own } else { &other }).sample_keys().await?;
+        }
         let difference = (own.shape() != other.shape()).then_some("shape");
         let Some(what) = difference.or_else(|| own.difference_in_layout(&other)) else {
             return Ok(());

@@ -15,7 +15,15 @@ impl Array {
     }
 
     pub(crate) async fn get_encoded(&self, cell: &[u64]) -> Result<Option<Bytes>> {
-        let get = async { Ok(self.store().get(&self.chunk_key(cell)).await?) };
+        let get = async {
+            let key = self.chunk_key(cell);
+            if let Some(bytes) = self.store().get(&key).await? {
+                return Ok(Some(bytes));
+            }
+            self.settle_keys().await?;
+            let now = self.chunk_key(cell);
+            Ok(if now == key { None } else { self.store().get(&now).await? })
+        };
         self.if_current(&self.reach_of(cell)?, get).await
     }
 
@@ -31,6 +39,7 @@ impl Array {
     }
 
     pub(crate) async fn put_encoded(&self, cell: &[u64], bytes: Bytes) -> Result<()> {
+        self.settle_keys().await?;
         let (reach, key) = (self.reach_of(cell)?, &self.chunk_key(cell));
         let check = || {
             let pipeline = self.pipeline(cell)?;

@@ -54,7 +54,7 @@ impl Array {
             let is_among = |cell: &[u64], cells: &[Range<u64>]| {
                 cell.iter().zip(cells).all(|(index, range)| range.contains(index))
             };
-            let mut stored = StoredChunks::new(&self.node.site, &self.metadata);
+            let mut stored = StoredChunks::new(&self.node.site, self.metadata());
             let mut cells = Vec::new();
             while let Some(cell) = stored.next_cell().await? {
                 cells.extend(boxes.iter().any(|cells| is_among(&cell, cells)).then_some(cell));

@@ -12,6 +12,7 @@ mod current;
 mod embed;
 mod encoded;
 mod erase;
+mod naming;
 mod pipelines;
 mod read;
 mod remote;
@@ -34,6 +35,7 @@ pub(crate) use self::access::{ElementBytes, ReadBuffer, WriteBuffer, Zeros};
 pub use self::boxes::BoxElements;
 pub use self::cells::combinations;
 use self::current::MetadataCheck;
+use self::naming::Naming;
 pub use self::pipelines::conforming;
 use self::pipelines::{Pipelines, ends_in_gzip};
 pub(crate) use self::slabs::SlabCursor;
@@ -57,6 +59,7 @@ pub struct Array {
     metadata: Arc<ArrayMetadata>,
     pipelines: Arc<Pipelines>,
     chunk_prefix: String,
+    naming: Arc<Naming>,
     check: Option<Arc<MetadataCheck>>,
     /// Set only within a change of shape.
     reshaping: Option<Arc<NodeLock>>,
@@ -70,22 +73,30 @@ impl Array {
 
     pub(crate) fn new(mut node: Node) -> Result<Self> {
         let (config, key) = (node.site.config(), node.key());
-        let checked =
-            node.document.array(&config.types, &config.limits, &mut node.report).and_then(
-                |metadata| Ok((Pipelines::new(&metadata, config, &mut node.report)?, metadata)),
-            );
-        let (pipelines, metadata) = checked.map_err(|faults| faults.in_key(&key))?;
+        let metadata = node.document.array(&config.types, &config.limits, &mut node.report);
+        let metadata = node.with_shuffle_size(metadata.map_err(|faults| faults.in_key(&key))?)?;
+        let pipelines = Pipelines::new(&metadata, node.site.config(), &mut node.report)
+            .map_err(|faults| faults.in_key(&key))?;
         let chunk_prefix = node.format().chunk_prefix(node.path());
         let gzip_chunks = ends_in_gzip(&metadata).then_some(&*chunk_prefix);
         node.site.store = node.site.store.with_gzip_chunks(gzip_chunks);
         Ok(Self {
             check: node.is_stored.then(|| Arc::new(MetadataCheck::new(&node, true))),
             reshaping: None,
+            naming: Arc::new(Naming::new(node.is_stored)),
             node,
             metadata: Arc::new(metadata),
             pipelines: Arc::new(pipelines),
             chunk_prefix,
         })
+    }
+
+    /// This array as `node` describes it, with what has been learnt about its writer and its keys.
+    fn reopened(&self, node: Node) -> Result<Self> {
+        let array =
+            Node { is_from_netcdf: self.node.is_from_netcdf.clone(), ..node }.into_array()?;
+        array.inherit_naming(self);
+        Ok(array)
     }
 
     /// The array as a node, for its format and document.
@@ -99,8 +110,11 @@ impl Array {
     }
 
     /// All of its metadata, such as the chunk grid and the dimension names.
+    ///
+    /// Unlike the [node's document](Node::document), it states what the store has shown: netCDF-C's
+    /// size for a shuffle, and the separator of [nested keys](Self::sample_keys).
     pub fn metadata(&self) -> &ArrayMetadata {
-        &self.metadata
+        self.naming.nested().map_or(&self.metadata, |(nested, _)| nested)
     }
 
     /// The length of each axis.
@@ -136,7 +150,7 @@ impl Array {
 
     /// The ways in which its metadata strays from the specification, yet has one obvious meaning.
     pub fn deviations(&self) -> impl Iterator<Item = &Diagnostic> {
-        self.node.deviations()
+        self.node.deviations().chain(self.naming.nested().map(|(_, deviation)| deviation))
     }
 
     /// See [`Node::attributes`].
@@ -160,7 +174,7 @@ impl Array {
     }
 
     fn adopt(&mut self, edited: Edited) -> Result<()> {
-        *self = edited.node.into_array()?;
+        *self = self.reopened(edited.node)?;
         edited.followed
     }
 
@@ -199,7 +213,7 @@ impl Array {
     pub fn chunk_key(&self, cell: &[u64]) -> String {
         let mut key = String::with_capacity(self.chunk_prefix.len() + 8 * cell.len() + 1);
         key.push_str(&self.chunk_prefix);
-        self.metadata.write_chunk_key(cell, &mut key);
+        self.metadata().write_chunk_key(cell, &mut key);
         key
     }
 

@@ -12,22 +12,44 @@ use crate::{Error, Result};
 const COALESCING: Coalescing = Coalescing::new(16 << 10, 256 << 10);
 
 impl Array {
-    pub(crate) async fn read_target(&self, target: Target<'_>) -> Result<()> {
-        match self.store().is_remote() {
-            true => self.fetch_if_current(target).await,
-            false => self.if_current(&target.window().reach(), self.read_chunks(target)).await,
+    pub(crate) async fn read_target(&self, mut target: Target<'_>) -> Result<()> {
+        if !self.store().is_remote() {
+            return self.if_current(&target.window().reach(), self.read_chunks(target)).await;
         }
+        if let Some(gaps) = self.naming.gaps_so_far() {
+            self.fetch_if_current(target.reborrow()).await?;
+            if !self.has_missed_chunks(gaps, target.reborrow()).await? {
+                return Ok(());
+            }
+        }
+        self.fetch_if_current(target).await
     }
 
     /// Reads with no look at the stored metadata.
-    pub(super) async fn read_chunks(&self, target: Target<'_>) -> Result<()> {
-        match self.store().is_remote() {
-            true => self.fetch_chunks(target).await,
-            false => self.config().with_scratch(|scratch| self.read_local(target, scratch)),
+    pub(super) async fn read_chunks(&self, mut target: Target<'_>) -> Result<()> {
+        if !self.store().is_remote() {
+            return self.config().with_scratch(|scratch| self.read_local(target, scratch));
         }
+        if let Some(gaps) = self.naming.gaps_so_far() {
+            self.fetch_chunks(target.reborrow()).await?;
+            if !self.has_missed_chunks(gaps, target.reborrow()).await? {
+                return Ok(());
+            }
+        }
+        self.fetch_chunks(target).await
     }
 
-    pub(super) fn read_local(&self, target: Target<'_>, scratch: &mut Scratch) -> Result<()> {
+    pub(super) fn read_local(&self, mut target: Target<'_>, scratch: &mut Scratch) -> Result<()> {
+        if let Some(gaps) = self.naming.gaps_so_far() {
+            self.decode_chunks(target.reborrow(), scratch)?;
+            if !self.has_missed_chunks(gaps, target.reborrow()).block_on()? {
+                return Ok(());
+            }
+        }
+        self.decode_chunks(target, scratch)
+    }
+
+    fn decode_chunks(&self, target: Target<'_>, scratch: &mut Scratch) -> Result<()> {
         let wanted = target.window().element_count().saturating_mul(self.element_size());
         let chunks = target.split_among(self.grid(), self.config().threads());
         let count = chunks.len() as u64;
@@ -50,9 +72,9 @@ impl Array {
     ) -> Result<()> {
         let mut reopenings = Reopenings::default();
         loop {
-            let Some(value) = self.store().open(key).block_on()? else {
-                return Ok(target.fill(self.fill_value())?);
-            };
+            let value = self.store().open(key).block_on()?;
+            self.naming.note(cell, value.is_some());
+            let Some(value) = value else { return Ok(target.fill(self.fill_value())?) };
             match decode(self.store(), &value, &*self.pipeline(cell)?, target.reborrow(), scratch) {
                 Err(error) if error.store_error().is_some_and(|it| reopenings.allow(it)) => {}
                 outcome => return outcome,

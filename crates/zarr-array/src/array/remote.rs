@@ -13,9 +13,9 @@ use zarr_store::{Blob, ByteRange, Fetch, Fetched};
 
 use super::Array;
 use super::read::decode;
-use crate::Result;
 use crate::schedule::{BoxFuture, lock};
 use crate::storage::{ShardIndex, StoredValue};
+use crate::{Error, Result};
 
 /// Receiving this many unwanted bytes costs about as much as another request.
 const GAP_BYTES: u64 = 256 << 10;
@@ -77,7 +77,11 @@ impl Array {
         let key = &self.chunk_key(&cell);
         let read = async {
             let pipeline = &*self.pipeline(&cell)?;
-            RemoteChunk { array: self, pipeline, key, has_gap }.read(target).await
+            let is_absent = &AtomicBool::new(false);
+            RemoteChunk { array: self, pipeline, key, is_absent }.read(target).await?;
+            has_gap.fetch_or(is_absent.load(Relaxed), Relaxed);
+            self.naming.note(&cell, !is_absent.load(Relaxed));
+            Ok::<_, Error>(())
         };
         read.await.map_err(|error| error.in_key(key))
     }
@@ -92,8 +96,7 @@ struct RemoteChunk<'a> {
     array: &'a Array,
     pipeline: &'a Pipeline,
     key: &'a str,
-    /// Is set if the chunk is absent.
-    has_gap: &'a AtomicBool,
+    is_absent: &'a AtomicBool,
 }
 
 impl RemoteChunk<'_> {
@@ -142,7 +145,7 @@ impl RemoteChunk<'_> {
 
     fn decode(&self, value: Option<StoredValue>, target: Target<'_>) -> Result<()> {
         let Some(value) = value else {
-            self.has_gap.store(true, Relaxed);
+            self.is_absent.store(true, Relaxed);
             return Ok(target.fill(self.array.fill_value())?);
         };
         let store = self.array.store();

@@ -91,6 +91,7 @@ impl Array {
     /// The array as it is stored now, with the sole right to change its shape.
     pub(super) async fn current_under(&self, lock: &Arc<NodeLock>) -> Result<Self> {
         self.current_shape(&[]).await?;
+        self.settle_keys().await?;
         let current = self.same_array(self.node.reloaded().await?)?;
         current.node.check_formats_agree().await?;
         Ok(Self { reshaping: Some(lock.clone()), ..current })
@@ -104,7 +105,7 @@ impl Array {
                 self.shape()
             )));
         }
-        let reshaped = self.beside(self.metadata.with_shape(shape)?.document()).into_array()?;
+        let reshaped = self.beside(self.metadata().with_shape(shape)?.document()).into_array()?;
         Ok(Self { reshaping: self.reshaping.clone(), ..reshaped })
     }
 
@@ -118,7 +119,7 @@ impl Array {
         let edit = |stored: &NodeDocument| {
             let now = match stored.format() == self.node.format() {
                 true => self.same_array(self.beside(stored))?,
-                false => self.beside(stored).into_array()?,
+                false => self.reopened(self.beside(stored))?,
             };
             // Other programs take no lock.
             if now.shape() != self.shape() {

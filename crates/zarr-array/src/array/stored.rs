@@ -48,6 +48,7 @@ pub struct StoredChunks<'a> {
     found: VecDeque<StoredChunk>,
     /// It is checked at the end, since the metadata goes first when an array is replaced.
     array: Option<&'a Array>,
+    is_naming_checked: bool,
 }
 
 enum Search<'a> {
@@ -65,7 +66,7 @@ impl Array {
     /// not on the grid. A store that cannot list is asked for each cell, and then a grid of more than
     /// 2<sup>24</sup> cells is an error.
     pub fn stored_chunks(&self) -> StoredChunks<'_> {
-        StoredChunks { array: Some(self), ..StoredChunks::new(&self.node.site, &self.metadata) }
+        StoredChunks { array: Some(self), ..StoredChunks::new(&self.node.site, self.metadata()) }
     }
 }
 
@@ -80,6 +81,7 @@ impl<'a> StoredChunks<'a> {
             search: Search::NotBegun,
             found: VecDeque::new(),
             array: None,
+            is_naming_checked: false,
         }
     }
 
@@ -156,10 +158,18 @@ impl<'a> StoredChunks<'a> {
     async fn next_candidate(&mut self) -> Result<Option<(Vec<u64>, Option<u64>)>> {
         loop {
             match &mut self.search {
-                Search::NotBegun => self.search = self.begin()?,
+                Search::NotBegun => {
+                    self.search = self.begin()?;
+                    if let Search::Trying(_) = self.search {
+                        self.check_naming().await?;
+                    }
+                }
                 Search::Listing(keys) => {
                     let Some(entry) = keys.next_entry().await.transpose()? else { break };
                     let name = entry.key().strip_prefix(&self.prefix);
+                    if name.is_some_and(|name| self.metadata.parse_misnamed_key(name).is_some()) {
+                        self.check_naming().await?;
+                    }
                     if let Some(cell) = name.and_then(|name| self.metadata.parse_chunk_key(name))
                         && cell.iter().zip(&self.cell_counts).all(|(at, count)| at < count)
                     {
@@ -175,6 +185,15 @@ impl<'a> StoredChunks<'a> {
         }
         self.search = Search::Ended;
         Ok(None)
+    }
+
+    /// Goes by nested keys from here on, or fails, if chunks are not named as the metadata says.
+    async fn check_naming(&mut self) -> Result<()> {
+        if let Some(array) = self.array.filter(|_| !self.is_naming_checked) {
+            Box::pin(array.check_all_keys()).await?;
+            (self.metadata, self.is_naming_checked) = (array.metadata(), true);
+        }
+        Ok(())
     }
 
     fn begin(&self) -> Result<Search<'a>> {

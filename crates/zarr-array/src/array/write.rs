@@ -60,6 +60,7 @@ impl Array {
         if self.reshaping.is_some() {
             return self.write_with_shape_locked(patches).await;
         }
+        self.settle_keys().await?;
         match self.write_beside_appends(patches).await {
             // A conditional write must fit in one request. With appends held back, a whole chunk at
             // the edge needs no condition.

@@ -68,7 +68,8 @@ impl AsyncGroup {
     /// See [`Group::child`].
     pub async fn child(&self, path: impl AsRef<str>) -> Result<AsyncNode> {
         let path = path.as_ref().to_owned();
-        self.call(|group| async move { group.find_child(&path).await }).await.map(AsyncNode::from)
+        self.call(|group| async move { Ok(AsyncNode::of(group.find_child(&path).await?).await) })
+            .await
     }
 
     /// See [`Group::array`].
@@ -83,14 +84,19 @@ impl AsyncGroup {
 
     /// See [`Group::children`].
     pub async fn children(&self) -> Result<Vec<AsyncNode>> {
-        let found = self.node().call(|node| async move { node.find_children().await }).await?;
-        found.into_iter().map(|child| child.map(AsyncNode::from)).collect()
+        let find = |node: Node| async move {
+            let found = node.find_children().await?.into_iter().collect::<Result<_>>()?;
+            Ok(AsyncNode::all_of(found).await)
+        };
+        self.node().call(find).await
     }
 
     /// See [`Group::descendants`].
     pub async fn descendants(&self) -> Result<Vec<AsyncNode>> {
-        let found = self.call(|group| async move { group.find_descendants().await }).await?;
-        Ok(found.into_iter().map(AsyncNode::from).collect())
+        self.call(
+            |group| async move { Ok(AsyncNode::all_of(group.find_descendants().await?).await) },
+        )
+        .await
     }
 
     /// See [`Group::remove`].

@@ -17,7 +17,21 @@ pub struct AsyncNode {
 impl AsyncNode {
     /// See [`Node::open`].
     pub async fn open(location: impl Into<Location>) -> Result<Self> {
-        location.into().call(Node::open_at).await.map(Self::from)
+        let open = |location| async { Ok(Self::of(Node::open_at(location).await?).await) };
+        location.into().call(open).await
+    }
+
+    /// It reads now what [`into_array`](Self::into_array) would have to block for.
+    pub(super) async fn of(node: Node) -> Self {
+        node.with_writer_known().await.into()
+    }
+
+    pub(super) async fn all_of(nodes: Vec<Node>) -> Vec<Self> {
+        let mut all = Vec::with_capacity(nodes.len());
+        for node in nodes {
+            all.push(Self::of(node).await);
+        }
+        all
     }
 
     /// The same node, with methods that block.

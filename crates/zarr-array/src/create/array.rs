@@ -2,12 +2,14 @@
 
 use serde::Serialize;
 use serde_json::{Value, json};
+use zarr_codecs::rules::VLEN_FIXED_LENGTH;
 use zarr_codecs::{Pipeline, V2Chain};
 use zarr_dtype::{ByteOrder, DataType, StoredType};
 use zarr_fill::FillValue;
 use zarr_json::{Json, Report};
-use zarr_meta::{ArrayMetadata, ArrayMetadataBuilder, ChunkKeyEncoding, Format};
+use zarr_meta::{ArrayMetadata, ArrayMetadataBuilder, ChunkKeyEncoding, Codecs, Format};
 
+use super::checksum::codec_id;
 use crate::array::conforming;
 use crate::hierarchy::{Site, attributes_json};
 use crate::schedule::BlockOn;
@@ -315,13 +317,38 @@ impl Array {
     }
 
     pub(crate) async fn create_like_at(&self, location: Location) -> Result<Self> {
-        let metadata = conforming(self.metadata(), self.config())?;
+        if self.metadata().with_nested_keys().is_some() {
+            // The new array needs none of the chunks, so a fault in their keys is no obstacle.
+            _ = self.sample_keys().await;
+        }
+        let mut metadata = conforming(self.metadata(), self.config())?;
+        if self.deviations().any(|found| found.rule() == &VLEN_FIXED_LENGTH) {
+            metadata = without_vlen(&metadata, self.config())?;
+        }
         Self::create(location.open_to_create()?, &metadata, false).await
     }
 
     async fn create(site: Site, metadata: &ArrayMetadata, overwrite: bool) -> Result<Self> {
         let array = Node::unsaved(site.clone(), metadata.document().clone()).into_array()?;
+        if let Some(found) = array.deviations().find(|it| it.rule() == &VLEN_FIXED_LENGTH) {
+            return Err(Error::bad_argument(found.clone().into()));
+        }
         site.insert(metadata.document(), overwrite).await?;
         Ok(array.into_saved())
     }
+}
+
+/// An array of fixed-length strings, with plain bytes in place of its `vlen-*` codec.
+fn without_vlen(metadata: &ArrayMetadata, config: &Config) -> Result<ArrayMetadata> {
+    let is_vlen = |codec: &Json| codec_id(&codec.to_value()).starts_with("vlen-");
+    if let Codecs::V2(codecs) = metadata.codecs() {
+        let filters = codecs.filters().iter().filter(|it| !is_vlen(it)).map(Json::to_value);
+        let compressor = codecs.compressor().filter(|it| !is_vlen(it)).map(Json::to_value);
+        let builder = metadata.to_builder().limits(config.limits);
+        return Ok(builder.filters(filters).compressor(compressor).build()?);
+    }
+    let bytes = || json!({"name": "bytes", "configuration": {"endian": "little"}}).into();
+    let document = metadata.document().with_codecs(&|codec| is_vlen(codec).then(bytes));
+    let document = document.as_ref().unwrap_or(metadata.document());
+    Ok(document.array(&config.types, &config.limits, &mut Report::default())?)
 }

@@ -112,7 +112,7 @@ impl Site {
 
     /// The folders that are outside the store, yet hold its root or the target of a link on the way
     /// here. Each comes with this path from there.
-    fn folders_above_root(&self) -> Vec<(Self, NodePath)> {
+    pub(super) fn folders_above_root(&self) -> Vec<(Self, NodePath)> {
         let mut found = self.at(NodePath::root()).folders_above(&self.path);
         let Some(Address::Folder(root)) = self.store.address() else { return found };
         for path in self.paths_from_root().into_iter().skip(1) {

@@ -16,6 +16,7 @@ mod insert;
 mod list;
 pub(crate) mod location;
 pub mod names;
+mod netcdf;
 pub(crate) mod node;
 pub mod non_finite;
 #[cfg_attr(not(unix), path = "no_privacy.rs")]

@@ -27,6 +27,8 @@ pub struct Node {
     pub(crate) is_stored: bool,
     /// Of its main document, if it was opened by its path in a folder.
     pub(crate) identity: Option<FileIdentity>,
+    /// Whether netCDF-C wrote it, once that has mattered and been looked up.
+    pub(crate) is_from_netcdf: Option<Result<bool>>,
 }
 
 impl Node {
@@ -55,6 +57,7 @@ impl Node {
             was_listed: false,
             is_stored: true,
             identity: None,
+            is_from_netcdf: None,
         }
     }
 

@@ -182,7 +182,8 @@ impl Members {
 
 impl Node {
     async fn has_chunks(&self) -> Result<bool> {
-        let array = self.clone().into_array()?;
+        let array = self.clone().with_writer_known().await.into_array()?;
+        array.sample_keys().await?;
         if array.store().capabilities().can_list() {
             let anywhere = vec![u64::MAX; array.shape().len()];
             let mut stored = StoredChunks::new(&self.site, array.metadata()).within(&anywhere);

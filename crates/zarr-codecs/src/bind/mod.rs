@@ -30,7 +30,7 @@ impl Pipeline {
         limits: &Limits,
         report: &mut Report,
     ) -> Result<Self> {
-        Binder { registry, limits, report, depth: 0, is_fortran_order: false }.v3(codecs, chunk)
+        Binder::new(registry, limits, report).v3(codecs, chunk)
     }
 }
 
@@ -44,9 +44,22 @@ pub(crate) struct Binder<'a> {
     pub(crate) depth: usize,
     /// Whether the codecs follow the transposition that stands for v2's F order.
     pub(crate) is_fortran_order: bool,
+    /// Whether the floats that the next codec is given stand for their bits, as integers.
+    pub(crate) has_bit_patterns: bool,
 }
 
-impl Binder<'_> {
+impl<'a> Binder<'a> {
+    pub(crate) fn new(registry: &'a Registry, limits: &'a Limits, report: &'a mut Report) -> Self {
+        Self {
+            registry,
+            limits,
+            report,
+            depth: 0,
+            is_fortran_order: false,
+            has_bit_patterns: false,
+        }
+    }
+
     fn reborrow(&mut self) -> Binder<'_> {
         Binder { report: self.report, ..*self }
     }
@@ -79,6 +92,7 @@ impl Binder<'_> {
     ) -> Result<()> {
         check_length(codecs)?;
         for (position, json) in codecs.iter().enumerate() {
+            self.has_bit_patterns = chain.has_bit_patterns();
             match self.bind(json, format, chain.current()) {
                 Ok((name, stage)) => chain.push(&name, stage).map_err(|problem| {
                     json.diagnose(&rules::CODEC_ORDER, format!("the codec {name} {problem}"))
@@ -123,6 +137,7 @@ impl Binder<'_> {
                     step: Step::Wrap(codec),
                     encoded: Representation::Bytes(encoded),
                     spelling,
+                    ..
                 },
             ) => Ok((name, codec, encoded, spelling)),
             (name, _) => {
@@ -150,11 +165,11 @@ impl Binder<'_> {
         let mut setup =
             Setup { binder: self.reborrow(), codec: &codec, dialect, input, asked: Vec::new() };
         let mut stage = build(&mut setup)?;
-        setup.refuse_unasked()?;
+        let conforming = setup.check_unasked()?;
         setup.note_defaults(&stage);
         codec.note_if_bare(self.report);
         let as_read = if is_v2 { &mut stage.spelling.v2 } else { &mut stage.spelling.v3 };
-        as_read.get_or_insert_with(|| json.to_value());
+        as_read.get_or_insert_with(|| conforming.to_value());
         Ok((name.to_owned(), stage))
     }
 }

@@ -9,6 +9,27 @@ use super::Binder;
 use crate::spec::Representation;
 use crate::{ByteSpec, ChunkSpec, Pipeline, Registry, rules};
 
+/// No codec's output means something else for the threads that made it.
+const THREAD_SETTINGS: [&str; 6] =
+    ["nthreads", "threads", "numthreads", "numThreads", "num_threads", "nbWorkers"];
+
+/// The compressors whose streams say all that is needed to decode them, given their own settings.
+const COMPRESSORS: [&str; 8] = ["blosc", "bz2", "gzip", "lz4", "lzma", "pcodec", "zlib", "zstd"];
+
+/// What writers pass to any of those, though it is one compressor's way to trade time for size.
+const EFFORT_SETTINGS: &[&str] = &[
+    "acceleration",
+    "blockSize",
+    "blocksize",
+    "clevel",
+    "compression_level",
+    "compressionLevel",
+    "compresslevel",
+    "level",
+    "preset",
+    "strategy",
+];
+
 /// Whose conventions a codec's settings follow.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Dialect {
@@ -23,7 +44,7 @@ pub(crate) enum Dialect {
 /// One codec's settings and input, from which it builds a [`Stage`](crate::Stage).
 ///
 /// A setting that the codec never asks for is refused, since it might change what the bytes mean.
-/// A setting of `null` counts as absent.
+/// A count of threads cannot, and is only a deviation. A setting of `null` counts as absent.
 #[derive(Debug)]
 pub struct Setup<'a> {
     pub(crate) binder: Binder<'a>,
@@ -202,13 +223,28 @@ impl Setup<'_> {
         }
     }
 
-    pub(crate) fn refuse_unasked(&self) -> Result<()> {
-        let settings = self.codec.settings().into_iter();
-        let unasked =
-            settings.filter(|(name, _)| !self.asked.contains(name)).map(|(name, json)| {
-                let message = format!("the codec {} has no setting {}", self.name(), quote(&name));
-                Err::<(), _>(json.diagnose(&rules::SETTING_UNKNOWN, message).into())
-            });
-        collect_all(unasked).map(drop)
+    /// Refuses the settings that the codec has not asked for, but for those that cannot affect
+    /// decoding. Gives the codec's metadata without these.
+    pub(crate) fn check_unasked(&mut self) -> Result<Json> {
+        let id = self.name().trim_start_matches("numcodecs.");
+        let effort = if COMPRESSORS.contains(&id) { EFFORT_SETTINGS } else { &[] };
+        let (ignored, unknown): (Vec<_>, Vec<_>) = (self.codec.settings().into_iter())
+            .filter(|(name, _)| !self.asked.contains(name))
+            .partition(|(name, _)| THREAD_SETTINGS.contains(&&**name) || effort.contains(&&**name));
+        let lacks =
+            |name| format!("the codec {} has no setting {}", self.codec.name(), quote(name));
+        for (name, json) in &ignored {
+            let message = format!("{}; decoding does not depend on it", lacks(name));
+            self.binder.report.note(json.diagnose(&rules::SETTING_IGNORED, message));
+        }
+        collect_all(unknown.iter().map(|(name, json)| {
+            Err::<(), _>(json.diagnose(&rules::SETTING_UNKNOWN, lacks(name)).into())
+        }))?;
+        let without = |json: &Json| json.with_members(ignored.iter().map(|(name, _)| (name, None)));
+        Ok(match self.json().get("configuration") {
+            _ if ignored.is_empty() => self.json().clone(),
+            Some(settings) => self.json().with_member("configuration", without(&settings)),
+            None => without(self.json()),
+        })
     }
 }

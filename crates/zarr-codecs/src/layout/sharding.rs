@@ -24,13 +24,22 @@ pub(crate) fn build(setup: &mut Setup<'_>) -> Result<Stage> {
 }
 
 fn build_in_order(setup: &mut Setup<'_>, order: InnerChunkOrder) -> Result<Stage> {
-    let (shape, codecs, index_codecs, location, shard) = zarr_json::all((
+    let little = json!({"name": "bytes", "configuration": {"endian": "little"}});
+    // Before July 2023 the index had just this one form, and no codecs meant plain bytes.
+    setup.expect_in_v3(&["index_codecs"]);
+    let index_codecs =
+        setup.setting("index_codecs").unwrap_or_else(|| json!([little, {"name": "crc32c"}]).into());
+    let (shape, mut codecs, location, shard) = zarr_json::all((
         setup.required("chunk_shape"),
         setup.required("codecs"),
-        setup.required("index_codecs"),
         setup.choice("index_location", &Location::WORDS),
         setup.array(),
     ))?;
+    if shard.data_type().size().is_some() && codecs.as_items().is_some_and(|list| list.is_empty()) {
+        let message = "the shard's list of codecs is empty, and is read as little-endian bytes";
+        setup.deviate(&codecs, &rules::SETTING_OMITTED, message);
+        codecs = json!([little]).into();
+    }
     let shape = inner_shape(&shape, shard.shape(), setup)?;
     let counts: Dims =
         shard.shape().iter().zip(&shape).map(|(outer, inner)| outer / inner).collect();

@@ -10,6 +10,7 @@ use zarr_dtype::DataType;
 use zarr_json::Result;
 
 use crate::pipeline::{Serializer, Vlen};
+use crate::serialize::fixed_strings;
 use crate::{ByteSpec, Setup, Size, Stage};
 
 pub(crate) fn build_utf8(setup: &mut Setup<'_>) -> Result<Stage> {
@@ -21,10 +22,9 @@ pub(crate) fn build_bytes(setup: &mut Setup<'_>) -> Result<Stage> {
 }
 
 fn build(setup: &mut Setup<'_>, name: &str, takes: &DataType) -> Result<Stage> {
-    let chunk = setup.array()?;
-    if chunk.data_type() != takes {
-        return Err(setup.refuse_type(chunk.data_type()));
-    }
+    let Some(chunk) = setup.array().ok().filter(|chunk| chunk.data_type() == takes) else {
+        return fixed_strings::stage(setup, name, takes);
+    };
     let encoded = ByteSpec::opaque(Size::AtMost(setup.limits().chunk_bytes()));
     Ok(Stage::serializing(Serializer::Vlen(Vlen::new(&chunk)), encoded)
         .spelled_v2(json!({"id": name}))

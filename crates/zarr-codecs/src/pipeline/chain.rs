@@ -16,12 +16,20 @@ pub(crate) struct Chain {
     rearrangements: Vec<(ChunkSpec, Named<Rearrangement>)>,
     serializer: Option<Encoding<Serializer>>,
     wrappers: Vec<Encoding<Box<dyn BytesToBytes>>>,
+    has_bit_patterns: bool,
 }
 
 impl Chain {
     pub(crate) fn new(chunk: ChunkSpec) -> Self {
         let current = Representation::Array(chunk.clone());
-        Self { current, chunk, rearrangements: Vec::new(), serializer: None, wrappers: Vec::new() }
+        Self {
+            current,
+            chunk,
+            rearrangements: Vec::new(),
+            serializer: None,
+            wrappers: Vec::new(),
+            has_bit_patterns: false,
+        }
     }
 
     /// What the codecs so far produce.
@@ -34,8 +42,16 @@ impl Chain {
         &self.chunk
     }
 
+    /// See [`Stage::has_bit_patterns`].
+    pub(crate) fn has_bit_patterns(&self) -> bool {
+        self.has_bit_patterns
+    }
+
     pub(crate) fn push(&mut self, name: &str, stage: Stage) -> Result<(), &'static str> {
-        let Stage { step, encoded, spelling } = stage;
+        let Stage { step, encoded, spelling, has_bit_patterns } = stage;
+        if !matches!(step, Step::Rearrange(Rearrangement::Transpose(_) | Rearrangement::Reshape)) {
+            self.has_bit_patterns = has_bit_patterns;
+        }
         let name = name.to_owned();
         match (step, encoded.clone(), &self.serializer) {
             (Step::Rearrange(step), Representation::Array(next), None) => {

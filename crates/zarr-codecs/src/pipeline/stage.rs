@@ -14,6 +14,8 @@ pub struct Stage {
     pub(crate) step: Step,
     pub(crate) encoded: Representation,
     pub(crate) spelling: Spelling,
+    /// Whether numcodecs hands on the floats of `encoded` as integers with the same bits.
+    pub(crate) has_bit_patterns: bool,
 }
 
 #[derive(Debug)]
@@ -54,7 +56,7 @@ pub(crate) struct Spelling {
 
 impl Stage {
     pub(crate) fn new(step: Step, encoded: Representation) -> Self {
-        Self { step, encoded, spelling: Spelling::default() }
+        Self { step, encoded, spelling: Spelling::default(), has_bit_patterns: false }
     }
 
     pub(crate) fn rearranging(step: Rearrangement, encoded: ChunkSpec) -> Self {

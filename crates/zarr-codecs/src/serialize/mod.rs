@@ -1,5 +1,7 @@
 //! Codecs that turn elements into bytes in ways of their own.
 
+pub(crate) mod fixed_strings;
+mod items;
 mod json2;
 mod msgpack2;
 mod n5_default;
@@ -9,6 +11,7 @@ mod numbers;
 mod packbits;
 mod pcodec;
 mod pickle;
+mod plain_values;
 #[cfg(test)]
 mod tests;
 mod vlen_array;

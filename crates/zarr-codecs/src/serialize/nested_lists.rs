@@ -11,12 +11,12 @@ use zarr_dtype::{ByteOrder, DataType, Kind, StoredType};
 use zarr_fill::FillValue;
 use zarr_json::{Json, Limits, Report, Result, quote};
 
+use super::items::Items;
 use super::pickle::refusing;
-use crate::{ArrayToBytes, ByteSpec, CodecError, Dims, Elements, ElementsRef, Output};
-use crate::{Scratch, Setup, Size, Stage};
+use super::plain_values::{PlainValues, is_plain};
+use crate::{ArrayToBytes, CodecError, Dims, Elements, ElementsRef, Output};
+use crate::{Scratch, Setup, Stage};
 use zarr_buffer::reserved_vec;
-
-const DTYPE: &str = "|O";
 
 /// A way to write lists and JSON values as bytes.
 pub(super) trait Notation: std::fmt::Debug + Send + Sync + 'static {
@@ -38,24 +38,47 @@ pub(super) trait Notation: std::fmt::Debug + Send + Sync + 'static {
 }
 
 pub(super) fn stage(setup: &Setup<'_>, notation: impl Notation) -> Stage {
-    let Some(chunk) = setup.array().ok().filter(|chunk| chunk.data_type().kind() == Kind::Json)
-    else {
-        return refusing(setup, "this codec is supported only as the first filter of the dtype |O");
+    let is_object = |items: &Items| items.chunk.data_type().kind() == Kind::Json;
+    let described = Items::of(setup).ok().and_then(|items| {
+        let dtype = match &items.stored {
+            Some(item) if is_plain(item.data_type()) => item.to_v2().ok()?.as_str()?.to_owned(),
+            _ if is_object(&items) => "|O".to_owned(),
+            _ => return None,
+        };
+        Some((items, dtype))
+    });
+    let Some((items, dtype)) = described else {
+        return refusing(
+            setup,
+            "this codec is supported only for objects, booleans, numbers and text",
+        );
     };
+    let chunk = &items.chunk;
     let mut shape = Dims::from(chunk.shape());
     let is_fortran_order = setup.binder.is_fortran_order && shape.len() > 1;
     if is_fortran_order {
         shape.reverse();
     }
     let limits = setup.limits().with_metadata_bytes(setup.limits().chunk_bytes());
-    let codec =
-        NestedLists { notation, shape, count: chunk.element_count(), is_fortran_order, limits };
-    Stage::array_to_bytes(codec, ByteSpec::opaque(Size::AtMost(limits.chunk_bytes())))
+    let codec = NestedLists {
+        notation,
+        dtype,
+        shape,
+        count: chunk.element_count(),
+        is_fortran_order,
+        limits,
+    };
+    if is_object(&items) {
+        return items.stage(codec, limits.chunk_bytes());
+    }
+    let codec = PlainValues::new(codec, chunk, limits);
+    items.stage(codec, limits.chunk_bytes())
 }
 
 #[derive(Debug)]
 struct NestedLists<N> {
     notation: N,
+    dtype: String,
     /// Along the array's own axes.
     shape: Dims,
     count: u64,
@@ -138,9 +161,10 @@ impl<N: Notation> NestedLists<N> {
         ) else {
             return Err(CodecError::damaged("the chunk does not end with a dtype and a shape"));
         };
-        if dtype != DTYPE {
+        if dtype != self.dtype {
             return Err(CodecError::damaged(format_args!(
-                "expected the dtype {DTYPE}, found {}",
+                "expected the dtype {}, found {}",
+                self.dtype,
                 quote(&dtype)
             )));
         }
@@ -233,7 +257,7 @@ impl<N: Notation> ArrayToBytes for NestedLists<N> {
             if self.is_fortran_order || self.shape.is_empty() { &flat } else { &self.shape[..] };
         self.notation.open(shape[0] + 2, output)?;
         self.write_rows(shape, &mut chunk.iter(), output)?;
-        for trailer in [serde_json::Value::from(DTYPE), shape.into()] {
+        for trailer in [serde_json::Value::from(&*self.dtype), shape.into()] {
             output.extend(N::SEPARATOR)?;
             self.notation.write(&trailer.into(), output)?;
         }

@@ -80,14 +80,6 @@ mod stream {
     ];
 
     pub(super) fn stage(setup: &Setup<'_>, settings: &Settings) -> Result<Stage> {
-        let chunk = numbers::input(setup)?;
-        let number = match chunk.data_type().kind() {
-            Kind::DateTime(_) | Kind::TimeDelta(_) => &DataType::INT64,
-            _ => chunk.data_type(),
-        };
-        let Some(&(_, compress, decompress)) = TYPES.iter().find(|(it, ..)| it == number) else {
-            return Err(setup.refuse_type(chunk.data_type()));
-        };
         let &Settings { level, mode, delta, order, page } = settings;
         let config = ChunkConfig::default()
             .with_compression_level(level)
@@ -99,9 +91,6 @@ mod stream {
                 _ => DeltaSpec::Auto,
             })
             .with_paging_spec(PagingSpec::EqualPagesUpTo(page.min(MAX_PAGE)));
-        let pages = chunk.element_count().div_ceil(page.min(MAX_PAGE) as u64);
-        let overhead = pages.saturating_add(1).saturating_mul(PAGE_OVERHEAD);
-        let bound = chunk.memory_size().saturating_mul(2).saturating_add(overhead);
         let spelling = json!({
             "level": level,
             "mode_spec": mode,
@@ -110,8 +99,20 @@ mod stream {
             "delta_encoding_order": order,
             "equal_pages_up_to": page,
         });
-        let codec = Pcodec { config, compress, decompress };
-        Ok(numbers::stage(setup, codec, chunk, bound, ("pcodec", spelling)))
+        numbers::stage(setup, ("pcodec", spelling), |chunk| {
+            let number = match chunk.data_type().kind() {
+                Kind::DateTime(_) | Kind::TimeDelta(_) => &DataType::INT64,
+                _ => chunk.data_type(),
+            };
+            let Some(&(_, compress, decompress)) = TYPES.iter().find(|(it, ..)| it == number)
+            else {
+                return Err(setup.refuse_type(chunk.data_type()));
+            };
+            let pages = chunk.element_count().div_ceil(page.min(MAX_PAGE) as u64);
+            let overhead = pages.saturating_add(1).saturating_mul(PAGE_OVERHEAD);
+            let bound = chunk.memory_size().saturating_mul(2).saturating_add(overhead);
+            Ok((Pcodec { config: config.clone(), compress, decompress }, bound))
+        })
     }
 
     #[derive(Debug)]

@@ -24,7 +24,7 @@ fn what_numpy_would_garble_is_an_error() {
 fn shuffle_finds_its_element_size() {
     for (filter, size) in [
         (json!({"id": "shuffle"}), 4),
-        (json!({"id": "shuffle", "elementsize": 0}), 8),
+        (json!({"id": "shuffle", "elementsize": 0}), 1),
         (json!({"id": "shuffle", "elementsize": "2"}), 2),
     ] {
         let spelled = v2(&"f8".parse().unwrap(), 3, &[filter]).unwrap().to_v2().unwrap();

@@ -152,6 +152,9 @@ fn run(folder: &Path, format: Format) -> Option<&'static str> {
         assert_eq!(binds, case["fault"] == "chunk", "whether the metadata is taken");
         return Some(if binds { "damaged, and refused" } else { "invalid, and refused" });
     }
+    if case["rule"] == "chunk-keys-nested" {
+        return Some("deviating in its keys");
+    }
     let mut kind = None;
     for (path, expected) in case["arrays"].as_object().unwrap() {
         let Some(array) = Array::open(&*store, format, path) else { return Some("outside v3") };

@@ -65,6 +65,25 @@ impl Reader<'_> {
     }
 }
 
+/// The value in a list of one, as netCDF-C 4.8.0 writes it, unless the list could be the value itself.
+pub(crate) fn unlisted(json: &Json, data_type: &DataType, report: &mut Report) -> Json {
+    let items = json.as_items();
+    let Some([only]) = items.as_deref() else { return json.clone() };
+    let is_wrapped = match data_type.kind() {
+        Kind::Bool | Kind::Int(_) | Kind::Float(_) | Kind::DateTime(_) | Kind::TimeDelta(_) => true,
+        Kind::Complex(_) => only.is_array(),
+        Kind::Raw(_) | Kind::FixedBytes(_) | Kind::Bytes | Kind::FixedUtf32(_) | Kind::String => {
+            only.as_str().is_some()
+        }
+        _ => false,
+    };
+    if !is_wrapped {
+        return json.clone();
+    }
+    report.note(json.diagnose(&rules::IN_LIST, "the list is read as its only item"));
+    only.clone()
+}
+
 /// zarr-python 2 writes 0 as the default fill value of types that are not numbers too.
 fn zero_means_empty(data_type: &DataType) -> bool {
     matches!(

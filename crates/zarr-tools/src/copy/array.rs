@@ -57,6 +57,7 @@ impl ArrayCopy {
             && (layout.keeps_grid || format == Format::V2)
             && copier.compressor.is_none()
             && !copier.is_import
+            && !has_misfit_codec(&copy.source)
             && !(copier.reencode && copy.would_lose_checksum()?);
         let metadata = match is_unchanged {
             true => conforming(copy.source.metadata(), copy.source.config())?,
@@ -128,7 +129,7 @@ impl ArrayCopy {
         let usual = Compressor::usual(format);
         let asked = copier.compressor.as_ref().or(copier.is_import.then_some(&usual));
         let lossy = own.lossy_codecs(model);
-        let faithful = build(own.clone(), asked).ok();
+        let faithful = build(own.clone(), asked).ok().filter(|target| !has_misfit_codec(target));
         let is_expressible = faithful.is_some();
         let faithful = faithful.filter(|target| {
             let keeps_bytes = method(target) != Method::Values;
@@ -268,6 +269,11 @@ impl ArrayCopy {
 /// An array that is never saved, to learn what `document` means.
 fn beside(array: &Array, document: NodeDocument) -> Result<Array> {
     Node::unsaved(array.node().site().clone(), document).into_array()
+}
+
+/// Whether its chunks are such that no conforming metadata describes them.
+fn has_misfit_codec(array: &Array) -> bool {
+    array.deviations().any(|found| found.rule() == &zarr_codecs::rules::VLEN_FIXED_LENGTH)
 }
 
 fn fills_gaps(source: &Array, target: &Array) -> bool {

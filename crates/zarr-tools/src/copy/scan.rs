@@ -94,7 +94,7 @@ async fn examine(
 ) -> Result<Examined> {
     let (part, contents) = match member {
         Member::Node(node) if node.is_array() => {
-            let array = node.into_array()?;
+            let array = node.with_writer_known().await.into_array()?;
             let (snapshot, contents) = Snapshot::take(&array).await?;
             (Part::Array(array, snapshot), contents)
         }

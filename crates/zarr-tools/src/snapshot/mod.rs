@@ -23,6 +23,7 @@ use self::contents::Role;
 pub(crate) use self::names::is_document;
 pub(crate) use self::stored::StoredCells;
 pub(crate) use self::times::touched_since;
+use crate::rules;
 
 /// How much of a sampled value is compared.
 const SAMPLE_BYTES: u64 = 64 << 10;
@@ -56,6 +57,8 @@ pub(crate) struct Snapshot {
     taken: SystemTime,
     /// The consolidated metadata that has the array, if it has no documents of its own.
     consolidated_key: Option<String>,
+    /// Whether its keys have proved to be nested, though its documents do not say so.
+    is_nested: bool,
 }
 
 impl Snapshot {
@@ -70,7 +73,15 @@ impl Snapshot {
     ) -> Result<(Self, Contents)> {
         let (node, site) = (array.node(), array.node().site());
         let taken = SystemTime::now();
-        let (stored, mut contents) = list(array).await?;
+        let (mut stored, mut contents) = list(array).await?;
+        let prefix = node.format().chunk_prefix(node.path());
+        let mut files = contents.files.iter().filter_map(|(key, _)| key.strip_prefix(&prefix));
+        if !site.store().capabilities().can_list()
+            || files.any(|name| array.metadata().parse_misnamed_key(name).is_some())
+        {
+            array.check_all_keys().await?;
+            (stored, contents) = list(array).await?;
+        }
         let (mut state, mut touches) = (contents.state, contents.touches);
         if !contents.is_stamped {
             let chunks = stored.samples(array).into_iter().map(|cell| array.chunk_key(&cell));
@@ -83,7 +94,8 @@ impl Snapshot {
         }
         let is_in_folder = matches!(site.store().address(), Some(Address::Folder(_)));
         let names = contents.few.take().filter(|it| is_in_folder && !it.is_empty()).map(Box::from);
-        Ok((Self { stored, state, touches, names, taken, consolidated_key }, contents))
+        let is_nested = array.deviations().any(|it| it.rule() == &rules::CHUNK_KEYS_NESTED);
+        Ok((Self { stored, state, touches, names, taken, consolidated_key, is_nested }, contents))
     }
 
     /// `array`, such that a chunk which has gone is an error and not the fill value.
@@ -91,9 +103,10 @@ impl Snapshot {
         let witness = self.consolidated_key.clone().unwrap_or_else(|| array.node().key());
         let (prefix, stored) =
             (array.node().format().chunk_prefix(array.path()), self.stored.clone());
-        let own = array.clone();
+        let nested = array.metadata().with_nested_keys().filter(|_| self.is_nested);
+        let metadata = nested.unwrap_or_else(|| array.metadata().clone());
+        let document = metadata.document().clone();
         let was_stored = move |key: &str| {
-            let metadata = own.metadata();
             let cell = key.strip_prefix(&prefix).and_then(|name| metadata.parse_chunk_key(name));
             match (cell, &stored) {
                 (None, _) => Some(false),
@@ -102,8 +115,7 @@ impl Snapshot {
             }
         };
         let store = array.store().clone().with_known_keys(was_stored, witness);
-        Node::unsaved(Site::new(store, array.path().clone()), array.node().document().clone())
-            .into_array()
+        Node::unsaved(Site::new(store, array.path().clone()), document).into_array()
     }
 
     /// Fails with [`ErrorKind::Changed`] unless `array`, which this is of, is still the same.

@@ -220,6 +220,10 @@ impl NodeInfo {
     }
 
     async fn find_storage(&mut self) {
+        if let Some(array) = &self.array {
+            self.error = array.sample_keys().await.err();
+            self.metadata = Some(array.metadata().clone());
+        }
         let (Some(node), Some(metadata)) = (&self.node, &self.metadata) else { return };
         match StorageInfo::find(node.site(), metadata).await {
             Ok(storage) => self.storage = Some(storage),

@@ -66,7 +66,7 @@ pub(crate) async fn candidate_cells(
     {
         return Ok(Box::new(array.cells()));
     }
-    let mut cells = StoredChunks::new(array.node().site(), array.metadata()).all_cells().await?;
+    let mut cells = array.stored_chunks().all_cells().await?;
     cells.sort();
     Ok(Box::new(cells.into_iter()))
 }

@@ -10,6 +10,7 @@ use zarr_store::Blob;
 
 use super::features::Feature;
 use super::finding::{NodeId, diagnostics_of};
+use super::metadata::key_findings;
 use super::recorder::Recorder;
 use super::strays::{self, Key};
 use crate::progress::{ProgressCallback, ProgressTracker};
@@ -43,6 +44,9 @@ pub(super) fn check(
     let tracker = observer.start(array.cost_of(total), ProgressUnit::Bytes)?;
     let (cells, counts, remarks) = Default::default();
     let mut check = Check { array, node_id, tracker, recorder, cells, counts, remarks };
+    if !can_list {
+        check.check_all_keys()?;
+    }
     let tries_all = total <= FEW_CELLS || !can_list;
     if tries_all {
         array.cells().try_for_each(|cell| check.queue(cell))?;
@@ -66,6 +70,14 @@ struct Check<'a, 'b> {
 }
 
 impl Check<'_, '_> {
+    /// Reports what all of the keys show beyond the sample that was taken with the metadata.
+    fn check_all_keys(&mut self) -> Result<()> {
+        let sampled = key_findings(self.array, self.array.sample_keys().block_on());
+        let mut found = key_findings(self.array, self.array.check_all_keys().block_on());
+        found.retain(|new| sampled.iter().all(|old| old.rule() != new.rule()));
+        self.recorder.report_all(Some(&self.node_id), found)
+    }
+
     /// Reports the stray keys, and decodes the chunks if told to.
     fn go_through_keys(&mut self, folders: &BTreeSet<NodePath>, decodes: bool) -> Result<()> {
         let (array, (path, format)) = (self.array, &self.node_id);
@@ -76,6 +88,7 @@ impl Check<'_, '_> {
                 || keys.any(|key| matches!(array.store().size(&key).block_on(), Ok(Some(_))))
         };
         let nodes: BTreeSet<_> = folders.iter().filter(is_node).map(NodePath::name).collect();
+        let mut has_misnamed = false;
         for entry in array.store().walk(&prefix) {
             let entry = match entry {
                 Ok(entry) => entry,
@@ -92,10 +105,14 @@ impl Check<'_, '_> {
                 Key::Chunk(cell) if decodes => self.queue(cell)?,
                 Key::Chunk(_) | Key::Metadata => {}
                 Key::Stray(found) => {
+                    has_misnamed |= array.metadata().parse_misnamed_key(name).is_some();
                     self.counts.stray += 1;
                     self.recorder.report(Some(&self.node_id), found.in_key(entry.key()))?;
                 }
             }
+        }
+        if has_misnamed {
+            self.check_all_keys()?;
         }
         self.decode_queued()
     }

@@ -73,7 +73,7 @@ impl Folder {
         };
         node.kind = (format != Format::V3).then_some(kind);
         if let Some(document) = self.document(&mut node, kind, json).await {
-            node.check(&self.site, document);
+            node.check(&self.site, document).await;
         }
         if node.kind == Some(NodeKind::Group) {
             self.read_consolidated(&mut node).await;

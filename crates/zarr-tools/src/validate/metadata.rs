@@ -11,6 +11,7 @@ use zarr_json::{Diagnostic, Json, Report};
 use zarr_meta::{Format, NodeDocument, NodeKind};
 
 use super::finding::diagnostics_of;
+use crate::rules;
 
 /// A node in one format, as far as it could be understood.
 pub(super) struct ParsedNode {
@@ -34,15 +35,19 @@ impl ParsedNode {
     }
 
     /// Checks all of `document` but its kind and attributes, which have been.
-    pub(super) fn check(&mut self, site: &Site, document: NodeDocument) {
+    pub(super) async fn check(&mut self, site: &Site, document: NodeDocument) {
         let config = site.config();
         if document.kind() == NodeKind::Group {
             let group = document.group(&mut self.report);
             self.salvage(group);
         } else {
-            self.array = self.salvage(Node::unsaved(site.clone(), document.clone()).into_array());
+            let node = Node::unsaved(site.clone(), document.clone()).with_writer_known().await;
+            self.array = self.salvage(node.into_array());
             match &self.array {
-                Some(array) => self.report.extend(array.node().report().clone()),
+                Some(array) => {
+                    self.report.extend(array.node().report().clone());
+                    self.report.extend(key_findings(array, array.sample_keys().await));
+                }
                 None => {
                     // The faults are known by now, but not the deviations beside them.
                     _ = document.array(config.types(), config.limits(), &mut self.report);
@@ -65,6 +70,14 @@ impl ParsedNode {
         found.sort_by(|a, b| (a.key(), start(a)).cmp(&(b.key(), start(b))));
         found
     }
+}
+
+/// What a look at the keys of `array`, which had this `outcome`, has shown.
+pub(super) fn key_findings(array: &Array, outcome: zarr_array::Result<()>) -> Vec<Diagnostic> {
+    let nested = array.deviations().filter(|it| it.rule() == &rules::CHUNK_KEYS_NESTED).cloned();
+    // A store that fails is reported where its keys are needed.
+    let faults = outcome.err().into_iter().flat_map(|error| error.diagnostics());
+    nested.chain(faults.filter(|it| it.rule() == &rules::CHUNK_KEYS_CONFLICT)).collect()
 }
 
 /// Codecs are bound only to sound metadata, so a bad fill value would hide an unknown codec. This

@@ -195,7 +195,7 @@ impl Walk<'_, '_> {
                 (None, Some(copy)) => {
                     let mut node = ParsedNode::new(format, None);
                     node.report.note(consolidated.extra(path, copy));
-                    node.check(site, copy.clone());
+                    node.check(site, copy.clone()).block_on();
                     nodes.push(node);
                 }
                 (None, None) => {}

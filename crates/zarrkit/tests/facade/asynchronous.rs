@@ -322,6 +322,9 @@ fn a_dropped_call_to_a_blocking_store_stops_at_its_next_chunk() {
         let (spy, visits) = Spy::new();
         let config = Config::default().with_threads(1).with_requests_in_flight(1);
         let array = spy.open_array([1000, 0, 10], config);
+        // Having seen a chunk, the handle need not look at the keys before it writes.
+        block_on(array.read::<Vec<u8>>(0..10)).unwrap();
+        visits.try_iter().for_each(drop);
         let closed = spy.open.write().unwrap();
         {
             let mut call = pin!(async {

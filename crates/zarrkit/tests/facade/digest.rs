@@ -109,8 +109,9 @@ fn each_chunk_is_read_once_even_if_chunks_are_columns() {
 
     assert_eq!(digest(&Location::new(store.clone())), defined("uint8", &[50, 6], &[1; 300]));
     let reads = store.reads.lock().unwrap();
-    // Four are sampled before and after too, to tell that the store has not changed.
-    assert_eq!((0..6).map(|column| reads[&format!("c/0/{column}")]).sum::<u32>(), 6 + 2 * 4);
+    // Four are sampled before and after too, to tell that the store has not changed. One more
+    // shows how the keys are named, since this store cannot list.
+    assert_eq!((0..6).map(|column| reads[&format!("c/0/{column}")]).sum::<u32>(), 6 + 2 * 4 + 1);
 }
 
 #[test]

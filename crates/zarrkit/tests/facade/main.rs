@@ -17,13 +17,18 @@ mod limits;
 mod migrate;
 mod mock;
 mod model;
+#[cfg(all(feature = "all-codecs", feature = "zip"))]
+mod naming;
 mod nodes;
+#[cfg(feature = "all-codecs")]
+mod read_back;
 #[cfg(feature = "derive")]
 mod records;
 mod requests;
 mod scheduling;
 #[cfg(all(feature = "gzip", feature = "http", feature = "s3"))]
 mod services;
+mod shuffle;
 #[cfg(all(feature = "all-codecs", feature = "zip"))]
 mod validate;
 mod writers;

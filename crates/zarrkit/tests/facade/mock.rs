@@ -25,6 +25,8 @@ pub(crate) enum Server {
     HasNoVersions,
     /// Sound, but as most object stores are, without conditional deletes.
     CannotDeleteSafely,
+    /// Can neither list nor write.
+    Web,
 }
 
 type Hook = Box<dyn FnMut(&str, &mut Values) -> Result<()> + Send>;
@@ -96,6 +98,11 @@ impl Drop for InFlight<'_> {
 impl Mock {
     pub(crate) fn new(server: Server) -> Self {
         Self { server, ..Self::default() }
+    }
+
+    /// The same values, on a web server.
+    pub(crate) fn on_the_web(&self) -> Self {
+        Self { server: Server::Web, ..self.clone() }
     }
 
     /// A new client, which shares no cache or lock with any other, as if in another process.
@@ -291,8 +298,8 @@ impl AsyncStore for Mock {
     fn capabilities(&self) -> Capabilities {
         let is_conditional = matches!(self.server, Server::Sound | Server::CannotDeleteSafely);
         Capabilities::default()
-            .with_write(true)
-            .with_list(true)
+            .with_write(self.server != Server::Web)
+            .with_list(self.server != Server::Web)
             .with_ranged_reads(true)
             .with_versions(self.server != Server::HasNoVersions)
             .with_conditional_puts(is_conditional)

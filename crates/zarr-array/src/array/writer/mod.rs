@@ -101,6 +101,7 @@ impl Array {
             .and_then(|(axes, _)| axes.into_iter().map(range).collect())
             .ok_or_else(|| Error::usage("a writer's region can have no steps, lists or points"))?;
         self.current_shape(&region.iter().map(|range| range.end).collect::<Vec<_>>()).await?;
+        self.settle_keys().await?;
         Ok(ArrayWriter::new(self.clone(), axis, &region, Some(region[axis].end)))
     }
 

@@ -69,10 +69,18 @@ impl OwnedKeys {
     pub(super) fn add_chunks(&mut self, path: &NodePath, format: Format, document: &Json) {
         let shape = document.get("shape").and_then(|shape| shape.as_items());
         let (Some(shape), Some(encoding)) = (shape, key_encoding(format, document)) else { return };
-        let mut first = String::new();
-        encoding.write(&vec![0; shape.len()], &mut first);
-        let pattern = if shape.is_empty() { first } else { first.replace('0', INDEX) };
-        self.chunks.entry(pattern).or_default().insert(format.chunk_prefix(path).as_str().into());
+        // An array that states no separator is read with either.
+        let is_unstated = document.get("dimension_separator").is_none_or(|it| it.is_null());
+        let nested = (format == Format::V2 && is_unstated).then_some(Separator::Slash);
+        for encoding in nested.map(ChunkKeyEncoding::V2).into_iter().chain([encoding]) {
+            let mut first = String::new();
+            encoding.write(&vec![0; shape.len()], &mut first);
+            let pattern = if shape.is_empty() { first } else { first.replace('0', INDEX) };
+            self.chunks
+                .entry(pattern)
+                .or_default()
+                .insert(format.chunk_prefix(path).as_str().into());
+        }
     }
 
     /// Adds `other`, whose keys start from `prefix`.

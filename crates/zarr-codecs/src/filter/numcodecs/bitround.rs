@@ -15,10 +15,13 @@ pub(crate) fn build(setup: &mut Setup<'_>) -> Result<Stage> {
     let item = input_type(setup)?;
     let codec = codec(setup, item.data_type(), keepbits)?;
     let is_v2 = setup.dialect() == Dialect::V2;
-    let encoded = as_integer(&item, keepbits).filter(|_| is_v2).unwrap_or_else(|| item.clone());
+    let integer = as_integer(&item, keepbits);
+    // In v3 the array keeps its type, as it does for zarr-python, so that a shard's fill value holds.
+    let has_bit_patterns = integer.is_some() && !is_v2;
+    let encoded = integer.filter(|_| is_v2).unwrap_or_else(|| item.clone());
     let mut description = FilterSettings::new("bitround", item, encoded);
     description.settings = json!({"keepbits": keepbits});
-    description.stage(setup, codec)
+    Ok(Stage { has_bit_patterns, ..description.stage(setup, codec)? })
 }
 
 /// numcodecs hands the next codec the floats that it has rounded as integers.

@@ -6,18 +6,14 @@ use serde_json::json;
 use zarr_json::Result;
 
 use crate::compress::blosc::shuffle::{shuffle, unshuffle};
-use crate::{ByteSpec, BytesToBytes, CodecError, Dialect, Output, Scratch, Setup, Stage, rules};
+use crate::{ByteSpec, BytesToBytes, CodecError, Dialect, Output, Scratch, Setup, Stage};
 
 pub(crate) fn build(setup: &mut Setup<'_>) -> Result<Stage> {
     let input = setup.bytes()?;
     let item_size = input.item_size().max(1);
     let width = match setup.integer("elementsize", 0..=i32::MAX as usize)? {
-        Some(0) => {
-            let message = format!("an elementsize of 0 stands for the item size, {item_size}");
-            setup.deviate(&setup.json().clone(), &rules::SETTING_SPELLING, message);
-            item_size
-        }
-        Some(width) => width,
+        // To numcodecs, 0 is no shuffle. It is spelled as 1, which netCDF-C's 0 cannot be taken for.
+        Some(width) => width.max(1),
         // numcodecs and zarr-python have different defaults.
         None if setup.dialect() == Dialect::V2 => 4,
         None => item_size,

@@ -63,9 +63,27 @@ fn lists_that_are_not_the_chunk_are_refused() {
     refused(decode(&msgpack, &hex("91c40100")), "byte string");
     assert!(encode(&json, &vec![b"1,2".to_vec(); 6]).is_err());
     refused(
-        decode(&v2(json!([{"id": "json2"}]), "<i4", 'C', &[1]).unwrap(), br#"[1,"<i4",[1]]"#),
-        "dtype |O",
+        decode(&v2(json!([{"id": "json2"}]), "<i4", 'C', &[1]).unwrap(), br#"[1.5,"<i4",[1]]"#),
+        "1.5",
     );
+}
+
+#[test]
+fn plain_types_match_numcodecs() {
+    let floats = [0.5f32, f32::NEG_INFINITY].map(|it| it.to_ne_bytes().to_vec());
+    let text =
+        [['é', 'a'], ['\0', '\0']].map(|it| it.map(|it| u32::from(it).to_ne_bytes()).concat());
+    for (id, dtype, values, stored) in [
+        ("json2", ">f4", &floats, br#"[0.5,-Infinity,">f4",[2]]"#.to_vec()),
+        ("json2", "|b1", &[vec![1], vec![0]], br#"[true,false,"|b1",[2]]"#.to_vec()),
+        ("msgpack2", "<U2", &text, hex("94a3c3a961a0a33c55329102")),
+        ("vlen-utf8", ">U2", &text, hex("0200000003000000c3a96100000000")),
+        ("vlen-bytes", "|S2", &[vec![0, 1], vec![1, 0]], hex("020000000200000000010100000001")),
+    ] {
+        let pipeline = v2(json!([{"id": id}]), dtype, 'C', &[2]).unwrap();
+        both_ways(&pipeline, values, &stored);
+        survives_damage(&pipeline, &stored);
+    }
 }
 
 #[test]

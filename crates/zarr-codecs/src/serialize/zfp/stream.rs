@@ -36,16 +36,17 @@ pub(super) fn zfp(setup: &Setup<'_>, mode: Mode) -> Result<Stage> {
 }
 
 pub(super) fn zfpy(setup: &Setup<'_>, mode: Mode) -> Result<Stage> {
-    let chunk = numbers::input(setup)?;
-    let codec = Zfp::new(setup, &chunk, mode, true)?;
     let settings = match mode {
         Mode::FixedRate(rate) => json!({"mode": 2, "rate": rate}),
         Mode::FixedPrecision(precision) => json!({"mode": 3, "precision": precision}),
         Mode::FixedAccuracy(tolerance) => json!({"mode": 4, "tolerance": tolerance}),
         Mode::Reversible | Mode::Expert { .. } => json!({"mode": 4, "tolerance": -1}),
     };
-    let bound = codec.bound();
-    Ok(numbers::stage(setup, codec, chunk, bound, ("zfpy", settings)))
+    numbers::stage(setup, ("zfpy", settings), |chunk| {
+        let codec = Zfp::new(setup, chunk, mode, true)?;
+        let bound = codec.bound();
+        Ok((codec, bound))
+    })
 }
 
 /// A block spans four elements along each axis.

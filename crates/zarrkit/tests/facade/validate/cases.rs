@@ -160,7 +160,7 @@ fn every_form_that_writers_produce_is_reported() {
         ("v2/deviations/spec-blosc-bit", "codec-setting-spelling"),
         ("v2/deviations/spec-blosc-none", "codec-setting-spelling"),
         ("v2/deviations/spec-zstd-checksum-no", "codec-setting-spelling"),
-        ("v2/deviations/spec-shuffle-size-zero", "codec-setting-spelling"),
+        ("v2/deviations/spec-shuffle-size-zero-netcdf", "codec-setting-spelling"),
         ("v2/deviations/spec-lzma-delta", "codec-setting-spelling"),
         ("v3/deviations/spec-zero-chunk-on-empty-axis", "chunk-length-zero"),
         ("v2/zip/spec-top-folder", "zip-top-folder"),

@@ -47,14 +47,17 @@ fn a_stray_key_comes_with_its_likely_cause() {
         ("c/0/zarr.json", "stray-key", "written inside the array"),
         ("notes.txt", "stray-key", "neither a chunk nor metadata"),
     ] {
-        let validation = with_data(store(&[("zarr.json", V3_ARRAY), (key, "abcd")]));
+        let validation =
+            with_data(store(&[("zarr.json", V3_ARRAY), ("c/0/1", "abcd"), (key, "abcd")]));
         assert_eq!(codes(&validation), [format!("{code} {key}")]);
         let message = validation.findings()[0].diagnostic().message();
         assert!(message.contains(cause), "{key}: {message}");
-        assert_eq!(counts(&validation), [0, 0, 4, 1]);
+        assert_eq!(counts(&validation), [1, 0, 3, 1]);
     }
     let nested = with_data(store(&[(".zarray", V2_ARRAY), ("0/1", "abcd")]));
-    assert_eq!(codes(&nested), ["chunk-misnamed 0/1"]);
+    assert_eq!(codes(&nested), ["chunk-keys-nested .zarray"]);
+    let lost = with_data(store(&[("zarr.json", V3_ARRAY), ("0.1", "abcd")]));
+    assert_eq!(codes(&lost), ["chunk-keys-conflict zarr.json", "chunk-misnamed 0.1"]);
 }
 
 #[test]

@@ -44,6 +44,8 @@ fn a_failed_append_leaves_nothing_for_a_resize_to_bring_back() {
             builder.clone().create(open()).unwrap().write(.., [1, 2, 3]).unwrap();
             let faulty = Faulty::new(store.clone());
             let mut array = Array::open(Location::new(faulty.clone())).unwrap();
+            // Having seen a chunk, it makes no listing, whose failure it would get round.
+            array.read::<zarrkit::Data>(..).unwrap();
             faulty.fail_when(move |count| count == step || lasting && count > step);
             let outcome = array.append(0, [4; 25]);
             if outcome.is_ok() {
