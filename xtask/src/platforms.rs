@@ -15,8 +15,9 @@ const STEPS: &[(&str, Step)] = &[
     ("aarch64", test_aarch64),
 ];
 
-/// What the `links` keys of the crates that compile C start with.
-const C_LIBRARIES: [&str; 6] = ["blosc", "libdeflate", "lz4", "lzma", "ring_core", "zstd"];
+/// The `links` keys of the crates that compile C, up to any version.
+const C_LIBRARIES: [&str; 9] =
+    ["blosc", "cplusplus", "libdeflate", "lz4", "lzma", "ring", "snappy", "z", "zstd"];
 /// The crates that have code for one processor or another, or for the file system.
 const TESTED: [&str; 3] = ["zarr-buffer", "zarr-codecs", "zarr-store"];
 
@@ -30,7 +31,7 @@ fn check(triple: &str) -> Result {
     let metadata = cargo("metadata").args(["--all-features", "--format-version=1"]).printed()?;
     let links = metadata.split("\"links\":\"").skip(1).filter_map(|rest| rest.split('"').next());
     let mut check = cross_cargo("rust-desktops", "clippy", triple)?;
-    for name in links.filter(|name| C_LIBRARIES.iter().any(|start| name.starts_with(start))) {
+    for name in links.filter(|name| C_LIBRARIES.contains(&name.split('_').next().unwrap_or(name))) {
         check.arg(format!("--config=target.{triple}.{name}.rustc-link-lib=[]"));
     }
     check.args(EVERYTHING).args(["--all-targets", "--keep-going"]).env("PYO3_NO_PYTHON", "1");
