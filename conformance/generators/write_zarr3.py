@@ -10,9 +10,9 @@ from goldens.documents import v3_codecs
 from goldens.elements import is_object, numpy_type
 from goldens.model import Array, Case
 from goldens.output import generate
-from goldens.peers.zarr3_table import cases
 
 SERIALIZERS = {"bytes", "vlen-utf8", "vlen-bytes", "sharding_indexed", "numcodecs.pcodec", "numcodecs.zfpy"}
+SERIALIZERS |= {"imagecodecs_floatpred", "imagecodecs_png", "imagecodecs_webp"}
 OBJECT_TYPES = {"string": zarr.dtype.VariableLengthUTF8(), "bytes": zarr.dtype.VariableLengthBytes()}
 
 
@@ -63,6 +63,9 @@ def v2_encoding(array: Array) -> dict[str, Any]:
 
 
 if __name__ == "__main__":
+    # Here, since write_imagecodecs.py uses this file without the packages that the table needs.
+    from goldens.peers.zarr3_table import cases
+
     warnings.simplefilter("ignore", zarr.errors.ZarrUserWarning)  # Many cases go beyond the core on purpose.
     warnings.simplefilter("ignore", zarr.errors.UnstableSpecificationWarning)
     warnings.filterwarnings("ignore", "Duplicate name")  # A zip store can only append.

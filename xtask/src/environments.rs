@@ -20,6 +20,8 @@ pub(crate) enum Environment {
 
 /// zarr-python 3, tensorstore and NumPy.
 pub(crate) const ZARR3: Environment = Environment::Python("zarr3");
+/// zarr-python 3, imagecodecs and tifffile.
+pub(crate) const IMAGECODECS: Environment = Environment::Python("imagecodecs");
 /// zarr-python 2.18.
 pub(crate) const ZARR2: Environment = Environment::Python("zarr2");
 

@@ -1,13 +1,14 @@
 //! `cargo xtask generate`: writes all test data, or only the suite's stores to a given folder.
 
 use crate::Result;
-use crate::environments::{Environment, ZARR2, ZARR3, from_conda};
+use crate::environments::{Environment, IMAGECODECS, ZARR2, ZARR3, from_conda};
 use crate::shell::{Run, source};
 
 const GENERATORS: &[(Environment, &str)] = &[
     (ZARR3, "write_zarr3.py"),
     (ZARR3, "write_tensorstore.py"),
     (ZARR3, "write_from_spec.py"),
+    (IMAGECODECS, "write_imagecodecs.py"),
     (ZARR2, "write_zarr2.py"),
     (Environment::Node, "write_zarrjs.mjs"),
     (Environment::Node, "write_zarrita.mjs"),
@@ -41,6 +42,8 @@ pub(crate) fn run(arguments: &[String]) -> Result {
         for script in FIXTURES {
             ZARR3.interpreter()?.arg(script).env("SEVEN_ZIP", &seven_zip).run()?;
         }
+        let script = "crates/zarr-codecs/tests/imagecodecs/make_chunks.py";
+        IMAGECODECS.interpreter()?.arg(script).run()?;
     }
     Ok(())
 }

@@ -57,6 +57,11 @@ pub trait ArrayToBytes: Debug + Send + Sync + 'static {
         let _ = input;
         Ok(false)
     }
+
+    /// As [`BytesToBytes::check_encodes`].
+    fn check_encodes(&self) -> Result<(), CodecError> {
+        Ok(())
+    }
 }
 
 /// A codec from one string of bytes to another.
@@ -85,6 +90,11 @@ pub trait BytesToBytes: Debug + Send + Sync + 'static {
     fn check_framing(&self, input: &[u8], decoded: Size) -> Result<bool, CodecError> {
         let _ = (input, decoded);
         Ok(false)
+    }
+
+    /// Fails if the codec only decodes, so that a write is refused before it changes anything.
+    fn check_encodes(&self) -> Result<(), CodecError> {
+        Ok(())
     }
 
     /// A reader of the `size` bytes that `input` should decode to, if they can be had in order

@@ -1,6 +1,7 @@
 //! Why a chunk could not be decoded or encoded.
 
 use std::fmt;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 /// A fault met while decoding or encoding one chunk.
 ///
@@ -54,6 +55,22 @@ impl CodecError {
         Self::new(CodecErrorKind::TooLarge, message)
     }
 
+    /// The error for a write in a `format` that is only decoded.
+    #[allow(dead_code, reason = "a build may have no such codec")]
+    pub(crate) fn read_only(format: &str) -> Self {
+        Self::unsupported(format_args!(
+            "writing {format} is unsupported; to change the array, copy it with another compressor"
+        ))
+    }
+
+    /// Runs another crate's decoder, and counts a panic in it as damage.
+    #[allow(dead_code, reason = "a build may have no such codec")]
+    pub(crate) fn catch(decode: impl FnOnce() -> Result<(), Self>) -> Result<(), Self> {
+        // What it was writing to is discarded with the error.
+        catch_unwind(AssertUnwindSafe(decode))
+            .unwrap_or_else(|_| Err(Self::damaged("the decoder failed on this stream")))
+    }
+
     pub(crate) fn mismatch(message: impl fmt::Display) -> Self {
         Self::new(CodecErrorKind::Mismatch, message)
     }
@@ -100,5 +117,16 @@ impl From<zarr_buffer::Error> for CodecError {
             _ => CodecErrorKind::Mismatch,
         };
         Self::new(kind, error)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_panic_in_a_decoder_is_damage() {
+        let error = CodecError::catch(|| panic!("a decoder's own fault")).unwrap_err();
+        assert_eq!(error.kind(), CodecErrorKind::Damaged);
     }
 }

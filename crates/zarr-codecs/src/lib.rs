@@ -21,6 +21,7 @@ mod checksum;
 mod compress;
 mod conditional;
 mod filter;
+mod imagecodecs;
 mod layout;
 mod serialize;
 

@@ -72,6 +72,14 @@ pub static VLEN_FIXED_LENGTH: Rule = Rule::new(
     "Encode the chunks again without the codec, as `zarrkit copy` does.",
 );
 
+/// A setting has a value that this library does not decode.
+pub static SETTING_UNSUPPORTED: Rule = Rule::new(
+    "codec-setting-unsupported",
+    Unsupported,
+    Limit,
+    "Read the array with the program that wrote it, and write it again with other codecs.",
+);
+
 /// A required setting with one obvious default is absent.
 pub static SETTING_OMITTED: Rule =
     Rule::new("codec-setting-omitted", Deviation, Practice, "Add the setting.");
@@ -272,6 +280,7 @@ pub static ALL: &[&Rule] = &[
     &SETTING_UNKNOWN,
     &SETTING_IGNORED,
     &VLEN_FIXED_LENGTH,
+    &SETTING_UNSUPPORTED,
     &SETTING_OMITTED,
     &SETTING_SPELLING,
     &SETTING_DEFAULTED,

@@ -21,8 +21,9 @@ fn names(heading: &str, column: usize) -> BTreeSet<&'static str> {
 #[test]
 fn the_codecs_are_those_of_the_registry() {
     let registry = Registry::default();
-    assert_eq!(names("Codecs", 0), registry.v3_names().collect());
-    assert_eq!(names("Codecs", 1), registry.v2_ids().collect());
+    let in_both = names("imagecodecs", 0);
+    assert_eq!(&names("Codecs", 0) | &in_both, registry.v3_names().collect());
+    assert_eq!(&names("Codecs", 1) | &in_both, registry.v2_ids().collect());
 }
 
 #[test]

@@ -15,7 +15,7 @@ use std::fmt::Display;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 use std::sync::OnceLock;
-use std::{env, fs};
+use std::{env, fs, panic};
 
 use fastrand::Rng;
 use zarrkit::Limits;
@@ -27,6 +27,8 @@ use self::mutate::Vocabulary;
 pub static DECODERS: Target = Target::new(chunk::decoder_seeds, chunk::check_decoder);
 /// Fill values of every type, in both formats.
 pub static FILLS: Target = Target::new(fills::seeds, fills::check);
+/// The compressors, filters and images of imagecodecs.
+pub static IMAGECODECS: Target = Target::new(chunk::imagecodecs_seeds, chunk::check_imagecodecs);
 /// The documents of a hierarchy, in every format.
 pub static METADATA: Target = Target::new(metadata::seeds, metadata::check);
 /// The text of selections, and reading and writing through them.
@@ -56,6 +58,7 @@ impl Target {
 
     /// Makes the seeds, and writes them to the folder `FUZZ_SEEDS` if that variable is set.
     pub fn start(&self) {
+        pass_over_decoders_panics();
         let seeds = (self.seeds)();
         self.vocabulary.get_or_init(|| Vocabulary::of(&seeds));
         let Some(folder) = env::var_os("FUZZ_SEEDS") else { return };
@@ -81,6 +84,19 @@ impl Target {
         let vocabulary = self.vocabulary.get().expect("the target has started");
         mutate::mutate(buffer, len, vocabulary, &mut Rng::with_seed(seed.into()), mutate_bytes)
     }
+}
+
+/// libFuzzer stops at any panic, but zarrkit turns those of these crates into errors.
+fn pass_over_decoders_panics() {
+    const DECODERS: [&str; 7] =
+        ["brotli-", "hayro-jpeg2000-", "image-webp-", "jxl-", "png-", "weezl-", "zune-"];
+    let stop = panic::take_hook();
+    panic::set_hook(Box::new(move |info| {
+        let mut folders = info.location().into_iter().flat_map(|it| it.file().split(['/', '\\']));
+        if !folders.any(|folder| DECODERS.iter().any(|name| folder.starts_with(name))) {
+            stop(info);
+        }
+    }));
 }
 
 /// Defines all that libFuzzer calls, for the [`Target`] of this name.
@@ -165,7 +181,8 @@ mod seeds_pass {
     }
 
     most_seeds_pass!(
-        decoders: DECODERS, fills: FILLS, metadata: METADATA, selections: SELECTIONS,
+        decoders: DECODERS, fills: FILLS, imagecodecs: IMAGECODECS,
+        metadata: METADATA, selections: SELECTIONS,
         shards: SHARDS, types: TYPES, vlen: VLEN
     );
 }

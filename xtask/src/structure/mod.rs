@@ -66,8 +66,22 @@ const EDGES: &[(&str, &[&str])] = &[
 const PURE_CRATES: [&str; 5] = ["zarr-json", "zarr-dtype", "zarr-fill", "zarr-meta", "zarr-buffer"];
 
 /// The features that the manual says need no C compiler.
-const PURE_FEATURES: [&str; 9] =
-    ["bz2", "derive", "gzip", "ndarray-0-17", "num-complex-0-4", "pcodec", "zfp", "zip", "zlib"];
+const PURE_FEATURES: [&str; 14] = [
+    "bz2",
+    "derive",
+    "gzip",
+    "jpeg",
+    "jpeg2000",
+    "jpegxl",
+    "ndarray-0-17",
+    "num-complex-0-4",
+    "pcodec",
+    "png",
+    "webp",
+    "zfp",
+    "zip",
+    "zlib",
+];
 
 pub(crate) fn run(names: &[String]) -> Result {
     run_steps(CHECKS, names, |check| check())

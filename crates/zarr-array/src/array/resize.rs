@@ -26,6 +26,8 @@ impl Array {
     }
 
     pub(crate) async fn resize_to(&mut self, shape: &[u64]) -> Result<()> {
+        // Erasing elements rewrites the chunks at the edge.
+        self.first_pipeline().check_encodes()?;
         let lock = Arc::new(self.node.site.lock(LockKind::Reshaping).await?);
         lock.release_after(self.resize_under(&lock, shape)).await
     }

@@ -31,6 +31,15 @@ pub fn has_checksum(codec: &Value) -> bool {
     let settings = codec.get("configuration").unwrap_or(codec);
     match codec_id(codec) {
         "bz2" | "gzip" | "zlib" => true,
+        "imagecodecs_bz2"
+        | "imagecodecs_checksum"
+        | "imagecodecs_gzip"
+        | "imagecodecs_lzma"
+        | "imagecodecs_png"
+        | "imagecodecs_spng"
+        | "imagecodecs_zlib"
+        | "imagecodecs_zlibng" => true,
+        "imagecodecs_deflate" | "imagecodecs_isal" => settings["raw"] != true,
         "lzma" => {
             settings["format"].as_u64().is_none_or(|format| XZ_FORMATS.contains(&format))
                 && settings["check"] != 0

@@ -2,6 +2,7 @@
 //!
 //! <https://zarr-specs.readthedocs.io/en/latest/v3/core/index.html#determination-of-encoded-representations>
 
+mod opaque;
 mod registry;
 mod setup;
 
@@ -91,9 +92,14 @@ impl<'a> Binder<'a> {
         format: Dialect,
     ) -> Result<()> {
         check_length(codecs)?;
+        let mut has_stand_in = false;
         for (position, json) in codecs.iter().enumerate() {
             self.has_bit_patterns = chain.has_bit_patterns();
-            match self.bind(json, format, chain.current()) {
+            let bound = self.bind(json, format, chain.current()).or_else(|error| {
+                has_stand_in = has_stand_in || self.stands_in_for(&error);
+                if has_stand_in { self.stand_in(json, format, chain.current()) } else { Err(error) }
+            });
+            match bound {
                 Ok((name, stage)) => chain.push(&name, stage).map_err(|problem| {
                     json.diagnose(&rules::CODEC_ORDER, format!("the codec {name} {problem}"))
                 })?,

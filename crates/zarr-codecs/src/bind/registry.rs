@@ -23,6 +23,7 @@ type Build = Arc<dyn Fn(&mut Setup<'_>) -> Result<Stage> + Send + Sync>;
 pub struct Registry {
     v2: Arc<BTreeMap<String, Build>>,
     v3: Arc<BTreeMap<String, Build>>,
+    pub(super) has_stand_ins: bool,
 }
 
 impl Registry {
@@ -33,7 +34,7 @@ impl Registry {
                 entries.map(|&(name, build)| (name.into(), Arc::new(build) as Build)).collect(),
             )
         };
-        Self { v2: index(v2), v3: index(v3) }
+        Self { v2: index(v2), v3: index(v3), has_stand_ins: false }
     }
 
     /// Adds or replaces the v3 codec `name`.
@@ -56,6 +57,15 @@ impl Registry {
     ) -> Self {
         Arc::make_mut(&mut self.v2).insert(id.to_owned(), Arc::new(build));
         self
+    }
+
+    /// Lets a codec bind though it, or one of its settings, is unknown or unsupported.
+    ///
+    /// Such a pipeline neither decodes nor encodes, but it can [check](crate::Pipeline::check) a
+    /// chunk as far as the codecs after that one go. That is enough to copy the chunk.
+    #[must_use]
+    pub fn with_stand_ins(self) -> Self {
+        Self { has_stand_ins: true, ..self }
     }
 
     /// The ids of the v2 codecs, in order.

@@ -29,17 +29,17 @@ impl From<StreamError> for CodecError {
     }
 }
 
-pub(super) fn check_not_empty(stream: &[u8]) -> Result<(), StreamError> {
+pub(crate) fn check_not_empty(stream: &[u8]) -> Result<(), StreamError> {
     if stream.is_empty() { Err(StreamError::Empty) } else { Ok(()) }
 }
 
 /// Checks that nothing is left after a stream.
-pub(super) fn check_ended(rest: &[u8]) -> Result<(), StreamError> {
+pub(crate) fn check_ended(rest: &[u8]) -> Result<(), StreamError> {
     if rest.is_empty() { Ok(()) } else { Err(StreamError::Trailing(rest.len())) }
 }
 
 /// Refuses a decoded length that `stored` bytes cannot yield, however much the metadata allows.
-pub(super) fn check_claim(claimed: u64, stored: usize, max_ratio: u64) -> Result<(), CodecError> {
+pub(crate) fn check_claim(claimed: u64, stored: usize, max_ratio: u64) -> Result<(), CodecError> {
     if claimed > max_ratio.saturating_mul(stored as u64) {
         return Err(CodecError::damaged(format_args!(
             "the header claims {claimed} decoded bytes, more than its {stored} stored bytes can hold"
@@ -49,13 +49,13 @@ pub(super) fn check_claim(claimed: u64, stored: usize, max_ratio: u64) -> Result
 }
 
 /// The most that `stream` may decode to, going by the metadata and by its own length.
-pub(super) fn most_decoded(stream: &[u8], max_ratio: u64, output: &Output<'_>) -> usize {
+pub(crate) fn most_decoded(stream: &[u8], max_ratio: u64, output: &Output<'_>) -> usize {
     let most = output.size().max().min(max_ratio.saturating_mul(stream.len() as u64));
     usize::try_from(most).unwrap_or(usize::MAX)
 }
 
 /// Appends the stream that `compress` makes of `input`, giving it room for the worst case.
-pub(super) fn append_compressed(
+pub(crate) fn append_compressed(
     input: &[u8],
     output: &mut Output<'_>,
     compress: impl FnOnce(&mut [u8]) -> Result<Option<usize>, StreamError>,

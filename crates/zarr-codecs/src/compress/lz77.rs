@@ -2,7 +2,7 @@
 
 /// Takes the rest of a length: the sum of the next bytes, up to the first that is under 255.
 #[inline]
-pub(super) fn long_length(stream: &mut &[u8]) -> Option<usize> {
+pub(crate) fn long_length(stream: &mut &[u8]) -> Option<usize> {
     let full = stream.iter().position(|byte| *byte < 255)?;
     let last = stream.split_off(..=full)?[full];
     // Neither format holds more than 2 GiB, and the limit keeps callers' sums from overflowing.
@@ -11,7 +11,7 @@ pub(super) fn long_length(stream: &mut &[u8]) -> Option<usize> {
 
 /// Continues `output` at `at` with `len` bytes that start `distance` earlier, and may overlap them.
 #[inline]
-pub(super) fn repeat(output: &mut [u8], mut at: usize, distance: usize, len: usize) -> Option<()> {
+pub(crate) fn repeat(output: &mut [u8], mut at: usize, distance: usize, len: usize) -> Option<()> {
     const SHORT: usize = 16;
     let from = at.checked_sub(distance).filter(|from| *from < at)?;
     let end = at.checked_add(len).filter(|end| *end <= output.len())?;

@@ -23,11 +23,11 @@ macro_rules! with_feature {
 
 pub(crate) mod blosc;
 mod bz2;
-mod checks;
+pub(crate) mod checks;
 mod deflate;
-mod lz4;
+pub(crate) mod lz4;
 #[cfg(feature = "lz4")]
-mod lz77;
+pub(crate) mod lz77;
 mod lzma;
 mod zstd;
 
@@ -55,7 +55,7 @@ fn worst_case(len: u64) -> u64 {
     len.saturating_add(len / 4).saturating_add(4096)
 }
 
-fn compressor(codec: impl BytesToBytes, input: &ByteSpec) -> Stage {
+pub(crate) fn compressor(codec: impl BytesToBytes, input: &ByteSpec) -> Stage {
     Stage::bytes_to_bytes(codec, ByteSpec::opaque(Size::AtMost(worst_case(input.size().max()))))
 }
 

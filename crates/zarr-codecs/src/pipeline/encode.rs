@@ -10,6 +10,20 @@ use crate::{Source, Target};
 pub(crate) type Emit<'a> = &'a mut dyn FnMut(&[u8], &mut Scratch) -> Result<(), CodecError>;
 
 impl Pipeline {
+    /// Fails if one of the codecs only decodes.
+    pub fn check_encodes(&self) -> Result<(), CodecError> {
+        let (serializer, wrappers) = match &self.0.codecs {
+            Codecs::Rearranged(_, rest) => return rest.check_encodes(),
+            Codecs::Serialized(serializer, wrappers) => (&serializer.codec, wrappers),
+        };
+        match &serializer.step {
+            Serializer::Sharding(sharding) => sharding.inner.check_encodes()?,
+            Serializer::Whole(codec) => serializer.blame(codec.check_encodes())?,
+            Serializer::Bytes(_) | Serializer::Vlen(_) => {}
+        }
+        wrappers.iter().try_for_each(|it| it.codec.blame(it.codec.step.check_encodes()))
+    }
+
     /// Encodes a chunk that is `old` with the changes in `source`, and lends the result to `store`.
     ///
     /// `old` is the chunk as now stored, or `None` if it is missing. It is not looked at if the
@@ -22,6 +36,7 @@ impl Pipeline {
         scratch: &mut Scratch,
         store: impl FnOnce(Option<&[u8]>) -> R,
     ) -> Result<R, CodecError> {
+        self.check_encodes()?;
         source.check_fits(self.chunk())?;
         let old = old.filter(|_| !source.is_complete());
         let keep = source.stores_empty_chunks() || !self.0.omits_fill;
@@ -37,6 +52,7 @@ impl Pipeline {
         scratch: &mut Scratch,
         store: impl FnOnce(Option<&[u8]>) -> R,
     ) -> Result<R, CodecError> {
+        self.check_encodes()?;
         source.check_fits(self.chunk())?;
         let old = old.filter(|_| !source.is_complete());
         hand_over(store, |emit| self.encode_to(old, source, true, scratch, emit))

@@ -4,7 +4,7 @@ use serde_json::json;
 use zarr_array::array::conforming;
 use zarr_array::create::checksum::{codec_id, is_checksum};
 use zarr_array::schedule::BlockOn;
-use zarr_array::{Array, Compressor, DataType, Error, Format, Node, Result};
+use zarr_array::{Array, Compressor, DataType, Error, ErrorKind, Format, Node, Result};
 use zarr_codecs::Pipeline;
 use zarr_dtype::{ByteOrder, Kind, StoredType};
 use zarr_fill::FillValue;
@@ -44,8 +44,12 @@ impl ArrayCopy {
         is_variable: bool,
         is_alone: bool,
     ) -> Result<Self> {
+        let (source, unknown) = match without_stand_ins(&source, copier) {
+            Ok(source) => (source, None),
+            Err(error) => (source, Some(error)),
+        };
         let target = match (source.data_type().kind(), format) {
-            (Kind::Json, Format::V3) => as_strings(&source)?,
+            (Kind::Json, Format::V3) if unknown.is_none() => as_strings(&source)?,
             _ => source.clone(),
         };
         let (method, warnings) = (Method::Bytes, Vec::new());
@@ -59,6 +63,9 @@ impl ArrayCopy {
             && !copier.is_import
             && !has_misfit_codec(&copy.source)
             && !(copier.reencode && copy.would_lose_checksum()?);
+        if let Some(error) = unknown {
+            return copy.undecoded(&error, is_unchanged && !copier.reencode);
+        }
         let metadata = match is_unchanged {
             true => conforming(copy.source.metadata(), copy.source.config())?,
             false => copy.convert(copier, format, &layout, is_variable)?,
@@ -81,13 +88,28 @@ impl ArrayCopy {
         fills_gaps(&self.source, &self.target)
     }
 
+    /// The copy of an array that does not open because of `error`. Even its metadata stays as it
+    /// is, since what one codec's settings mean may depend on the codecs before it.
+    fn undecoded(mut self, error: &Error, keeps_bytes: bool) -> Result<Self> {
+        if !keeps_bytes {
+            let message = format!(
+                "{error}; so the array can be copied only as it is, in the same format, chunks, \
+                 shards and codecs, and without --reencode"
+            );
+            return Err(Error::new(ErrorKind::Unsupported, message));
+        }
+        self.warnings.push(format!("chunks are copied without being decoded, because of {error}"));
+        Ok(self)
+    }
+
     fn reencode(&mut self) -> Result<()> {
         let lossy = Encoding::of(&self.source)?.lossy_codecs(&self.source).join(" and ");
-        if !lossy.is_empty() {
-            self.warnings
-                .push(format!("chunks keep their bytes, since {lossy} could change values again"));
-        }
-        self.method = match (self.method, lossy.is_empty()) {
+        let why = match encodes(&self.target) {
+            true => (!lossy.is_empty()).then(|| format!("{lossy} could change values again")),
+            false => Some("one of their codecs is only read".into()),
+        };
+        self.warnings.extend(why.iter().map(|why| format!("chunks keep their bytes, since {why}")));
+        self.method = match (self.method, why.is_none()) {
             (Method::Bytes, true) => Method::Reencode,
             (Method::Bytes, false) => Method::CheckedBytes,
             (_, true) => Method::Values,
@@ -130,10 +152,11 @@ impl ArrayCopy {
         let asked = copier.compressor.as_ref().or(copier.is_import.then_some(&usual));
         let lossy = own.lossy_codecs(model);
         let faithful = build(own.clone(), asked).ok().filter(|target| !has_misfit_codec(target));
-        let is_expressible = faithful.is_some();
+        let is_expressible = faithful.as_ref().is_some_and(encodes);
         let faithful = faithful.filter(|target| {
             let keeps_bytes = method(target) != Method::Values;
-            let is_exact = lossy.is_empty() || keeps_bytes && !fills_gaps(&self.source, target);
+            let is_exact = lossy.is_empty() && encodes(target)
+                || keeps_bytes && !fills_gaps(&self.source, target);
             is_exact && !copier.is_import
         });
         let target = match faithful {
@@ -150,6 +173,9 @@ impl ArrayCopy {
 
         let new = Encoding::of(&target)?;
         self.method = if copier.is_import { Method::Values } else { method(&target) };
+        if self.method == Method::Values {
+            target.first_pipeline().check_encodes()?;
+        }
         self.is_lossy = self.method == Method::Values && !new.lossy_codecs(&target).is_empty();
         let is_dropped = |id: &&str| {
             !["bytes", "transpose"].contains(id)
@@ -274,6 +300,18 @@ fn beside(array: &Array, document: NodeDocument) -> Result<Array> {
 /// Whether its chunks are such that no conforming metadata describes them.
 fn has_misfit_codec(array: &Array) -> bool {
     array.deviations().any(|found| found.rule() == &zarr_codecs::rules::VLEN_FIXED_LENGTH)
+}
+
+/// `array` under the caller's own codecs, if they are enough.
+fn without_stand_ins(array: &Array, copier: &Copier) -> Result<Array> {
+    let config = array.config().clone().with_codecs(copier.source.config().codecs().clone());
+    array.node().clone().with_config(config.clone()).into_array()?;
+    // Unlike the one just opened, this keeps what has been learnt from the store.
+    Ok(array.with_config(config))
+}
+
+fn encodes(array: &Array) -> bool {
+    array.first_pipeline().check_encodes().is_ok()
 }
 
 fn fills_gaps(source: &Array, target: &Array) -> bool {

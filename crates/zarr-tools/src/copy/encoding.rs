@@ -15,13 +15,28 @@ const SHARDING: &str = "sharding_indexed";
 const COMPRESSORS: [&str; 7] = ["blosc", "bz2", "gzip", "lz4", "lzma", "zlib", "zstd"];
 /// Compressors that take numbers, and so stand in the place of `bytes` in version 3.
 const NUMBER_COMPRESSORS: [&str; 3] = ["pcodec", "zfp", "zfpy"];
+/// The codecs of imagecodecs, without their prefix, that compress any bytes and can be written.
+const IMAGECODECS_COMPRESSORS: &str = "blosc blosc2 bz2 deflate gzip isal lz4 lz4f lz4h5 lzma lzw packbits snappy zlib zlibng zopfli zstd";
+/// Its other compressors, which take images or are only read.
+const IMAGECODECS_FORMATS: &str = "brotli jpeg jpeg2k jpegxl ljpeg lzf png spng webp";
+
+fn is_imagecodec(names: &str, codec: &Value) -> bool {
+    let name = codec_id(codec).strip_prefix("imagecodecs_");
+    names.split(' ').any(|listed| Some(listed) == name)
+}
+
+fn compresses_bytes(codec: &Value) -> bool {
+    is_among(&COMPRESSORS, codec) || is_imagecodec(IMAGECODECS_COMPRESSORS, codec)
+}
 
 fn is_among(ids: &[&str], codec: &Value) -> bool {
     ids.contains(&codec_id(codec))
 }
 
 fn is_compressor(codec: &Value) -> bool {
-    is_among(&COMPRESSORS, codec) || is_among(&NUMBER_COMPRESSORS, codec)
+    compresses_bytes(codec)
+        || is_among(&NUMBER_COMPRESSORS, codec)
+        || is_imagecodec(IMAGECODECS_FORMATS, codec)
 }
 
 /// The codecs of an array's innermost chunks.
@@ -97,7 +112,7 @@ impl Encoding {
 
     /// The codecs that are not there only to compress bytes.
     pub(super) fn filters(&self) -> impl Iterator<Item = &Value> {
-        self.codecs().iter().filter(|codec| !is_among(&COMPRESSORS, codec))
+        self.codecs().iter().filter(|codec| !compresses_bytes(codec))
     }
 
     /// The plain encoding of `array`, with just this one's compressor and checksums.
@@ -107,7 +122,7 @@ impl Encoding {
             Self::V3(codecs) => V2Encoding::like(codecs, array.data_type()).chain,
         };
         let had_compressor = codecs.iter().any(is_compressor);
-        codecs.retain(|codec| is_among(&COMPRESSORS, codec) || is_checksum(codec));
+        codecs.retain(|codec| compresses_bytes(codec) || is_checksum(codec));
         if had_compressor && !codecs.iter().any(is_compressor) {
             let usual = Compressor::usual(format).to_chain(format, &codecs, false)?;
             codecs.splice(..0, usual);

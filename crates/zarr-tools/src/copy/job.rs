@@ -72,6 +72,9 @@ impl Job {
     pub(super) fn new(copier: &Copier) -> Result<Self> {
         let mut root = Node::open(&copier.source)?.with_own_documents().block_on()?;
         let config = Budget(copier.max_memory).restrain(root.site().config());
+        // So that an array with an unknown codec opens, to be copied as bytes.
+        let codecs = config.codecs().clone().with_stand_ins();
+        let config = config.with_codecs(codecs);
         root = root.with_config(config.clone());
         let source = Source::read(root.with_listing_tried().block_on(), Budget(copier.max_memory))?;
         check_shapes(copier, &source)?;

@@ -65,6 +65,13 @@ impl Transfer {
                     Method::Reencode => {
                         pipeline.reencode(stored, scratch, |new| self.put(cell, new))
                     }
+                    Method::CheckedBytes if pipeline.check_encodes().is_err() => {
+                        let read = |at: u64, part: &mut [u8]| {
+                            part.copy_from_slice(&stored[at as usize..][..part.len()]);
+                            Ok(())
+                        };
+                        pipeline.verify(size, read, scratch).map(|_| self.put(cell, Some(stored)))
+                    }
                     Method::CheckedBytes => {
                         pipeline.reencode(stored, scratch, |_| self.put(cell, Some(stored)))
                     }

@@ -136,6 +136,7 @@ impl Chunk {
         match self.data_type().size() {
             _ if self.pipeline.inner_shape().is_some() => Family::Shard,
             None => Family::Vlen,
+            Some(_) if self.given.text().contains("imagecodecs_") => Family::Imagecodecs,
             Some(_) => Family::Other,
         }
     }

@@ -11,7 +11,7 @@ use fastrand::Rng;
 use zarrkit::Limits;
 
 use self::bound::{Chunk, Values};
-pub(crate) use self::seeds::{decoder_seeds, shard_seeds, vlen_seeds};
+pub(crate) use self::seeds::{decoder_seeds, imagecodecs_seeds, shard_seeds, vlen_seeds};
 use crate::{choices, split};
 
 /// The codecs that need not give back what they were given, and the setting that makes another so.
@@ -34,6 +34,7 @@ const LOSSY: [&str; 11] = [
 enum Family {
     Shard,
     Vlen,
+    Imagecodecs,
     Other,
 }
 
@@ -43,6 +44,10 @@ pub(crate) fn check_shard(input: &[u8]) -> Option<()> {
 
 pub(crate) fn check_vlen(input: &[u8]) -> Option<()> {
     check(input, Family::Vlen, plain::vlen)
+}
+
+pub(crate) fn check_imagecodecs(input: &[u8]) -> Option<()> {
+    check(input, Family::Imagecodecs, |_, _| None)
 }
 
 /// A header of one word stands before a zip archive, the one large chunk, or a bare stream.

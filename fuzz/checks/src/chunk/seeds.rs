@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use serde_json::{Value, json};
 use zarrkit::Array;
 use zarrkit::json::Json;
@@ -27,6 +29,18 @@ fn large_seed() -> Option<Vec<u8>> {
     let mut chunk = super::large_chunk()?;
     let values = chunk.made_of(b"a pattern whose length divides no row")?;
     Some(join("large", chunk.encode(None, &chunk.all(), &values)?))
+}
+
+/// The chunks that zarr-codecs is tested on, which cover more forms than the suite does.
+pub(crate) fn imagecodecs_seeds() -> Vec<Vec<u8>> {
+    let lines = include_str!("../../../../crates/zarr-codecs/tests/imagecodecs/chunks.jsonl");
+    let seed = |line: &str| {
+        let mut given: serde_json::Map<String, Value> = serde_json::from_str(line).ok()?;
+        let stored = STANDARD.decode(given["stored"].as_str()?).ok()?;
+        given.retain(|name, _| ["codecs", "data_type", "dtype", "shape"].contains(&name.as_str()));
+        Some(join(Value::from(given), stored))
+    };
+    lines.lines().filter_map(seed).collect()
 }
 
 /// Each shard also comes with an index that has no checksum.

@@ -13,6 +13,8 @@ mod reader;
 // The `shuffle` filter uses the byte shuffle, with or without the feature.
 #[cfg_attr(not(feature = "blosc"), allow(dead_code))]
 pub(crate) mod shuffle;
+#[cfg(feature = "imagecodecs")]
+pub(crate) mod version_2;
 #[cfg(feature = "blosc")]
 mod workspace;
 #[cfg(feature = "blosc")]

@@ -5,7 +5,7 @@
 #[cfg(all(feature = "lz4", target_arch = "x86_64"))]
 mod avx2;
 #[cfg(feature = "lz4")]
-pub(super) mod block;
+pub(crate) mod block;
 
 use serde_json::json;
 

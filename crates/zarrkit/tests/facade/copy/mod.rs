@@ -14,6 +14,7 @@ mod overwrite;
 mod paths;
 mod safety;
 mod servers;
+mod undecoded;
 mod unlisted;
 
 use std::collections::BTreeMap;

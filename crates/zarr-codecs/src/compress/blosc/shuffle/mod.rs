@@ -60,7 +60,7 @@ pub(super) fn has_bit_rows(width: usize, block_len: usize) -> bool {
 }
 
 /// Bit-shuffles a block that [has bit rows](has_bit_rows). All three slices have one length.
-pub(super) fn bit_shuffle(width: usize, block: &[u8], work: &mut [u8], shuffled: &mut [u8]) {
+pub(crate) fn bit_shuffle(width: usize, block: &[u8], work: &mut [u8], shuffled: &mut [u8]) {
     let count = block.len() / width;
     shuffle(width, block, work);
     for (plane, rows) in
@@ -74,7 +74,7 @@ pub(super) fn bit_shuffle(width: usize, block: &[u8], work: &mut [u8], shuffled:
 }
 
 /// Undoes [`bit_shuffle`].
-pub(super) fn bit_unshuffle(width: usize, shuffled: &[u8], work: &mut [u8], block: &mut [u8]) {
+pub(crate) fn bit_unshuffle(width: usize, shuffled: &[u8], work: &mut [u8], block: &mut [u8]) {
     let count = block.len() / width;
     for (plane, rows) in work.chunks_exact_mut(count).zip(shuffled.chunks_exact(count)).take(width)
     {
