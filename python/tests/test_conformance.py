@@ -14,6 +14,8 @@ from support import CASES, ROOT
 # zarr-python misreads these cases' metadata, before any pipeline is given it.
 MISREAD = {
     "v2/deviations/spec-fill-zero-for-string",
+    "v2/deviations/spec-nested-keys",
+    "v2/deviations/spec-nested-keys-sparse",
     "v3/cast_value/spec-scalar-map-duplicate",
     "v3/deviations/spec-fill-zero-for-string",
     "v3/deviations/spec-structured-base64-big",

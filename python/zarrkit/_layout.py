@@ -4,6 +4,7 @@ The stored metadata is compared as zarr-python understands it. So the check hold
 spellings of one layout raise no alarm.
 """
 
+import bisect
 import contextlib
 import itertools
 import json
@@ -49,17 +50,23 @@ def as_integers(lengths: Any) -> Any:
 
 
 class _Axis:
-    """The lengths of the chunks along an axis: one for all, or each one's."""
+    """The lengths of the chunks along an axis: one for all, or runs of them. A run may have billions."""
 
     def __init__(self, stored: int | list[int | list[int]]) -> None:
-        runs = [] if isinstance(stored, int) else [run if isinstance(run, list) else [run, 1] for run in stored]
-        self._lengths = stored if isinstance(stored, int) else [n for n, count in runs for _ in range(count)]
-        self._starts = [] if isinstance(self._lengths, int) else [0, *itertools.accumulate(self._lengths)]
+        runs = (
+            [[stored, 1 << 64]]
+            if isinstance(stored, int)
+            else [it if isinstance(it, list) else [it, 1] for it in stored]
+        )
+        self._lengths = [length for length, _ in runs]
+        self._first_cells = [0, *itertools.accumulate(count for _, count in runs)]
+        self._starts = [0, *itertools.accumulate(length * count for length, count in runs)]
 
     def span(self, cell: int) -> range:
-        if isinstance(self._lengths, int):
-            return range(cell * self._lengths, (cell + 1) * self._lengths)
-        return range(*self._starts[cell : cell + 2]) if cell < len(self._lengths) else range(0)
+        if (run := bisect.bisect_right(self._first_cells, cell) - 1) == len(self._lengths):
+            return range(0)
+        start = self._starts[run] + (cell - self._first_cells[run]) * self._lengths[run]
+        return range(start, start + self._lengths[run])
 
     def has(self, cells: Iterable[tuple[int, int]]) -> bool:
         """Whether each of these cells has this length."""
@@ -67,8 +74,9 @@ class _Axis:
 
     def agrees_with(self, other: "_Axis") -> bool:
         """A resize may add chunks to either."""
-        count = min((len(axis._starts) - 1 for axis in (self, other) if axis._starts), default=1)
-        return all(self.span(cell) == other.span(cell) for cell in range(count))
+        count = min(self._first_cells[-1], other._first_cells[-1])
+        cells = (cell for cell in self._first_cells + other._first_cells if cell < count)
+        return all(self.span(cell) == other.span(cell) for cell in cells)
 
 
 class Grid:
