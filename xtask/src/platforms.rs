@@ -4,7 +4,7 @@ use std::process::Command;
 use std::{env, iter};
 
 use crate::environments::from_conda;
-use crate::shell::{EVERYTHING, Run, cargo, command, target};
+use crate::shell::{EVERYTHING, Run, cargo, command, source, target};
 use crate::{Result, run_steps};
 
 type Step = fn() -> Result;
@@ -49,6 +49,7 @@ fn test_aarch64() -> Result {
         .env("QEMU_LD_PREFIX", "/usr/aarch64-linux-gnu")
         .env("PROPTEST_CASES", "50");
     // That toolchain is one release behind the workspace's.
+    test.env("RUSTC_WORKSPACE_WRAPPER", source("xtask/as-rust-1.95.sh"));
     test.args(TESTED.map(|name| format!("--package={name}"))).arg("--ignore-rust-version");
     test.args(["--all-features", "--tests", "--no-fail-fast", "--quiet"]).run()
 }
