@@ -60,18 +60,21 @@ impl<'py> Described<'py> {
 
     fn bind(&self, location: Location) -> PyResult<Array> {
         let format = if self.zarr_format == 2 { Format::V2 } else { Format::V3 };
-        let text = |key: &str| (!key.ends_with(".zattrs")).then_some(&self.document);
+        let (own_path, own_text, is_checked) = (&self.path, &self.document, self.is_checked);
+        let text = |key: &str| (!key.ends_with(".zattrs")).then_some(own_text);
         let bind = || -> zarrkit::Result<Array> {
-            let (path, limits) = (NodePath::from_key(&self.path)?, Default::default());
+            let (path, limits) = (NodePath::from_key(own_path)?, Default::default());
             let document =
                 NodeDocument::from_stored(format, &path, text, &limits, &mut Report::default())?;
             let document = document.expect("its text was given");
-            let array = Array::from_document(location.at(&self.path), document)?;
-            Ok(if self.is_checked { array.with_metadata_check() } else { array })
+            let array = Array::from_document(location.at(own_path), document)?;
+            Ok(if is_checked { array.with_metadata_check() } else { array })
         };
-        // zarr-python has accepted this metadata, so whatever is wrong here, it may be able to cope.
+        // It may read the groups above, from a store whose threads need the GIL.
         let py = self.store.py();
-        bind().map_err(|error| exception(py, "UnsupportedError", &error.to_string(), error.key()))
+        let bound = py.detach(bind);
+        // zarr-python has accepted this metadata, so whatever is wrong here, it may be able to cope.
+        bound.map_err(|error| exception(py, "UnsupportedError", &error.to_string(), error.key()))
     }
 }
 
