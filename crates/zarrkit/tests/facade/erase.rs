@@ -1,7 +1,9 @@
 //! Replacing and removing a node deletes what is its own, and nothing else.
 
+#[cfg(unix)]
+use std::fs;
 use std::sync::Barrier;
-use std::{fs, thread};
+use std::thread;
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -23,6 +25,7 @@ fn filled(format: Format, place: impl Into<Location>) -> Array {
     array
 }
 
+#[cfg(unix)]
 fn values(place: impl Into<Location>) -> Vec<u8> {
     Array::open(place).unwrap().read(..).unwrap()
 }

@@ -1,5 +1,6 @@
 //! Files that are no chunk or document, and names that a destination has no room for.
 
+#[cfg(unix)]
 use std::fs;
 
 use tempfile::TempDir;
