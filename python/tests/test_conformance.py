@@ -14,8 +14,6 @@ from support import CASES, ROOT
 # zarr-python misreads these cases' metadata, before any pipeline is given it.
 MISREAD = {
     "v2/deviations/spec-fill-zero-for-string",
-    "v2/deviations/spec-nested-keys",
-    "v2/deviations/spec-nested-keys-sparse",
     "v3/cast_value/spec-scalar-map-duplicate",
     "v3/deviations/spec-fill-zero-for-string",
     "v3/deviations/spec-structured-base64-big",
@@ -47,7 +45,7 @@ def test_the_strict_pipeline_passes_every_case_whose_metadata_zarr_python_reads(
     def outcome(case):
         if case["status"] in ("passed", "skipped"):
             return case["status"]
-        if "NotOpenedError" in case["detail"]:
+        if "NotOpenedError" in case["detail"] or "so zarr-python misses chunks" in case["detail"]:
             return "refused by zarr-python"
         if case["fault"] == "accepted" == alone[case["case"]]["outcome"]:
             fault = json.loads((CASES / case["case"] / "case.json").read_text())["fault"]

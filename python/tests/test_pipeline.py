@@ -1,6 +1,7 @@
 """The pipeline, on the buffers, types and settings that the strategies do not reach."""
 
 import asyncio
+import json
 import pickle
 import threading
 from dataclasses import dataclass
@@ -378,3 +379,31 @@ def test_an_xarray_dataset_round_trips(tmp_path, zarr_format, writer, reader):
         xr.testing.assert_identical(xr.open_zarr(tmp_path).compute(), dataset)
         some = {"time": [5, 0], "place": slice(None, None, -2)}
         xr.testing.assert_identical(xr.open_zarr(tmp_path, chunks=None).isel(some).load(), dataset.isel(some))
+
+
+class Unlistable(zarr.storage.WrapperStore):
+    supports_listing = False
+
+
+@pytest.mark.parametrize("can_list", [True, False])
+@pytest.mark.parametrize("separator", [".", "/"])
+def test_nested_keys_without_a_separator_are_refused_and_not_read_as_fill(tmp_path, separator, can_list):
+    values = numbers((4, 6), "i4")
+    values[:2, :3] = 0
+    keys = {"name": "v2", "separator": separator}
+    with zarr.config.set(THEIRS):
+        zarr.create_array(tmp_path, data=values, chunks=(2, 3), zarr_format=2, chunk_key_encoding=keys, fill_value=0)
+    document = json.loads((tmp_path / ".zarray").read_text())
+    del document["dimension_separator"]
+    (tmp_path / ".zarray").write_text(json.dumps(document))
+    before, store = sorted(tmp_path.rglob("*")), zarr.storage.LocalStore(tmp_path)
+    with zarr.config.set(OURS):
+        array = zarr.open_array(store if can_list else Unlistable(store), mode="r+", zarr_format=2)
+    if separator == ".":
+        assert_same(array[...], values)
+        return
+    with pytest.raises(zarrkit.InvalidError, match="dimension_separator"):
+        array[...]
+    with pytest.raises(zarrkit.InvalidError, match="dimension_separator"):
+        array[...] = 1
+    assert sorted(tmp_path.rglob("*")) == before

@@ -20,6 +20,7 @@ from zarr.core.metadata.io import parse_stored_array
 from zarrkit._batch import Batch
 from zarrkit._call import Call
 from zarrkit._errors import ChangedError, Error
+from zarrkit._nested_keys import refuse_nested_keys
 from zarrkit._origin import Consolidated, Origin
 from zarrkit._threads import per_process
 
@@ -115,6 +116,7 @@ class Layout:
         self._metadata, self._format, self._origin = metadata, metadata.zarr_format, origin
         self._consolidated = Consolidated(self._format)
         self._last: tuple[bytes, Grid] | None = None
+        self._may_be_nested = self._format == 2 and len(metadata.shape) > 1 and metadata.dimension_separator == "."
 
     def read_checked(self, call: Call, batch: Batch | None, read: Callable[[], None]) -> None:
         """Checks as the read ends, since the metadata goes first when an array is replaced."""
@@ -143,10 +145,11 @@ class Layout:
         if call.path is None:
             return None
         text = call.get(call.key(DOCUMENTS[self._format]))
-        if text is None and self._needs_no_document(call):
-            return None
-        grid = self.check_document(call, text)
-        if batch:
+        grid = None if text is None and self._needs_no_document(call) else self.check_document(call, text)
+        if self._may_be_nested:
+            is_stated = text is not None and json.loads(text).get("dimension_separator") is not None
+            self._may_be_nested = not (is_stated or refuse_nested_keys(call))
+        if grid and batch:
             grid.check(batch)
         return grid
 
