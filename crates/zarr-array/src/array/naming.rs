@@ -148,14 +148,18 @@ impl Array {
     /// As [`sample_keys`](Self::sample_keys), but it lists every key. In a store that cannot list,
     /// it tries cells until it finds a chunk.
     pub async fn check_all_keys(&self) -> Result<()> {
+        self.check_keys(MOST_CELLS_TO_TRY).await
+    }
+
+    /// Of a grid with more than `most_cells`, a store that cannot list is asked for only a few.
+    async fn check_keys(&self, most_cells: u64) -> Result<()> {
         let mut found = self.list_keys(usize::MAX).await?;
         if !found.is_all {
             self.sample_keys().await?;
             if self.naming.is_settled.load(Acquire) {
                 return Ok(());
             }
-            let is_vast =
-                self.metadata.grid().chunk_count().is_none_or(|count| count > MOST_CELLS_TO_TRY);
+            let is_vast = self.metadata.grid().chunk_count().is_none_or(|count| count > most_cells);
             let cells = || self.cells().take(if is_vast { CELLS_IF_EMPTY } else { usize::MAX });
             let (mut likely, unlikely): (Vec<_>, Vec<_>) =
                 self.own().others().partition(|other| *other == NESTED && self.may_be_nested());
@@ -203,7 +207,7 @@ impl Array {
         }
         Box::pin(self.sample_keys()).await?;
         if self.naming.gaps_so_far().is_some() && self.may_be_nested() {
-            Box::pin(self.check_all_keys()).await?;
+            Box::pin(self.check_keys(CELLS_IF_EMPTY as u64)).await?;
         }
         Ok(())
     }

@@ -95,6 +95,21 @@ impl Site {
         self.take_lock(kind, Wait::No).await
     }
 
+    /// Fails in a folder that refuses updates, as one whose locks hold on one machine only does. In a
+    /// bucket, taking a lease shows as much. The caller has the lock for [`LockKind::Reshaping`].
+    pub(crate) async fn check_takes_updates(&self) -> Result<()> {
+        if self.directory().is_none() {
+            return Ok(());
+        }
+        let key = self.path.key(".zarrkit-trial.lease");
+        self.store.put(&key, &[]).await?;
+        let updated = self.store.update(&key, |_| Ok(zarr_store::Change::Delete)).await;
+        if updated.is_err() {
+            self.store.delete(&key).await?;
+        }
+        updated
+    }
+
     /// Whether a file shows that someone may be writing, reshaping or replacing the node here.
     pub(crate) fn has_lock_file(&self) -> bool {
         let names = [LockKind::Reshaping, LockKind::Writing].map(|it| LockFile::name(it.name()));

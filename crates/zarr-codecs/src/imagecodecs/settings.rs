@@ -58,9 +58,11 @@ pub(super) fn to_v2(setup: &Setup<'_>) -> Value {
     settings.into()
 }
 
-/// In v3 a codec is told of the chunk, so it has no settings that describe it.
+/// In v3 a codec is told of the chunk, so v2's settings that describe it go. Any that v3 metadata
+/// has all the same are followed, and so stay.
 pub(super) fn to_v3(setup: &Setup<'_>) -> Value {
-    match given(setup, &["dtype", "itemsize", "shape", "squeeze"]) {
+    let of_chunk = ["dtype", "itemsize", "shape", "squeeze"];
+    match given(setup, if setup.array().is_ok() { &[] } else { &of_chunk }) {
         settings if settings.is_empty() => json!({"name": id(setup)}),
         settings => json!({"name": id(setup), "configuration": settings}),
     }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use zarr_array::storage::StoredValue;
 use zarr_array::{Array, DataType, Error, ErrorKind, Result};
-use zarr_codecs::{Elements, ElementsRef, Pipeline, Source};
+use zarr_codecs::{CodecError, Elements, ElementsRef, Pipeline, Scratch, Source};
 use zarr_store::{Blob, Bytes, StoreFuture};
 
 use super::boxes::{overlap, span, whole};
@@ -65,17 +65,9 @@ impl Transfer {
                     Method::Reencode => {
                         pipeline.reencode(stored, scratch, |new| self.put(cell, new))
                     }
-                    Method::CheckedBytes if pipeline.check_encodes().is_err() => {
-                        let read = |at: u64, part: &mut [u8]| {
-                            part.copy_from_slice(&stored[at as usize..][..part.len()]);
-                            Ok(())
-                        };
-                        pipeline.verify(size, read, scratch).map(|_| self.put(cell, Some(stored)))
-                    }
-                    Method::CheckedBytes => {
-                        pipeline.reencode(stored, scratch, |_| self.put(cell, Some(stored)))
-                    }
-                    _ => pipeline.check(stored, scratch).map(|()| self.put(cell, Some(stored))),
+                    _ => self
+                        .check(stored, &pipeline, scratch)
+                        .map(|()| self.put(cell, Some(stored))),
                 }?)
             })
         });
@@ -89,11 +81,28 @@ impl Transfer {
             Method::Reencode => {
                 pipeline.reencode_to_vec(&stored, scratch).map(|it| it.map(Bytes::from))
             }
-            Method::CheckedBytes => {
-                pipeline.reencode(&stored, scratch, |_| ()).map(|()| Some(stored))
-            }
-            _ => pipeline.check(&stored, scratch).map(|()| Some(stored)),
+            _ => self.check(&stored, pipeline, scratch).map(|()| Some(stored)),
         })?)
+    }
+
+    /// Checks a chunk that is to keep its bytes.
+    fn check(
+        &self,
+        stored: &[u8],
+        pipeline: &Pipeline,
+        scratch: &mut Scratch,
+    ) -> Result<(), CodecError> {
+        let read = |at: u64, part: &mut [u8]| {
+            part.copy_from_slice(&stored[at as usize..][..part.len()]);
+            Ok(())
+        };
+        match self.method {
+            Method::CheckedBytes if pipeline.check_encodes().is_ok() => {
+                pipeline.reencode(stored, scratch, |_| ())
+            }
+            Method::CheckedBytes => pipeline.verify(stored.len() as u64, read, scratch).map(drop),
+            _ => pipeline.check(stored, scratch),
+        }
     }
 
     /// Whether the start of a large chunk shows that its copy will have the same bytes.

@@ -67,7 +67,11 @@ impl Migrator {
         kept.map_err(|fault| Refusal::name(&node.key(), fault))?;
         let document = if node.is_array() {
             let array = node.into_array()?;
-            array.sample_keys().block_on()?;
+            // Version 3 must name the separator, for every chunk.
+            match array.metadata().with_nested_keys() {
+                Some(_) => array.check_all_keys().block_on(),
+                None => array.sample_keys().block_on(),
+            }?;
             if let Some(mask) = overruled_mask(array.metadata()) {
                 warnings.push(format!(
                     "{path}: the attribute _FillValue was {}, and becomes the array's fill value, \

@@ -12,6 +12,8 @@ mod elements;
 mod erase;
 mod export;
 mod faults;
+#[cfg(feature = "all-codecs")]
+mod imagecodecs;
 mod large;
 mod limits;
 mod migrate;

@@ -169,3 +169,23 @@ fn an_ordinary_array_pays_little() {
         assert_eq!([requests(0..2), requests(0..40), requests(0..40)], [2, 40 + more, 40]);
     }
 }
+
+#[test]
+fn a_migration_finds_one_flat_key_among_many_nested_ones() {
+    let nested: Vec<String> = (0..1500).map(|n| format!("{}/{}", n / 40, n % 40)).collect();
+    let chunks: Vec<&str> = nested.iter().map(String::as_str).chain(["39.39"]).collect();
+    let [local, _, bucket] = stores(&v2(""), &chunks);
+    for location in [local, bucket] {
+        let refusal = Migrator::new(&location).plan().unwrap_err().to_string();
+        assert!(refusal.contains("39.39") || refusal.contains("0.0"), "{refusal}");
+    }
+}
+
+#[test]
+fn an_absent_chunk_on_the_web_costs_no_request_for_each_cell() {
+    let (mock, (key, text)) = (Mock::new(Server::Sound), v2(""));
+    fill(&mock.client(), &(key, text.replace("[40, 40]", "[400, 400]")), &[]);
+    let array = Array::open(mock.on_the_web().client()).unwrap();
+    assert_eq!(array.read_encoded_chunk(&[3, 3]).unwrap(), None);
+    assert!(mock.requests().len() < 2000);
+}

@@ -117,7 +117,11 @@ impl Array {
     pub(crate) async fn open_appender(&self, axis: usize) -> Result<ArrayWriter> {
         self.check_axis(axis)?;
         let lock = Arc::new(self.node.site.lock(LockKind::Reshaping).await?);
-        let current = match self.current_under(&lock).await {
+        let current = async {
+            self.node.site.check_takes_updates().await?;
+            self.current_under(&lock).await
+        };
+        let current = match current.await {
             Ok(current) => current,
             Err(error) => return lock.release_after(async { Err(error) }).await,
         };

@@ -71,6 +71,11 @@ impl<'a> Chunk<'a> {
         scratch: &mut Scratch,
     ) -> Result<(), CodecError> {
         output.size().check(self.len as u64)?;
+        if output.size().exact().is_none() {
+            // A run of one value takes next to no bytes, so only the metadata vouches for more.
+            const MOST_RATIO: u64 = 1 << 18;
+            crate::compress::checks::check_claim(self.len as u64, self.stored.len(), MOST_RATIO)?;
+        }
         if let Some(value) = self.run()? {
             let elements = output.spare(self.len)?.chunks_exact_mut(value.len());
             elements.for_each(|element| element.copy_from_slice(value));

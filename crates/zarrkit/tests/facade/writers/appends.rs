@@ -160,3 +160,48 @@ fn an_array_in_both_formats_is_edited_in_both_and_not_at_all_if_they_disagree() 
         assert!(outcome.unwrap_err().to_string().contains("--prefer 2"));
     }
 }
+
+#[test]
+fn an_appender_takes_no_values_in_a_folder_that_will_refuse_the_new_shape() {
+    use zarrkit::store::{self, Address, Bytes, Capabilities, Change, FileStore, Store};
+
+    #[derive(Debug)]
+    struct LocalLocks(FileStore);
+
+    impl Store for LocalLocks {
+        fn get(&self, key: &str) -> store::Result<Option<Bytes>> {
+            self.0.get(key)
+        }
+
+        fn put(&self, key: &str, parts: &[&[u8]]) -> store::Result<()> {
+            self.0.put(key, parts)
+        }
+
+        fn delete(&self, key: &str) -> store::Result<()> {
+            self.0.delete(key)
+        }
+
+        fn update(
+            &self,
+            key: &str,
+            _: &mut dyn FnMut(Option<&[u8]>) -> Change,
+        ) -> store::Result<()> {
+            Err(store::Error::new(store::ErrorKind::Unsupported, key, "locks are local"))
+        }
+
+        fn address(&self) -> Option<Address> {
+            self.0.address()
+        }
+
+        fn capabilities(&self) -> Capabilities {
+            self.0.capabilities().with_list(false)
+        }
+    }
+
+    let folder = tempfile::tempdir().unwrap();
+    zarrkit::Array::builder(&[0], zarrkit::DataType::UINT8).create(folder.path()).unwrap();
+    let store = zarrkit::Location::new(LocalLocks(FileStore::new(folder.path()).unwrap()));
+    let refusal = zarrkit::Array::open(store).unwrap().appender(0).unwrap_err();
+    assert!(refusal.to_string().contains("locks are local"), "{refusal}");
+    assert_eq!(std::fs::read_dir(folder.path()).unwrap().count(), 1);
+}
