@@ -54,12 +54,14 @@ fn decompress_with_liblz4(block: &[u8], output: &mut [u8]) -> Option<()> {
 mod tests {
     use proptest::collection::vec;
     use proptest::prelude::*;
+    #[cfg(target_arch = "x86_64")]
     use proptest::sample::Index;
 
     use super::*;
     use crate::compress::seeded;
 
     /// The format, a byte at a time.
+    #[cfg(target_arch = "x86_64")]
     fn plain_decompress(block: &[u8]) -> Option<Vec<u8>> {
         fn length(short: u8, bytes: &mut impl Iterator<Item = u8>) -> Option<usize> {
             let (mut len, mut more) = (usize::from(short), short == 15);
