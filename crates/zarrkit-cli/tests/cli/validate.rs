@@ -71,6 +71,7 @@ fn a_deviation_fails_only_a_strict_run() {
 #[test]
 fn a_node_is_checked_with_what_is_below_it() {
     let folder = troubled();
+    fs::remove_dir_all(folder.path().join("wind/1")).unwrap();
     zarrkit!("validate", folder.path(), "--node", "wind").success();
     let run = zarrkit!("validate", folder.path(), "--node", "rain");
     assert!(run.status == 1 && run.to_string().contains("no array or group at /rain"), "{run}");

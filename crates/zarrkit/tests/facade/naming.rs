@@ -177,7 +177,7 @@ fn a_migration_finds_one_flat_key_among_many_nested_ones() {
     let [local, _, bucket] = stores(&v2(""), &chunks);
     for location in [local, bucket] {
         let refusal = Migrator::new(&location).plan().unwrap_err().to_string();
-        assert!(refusal.contains("39.39") || refusal.contains("0.0"), "{refusal}");
+        assert!(refusal.contains("under another separator"), "{refusal}");
     }
 }
 

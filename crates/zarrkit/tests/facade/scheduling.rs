@@ -218,18 +218,20 @@ mod alone {
         let array = written(remote(&mock, &config), [20_000, 0, 10]);
         let check = |held: &str, call: &(dyn Fn() + Sync)| {
             mock.hold(held);
-            let (has_reached, count) = thread::scope(|scope| {
+            let (requests, threads) = thread::scope(|scope| {
                 scope.spawn(call);
-                let seen = (mock.reaches(1000), thread_count());
+                mock.reaches(1000);
+                let seen = (mock.state().in_flight, thread_count());
                 mock.release();
                 seen
             });
-            assert!(has_reached && count <= most, "{has_reached}, with {count} threads");
+            assert!(requests == 1000 && threads <= most, "{requests} requests, {threads} threads");
         };
         check("c/", &|| assert_eq!(array.read::<Vec<u8>>(..).unwrap(), pattern(0..20_000)));
         check("c/", &|| array.write(.., pattern(0..20_000)).unwrap());
         check("c/", &|| visit_all(&array));
-        check("c/", &|| _ = Validator::new(&array).data(true).run().unwrap());
+        // The space lets the listing through, which comes first.
+        check(" c/", &|| _ = Validator::new(&array).data(true).run().unwrap());
         check("put c/", &|| {
             let source = written(Location::new(MemoryStore::new()), [20_000, 0, 10]);
             let source = Location::from(&source).with_config(config.clone());
