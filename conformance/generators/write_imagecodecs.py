@@ -51,10 +51,10 @@ def cases() -> Iterator[Case]:
         "imagecodecs/delta-without-shape",
         "imagecodecs_delta has no shape or dtype, so it encodes rows of numbers and decodes one line of bytes.",
         Array("<i2", filters=[numcodec("imagecodecs_delta")], compressor=numcodec("imagecodecs_zlib")),
-        limit="A chunk whose writer and reader disagree is not read.",
+        practice="imagecodecs itself reads such a chunk as other values than it wrote.",
         refuse="no shape",
         rule="codec-setting-unsupported",
-        fault="limit",
+        fault="unsafe",
     )
 
 

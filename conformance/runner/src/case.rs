@@ -115,7 +115,7 @@ impl Case {
     /// Why the specifications allow another answer than this case's, if they do.
     pub(crate) fn left_open(&self) -> Option<&str> {
         match self.fault.as_deref() {
-            Some("unsafe") => Some("A reader may run code from a store."),
+            Some("unsafe") => Some("A reader decides what is safe to read."),
             fault if fault == Some("limit") || self.limit.is_some() => {
                 Some("A reader sets its own limits.")
             }
