@@ -128,7 +128,7 @@ impl Chunk {
         self.pipeline.chunk()
     }
 
-    fn data_type(&self) -> &DataType {
+    pub(super) fn data_type(&self) -> &DataType {
         self.spec().data_type()
     }
 

@@ -9,6 +9,7 @@ mod zip;
 
 use fastrand::Rng;
 use zarrkit::Limits;
+use zarrkit::dtype::Kind;
 
 use self::bound::{Chunk, Values};
 pub(crate) use self::seeds::{decoder_seeds, imagecodecs_seeds, shard_seeds, vlen_seeds};
@@ -116,7 +117,10 @@ fn encodes_alike(
     rng: &mut Rng,
 ) -> Option<()> {
     let (text, all, part) = (chunk.given().to_string(), chunk.all(), chunk.part(rng));
-    let is_exact = !LOSSY.iter().any(|word| text.contains(word));
+    // These hold JSON's values, among which there is one NaN.
+    let merges_nans = matches!(chunk.data_type().kind(), Kind::Float(_))
+        && ["json2", "msgpack2"].iter().any(|id| text.contains(id));
+    let is_exact = !merges_nans && !LOSSY.iter().any(|word| text.contains(word));
     if let Some(Some(again)) = chunk.reencode(stored) {
         assert!(whole.is_some(), "a damaged chunk was encoded again");
         assert!(!is_exact || chunk.decode(&again, &all, 0).as_ref() == whole, "encoding again");
