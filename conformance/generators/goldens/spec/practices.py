@@ -7,7 +7,8 @@ from ..edits import codecs, fill, members, text, without
 from ..elements import Json
 from ..model import GZIP, LITTLE, ZSTD, Array, Case, Edit, Format, blosc, codec, numcodec, sharding
 from ..peers.common import line
-from ..peers.numcodecs_table import bit_rounded, compressed, filtered, smooth
+from ..peers.numcodecs_table import compressed, filtered, smooth
+from ..values import bit_rounded
 from .deviations import BOTH, deviating
 
 NETCDF = {"_NCProperties": "version=2,netcdf=4.10.1,nczarr=2.0.0"}
