@@ -32,6 +32,7 @@ const EDGES: &[(&str, &[&str])] = &[
         &[
             "zarr-array",
             "zarr-codecs",
+            "zarr-conventions",
             "zarr-dtype",
             "zarr-fill",
             "zarr-json",
@@ -51,6 +52,7 @@ const EDGES: &[(&str, &[&str])] = &[
             "zarr-store",
         ],
     ),
+    ("zarr-conventions", &["zarr-dtype", "zarr-fill", "zarr-json", "zarr-meta"]),
     ("zarr-derive", &[]),
     ("zarr-store", &[]),
     ("zarr-codecs", &["zarr-buffer", "zarr-dtype", "zarr-fill", "zarr-json"]),
