@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod convert;
+mod named;
 mod progress;
 pub mod rules;
 mod snapshot;
@@ -22,6 +23,7 @@ pub use diff::{
 pub use digest::{Digest, Digester};
 pub use export::{ExportFormat, Exporter};
 pub use migrate::{MigrationPlan, Migrator};
+pub use named::NamedSelection;
 pub use progress::{Progress, ProgressUnit};
 pub use survey::{NodeInfo, StorageInfo, Surveyor};
 pub use validate::{ChunkCounts, Finding, Validation, ValidationSummary, Validator};

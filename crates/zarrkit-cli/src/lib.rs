@@ -15,6 +15,7 @@ mod look;
 mod migrate;
 mod print;
 mod progress;
+mod select;
 mod source;
 mod validate;
 

@@ -3,7 +3,7 @@
 use insta::assert_snapshot;
 use zarrkit::{Array, DataType};
 
-use crate::support::{folder_holding, store, zarrkit};
+use crate::support::{folder_holding, folder_of, store, zarrkit};
 
 fn counting(shape: &[u64]) -> tempfile::TempDir {
     let values: Vec<_> = (0..shape.iter().product::<u64>() as u16).collect();
@@ -41,6 +41,44 @@ fn selections_are_read_as_users_type_them() {
         let message = zarrkit!("cat", array.path(), "--select", selection).failure(2);
         assert!(message.contains(cause), "{message}");
     }
+}
+
+#[test]
+fn dimensions_are_selected_by_name() {
+    let builder = Array::builder(&[3, 4], DataType::UINT16).dimension_names(["time", "place"]);
+    let array = folder_holding(builder, (0..12).collect::<Vec<u16>>());
+    for (selection, expected) in [
+        ("place=2,time=1", "6"),
+        (" time = -1 , place = 1:99 ,", "[9,10,11]"),
+        ("[place=[3,0],time=0]", "[3,0]"),
+        ("place=0,time=[2,1]", "[8,4]"),
+        ("('place'=1)", "[1,5,9]"),
+    ] {
+        let json = zarrkit!("cat", array.path(), "--format=json", "--select", selection).success();
+        assert_eq!(json.trim_end(), expected, "{selection}");
+    }
+    for (selection, cause) in [
+        ("lat=0", r#"unknown dimension "lat": there are "place", "time""#),
+        ("place=4", r#"out of bounds for "place", of length 4"#),
+        ("time=0,time=1", "twice"),
+        ("time=0,1", "lacks a dimension's name"),
+    ] {
+        let message = zarrkit!("cat", array.path(), "--select", selection).failure(2);
+        assert!(message.contains(cause), "{message}");
+    }
+}
+
+#[test]
+fn the_axes_of_an_image_name_the_dimensions_of_its_levels() {
+    let image = r#"{"multiscales": [{"version": "0.4", "axes": [{"name": "y"}, {"name": "x"}],
+        "datasets": [{"path": "s0/image"}]}]}"#;
+    let folder = folder_of(&[(".zgroup", r#"{"zarr_format": 2}"#), (".zattrs", image)]);
+    let level = folder.path().join("s0/image");
+    let builder = Array::builder(&[2, 2], DataType::UINT8).format(zarrkit::Format::V2);
+    builder.create(&level).unwrap().write(.., [1_u8, 2, 3, 4]).unwrap();
+    assert_eq!(zarrkit!("cat", level, "--select=x=1").success(), "[2, 4]\n");
+    let by_node = zarrkit!("cat", folder.path(), "--node=s0/image", "--select=y=1");
+    assert_eq!(by_node.success(), "[3, 4]\n");
 }
 
 #[test]
