@@ -5,6 +5,7 @@ mod items;
 mod json2;
 mod msgpack2;
 mod n5_default;
+mod nan_bits;
 mod nested_lists;
 #[cfg(any(feature = "pcodec", feature = "zfp"))]
 mod numbers;

@@ -19,10 +19,15 @@ use crate::{Scratch, Setup, Stage};
 use zarr_buffer::reserved_vec;
 
 /// A way to write lists and JSON values as bytes.
-pub(super) trait Notation: std::fmt::Debug + Send + Sync + 'static {
+pub(super) trait Notation: std::fmt::Debug + Sized + Send + Sync + 'static {
     /// What stands between two items of a list, and after the last.
     const SEPARATOR: &[u8];
     const CLOSE: &[u8];
+
+    /// The notation for an array of floats, if it has one that keeps their [NaNs](super::nan_bits).
+    fn with_nan_bits(&self) -> Option<Self> {
+        None
+    }
 
     fn open(&self, length: u64, output: &mut Output<'_>) -> Result<(), CodecError>;
 
@@ -60,8 +65,11 @@ pub(super) fn stage(setup: &Setup<'_>, notation: impl Notation) -> Stage {
         shape.reverse();
     }
     let limits = setup.limits().with_metadata_bytes(setup.limits().chunk_bytes());
+    let has_floats = matches!(chunk.data_type().kind(), Kind::Float(_));
+    let for_floats = notation.with_nan_bits().filter(|_| has_floats);
+    let has_nan_bits = for_floats.is_some();
     let codec = NestedLists {
-        notation,
+        notation: for_floats.unwrap_or(notation),
         dtype,
         shape,
         count: chunk.element_count(),
@@ -71,7 +79,7 @@ pub(super) fn stage(setup: &Setup<'_>, notation: impl Notation) -> Stage {
     if is_object(&items) {
         return items.stage(codec, limits.chunk_bytes());
     }
-    let codec = PlainValues::new(codec, chunk, limits);
+    let codec = PlainValues::new(codec, chunk, has_nan_bits, limits);
     items.stage(codec, limits.chunk_bytes())
 }
 

@@ -1,10 +1,11 @@
 //! Booleans, numbers and fixed-length text, under a codec that is made for JSON values.
 
-use zarr_dtype::{DataType, Kind};
+use zarr_dtype::{DataType, FloatFormat, Kind};
 use zarr_fill::FillValue;
 use zarr_json::{Json, Limits, Report};
 
 use super::fixed_strings::text_of;
+use super::nan_bits;
 use crate::{ArrayToBytes, ChunkSpec, CodecError, Elements, ElementsRef, Output, Scratch};
 
 #[derive(Debug)]
@@ -13,6 +14,8 @@ pub(super) struct PlainValues<C> {
     /// The chunk as `codec` takes it.
     values: ChunkSpec,
     data_type: DataType,
+    /// The format of the floats, if `codec` keeps the bits of their NaNs.
+    nan_format: Option<FloatFormat>,
     limits: Limits,
 }
 
@@ -22,9 +25,13 @@ pub(super) fn is_plain(data_type: &DataType) -> bool {
 }
 
 impl<C> PlainValues<C> {
-    pub(super) fn new(codec: C, chunk: &ChunkSpec, limits: Limits) -> Self {
+    pub(super) fn new(codec: C, chunk: &ChunkSpec, has_nan_bits: bool, limits: Limits) -> Self {
+        let nan_format = match chunk.data_type().kind() {
+            Kind::Float(format) if has_nan_bits && format.infinity().is_some() => Some(format),
+            _ => None,
+        };
         let values = ChunkSpec::new(chunk.shape(), FillValue::zero(&DataType::JSON));
-        Self { codec, values, data_type: chunk.data_type().clone(), limits }
+        Self { codec, values, data_type: chunk.data_type().clone(), nan_format, limits }
     }
 
     fn to_json(&self, element: &[u8]) -> Result<String, CodecError> {
@@ -37,12 +44,22 @@ impl<C> PlainValues<C> {
         }
         let number = FillValue::new(self.data_type.clone(), element);
         let number = number.map_err(CodecError::unrepresentable)?;
-        Ok(match number.as_float() {
+        Ok(match (number.as_float(), self.nan_format) {
+            (Some(float), Some(format)) if float.is_nan() => {
+                let mut bits = [0; 8];
+                bits[low_bytes(element.len())].copy_from_slice(element);
+                nan_bits::to_json(nan_bits::widen(format, u64::from_ne_bytes(bits)))
+            }
             // Python spells infinity out.
-            Some(float) => format!("{float:?}").replace("inf", "Infinity"),
-            None => number.as_integer().unwrap_or_default().to_string(),
+            (Some(float), _) => format!("{float:?}").replace("inf", "Infinity"),
+            (None, _) => number.as_integer().unwrap_or_default().to_string(),
         })
     }
+}
+
+/// Where a `u64` has the bytes of a number of this size.
+fn low_bytes(size: usize) -> std::ops::Range<usize> {
+    if cfg!(target_endian = "little") { 0..size } else { 8 - size..8 }
 }
 
 impl<C: ArrayToBytes> ArrayToBytes for PlainValues<C> {
@@ -74,6 +91,11 @@ impl<C: ArrayToBytes> ArrayToBytes for PlainValues<C> {
             self.codec.decode(input, values, scratch)?;
             let slots = chunk.bytes_mut().chunks_exact_mut(self.data_type.size().unwrap_or(1));
             for (text, slot) in values.view().iter().zip(slots) {
+                let nan = self.nan_format.zip(nan_bits::from_json(text));
+                if let Some(bits) = nan.and_then(|(format, nan)| nan_bits::narrow(format, nan)) {
+                    slot.copy_from_slice(&bits.to_ne_bytes()[low_bytes(slot.len())]);
+                    continue;
+                }
                 let report = &mut Report::default();
                 let value = Json::parse("element", text, &self.limits, report)
                     .and_then(|json| FillValue::from_scalar(&json, &self.data_type, report));

@@ -117,9 +117,8 @@ fn encodes_alike(
     rng: &mut Rng,
 ) -> Option<()> {
     let (text, all, part) = (chunk.given().to_string(), chunk.all(), chunk.part(rng));
-    // These hold JSON's values, among which there is one NaN.
-    let merges_nans = matches!(chunk.data_type().kind(), Kind::Float(_))
-        && ["json2", "msgpack2"].iter().any(|id| text.contains(id));
+    // JSON has one NaN.
+    let merges_nans = matches!(chunk.data_type().kind(), Kind::Float(_)) && text.contains("json2");
     let is_exact = !merges_nans && !LOSSY.iter().any(|word| text.contains(word));
     if let Some(Some(again)) = chunk.reencode(stored) {
         assert!(whole.is_some(), "a damaged chunk was encoded again");

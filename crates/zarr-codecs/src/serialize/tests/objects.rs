@@ -87,6 +87,22 @@ fn plain_types_match_numcodecs() {
 }
 
 #[test]
+fn msgpack2_keeps_the_sign_and_payload_of_a_nan_as_numcodecs_does() {
+    let wide =
+        [0xfff8_0000_0000_0000_u64, 0x7ff8_0000_0000_07a2].map(|it| it.to_ne_bytes().to_vec());
+    let single = [0xffc0_0000_u32, 0x7fc0_07a2].map(|it| it.to_ne_bytes().to_vec());
+    let half = [0xfe00_u16, 0x7e05].map(|it| it.to_ne_bytes().to_vec());
+    for (dtype, values, stored) in [
+        ("<f8", wide, "94cbfff8000000000000cb7ff80000000007a2a33c66389102"),
+        ("<f4", single, "94cbfff8000000000000cb7ff800f440000000a33c66349102"),
+        ("<f2", half, "94cbfff8000000000000cb7ff8140000000000a33c66329102"),
+    ] {
+        let pipeline = v2(json!([{"id": "msgpack2"}]), dtype, 'C', &[2]).unwrap();
+        both_ways(&pipeline, &values, &hex(stored));
+    }
+}
+
+#[test]
 fn vlen_array_matches_numcodecs() {
     let pipeline = v2(json!([{"id": "vlen-array", "dtype": ">i2"}]), "|O", 'F', &[2, 2]).unwrap();
     let lists =
