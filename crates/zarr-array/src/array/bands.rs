@@ -37,8 +37,9 @@ impl Array {
         }
         let largest = bands.iter().map(|(window, _)| window.element_count()).max().unwrap_or(0);
         let parallel = self.parallel_boxes(largest.saturating_mul(bytes));
+        let array = &self.confirming_absence();
         let read = parallel.for_each(bands, |(window, kept)| async move {
-            self.read_window(window).await.map(|elements| keep(elements.view(), kept))
+            array.read_window(window).await.map(|elements| keep(elements.view(), kept))
         });
         self.if_current(&reach, read).await
     }

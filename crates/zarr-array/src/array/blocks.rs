@@ -50,13 +50,14 @@ impl Array {
     ) -> Result<(), E> {
         let visit =
             &|extent: &[Range<u64>], elements: ElementsRef<'_>| visit(Block { extent, elements });
+        let array = &self.confirming_absence();
         if !self.store().is_remote() {
-            let visit_all = async { self.config().with_scratch(|it| self.visit_local(it, visit)) };
+            let visit_all = async { self.config().with_scratch(|it| array.visit_local(it, visit)) };
             return self.if_current(self.shape(), visit_all).block_on();
         }
         // Chunks wait while `visit` runs, so they must not hold room that it may need for a call.
         let config = self.config();
-        let own = &self.with_config(config.part(config.threads(), config.bytes_in_flight()));
+        let own = &array.with_config(config.part(config.threads(), config.bytes_in_flight()));
         let visit_all = own.parallel_blocks().for_each(own.blocks(), |extent| async move {
             visit(&extent, own.read_box(&extent).await?.view())
         });

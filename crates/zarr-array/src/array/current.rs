@@ -32,6 +32,17 @@ pub(super) struct CheckedDocument {
     shape: Vec<u64>,
 }
 
+impl CheckedDocument {
+    /// Whether the document was stored anew between two checks.
+    pub(super) fn differs_from(&self, other: &Self) -> bool {
+        let [own, other] = [self, other].map(|it| it.document.as_ref());
+        own.zip(other).is_some_and(|(own, other)| {
+            let versions = own.version().zip(other.version());
+            own.bytes() != other.bytes() || versions.is_some_and(|(own, other)| own != other)
+        })
+    }
+}
+
 impl MetadataCheck {
     pub(super) fn new(node: &Node, is_stored: bool) -> Self {
         // In the draft, a node has a folder only while it is locked.
@@ -42,6 +53,13 @@ impl MetadataCheck {
 
     fn last(&self) -> Option<CheckedDocument> {
         self.last.try_lock().ok()?.clone()
+    }
+
+    fn remember(&self, seen: CheckedDocument) -> CheckedDocument {
+        if let Ok(mut last) = self.last.try_lock() {
+            *last = Some(seen.clone());
+        }
+        seen
     }
 }
 
@@ -81,19 +99,66 @@ impl Array {
         }
     }
 
+    /// The stored document as this handle last saw it.
+    pub(super) fn last_checked(&self) -> CheckedDocument {
+        self.check.as_ref().and_then(|check| check.last()).unwrap_or_else(|| {
+            let own = self.node.document.json().stored_text().to_owned();
+            CheckedDocument {
+                document: Some(Fetched::whole(own.into())),
+                shape: self.shape().to_vec(),
+            }
+        })
+    }
+
+    /// This array, such that a chunk counts as absent only if it still is after a look at the metadata.
+    ///
+    /// A replacement that keeps the layout looks like an edit once it is over. But while it goes on,
+    /// chunks are absent that both arrays have, and so is the metadata.
+    pub(super) fn confirming_absence(&self) -> Self {
+        let may_be_replaced = self.checks_reads()
+            && self.check.as_ref().is_some_and(|check| check.is_stored)
+            && self.store().capabilities().can_write();
+        Self { confirms_absence: may_be_replaced, ..self.clone() }
+    }
+
+    /// Whether to look once more for a chunk that was absent.
+    pub(super) async fn doubts_absence(&self) -> Result<bool> {
+        if !self.confirms_absence || self.last_checked().document.is_none() {
+            return Ok(false);
+        }
+        if self.store().size(&self.node.key()).await?.is_none() {
+            self.check_current(&[]).await?;
+        }
+        Ok(true)
+    }
+
     /// Does `read`, and then checks, since the metadata goes first when an array is replaced.
     pub(super) async fn if_current<T, E: From<Error>>(
         &self,
         reach: &[u64],
         read: impl Future<Output = Result<T, E>>,
     ) -> Result<T, E> {
+        let before = self.document_identity();
+        self.if_current_since(before, reach, read).await.map(|(outcome, _)| outcome)
+    }
+
+    /// It also tells whether the document is still the file that it was `before`.
+    pub(super) async fn if_current_since<T, E: From<Error>>(
+        &self,
+        before: Option<FileIdentity>,
+        reach: &[u64],
+        read: impl Future<Output = Result<T, E>>,
+    ) -> Result<(T, bool), E> {
         let first = if self.store().is_remote() { self.check_current(reach).await? } else { None };
-        let (before, outcome) = (self.document_identity(), read.await);
+        let outcome = read.await;
+        let mut after = None;
         let checked = async {
             self.check_current_since(reach, first.as_ref()).await?;
-            self.check_not_swapped(before).await
+            after = before.and_then(|_| self.document_identity());
+            self.check_not_swapped(before, after).await
         };
-        self.explain(outcome, checked.await)
+        let checked = checked.await;
+        Ok((self.explain(outcome, checked)?, before == after))
     }
 
     /// That the array has been replaced is the cause of any other failure.
@@ -114,8 +179,9 @@ impl Array {
         &self,
         reach: &[u64],
         first: Option<&CheckedDocument>,
-    ) -> Result<()> {
-        self.check_not_stored_again(first, self.check_current(reach).await?.as_ref())
+    ) -> Result<Option<CheckedDocument>> {
+        let last = self.check_current(reach).await?;
+        self.check_not_stored_again(first, last.as_ref()).map(|()| last)
     }
 
     /// An edit changes the text, so in a bucket the old text with a new time is that of another array.
@@ -136,9 +202,13 @@ impl Array {
     }
 
     /// In a folder, the same goes for a new file.
-    async fn check_not_swapped(&self, before: Option<FileIdentity>) -> Result<()> {
+    async fn check_not_swapped(
+        &self,
+        before: Option<FileIdentity>,
+        after: Option<FileIdentity>,
+    ) -> Result<()> {
         let (site, own) = (&self.node.site, self.node.document.json().stored_text());
-        if before.is_some_and(|before| before.differs_from(self.document_identity()))
+        if before.is_some_and(|before| before.differs_from(after))
             && site.read_document(&self.node.key()).await?.is_some_and(|now| now == own)
         {
             return Err(self.changed("has been replaced"));
@@ -161,10 +231,10 @@ impl Array {
         let known = last.as_ref().and_then(|last| last.document.as_ref());
         let Some(document) = self.fetch_document(&key, known, site).await? else {
             return match self.node.in_consolidated_now(site).await? {
-                Some(node) => Ok(Some(CheckedDocument {
-                    document: None,
-                    shape: self.shape_of(node.document)?,
-                })),
+                Some(node) => {
+                    let shape = self.shape_of(node.document)?;
+                    Ok(Some(check.remember(CheckedDocument { document: None, shape })))
+                }
                 None if !check.is_stored => Ok(None),
                 None => Err(self.changed("has been removed")),
             };
@@ -181,11 +251,7 @@ impl Array {
                 self.shape_of(document.expect("its document is at hand"))?
             }
         };
-        let seen = CheckedDocument { document: Some(document), shape };
-        if let Ok(mut last) = check.last.try_lock() {
-            *last = Some(seen.clone());
-        }
-        Ok(Some(seen))
+        Ok(Some(check.remember(CheckedDocument { document: Some(document), shape })))
     }
 
     /// All of the document under `key`, which may still be the `known` one.

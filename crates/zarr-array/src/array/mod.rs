@@ -63,6 +63,8 @@ pub struct Array {
     check: Option<Arc<MetadataCheck>>,
     /// Set only within a change of shape.
     reshaping: Option<Arc<NodeLock>>,
+    /// Set only within a read that may meet a replacement of the array.
+    confirms_absence: bool,
 }
 
 impl Array {
@@ -83,6 +85,7 @@ impl Array {
         Ok(Self {
             check: node.is_stored.then(|| Arc::new(MetadataCheck::new(&node, true))),
             reshaping: None,
+            confirms_absence: false,
             naming: Arc::new(Naming::new(node.is_stored)),
             node,
             metadata: Arc::new(metadata),

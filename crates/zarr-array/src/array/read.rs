@@ -13,13 +13,27 @@ const COALESCING: Coalescing = Coalescing::new(16 << 10, 256 << 10);
 
 impl Array {
     pub(crate) async fn read_target(&self, mut target: Target<'_>) -> Result<()> {
+        if !self.checks_reads() {
+            return self.read_chunks(target).await;
+        }
+        if self.read_unless_rewritten(target.reborrow()).await? {
+            return Ok(());
+        }
+        let array = self.confirming_absence();
+        Box::pin(array.if_current(&target.window().reach(), array.read_chunks(target))).await
+    }
+
+    /// The quick way, which holds only if the document is known to have stayed as it was meanwhile.
+    async fn read_unless_rewritten(&self, mut target: Target<'_>) -> Result<bool> {
         if !self.store().is_remote() {
-            return self.if_current(&target.window().reach(), self.read_chunks(target)).await;
+            let before @ Some(_) = self.document_identity() else { return Ok(false) };
+            let reach = target.window().reach();
+            return Ok(self.if_current_since(before, &reach, self.read_chunks(target)).await?.1);
         }
         if let Some(gaps) = self.naming.gaps_so_far() {
-            self.fetch_if_current(target.reborrow()).await?;
+            let is_unchanged = self.fetch_if_current(target.reborrow()).await?;
             if !self.has_missed_chunks(gaps, target.reborrow()).await? {
-                return Ok(());
+                return Ok(is_unchanged);
             }
         }
         self.fetch_if_current(target).await
@@ -72,7 +86,10 @@ impl Array {
     ) -> Result<()> {
         let mut reopenings = Reopenings::default();
         loop {
-            let value = self.store().open(key).block_on()?;
+            let mut value = self.store().open(key).block_on()?;
+            if value.is_none() && self.doubts_absence().block_on()? {
+                value = self.store().open(key).block_on()?;
+            }
             self.naming.note(cell, value.is_some());
             let Some(value) = value else { return Ok(target.fill(self.fill_value())?) };
             match decode(self.store(), &value, &*self.pipeline(cell)?, target.reborrow(), scratch) {

@@ -36,10 +36,9 @@ impl Array {
     }
 
     /// The checks go out with the first and the last requests, and so take no round trip of their own.
-    pub(super) async fn fetch_if_current(&self, target: Target<'_>) -> Result<()> {
-        if !self.checks_reads() {
-            return self.fetch_chunks(target).await;
-        }
+    /// It tells whether the document stayed as it was meanwhile, as far as that matters.
+    pub(super) async fn fetch_if_current(&self, target: Target<'_>) -> Result<bool> {
+        let known = self.last_checked();
         let (reach, chunks) = (&target.window().reach(), target.split(self.grid()));
         let has_last_check = chunks.len() > self.config().requests_in_flight();
         let steps =
@@ -57,28 +56,40 @@ impl Array {
         let mut checks = std::mem::take(&mut *lock(checks));
         checks.sort_by_key(|(begun, _)| *begun);
         let first = checks.first().and_then(|(_, seen)| seen.as_ref());
-        match checks.last() {
+        let has_gap = has_gap.load(Relaxed);
+        let last = match checks.last() {
             // A chunk that was absent may have been deleted with its array, just after the check.
-            Some((begun, last))
-                if outcome.is_ok() && !has_gap.load(Relaxed) && begun.elapsed() < CHECK_HOLDS =>
-            {
-                self.check_not_stored_again(first, last.as_ref())
+            Some((begun, last)) if outcome.is_ok() && !has_gap && begun.elapsed() < CHECK_HOLDS => {
+                self.check_not_stored_again(first, last.as_ref()).map(|()| last.clone())
             }
-            _ => self.explain(outcome, self.check_current_since(reach, first).await),
-        }
+            _ => self.check_current_since(reach, first).await,
+        };
+        // The first check may have been answered after the request for such a chunk.
+        let before = if has_gap { Some(&known) } else { first };
+        let is_rewritten = match (before, &last) {
+            (Some(before), Ok(Some(last))) => before.differs_from(last),
+            _ => false,
+        };
+        self.explain(outcome, last.map(drop))?;
+        Ok(!is_rewritten || !self.store().capabilities().can_write())
     }
 
     async fn fetch_chunk(
         &self,
         cell: zarr_codecs::Cell,
-        target: Target<'_>,
+        mut target: Target<'_>,
         has_gap: &AtomicBool,
     ) -> Result<()> {
         let key = &self.chunk_key(&cell);
         let read = async {
             let pipeline = &*self.pipeline(&cell)?;
             let is_absent = &AtomicBool::new(false);
-            RemoteChunk { array: self, pipeline, key, is_absent }.read(target).await?;
+            let chunk = RemoteChunk { array: self, pipeline, key, is_absent };
+            chunk.read(target.reborrow()).await?;
+            if is_absent.load(Relaxed) && self.doubts_absence().await? {
+                is_absent.store(false, Relaxed);
+                Box::pin(chunk.read(target)).await?;
+            }
             has_gap.fetch_or(is_absent.load(Relaxed), Relaxed);
             self.naming.note(&cell, !is_absent.load(Relaxed));
             Ok::<_, Error>(())

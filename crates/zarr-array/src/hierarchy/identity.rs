@@ -8,7 +8,7 @@ use zarr_meta::NodePath;
 use super::{Node, Site};
 
 /// A file's number and its time of creation, where the file system tells both.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct FileIdentity(u64, SystemTime);
 
 impl FileIdentity {

@@ -7,6 +7,7 @@ mod faulty;
 mod handles;
 mod history;
 mod model;
+mod replacements;
 mod streams;
 
 use zarrkit::{Array, ArrayBuilder, DataType, Format, Location, MemoryStore};

@@ -1,0 +1,97 @@
+//! A whole replacement that keeps the layout, within one read. The read finds a chunk absent that both
+//! arrays have, and the metadata in place by the time that it looks.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+
+use zarrkit::store::{self, Address, Bytes, Capabilities, Store};
+use zarrkit::{Array, Config, Error, FileStore, Location, MemoryStore};
+
+use super::layouts;
+use crate::mock::{Mock, Server};
+
+/// Puts an array of this length at `location`, with 7 everywhere.
+fn replace(location: Location, length: u64) {
+    let array = layouts(length)[0].clone().overwrite(true).create(location).unwrap();
+    array.write(.., vec![7; length as usize]).unwrap();
+}
+
+/// Once armed, its next read of the second chunk comes in the midst of a replacement.
+#[derive(Clone, Debug)]
+struct Replaced {
+    store: Arc<dyn Store>,
+    new_length: u64,
+    is_armed: Arc<AtomicBool>,
+}
+
+impl Store for Replaced {
+    fn get(&self, key: &str) -> store::Result<Option<Bytes>> {
+        if key == "c/1" && self.is_armed.swap(false, SeqCst) {
+            replace(Location::new(self.store.clone()), self.new_length);
+            return Ok(None);
+        }
+        self.store.get(key)
+    }
+
+    fn address(&self) -> Option<Address> {
+        self.store.address()
+    }
+
+    fn capabilities(&self) -> Capabilities {
+        Capabilities::default().with_write(true)
+    }
+}
+
+fn assert_no_fill_value(store: impl Store, new_length: u64) {
+    let store = Replaced { store: Arc::new(store), new_length, is_armed: Arc::default() };
+    let reads: [fn(&Array) -> zarrkit::Result<()>; 3] = [
+        |array| array.read::<Vec<i32>>(..).map(|values| assert_eq!(values, [7; 20])),
+        |array| array.read_encoded_chunk(&[1]).map(|chunk| assert!(chunk.is_some())),
+        |array| {
+            array.for_each_block(|block| {
+                assert!(block.elements().iter().all(|it| it == 7_i32.to_ne_bytes()));
+                Ok::<_, Error>(())
+            })
+        },
+    ];
+    for read in reads {
+        replace(Location::new(store.store.clone()), 20);
+        let config = Config::default().with_threads(1);
+        let array = Array::open(Location::new(store.clone()).with_config(config)).unwrap();
+        store.is_armed.store(true, SeqCst);
+        match read(&array) {
+            Err(error) if new_length == 20 => assert_eq!(error.kind(), zarrkit::ErrorKind::Changed),
+            outcome => outcome.unwrap(),
+        }
+        assert!(!store.is_armed.load(SeqCst));
+    }
+}
+
+#[test]
+fn a_read_of_a_local_store_gives_no_fill_value() {
+    for new_length in [20, 25] {
+        assert_no_fill_value(MemoryStore::new(), new_length);
+        let folder = tempfile::tempdir().unwrap();
+        assert_no_fill_value(FileStore::create(folder.path()).unwrap(), new_length);
+    }
+}
+
+#[test]
+fn a_read_of_a_bucket_gives_no_fill_value() {
+    let (bucket, new) = (Mock::new(Server::Sound), MemoryStore::new());
+    replace(bucket.client(), 20);
+    replace(Location::new(new.clone()), 25);
+    let array = Array::open(bucket.client()).unwrap();
+    let (mut has_begun, mut has_ended) = (false, false);
+    bucket.before_each(move |request, values| {
+        if has_begun && !std::mem::replace(&mut has_ended, true) {
+            for key in ["c/0", "c/1", "c/2", "zarr.json"] {
+                values.set(key, new.get(key)?);
+            }
+        } else if request.contains("c/1") && !std::mem::replace(&mut has_begun, true) {
+            values.set("c/1", None);
+        }
+        Ok(())
+    });
+    assert_eq!(array.read::<Vec<i32>>(..).unwrap(), [7; 20]);
+}
