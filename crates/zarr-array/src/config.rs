@@ -7,6 +7,7 @@ use zarr_codecs::{Registry, Scratch};
 use zarr_dtype::Types;
 use zarr_json::Limits;
 use zarr_meta::Format;
+use zarr_store::Follow;
 
 use crate::schedule::{BlockingQueue, Limit, Threads};
 
@@ -25,6 +26,7 @@ pub struct Config {
     pub(crate) checked_reads: bool,
     #[cfg(feature = "_remote")]
     pub(crate) remote: zarr_store::RemoteOptions,
+    follow: Follow,
     pub(crate) threads: Arc<Threads>,
     /// The async calls that block a thread, since their store is local: those that read or write
     /// elements, and the others, which may wait long for a lock.
@@ -61,6 +63,7 @@ impl Default for Config {
             checked_reads: true,
             #[cfg(feature = "_remote")]
             remote: zarr_store::RemoteOptions::default(),
+            follow: Follow::default(),
             threads: Threads::new(None),
             local_calls: Default::default(),
             requests: Limit::new(64),
@@ -114,6 +117,12 @@ impl Config {
     #[cfg(feature = "_remote")]
     pub fn with_remote(self, remote: zarr_store::RemoteOptions) -> Self {
         Self { remote, ..self }
+    }
+
+    /// Sets which addresses the references of an Icechunk repository or of kerchunk may lead to. The
+    /// default allows only relative paths within the folder that holds the store.
+    pub fn with_follow(self, follow: Follow) -> Self {
+        Self { follow, ..self }
     }
 
     /// Reaches URLs as `other` does.
@@ -171,6 +180,11 @@ impl Config {
     #[cfg(feature = "_remote")]
     pub fn remote(&self) -> &zarr_store::RemoteOptions {
         &self.remote
+    }
+
+    /// Which addresses references may lead to.
+    pub fn follow(&self) -> &Follow {
+        &self.follow
     }
 
     /// How many requests may be in flight.

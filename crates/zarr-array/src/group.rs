@@ -121,6 +121,7 @@ impl Group {
 
     pub(crate) async fn remove_child(&self, path: &str) -> Result<()> {
         let site = self.at(path).open()?;
+        site.store.refuse_virtual()?;
         if site.path == *self.path() {
             return Err(Error::usage("a group cannot remove itself"));
         }

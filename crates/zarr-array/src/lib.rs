@@ -51,7 +51,7 @@ pub use zarr_json::{Class, Diagnostic, Limits};
 pub use zarr_meta::{Format, NodePath};
 #[cfg(feature = "_remote")]
 pub use zarr_store::RemoteOptions;
-pub use zarr_store::{AsyncStore, FileStore, MemoryStore, Store};
+pub use zarr_store::{AsyncStore, FileStore, Follow, MemoryStore, Store};
 pub use {
     zarr_codecs as codecs, zarr_dtype as dtype, zarr_fill as fill, zarr_json as json,
     zarr_meta as meta, zarr_store as store,

@@ -76,6 +76,14 @@ impl Site {
         self.store.parent().map(|(store, name)| (Self::new(store, NodePath::root()), name))
     }
 
+    /// The same path in the store of references that this store turns out to be, if it is at a URL
+    /// and has not shown itself to be plain Zarr. That takes a round trip.
+    pub async fn detect(&self) -> crate::Result<Option<Self>> {
+        let found = self.store.while_wanted(self.store.backend().detect(self.config())).await??;
+        let store = found.map(|store| self.store.beside(Backend::of_references(store)));
+        Ok(store.map(|store| Self::new(store, self.path.clone())))
+    }
+
     /// This site as a change must see it, which an outdated answer from a cache would mislead.
     #[must_use]
     pub fn fresh(&self) -> Self {

@@ -30,6 +30,8 @@ pub enum ErrorKind {
     NotFound,
     /// Access was refused.
     PermissionDenied,
+    /// The value is a reference to an address that [`Follow`](crate::Follow) does not allow.
+    NotFollowed,
     /// Something other than a value is in a value's place, such as a directory or a broken link.
     NotAValue,
     /// A ranged read reaches past the end of the value.

@@ -15,6 +15,7 @@ mod listing;
 mod locks;
 mod memory;
 mod process;
+mod referenced;
 #[cfg(feature = "_remote")]
 mod remote;
 mod store;
@@ -38,6 +39,7 @@ pub use file::{FileStore, LockFile};
 pub use listing::{Entry, Listing, Walk};
 pub use memory::MemoryStore;
 pub use process::PerProcess;
+pub use referenced::{Checksum, Content, Follow, Manifest, Reference, ReferencedFiles, VirtualStore};
 #[cfg(feature = "_remote")]
 pub use remote::{RemoteOptions, RemoteStore};
 pub use store::{Change, Store};

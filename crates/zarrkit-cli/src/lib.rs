@@ -73,7 +73,10 @@ pub fn run(arguments: impl IntoIterator<Item: Into<OsString> + Clone>) -> u8 {
             return if message.use_stderr() { 2 } else { 0 };
         }
     };
-    let config = access.apply(Config::default().with_threads(threads.unwrap_or(0)));
+    let config = match access.apply(Config::default().with_threads(threads.unwrap_or(0))) {
+        Ok(config) => config,
+        Err(failure) => return failure.report(),
+    };
     let outcome = match command {
         Command::Tree(tree) => tree.run(config),
         Command::Info(info) => info.run(config),

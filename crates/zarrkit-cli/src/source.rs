@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::builder::NonEmptyStringValueParser;
-use zarrkit::{Array, Config, ErrorKind, Location, Node, RemoteOptions};
+use zarrkit::{Array, Config, ErrorKind, Follow, Location, Node, RemoteOptions};
 
 use crate::failure::{Failure, Outcome};
 use crate::{hints, inside};
@@ -87,6 +87,11 @@ impl Source {
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Stores")]
 pub(crate) struct Access {
+    /// Follow the references of Icechunk or kerchunk that start with PREFIX; with =PLACE, read them
+    /// from there
+    #[arg(long, global = true, value_name = "PREFIX[=PLACE]")]
+    follow: Vec<String>,
+
     /// Read public buckets, without credentials
     #[arg(long, global = true)]
     anonymous: bool,
@@ -113,7 +118,9 @@ pub(crate) struct Access {
 }
 
 impl Access {
-    pub(crate) fn apply(&self, config: Config) -> Config {
+    pub(crate) fn apply(&self, config: Config) -> Outcome<Config> {
+        let follow = self.follow.iter().try_fold(Follow::default(), |all, rule| all.with(rule));
+        let config = config.with_follow(follow.map_err(zarrkit::Error::from)?);
         let remote = RemoteOptions::default()
             .with_anonymous(self.anonymous)
             .with_forbidden_is_missing(self.forbidden_is_missing);
@@ -122,9 +129,9 @@ impl Access {
         let variables =
             [("AWS_PROFILE", &self.profile), ("AWS_ENDPOINT_URL_S3", &self.endpoint_url)];
         let given = variables.iter().filter_map(|(name, value)| Some((name, value.as_ref()?)));
-        config.with_remote(
+        Ok(config.with_remote(
             given.fold(remote, |remote, (name, value)| remote.with_variable(name, value)),
-        )
+        ))
     }
 }
 

@@ -11,7 +11,9 @@ use zarr_meta::{
 use zarr_store::{Blob, ByteRange, Bytes, Version};
 
 use super::{FileIdentity, Node, Site};
+use crate::schedule::BoxFuture;
 use crate::storage::Reopenings;
+use crate::storage::detect::first_found;
 use crate::{Error, ErrorKind, Result, UseConsolidated};
 
 /// Consolidated metadata, with the path of the group that it describes.
@@ -30,16 +32,22 @@ impl Site {
     /// The node here, in the format that the store turns out to have.
     pub async fn open_node(&self) -> Result<Node> {
         let consolidated = self.config().consolidated;
-        let mut found = None;
+        let mut found = Ok(None);
         if consolidated == UseConsolidated::Always {
-            found = self.find_consolidated().await?;
+            found = self.find_consolidated().await;
         }
-        if found.is_none() {
-            found = self.find().await?;
+        if matches!(found, Ok(None)) {
+            found = self.find().await;
         }
-        if found.is_none() && consolidated == UseConsolidated::WhenNeeded {
-            found = self.find_consolidated().await?;
-        }
+        let found = match found {
+            Ok(None) if consolidated == UseConsolidated::WhenNeeded => {
+                self.find_among_references_or(Box::pin(self.find_consolidated())).await?
+            }
+            Ok(Some(_)) => found?,
+            Err(error) if !error.may_mean_absence() => return Err(error),
+            _ => self.find_among_references_or(Box::pin(async { found })).await?,
+        };
+        found.iter().for_each(|node| node.site.store.backend().note_plain());
         let identified = |node| Node { identity: FileIdentity::of_document(&node), ..node };
         found.map(identified).ok_or_else(|| {
             let keys = [Format::V3, Format::V2]
@@ -49,6 +57,19 @@ impl Site {
                 format!("there is no array or group at {}: no {v3}, {v2} or .zgroup", self.path);
             Error::new(ErrorKind::NotFound, message)
         })
+    }
+
+    /// Looks for references while the last `search` for a plain node goes on, and so takes no round
+    /// trip more.
+    fn find_among_references_or<'a>(
+        &'a self,
+        search: BoxFuture<'a, Result<Option<Node>>>,
+    ) -> BoxFuture<'a, Result<Option<Node>>> {
+        let among_references = async {
+            let Some(site) = self.detect().await? else { return Ok(None) };
+            site.open_node().await.map(Some)
+        };
+        Box::pin(first_found(vec![Box::pin(among_references), search]))
     }
 
     fn formats(&self) -> Vec<Format> {

@@ -7,6 +7,7 @@ use zarr_store::Change;
 
 use super::{OwnedKeys, Privacy, Site};
 use crate::lock::LockKind;
+use crate::schedule::runtime;
 use crate::{Error, ErrorKind, Result};
 
 impl Site {
@@ -187,7 +188,13 @@ impl Site {
         self.main_keys().into_iter().chain(names.map(|name| self.path.key(name))).collect()
     }
 
+    /// Every new node at the root passes here first, so this is where references that have not been
+    /// detected yet are kept from being written over. The two looks share a round trip.
     async fn stored_among(&self, keys: Vec<String>) -> Result<Vec<String>> {
+        let detection = (self.path.is_root() && self.store.backend().is_undetected()).then(|| {
+            let store = self.store.clone();
+            runtime::spawn(async move { store.backend().detect(store.config()).await })
+        });
         let mut stored = Vec::new();
         for (size, key) in
             self.look_up(keys, |key| async { (self.store.size(&key).await, key) }).await
@@ -197,6 +204,11 @@ impl Site {
             {
                 stored.push(key);
             }
+        }
+        if let Some(detection) = detection
+            && let Some(references) = detection.await?
+        {
+            return Err(references.refusal().into());
         }
         Ok(stored)
     }

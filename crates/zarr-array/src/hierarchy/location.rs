@@ -10,7 +10,7 @@ use zarr_store::{AsyncStore, FileStore, Store};
 
 use super::Site;
 use super::url::Url;
-use crate::storage::{Backend, Call, OpenStore};
+use crate::storage::{Backend, Call, OpenStore, detect};
 use crate::{Config, Error, ErrorKind, Node, Result};
 
 /// A store, a node's path in it, and the [`Config`] to use.
@@ -20,6 +20,9 @@ use crate::{Config, Error, ErrorKind, Node, Result};
 /// too, such as `"s3://surveys/depth.zarr"`. A URL names a zip file if its path ends in `.zip` or
 /// `.ozx`, or if `zip::` is put before it. A reference to an open [`Array`](crate::Array),
 /// [`Group`](crate::Group) or [`Node`] stands for where it is.
+///
+/// With the Cargo features `references` and `icechunk`, a path or a URL may also name a set of
+/// kerchunk references or an Icechunk repository, for reading. See [`Config::with_follow`].
 ///
 /// ```
 /// use zarr_array::{Config, Group, Location, MemoryStore};
@@ -62,6 +65,11 @@ impl Location {
         Self::of(Root::Store(Backend::of(Arc::new(store))))
     }
 
+    /// The root of a `store` of references.
+    pub fn from_virtual(store: zarr_store::VirtualStore) -> Self {
+        Self::of(Root::Store(Backend::of_references(store)))
+    }
+
     /// The root of an asynchronous `store`.
     ///
     /// A thread of this library polls its requests. Those of an async caller in a Tokio runtime have
@@ -91,6 +99,9 @@ impl Location {
     }
 
     /// Opens the store, which must exist. There need be no node at the path.
+    ///
+    /// At a URL whose name does not give them away, references are only found by
+    /// [`Site::open_node`] or [`Site::detect`].
     pub fn open(self) -> Result<Site> {
         self.site(|path, config| match path.is_file() {
             true => refuse_unless_zip(path).and_then(|()| open_zip(path)),
@@ -101,7 +112,7 @@ impl Location {
     /// Opens a store that exists, to change its documents. Each change outlasts a power cut, in a
     /// zip file once the store is flushed.
     pub fn open_to_edit(self) -> Result<Site> {
-        self.site(|path, _| match path.canonicalize() {
+        self.site_to_write(|path, _| match path.canonicalize() {
             #[cfg(feature = "zip")]
             Ok(file) if file.is_file() => {
                 refuse_unless_zip(path)?;
@@ -122,7 +133,7 @@ impl Location {
         if matches!(&self.root, Root::Url(url) if url.is_zip()) {
             return Err(Error::usage("a zip file at a URL can only be read"));
         }
-        self.site(|path, config| {
+        self.site_to_write(|path, config| {
             if Location::names_zip(path) && !path.is_dir() {
                 let message =
                     "a zip file is written through a ZipStore, which must then be flushed";
@@ -146,11 +157,23 @@ impl Location {
     fn site(self, open: impl FnOnce(&Path, &Config) -> Result<Arc<dyn Store>>) -> Result<Site> {
         let path = self.base.join(&NodePath::new(&self.below).map_err(Error::bad_argument)?);
         let backend = match self.root {
-            Root::Path(root) => Backend::of(open(&root, &self.config)?),
+            Root::Path(root) => match detect::at_path(&root, &self.config)? {
+                Some(store) => Backend::of_references(store),
+                None => Backend::of(open(&root, &self.config)?),
+            },
             Root::Url(url) => url.open(&self.config)?,
             Root::Store(backend) => backend,
         };
         Ok(Site::new(OpenStore::new(backend, self.config, self.call), path))
+    }
+
+    fn site_to_write(
+        self,
+        open: impl FnOnce(&Path, &Config) -> Result<Arc<dyn Store>>,
+    ) -> Result<Site> {
+        let site = self.site(open)?;
+        site.store.refuse_virtual()?;
+        Ok(site)
     }
 
     pub(crate) fn for_call(self, call: Arc<Call>) -> Self {
@@ -161,7 +184,7 @@ impl Location {
     pub(crate) fn may_block(&self) -> bool {
         match &self.root {
             Root::Path(_) => true,
-            Root::Url(url) => url.is_zip(),
+            Root::Url(url) => url.is_zip() || url.names_references(),
             Root::Store(backend) => !backend.is_remote(),
         }
     }

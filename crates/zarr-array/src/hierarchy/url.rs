@@ -5,11 +5,15 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::secrets::{mistyped_url, without_secrets};
+#[cfg(feature = "_remote")]
+use crate::schedule::BlockOn;
 use crate::storage::Backend;
 use crate::{Config, Error, ErrorKind, Result};
 
 /// Before a URL, this says that it names a zip file, whatever its extension.
 const ZIP_MARK: &str = "zip::";
+
+const REFERENCE_EXTENSIONS: [&str; 4] = ["json", "parq", "parquet", "icechunk"];
 
 /// Text that starts like a URL. It displays without its login and query, which may be secrets.
 #[derive(Clone)]
@@ -42,6 +46,14 @@ impl Url {
         self.is_zip
     }
 
+    /// Whether its name is that of a store of references, so that it pays to look for one first.
+    pub(super) fn names_references(&self) -> bool {
+        let path = self.text.split('?').next().unwrap_or_default().trim_end_matches('/');
+        let name = path.rsplit('/').next().unwrap_or_default().to_ascii_lowercase();
+        let is_known = |it: &str| REFERENCE_EXTENSIONS.contains(&it);
+        name.split('.').skip(1).any(is_known) && !name.ends_with(".zarr")
+    }
+
     /// The path that a `file:` URL names on this machine.
     pub(super) fn to_path(&self) -> Option<PathBuf> {
         let rest = self.text.strip_prefix("file://")?;
@@ -64,7 +76,12 @@ impl Url {
             #[cfg(feature = "_remote")]
             false => {
                 let store = zarr_store::RemoteStore::new(&self.text, &config.remote)?;
-                Ok(Backend::of_async(Arc::new(store), false))
+                let backend = Backend::of_url(store, &self.text);
+                let found = match self.names_references() {
+                    true => backend.detect(config).block_on()?,
+                    false => None,
+                };
+                Ok(found.map_or(backend, Backend::of_references))
             }
             #[cfg(all(feature = "_remote", feature = "zip"))]
             true => Ok(Backend::of(Arc::new(zarr_store::ZipStore::from_url(

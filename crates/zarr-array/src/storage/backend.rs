@@ -1,11 +1,13 @@
 //! A store of either kind, and what all the nodes that were opened from one location share.
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use zarr_json::Json;
-use zarr_store::{Address, Archive, AsyncStore, Capabilities, Store};
+use zarr_store::{Address, Archive, AsyncStore, Capabilities, Store, VirtualStore};
 
 use super::indexes::Indexes;
+use crate::Config;
 
 #[derive(Clone, Debug)]
 pub(super) enum Driver {
@@ -24,21 +26,71 @@ pub(crate) struct Backend {
     /// The large document that was parsed last. One edit consults consolidated metadata many times.
     pub(crate) parsed: Mutex<Option<Json>>,
     parent: OnceLock<Option<(Arc<Backend>, String)>>,
+    /// The store itself, if it is one of references.
+    pub(crate) references: Option<VirtualStore>,
+    /// The URL that it was opened from. It may hold secrets.
+    url: Option<Secret>,
+    is_known_plain: AtomicBool,
+}
+
+struct Secret(#[cfg_attr(not(feature = "_remote"), allow(dead_code))] String);
+
+impl std::fmt::Debug for Secret {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("..")
+    }
 }
 
 impl Backend {
-    fn new(driver: Driver) -> Arc<Self> {
-        let (indexes, parsed, parent) = Default::default();
-        Arc::new(Self { driver, indexes, parsed, parent })
+    fn new(driver: Driver) -> Self {
+        let (indexes, parsed, parent, references, url, is_known_plain) = Default::default();
+        Self { driver, indexes, parsed, parent, references, url, is_known_plain }
+    }
+
+    /// The `store` at `url`, which is taken for plain Zarr until it turns out to have no node.
+    #[cfg(feature = "_remote")]
+    pub(crate) fn of_url(store: zarr_store::RemoteStore, url: &str) -> Arc<Self> {
+        let url = super::detect::IS_POSSIBLE.then(|| Secret(url.into()));
+        let driver = Driver::Async { store: Arc::new(store), needs_runtime: false };
+        Arc::new(Self { url, ..Self::new(driver) })
+    }
+
+    pub(crate) fn of_references(store: VirtualStore) -> Arc<Self> {
+        let driver = match store.files().is_remote() {
+            true => Driver::Async { store: Arc::new(store.clone()), needs_runtime: false },
+            false => Driver::Local(Arc::new(store.clone())),
+        };
+        Arc::new(Self { references: Some(store), ..Self::new(driver) })
+    }
+
+    /// Whether it is at a URL that may yet turn out to hold references.
+    pub(crate) fn is_undetected(&self) -> bool {
+        self.url.is_some() && !self.is_known_plain.load(Relaxed)
+    }
+
+    pub(crate) fn note_plain(&self) {
+        self.is_known_plain.store(true, Relaxed);
+    }
+
+    /// The store of references that its URL turns out to hold.
+    #[cfg_attr(not(feature = "_remote"), allow(unused_variables))]
+    pub(crate) async fn detect(&self, config: &Config) -> zarr_store::Result<Option<VirtualStore>> {
+        #[cfg(feature = "_remote")]
+        if let Some(Secret(url)) = self.url.as_ref().filter(|_| self.is_undetected()) {
+            let found = super::detect::at_url(url, config).await?;
+            self.is_known_plain.fetch_or(found.is_none(), Relaxed);
+            return Ok(found);
+        }
+        Ok(None)
     }
 
     pub(crate) fn of(store: Arc<dyn Store>) -> Arc<Self> {
         let is_remote = store.capabilities().is_remote();
-        Self::new(if is_remote { Driver::Blocking(store) } else { Driver::Local(store) })
+        Arc::new(Self::new(if is_remote { Driver::Blocking(store) } else { Driver::Local(store) }))
     }
 
     pub(crate) fn of_async(store: Arc<dyn AsyncStore>, needs_runtime: bool) -> Arc<Self> {
-        Self::new(Driver::Async { store, needs_runtime })
+        Arc::new(Self::new(Driver::Async { store, needs_runtime }))
     }
 
     pub(crate) fn is_remote(&self) -> bool {

@@ -2,6 +2,7 @@
 
 mod backend;
 mod call;
+pub(crate) mod detect;
 mod indexes;
 mod keys;
 mod read;
@@ -13,7 +14,7 @@ mod write;
 use std::fmt;
 use std::sync::Arc;
 
-use zarr_store::{Address, Archive, AsyncStore, Capabilities, Result, Store, StoreFuture};
+use zarr_store::{Address, Archive, AsyncStore, Capabilities, Result, Store, StoreFuture, VirtualStore};
 
 pub(crate) use self::backend::Backend;
 use self::backend::Driver;
@@ -26,6 +27,10 @@ pub(crate) use self::value::Reopenings;
 pub use self::value::StoredValue;
 use crate::config::Config;
 use crate::schedule::{Parallel, Permit, runtime};
+
+/// How many keys of a store of references are read at once for each request that may be in flight,
+/// since neighbours share a request.
+const REFERENCES_PER_REQUEST: usize = 16;
 
 /// A [`Store`] or an [`AsyncStore`] that has been opened. Its methods mean what theirs do.
 ///
@@ -147,6 +152,22 @@ impl OpenStore {
         self.backend.archive()
     }
 
+    /// The store, if it is an Icechunk repository or a set of kerchunk references.
+    pub fn as_virtual(&self) -> Option<&VirtualStore> {
+        self.backend.references.as_ref()
+    }
+
+    /// Fails if it is a store of references, with a message that says what to use.
+    pub fn refuse_virtual(&self) -> Result<()> {
+        self.as_virtual().map_or(Ok(()), |store| Err(store.refusal()))
+    }
+
+    /// How many keys it pays to ask for at once, if it is remote.
+    pub fn keys_in_flight(&self) -> usize {
+        let per_request = if self.as_virtual().is_some() { REFERENCES_PER_REQUEST } else { 1 };
+        self.config.requests_in_flight().saturating_mul(per_request)
+    }
+
     /// What it costs to open a key, as the number of bytes that could be decoded in the time.
     pub fn key_cost(&self) -> u64 {
         if self.is_remote() { 1 << 20 } else { 32 << 10 }
@@ -154,7 +175,7 @@ impl OpenStore {
 
     /// A loop whose items use this store, and together `cost` as much as decoding so many bytes.
     pub fn parallel(&self, cost: u64) -> Parallel {
-        let requests = if self.is_remote() { self.config.requests_in_flight() } else { 0 };
+        let requests = if self.is_remote() { self.keys_in_flight() } else { 0 };
         let width = requests.saturating_add(self.config.threads());
         Parallel::new(self.config.threads.clone(), cost, width, self.serves_async_call())
     }
@@ -238,13 +259,15 @@ impl OpenStore {
     /// Waits for room for a request that moves so many `bytes`.
     fn turn(&self, bytes: u64) -> impl Future<Output = [Permit; 2]> + use<> {
         let config = (!self.is_urgent()).then(|| self.config.clone());
+        // A store of references waits for a turn only once it has a request to send.
+        let requests = u64::from(self.as_virtual().is_none());
         async move {
             let Some(config) = config else { return Default::default() };
             let room = match &config.shared_bytes {
                 Some(shared) => shared.acquire(bytes).await,
                 None => Permit::default(),
             };
-            [room, config.requests.acquire(1).await]
+            [room, config.requests.acquire(requests).await]
         }
     }
 }

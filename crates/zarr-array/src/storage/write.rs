@@ -37,6 +37,7 @@ impl OpenStore {
 
     async fn check_write(&self) -> Result<()> {
         self.check_wanted()?;
+        self.refuse_virtual()?;
         let Some(check) = self.write_check() else { return Ok(()) };
         check().await
     }

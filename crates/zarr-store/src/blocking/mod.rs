@@ -77,6 +77,26 @@ impl BlockingStore {
         (!self.store.capabilities().has_conditional_deletes()).then(|| self.updating.take(key))
     }
 
+    pub(crate) fn into_walk(self, prefix: &str) -> Walk<'static> {
+        let (store, prefix) = (self.store.clone(), prefix.to_owned());
+        let start = prefix.clone();
+        let mut next: Option<StoreFuture<'static, _>> =
+            Some(Box::pin(async move { store.walk(&start).await }));
+        let mut entries = Vec::new().into_iter();
+        Box::new(std::iter::from_fn(move || {
+            while entries.as_slice().is_empty() {
+                let request = next.take()?;
+                let found;
+                (found, next) = match self.ask(&prefix, |_, _| request) {
+                    Ok(page) => page.into_parts(),
+                    Err(error) => return Some(Err(error)),
+                };
+                entries = found.into_iter();
+            }
+            entries.next().map(Ok)
+        }))
+    }
+
     /// The size and version of a value.
     fn head(&self, key: &str) -> Result<Option<Fetched>> {
         self.fetch(key, Fetch::new(ByteRange::Span(0..0)))
@@ -161,23 +181,7 @@ impl Store for BlockingStore {
     }
 
     fn walk(&self, prefix: &str) -> Walk<'_> {
-        let (store, prefix) = (self.store.clone(), prefix.to_owned());
-        let start = prefix.clone();
-        let mut next: Option<StoreFuture<'static, _>> =
-            Some(Box::pin(async move { store.walk(&start).await }));
-        let mut entries = Vec::new().into_iter();
-        Box::new(std::iter::from_fn(move || {
-            while entries.as_slice().is_empty() {
-                let request = next.take()?;
-                let found;
-                (found, next) = match self.ask(&prefix, |_, _| request) {
-                    Ok(page) => page.into_parts(),
-                    Err(error) => return Some(Err(error)),
-                };
-                entries = found.into_iter();
-            }
-            entries.next().map(Ok)
-        }))
+        self.clone().into_walk(prefix)
     }
 
     fn delete_prefix(&self, prefix: &str) -> Result<()> {

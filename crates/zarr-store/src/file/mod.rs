@@ -95,17 +95,7 @@ impl FileStore {
     }
 
     fn path(&self, key: &str) -> Result<PathBuf> {
-        key::check(key)?;
-        let mut path = PathBuf::with_capacity(self.root.as_os_str().len() + 1 + key.len());
-        path.push(&self.root);
-        for name in key.split('/') {
-            if write::is_temporary(name) || !sys::is_plain_name(name) {
-                let message = format!("the name {name:?} is reserved in a file system store");
-                return Err(Error::new(ErrorKind::InvalidKey, key, message));
-            }
-            path.push(name);
-        }
-        Ok(path)
+        path_in(&self.root, key)
     }
 
     /// The path for a result of [`key::folder`].
@@ -164,6 +154,21 @@ impl FileStore {
         }
         Ok(())
     }
+}
+
+/// The file of `key` in the directory `root`.
+pub(crate) fn path_in(root: &Path, key: &str) -> Result<PathBuf> {
+    key::check(key)?;
+    let mut path = PathBuf::with_capacity(root.as_os_str().len() + 1 + key.len());
+    path.push(root);
+    for name in key.split('/') {
+        if write::is_temporary(name) || !sys::is_plain_name(name) {
+            let message = format!("the name {name:?} is reserved in a file system store");
+            return Err(Error::new(ErrorKind::InvalidKey, key, message));
+        }
+        path.push(name);
+    }
+    Ok(path)
 }
 
 /// Pins a path down, so that a later change of working directory does not move the store.

@@ -68,7 +68,7 @@ pub(super) fn value_size(key: &str, metadata: &fs::Metadata) -> Result<u64> {
 }
 
 /// Whether a path leads nowhere: a name on it is missing, or is a file and not the last.
-pub(super) fn is_missing(error: &io::Error) -> bool {
+pub(crate) fn is_missing(error: &io::Error) -> bool {
     matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
 }
 

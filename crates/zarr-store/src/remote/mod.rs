@@ -18,7 +18,7 @@ mod probe;
 mod read;
 mod resolver;
 mod response;
-mod runtime;
+pub(crate) mod runtime;
 mod single_flight;
 mod store_url;
 mod tls;
@@ -39,6 +39,7 @@ use self::list::Cursor;
 pub use self::options::RemoteOptions;
 use self::payload::Payload;
 use self::store_url::{Service, StoreUrl};
+pub(crate) use self::version::entity_tag;
 use crate::PerProcess;
 use crate::store::read_only;
 use crate::{
@@ -95,12 +96,17 @@ impl RemoteStore {
         Self::at(StoreUrl::parse(url)?, options)
     }
 
+    /// A store in which every key stands for the one value that `url` names.
+    pub(crate) fn of_file(url: &str, options: &RemoteOptions) -> Result<Self> {
+        Self::at(StoreUrl { is_file: true, ..StoreUrl::parse(url)? }, options)
+    }
+
     /// Opens the one value that `url` names.
     #[cfg(feature = "zip")]
     pub(crate) fn open_file(url: &str, options: &RemoteOptions) -> Result<Box<dyn Blob>> {
         /// Enough to keep the header of each entry that is read more than once.
         const CACHE_BYTES: u64 = 4 << 20;
-        let store = Self::at(StoreUrl { is_file: true, ..StoreUrl::parse(url)? }, options)?;
+        let store = Self::of_file(url, options)?;
         let url = store.url();
         let name = url.rsplit('/').next().unwrap_or_default();
         let store = crate::BlockingStore::new(crate::CacheStore::new(store, CACHE_BYTES));

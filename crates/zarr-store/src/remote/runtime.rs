@@ -15,7 +15,7 @@ const MOST_WORKERS: usize = 4;
 pub(super) const MOST_BLOCKING_THREADS: usize = 4;
 
 /// The process's runtime, which starts on first use and never ends.
-pub(super) fn handle() -> io::Result<Handle> {
+pub(crate) fn handle() -> io::Result<Handle> {
     static RUNTIME: PerProcess<Mutex<Option<Runtime>>> = PerProcess::new();
     let runtime = RUNTIME.get_or_init(Mutex::default);
     let mut runtime = runtime.lock().unwrap_or_else(PoisonError::into_inner);
@@ -34,7 +34,7 @@ pub(super) fn handle() -> io::Result<Handle> {
 }
 
 /// Waits for a task, and cancels it if dropped.
-pub(super) async fn join<T>(task: JoinHandle<T>) -> T {
+pub(crate) async fn join<T>(task: JoinHandle<T>) -> T {
     struct Cancel(AbortHandle);
     impl Drop for Cancel {
         fn drop(&mut self) {

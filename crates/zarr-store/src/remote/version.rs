@@ -81,6 +81,11 @@ impl ObjectVersion {
     }
 }
 
+/// The strong entity tag in `version`, if it has one.
+pub(crate) fn entity_tag(version: &Version) -> Option<&str> {
+    version.as_str().lines().next().filter(|tag| !tag.is_empty())
+}
+
 /// One or more tokens, end to end.
 pub(super) struct History(String);
 

@@ -87,8 +87,13 @@ impl Surveyor {
     /// [`error`](NodeInfo::error).
     pub fn run(self) -> Result<Vec<NodeInfo>> {
         let site = self.location.open()?;
-        let start = match site.open_node().block_on() {
-            Err(error) if Broken::of(&error, site.path()).is_none() => return Err(error),
+        let start = site.open_node().block_on();
+        let site = match &start {
+            Ok(node) => node.site().clone(),
+            Err(error) if Broken::of(error, site.path()).is_none() => return Err(error.clone()),
+            Err(_) => site.detect().block_on()?.unwrap_or(site),
+        };
+        let start = match start {
             Ok(node) if self.is_thorough => node
                 .with_own_documents()
                 .block_on()

@@ -14,6 +14,7 @@ use zarr_meta::{DraftEntryPoint, Format, NodeKind, NodePath};
 use super::chunks;
 use super::consolidated::ConsolidatedMetadata;
 use super::features::{self, Feature};
+use super::finding::diagnostics_of;
 use super::folder::Folder;
 use super::metadata::ParsedNode;
 use super::placement::{self, Ancestor};
@@ -80,8 +81,26 @@ pub(super) fn check(
         above = below(&above, &mut Folder::read(start.at(path), &walk.formats).block_on());
     }
     walk.pending.push(Pending { path: start.path().clone(), above, similar: None, folder: None });
-    while let Some((next, folder)) = walk.next()? {
-        walk.visit(&next, folder)?;
+    let mut next = walk.next()?;
+    let has_documents = |(_, folder): &(_, Folder)| {
+        folder.nodes.iter().any(|it| it.document.is_some()) || !folder.all_consolidated.is_empty()
+    };
+    if !next.as_ref().is_some_and(has_documents) {
+        match start.detect().block_on() {
+            Ok(Some(references)) => return check(&references, validator, walk.recorder),
+            Ok(None) => {}
+            Err(error) => return walk.recorder.report_all(None, diagnostics_of(&error)),
+        }
+    }
+    if let Some(store) = start.store().as_virtual() {
+        let faults = store.manifest().check(&start.path().key("")).block_on();
+        for fault in faults.unwrap_or_else(|error| vec![error]) {
+            walk.recorder.report_all(None, diagnostics_of(&fault.into()))?;
+        }
+    }
+    while let Some((at, folder)) = next {
+        walk.visit(&at, folder)?;
+        next = walk.next()?;
     }
     walk.recorder.report_all(None, walk.of_store)?;
     if !walk.has_met_node && walk.recorder.summary.groups == 0 {

@@ -71,6 +71,9 @@ impl TargetLocation {
             }
             return Ok(Self::Site(site));
         };
+        if let Ok(site) = location.open() {
+            site.store().refuse_virtual()?;
+        }
         let folders = Folders { config: config.into() };
         if path.extension().is_some_and(|it| it.eq_ignore_ascii_case("npy")) && !path.exists() {
             return Err(Error::usage(
@@ -282,7 +285,10 @@ impl TargetLocation {
         };
         Ok(match opened {
             None => Contents::Nothing,
-            Some(Ok(root)) => Contents::Zarr(Box::new(root)),
+            Some(Ok(root)) => {
+                root.site().store().refuse_virtual()?;
+                Contents::Zarr(Box::new(root))
+            }
             Some(Err(error)) if error.kind() == ErrorKind::Store => return Err(error),
             Some(Err(error)) if error.kind() == ErrorKind::NotFound => {
                 Contents::Other(String::new())
