@@ -32,7 +32,7 @@ mod native {
         command,
         copy::{Plan, Stages, size},
         elements::{read, write},
-        location::Threads,
+        location::{Threads, check_follow},
         node::Node,
         store::Store,
     };

@@ -6,7 +6,9 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use pyo3::prelude::*;
-use zarrkit::{Config, Location, RemoteOptions};
+use zarrkit::{Config, Follow, Location, RemoteOptions};
+
+use crate::call::raise;
 
 /// A budget of threads and their scratch memory, which calls share.
 #[pyclass(frozen, module = "zarrkit._native")]
@@ -27,6 +29,8 @@ impl Threads {
 pub(crate) struct PyLocation {
     pub(crate) store: PathBuf,
     pub(crate) node: String,
+    #[pyo3(from_py_with = follow)]
+    follow: Follow,
     anonymous: bool,
     forbidden_is_missing: bool,
     variables: BTreeMap<String, String>,
@@ -34,6 +38,22 @@ pub(crate) struct PyLocation {
     endpoint_url: Option<String>,
     retries: Option<u32>,
     timeout: Option<f64>,
+}
+
+/// Each prefix, with any place to read it from.
+fn follow(rules: &Bound<'_, PyAny>) -> PyResult<Follow> {
+    let given: Vec<(String, Option<String>)> = rules.extract()?;
+    let follow = given.iter().try_fold(Follow::default(), |follow, (prefix, place)| match place {
+        Some(place) => follow.with_place(prefix, place),
+        None => follow.with_prefix(prefix),
+    });
+    follow.map_err(|error| raise(rules.py(), error))
+}
+
+/// Fails unless `rules` are fit for a location's `follow`.
+#[pyfunction]
+pub(crate) fn check_follow(rules: &Bound<'_, PyAny>) -> PyResult<()> {
+    follow(rules).map(drop)
 }
 
 impl PyLocation {
@@ -56,7 +76,7 @@ impl PyLocation {
     }
 
     pub(crate) fn location(&self, config: &Config) -> Location {
-        let config = config.clone().with_remote(self.options());
+        let config = config.clone().with_remote(self.options()).with_follow(self.follow.clone());
         Location::from(&self.store).with_config(config).at(&self.node)
     }
 }

@@ -2,11 +2,15 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass, field, replace
 from pathlib import Path
 
 from zarrkit._errors import ArgumentError
+from zarrkit._native import check_follow
+
+type _Place = str | os.PathLike[str]
+type Follow = _Place | Iterable[_Place | tuple[str, _Place | None]] | Mapping[str, _Place | None]
 
 
 @dataclass(frozen=True, repr=False)
@@ -18,6 +22,8 @@ class Location:
     node: str = ""
     """The node's path in the store."""
     _: KW_ONLY
+    follow: Follow = ()
+    """Where the references of Icechunk or kerchunk may lead: prefixes, or a mapping from each to where it is now."""
     anonymous: bool = False
     """Whether to look for no credentials, as suits a public bucket."""
     forbidden_is_missing: bool = False
@@ -45,6 +51,8 @@ class Location:
         object.__setattr__(self, "store", store if "://" in store else str(Path(store).expanduser().absolute()))
         object.__setattr__(self, "node", self.node.strip("/"))
         object.__setattr__(self, "variables", dict(self.variables))
+        object.__setattr__(self, "follow", _rules(self.follow))
+        check_follow(self.follow)
 
     def __repr__(self) -> str:
         """Leaves out variables, logins and queries, which may be secrets."""
@@ -55,9 +63,29 @@ class Location:
         return f"Location({start + separator + shown!r}, {self.node!r})"
 
 
+def _rules(follow: Follow) -> tuple[tuple[str, str | None], ...]:
+    """Each prefix with any place. Text is `PREFIX[=PLACE]`, as on the command line."""
+
+    def absolute(place: _Place) -> str:
+        text = os.fsdecode(place)
+        return text if "://" in text or not text else str(Path(text).expanduser().absolute())
+
+    def rule(given: _Place | tuple[str, _Place | None]) -> tuple[str, str | None]:
+        if isinstance(given, str):
+            parts = re.fullmatch(r"([^?]*?/)=(.*)", given) or re.fullmatch(r"([^?=]*)=(.*)", given)
+            given = (parts[1].replace("%3D", "="), parts[2]) if parts else (given.replace("%3D", "="), None)
+        prefix, place = given if isinstance(given, tuple) else (os.fsdecode(given), None)
+        return (absolute(prefix), None) if place is None else (prefix, absolute(place))
+
+    if isinstance(follow, str | os.PathLike):
+        return (rule(follow),)
+    return tuple(map(rule, follow.items() if isinstance(follow, Mapping) else follow))
+
+
 type Where = Location | str | os.PathLike[str]
 
 
-def locate(where: Where, below: str = "") -> Location:
+def locate(where: Where, below: str = "", follow: Follow = ()) -> Location:
     location = where if isinstance(where, Location) else Location(where)
-    return replace(location, node=f"{location.node}/{below.strip('/')}")
+    rules = _rules(location.follow) + _rules(follow)
+    return replace(location, node=f"{location.node}/{below.strip('/')}", follow=rules)

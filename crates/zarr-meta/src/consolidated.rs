@@ -187,6 +187,10 @@ fn read_zmetadata(
     json: &Json,
     report: &mut Report,
 ) -> Result<Vec<(NodePath, NodeDocument)>> {
+    if let Some(mark) = json.get("record_size") {
+        let message = "this is no consolidated metadata, but kerchunk's references in Parquet";
+        return Err(mark.diagnose(&rules::CONSOLIDATED_REFERENCES, message).into());
+    }
     let version = read(json, "zarr_consolidated_format", |version| match version.as_number() {
         Some("1") => Ok(()),
         _ => {

@@ -39,7 +39,9 @@ pub use file::{FileStore, LockFile};
 pub use listing::{Entry, Listing, Walk};
 pub use memory::MemoryStore;
 pub use process::PerProcess;
-pub use referenced::{Checksum, Content, Follow, Manifest, Reference, ReferencedFiles, VirtualStore};
+pub use referenced::{
+    Checksum, Content, Follow, Manifest, Reference, ReferencedFiles, VirtualStore,
+};
 #[cfg(feature = "_remote")]
 pub use remote::{RemoteOptions, RemoteStore};
 pub use store::{Change, Store};

@@ -22,7 +22,8 @@ pub(crate) fn parse<T: Parser>(given: &[OsString]) -> Result<T, Error> {
     if let Some(((name, real), (_, harmless))) = matches.subcommand().zip(harmless.subcommand()) {
         let arguments = command.find_subcommand(name).into_iter().flat_map(|it| it.get_arguments());
         for (id, long) in arguments.filter_map(|it| Some((it.get_id().as_str(), it.get_long()?))) {
-            if values(real, id) != values(harmless, id) {
+            // It names stores too, and is never quoted.
+            if long != "follow" && values(real, id) != values(harmless, id) {
                 return Err(refusal(&format!("the value of --{long}")));
             }
         }

@@ -7,8 +7,8 @@ pub use zarr_array::derive_support;
 pub use zarr_array::{
     Array, ArrayBuilder, ArrayWriter, AsyncArray, AsyncArrayWriter, AsyncGroup, AsyncNode,
     AsyncSlabs, AsyncStore, Block, ByteOrder, Class, Compressor, Config, Data, DataType,
-    Diagnostic, Element, Error, ErrorKind, FileStore, Fill, FillValue, FloatValue, Format, Group,
-    GroupBuilder, Index, Limits, Location, MemoryStore, Node, NodePath, Readable, Result,
+    Diagnostic, Element, Error, ErrorKind, FileStore, Fill, FillValue, FloatValue, Follow, Format,
+    Group, GroupBuilder, Index, Limits, Location, MemoryStore, Node, NodePath, Readable, Result,
     Selection, Shuffle, Slabs, Store, StoredChunk, StoredChunks, UseConsolidated, Value, Writable,
     codecs, dtype, fill, json, meta, store, without_secrets,
 };

@@ -10,7 +10,8 @@ use crate::Config;
 use crate::schedule::{BlockOn, BoxFuture};
 
 /// Opens the manifest of the store that `files` are of, or gives `None` if that is not in this format.
-type Open = for<'a> fn(&'a Arc<ReferencedFiles>, &'a Config) -> StoreFuture<'a, Option<Arc<dyn Manifest>>>;
+type Open =
+    for<'a> fn(&'a Arc<ReferencedFiles>, &'a Config) -> StoreFuture<'a, Option<Arc<dyn Manifest>>>;
 
 /// At a URL they are all tried at once.
 const FORMATS: &[Open] = &[];
@@ -64,7 +65,9 @@ pub(crate) async fn first_found<T: Send, E: Send>(
         if searches.iter().any(|(search, _)| search.is_some()) {
             return Poll::Pending;
         }
-        Poll::Ready(searches.iter_mut().find_map(|(_, failure)| failure.take()).map_or(Ok(None), Err))
+        Poll::Ready(
+            searches.iter_mut().find_map(|(_, failure)| failure.take()).map_or(Ok(None), Err),
+        )
     });
     poll.await
 }

@@ -14,7 +14,9 @@ mod write;
 use std::fmt;
 use std::sync::Arc;
 
-use zarr_store::{Address, Archive, AsyncStore, Capabilities, Result, Store, StoreFuture, VirtualStore};
+use zarr_store::{
+    Address, Archive, AsyncStore, Capabilities, Result, Store, StoreFuture, VirtualStore,
+};
 
 pub(crate) use self::backend::Backend;
 use self::backend::Driver;

@@ -170,7 +170,8 @@ impl FileUrl {
             if matches!(&*meaning, "." | "..") {
                 return Err("its host is no name");
             }
-            let name = if self.is_web() && place.is_web() { name.into() } else { place.spelt(&meaning) };
+            let name =
+                if self.is_web() && place.is_web() { name.into() } else { place.spelt(&meaning) };
             moved.step(name)
         })?;
         Ok(moved)

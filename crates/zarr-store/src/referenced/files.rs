@@ -170,11 +170,16 @@ impl ReferencedFiles {
     pub async fn fetch(&self, key: &str, reference: &Reference, request: Fetch) -> Result<Fetched> {
         let target = self.target(key, reference)?;
         let found = match &target.file {
-            File::Remote(file) => fetch_remote(file, reference, target.checksum(reference), request).await,
+            File::Remote(file) => {
+                fetch_remote(file, reference, target.checksum(reference), request).await
+            }
             _ => {
                 let part = self.open_part(key, target.clone(), reference)?;
                 let version = Some(fixed_version());
-                return Ok(self.unblock(move || fetch_from(&part, &request)).await?.with_version(version));
+                return Ok(self
+                    .unblock(move || fetch_from(&part, &request))
+                    .await?
+                    .with_version(version));
             }
         };
         found.map_err(|error| target.failed(key, &error))
@@ -220,7 +225,9 @@ impl ReferencedFiles {
                 let Destination { url, is_moved } = self.destination(reference)?;
                 let in_folder = self.path.as_ref().and_then(|path| path.parent());
                 let file = match in_folder.filter(|_| url.starts_with(&self.folder)) {
-                    Some(folder) => File::Local(folder.join(url.names[self.folder.names.len()..].join("/").trim_start_matches('/'))),
+                    Some(folder) => File::Local(folder.join(
+                        url.names[self.folder.names.len()..].join("/").trim_start_matches('/'),
+                    )),
                     None if url.is_local() => File::Local(url.to_path()),
                     None => File::Remote(self.remotes.open(&url).map_err(|error| {
                         let kind = ErrorKind::Unsupported;
@@ -234,7 +241,10 @@ impl ReferencedFiles {
     }
 
     fn own_target(&self, key: &str) -> Result<Target> {
-        let url = self.root.join(&key::folder(key)?).map_err(|it| Error::new(ErrorKind::InvalidKey, key, it))?;
+        let url = self
+            .root
+            .join(&key::folder(key)?)
+            .map_err(|it| Error::new(ErrorKind::InvalidKey, key, it))?;
         let file = match &self.path {
             Some(path) if key.is_empty() => File::Own(path.clone()),
             Some(path) => File::Own(crate::file::path_in(path, key)?),

@@ -115,7 +115,8 @@ impl RemoteFile {
 
 pub(super) fn check(found: &Fetched, checksum: &Checksum) -> Result<()> {
     let modified = found.modified().and_then(|date| httpdate::parse_http_date(date).ok());
-    let seconds = modified.map(|time| time.duration_since(UNIX_EPOCH).unwrap_or_default().as_secs());
+    let seconds =
+        modified.map(|time| time.duration_since(UNIX_EPOCH).unwrap_or_default().as_secs());
     checksum.check(found.version().and_then(entity_tag), seconds)
 }
 
