@@ -1,7 +1,7 @@
 //! `cargo xtask generate`: writes all test data, or only the suite's stores to a given folder.
 
 use crate::Result;
-use crate::environments::{Environment, IMAGECODECS, ZARR2, ZARR3, from_conda};
+use crate::environments::{Environment, IMAGECODECS, VIRTUAL, ZARR2, ZARR3, from_conda};
 use crate::shell::{Run, source};
 
 const GENERATORS: &[(Environment, &str)] = &[
@@ -22,11 +22,19 @@ const FIXTURES: &[&str] = &[
     "crates/zarr-store/tests/fixtures/generate.py",
 ];
 
+/// These write `conformance/virtual`. Their bytes differ from run to run, so they run only when named.
+const VIRTUAL_GENERATORS: &[&str] = &["write_kerchunk.py"];
+
 pub(crate) fn run(arguments: &[String]) -> Result {
     let folder = match arguments {
         [] => source("conformance/stores"),
+        [name] if name == "virtual" => {
+            return VIRTUAL_GENERATORS.iter().try_for_each(|script| {
+                VIRTUAL.interpreter()?.arg(source("conformance/generators").join(script)).run()
+            });
+        }
         [folder] if !folder.starts_with('-') => std::path::absolute(folder)?,
-        _ => return Err("generate takes only the folder to write to".into()),
+        _ => return Err("generate takes only the folder to write to, or `virtual`".into()),
     };
     GENERATORS.iter().try_for_each(|(environment, script)| {
         environment
