@@ -8,6 +8,8 @@ use zarrkit::store::{
     Store,
 };
 
+const STALL: std::time::Duration = std::time::Duration::from_millis(25);
+
 type Rule = Box<dyn Fn(u64) -> bool + Send + Sync>;
 
 #[derive(Clone)]
@@ -17,16 +19,28 @@ pub(super) struct Faulty {
     fails: Arc<RwLock<Rule>>,
     /// Whether every second write that fails takes effect all the same.
     loses_answers: bool,
+    /// Whether some reads stall, before or after, for as long as it takes to replace an array.
+    stalls: bool,
 }
 
 impl Faulty {
     pub(super) fn new(store: impl Store) -> Self {
         let fails = Arc::new(RwLock::new(Box::new(|_| false) as Rule));
-        Self { store: Arc::new(store), calls: Arc::default(), fails, loses_answers: false }
+        Self {
+            store: Arc::new(store),
+            calls: Arc::default(),
+            fails,
+            loses_answers: false,
+            stalls: false,
+        }
     }
 
     pub(super) fn losing_answers(self) -> Self {
         Self { loses_answers: true, ..self }
+    }
+
+    pub(super) fn stalling(self) -> Self {
+        Self { stalls: true, ..self }
     }
 
     /// `rule` gets the number of each call, from now on.
@@ -45,6 +59,21 @@ impl Faulty {
         }
         Err(Error::new(ErrorKind::Io, key, "an injected fault"))
     }
+
+    fn read<T>(
+        &self,
+        key: &str,
+        read: impl FnOnce(&dyn Store) -> Result<Option<T>>,
+    ) -> Result<Option<T>> {
+        let stall = |one_in| {
+            let draw = fastrand::Rng::with_seed(self.calls.load(SeqCst)).u64(..one_in);
+            if self.stalls && draw == 0 && key.contains("/c/") {
+                std::thread::sleep(STALL);
+            }
+        };
+        stall(20);
+        self.call(key, read).inspect(|value| _ = value.is_none().then(|| stall(2)))
+    }
 }
 
 impl std::fmt::Debug for Faulty {
@@ -55,11 +84,11 @@ impl std::fmt::Debug for Faulty {
 
 impl Store for Faulty {
     fn get(&self, key: &str) -> Result<Option<Bytes>> {
-        self.call(key, |store| store.get(key))
+        self.read(key, |store| store.get(key))
     }
 
     fn open(&self, key: &str) -> Result<Option<Box<dyn Blob>>> {
-        self.call(key, |store| store.open(key))
+        self.read(key, |store| store.open(key))
     }
 
     fn fetch(&self, key: &str, request: Fetch) -> Result<Option<Fetched>> {

@@ -147,7 +147,7 @@ type Rule = Box<dyn Fn(u64) -> bool + Send + Sync>;
 type Failing = (Location, Box<dyn Fn(Rule)>);
 
 fn failing(store: impl Store) -> Failing {
-    let store = Faulty::new(store).losing_answers();
+    let store = Faulty::new(store).losing_answers().stalling();
     (Location::new(store.clone()), Box::new(move |rule| store.fail_when(rule)))
 }
 
