@@ -24,6 +24,7 @@ pub(crate) fn run(arguments: &[String]) -> Result {
     match arguments {
         [name] if name == "remote" => remote(&tool),
         [name] if name == "rechunk" => rechunk(&tool),
+        [name, rest @ ..] if name == "chores" => chores(&tool, rest),
         _ => local(arguments),
     }
 }
@@ -65,4 +66,11 @@ fn rechunk(tool: &Path) -> Result {
     ZARR3.add("xarray")?;
     ZARR3.add("dask")?;
     ZARR3.interpreter()?.arg("bench/rechunk.py").arg(tool).run()
+}
+
+/// The chores on 2 GiB, beside the Python that people use for them.
+fn chores(tool: &Path, arguments: &[String]) -> Result {
+    ZARR3.add("xarray")?;
+    ZARR3.add("dask")?;
+    ZARR3.interpreter()?.arg("bench/chores.py").arg(tool).args(arguments).run()
 }

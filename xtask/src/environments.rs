@@ -134,6 +134,11 @@ pub(crate) fn from_conda(list: &str) -> Result<PathBuf> {
     Ok(folder)
 }
 
+/// The folder of GDAL's programs.
+pub(crate) fn gdal() -> Result<PathBuf> {
+    Ok(from_conda("gdal")?.join("bin"))
+}
+
 /// Installs into `folder` the packages that are pinned in the folder `pins`.
 pub(crate) fn npm_install(pins: &Path, folder: &Path) -> Result {
     unless_installed(&pins.join("package-lock.json"), &folder.join("lock.installed"), || {

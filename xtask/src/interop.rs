@@ -3,7 +3,7 @@
 use std::fs;
 
 use crate::conformance::{build, run_adapter};
-use crate::environments::ZARR3;
+use crate::environments::{ZARR3, gdal};
 use crate::peers::{PEERS, Peer};
 use crate::shell::{Run, build_programs, built, command, remove, source, target};
 use crate::{Result, matrix, run_steps};
@@ -21,6 +21,7 @@ const STEPS: &[(&str, Step)] = &[
     ("migrate", migrate),
     ("tool", tool),
     ("copy", copy),
+    ("meaning", meaning),
     ("labelled", crate::examples::xarray),
     ("differential", crate::differential::briefly),
     ("http", crate::remote::http),
@@ -78,6 +79,13 @@ fn migrate() -> Result {
 /// xarray opens copies of its stores as identical trees, and NumPy's files copy to the same values.
 fn copy() -> Result {
     with_xarray("conformance/interop/copying.py", &[])
+}
+
+/// xarray and GDAL see the same values, masks and dates as the chores do, and the same afterwards.
+fn meaning() -> Result {
+    let gdal = gdal()?;
+    let programs = gdal.to_str().ok_or("the target folder's name is not Unicode")?;
+    with_xarray("conformance/interop/meaning.py", &[programs])
 }
 
 /// Runs a script whose first argument is the `zarrkit` command.

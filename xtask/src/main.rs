@@ -67,7 +67,7 @@ const TASKS: &[(&str, &str, &str, Task)] = &[
     ),
     (
         "bench",
-        "[PART].. | remote | rechunk | python",
+        "[PART].. | remote | rechunk | chores | python",
         "Time a release build against other implementations",
         bench::run,
     ),

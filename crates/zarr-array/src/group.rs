@@ -49,6 +49,14 @@ impl Group {
         self.node.update_attributes(changes)
     }
 
+    /// See [`Node::remove_attributes`].
+    pub fn remove_attributes(
+        &mut self,
+        names: impl IntoIterator<Item: Into<String>>,
+    ) -> Result<()> {
+        self.node.remove_attributes(names)
+    }
+
     /// The place at `path` below this group, to open or create a node at.
     pub fn at(&self, path: impl AsRef<str>) -> Location {
         self.node.location().at(path)

@@ -3,7 +3,7 @@
 //! <https://gdal.org/en/stable/drivers/raster/zarr.html>
 
 use zarr_fill::FillValue;
-use zarr_meta::ArrayMetadata;
+use zarr_meta::{ArrayMetadata, Format};
 
 use crate::xarray;
 
@@ -20,7 +20,7 @@ pub fn nodata(array: &ArrayMetadata) -> Option<FillValue> {
 pub fn is_raster(array: &ArrayMetadata) -> bool {
     let has_gdal_axes = xarray::dimensions(array)
         .is_some_and(|names| matches!(&names[..], [.., y, x] if y == "Y" && x == "X"));
-    let has_chosen_fill = nodata(array).is_some_and(|fill| {
+    let has_chosen_fill = nodata(array).map_or(array.format() == Format::V3, |fill| {
         fill != FillValue::zero(fill.data_type()) && !fill.as_float().is_some_and(f64::is_nan)
     });
     // Other writers either put a space after the colon or do not break lines.

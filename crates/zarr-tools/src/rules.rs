@@ -126,6 +126,14 @@ pub static CONSOLIDATED_NODE_MISSING: Rule =
 pub static CONSOLIDATED_NODE_EXTRA: Rule =
     Rule::new("consolidated-node-extra", Deviation, Practice, CONSOLIDATE_AGAIN);
 
+/// The variables of a dataset give a dimension different lengths, so xarray cannot open it.
+pub static DIMENSION_LENGTH_CONFLICT: Rule = Rule::new(
+    "dimension-length-conflict",
+    Invalid,
+    Practice,
+    "Finish or undo the append that reached only some variables, or give the dimension another name.",
+);
+
 /// A key is named as a chunk would be under another separator or key encoding, and is never read.
 pub static CHUNK_MISNAMED: Rule = Rule::new(
     "chunk-misnamed",
@@ -201,6 +209,7 @@ pub static ALL: &[&Rule] = &[
     &CONSOLIDATED_NODE_CHANGED,
     &CONSOLIDATED_NODE_MISSING,
     &CONSOLIDATED_NODE_EXTRA,
+    &DIMENSION_LENGTH_CONFLICT,
     &SHUFFLE_SIZE_AMBIGUOUS,
     &CHUNK_KEYS_NESTED,
     &CHUNK_KEYS_CONFLICT,

@@ -14,6 +14,7 @@ use crate::{progress, select};
   zarrkit cat climate.zarr --node rain                         a big array is abbreviated
   zarrkit cat climate.zarr/rain --select '-1, 10:20, ::2'      as in NumPy
   zarrkit cat climate.zarr/rain --select time=-1,lat=10:20     by the dimensions' names
+  zarrkit cat climate.zarr/time --decode                       dates, in any calendar
   zarrkit cat climate.zarr/rain --select 0 --format csv        the first time step as a table
   zarrkit cat climate.zarr/rain --format npy > rain.npy        for numpy.load")]
 pub(crate) struct Cat {
@@ -31,6 +32,10 @@ pub(crate) struct Cat {
     /// Do not abbreviate text of more than 1,000 elements
     #[arg(long)]
     all: bool,
+
+    /// Unpack and mask the values, and give times as dates, as xarray does
+    #[arg(long)]
+    decode: bool,
 }
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
@@ -65,6 +70,7 @@ impl Cat {
         let array = self.source.array(config)?;
         let mut exporter = Exporter::new(&array, format)
             .select(select::in_array(self.select.as_deref().unwrap_or_default(), &array)?)
+            .decode(self.decode)
             .abbreviate(!self.all)
             .escape_controls(is_terminal);
         // On a terminal the values themselves show the progress, and a bar would break them up.

@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod arguments;
+mod attrs;
 mod bench;
 mod cat;
 mod completions;
@@ -17,6 +18,7 @@ mod print;
 mod progress;
 mod select;
 mod source;
+mod stats;
 mod validate;
 
 use std::ffi::OsString;
@@ -52,6 +54,8 @@ enum Command {
     Tree(look::Tree),
     Info(look::Info),
     Cat(cat::Cat),
+    Stats(stats::Stats),
+    Attrs(attrs::Attrs),
     Digest(digest::DigestCommand),
     Diff(diff::Diff),
     Copy(copy::Copy),
@@ -81,6 +85,8 @@ pub fn run(arguments: impl IntoIterator<Item: Into<OsString> + Clone>) -> u8 {
         Command::Tree(tree) => tree.run(config),
         Command::Info(info) => info.run(config),
         Command::Cat(cat) => cat.run(config),
+        Command::Stats(stats) => stats.run(config),
+        Command::Attrs(attrs) => attrs.run(config),
         Command::Digest(digest) => digest.run(config),
         Command::Diff(diff) => diff.run(config),
         Command::Copy(copy) => copy.run(config),

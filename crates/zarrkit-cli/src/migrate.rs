@@ -9,6 +9,10 @@ use crate::failure::Outcome;
 use crate::progress;
 use crate::source::Source;
 
+const V2_READERS: &str = "zarr-python 2, zarr.js and netCDF-C read only version 2, so they cannot open \
+                          the store without its documents. For them, leave out --remove-v2, or run \
+                          `zarrkit copy STORE DEST --zarr-format 2`";
+
 /// Turn a version 2 store into version 3 in place, without touching its chunks
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:
@@ -48,6 +52,9 @@ impl Migrate {
             _ = writeln!(io::stderr(), "warning: {warning}");
         }
         let (writes, deletions) = (migration.writes().count(), migration.deletions().count());
+        if deletions > 0 {
+            _ = writeln!(io::stderr(), "note: {V2_READERS}");
+        }
         let mut output = io::stdout().lock();
         if writes + deletions == 0 {
             _ = writeln!(io::stderr(), "nothing to do: every node is in version 3");

@@ -17,6 +17,7 @@ pub use zarr_derive::Record;
 pub use zarr_tools::{
     ChunkCounts, ChunkShape, Copier, CopyPlan, CopyStage, DiffScope, Differ, Difference, Digest,
     Digester, ElementDifference, ExportFormat, Exporter, Finding, MetadataDifference,
-    MigrationPlan, Migrator, NamedSelection, NodeInfo, Progress, ProgressUnit, StorageInfo,
-    Surveyor, Validation, ValidationSummary, Validator, ValueDifferences, consolidate, rules,
+    MigrationPlan, Migrator, NamedSelection, NodeInfo, Progress, ProgressUnit, Statistics,
+    StorageInfo, Summarizer, Surveyor, Validation, ValidationSummary, Validator, ValueDifferences,
+    change_attributes, consolidate, rules,
 };

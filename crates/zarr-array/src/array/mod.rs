@@ -171,6 +171,14 @@ impl Array {
         self.edit_attributes(AttributeEdit::merge(changes)?).block_on()
     }
 
+    /// See [`Node::remove_attributes`].
+    pub fn remove_attributes(
+        &mut self,
+        names: impl IntoIterator<Item: Into<String>>,
+    ) -> Result<()> {
+        self.edit_attributes(AttributeEdit::remove(names)).block_on()
+    }
+
     pub(crate) async fn edit_attributes(&mut self, edit: AttributeEdit) -> Result<()> {
         self.current_shape(&[]).await?;
         self.adopt(self.node.with_attributes(edit).await?)

@@ -131,6 +131,14 @@ impl AsyncArray {
         self.edit_attributes(AttributeEdit::merge(changes)?).await
     }
 
+    /// See [`Node::remove_attributes`].
+    pub async fn remove_attributes(
+        &mut self,
+        names: impl IntoIterator<Item: Into<String>>,
+    ) -> Result<()> {
+        self.edit_attributes(AttributeEdit::remove(names)).await
+    }
+
     /// See [`Array::read`].
     pub async fn read<R: Readable + Send + 'static>(
         &self,

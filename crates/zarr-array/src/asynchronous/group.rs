@@ -60,6 +60,14 @@ impl AsyncGroup {
         self.edit(AttributeEdit::merge(changes)?).await
     }
 
+    /// See [`Node::remove_attributes`].
+    pub async fn remove_attributes(
+        &mut self,
+        names: impl IntoIterator<Item: Into<String>>,
+    ) -> Result<()> {
+        self.edit(AttributeEdit::remove(names)).await
+    }
+
     /// See [`Group::at`].
     pub fn at(&self, path: impl AsRef<str>) -> Location {
         self.group.at(path)

@@ -84,6 +84,14 @@ impl AsyncNode {
         self.edit(AttributeEdit::merge(changes)?).await
     }
 
+    /// See [`Node::remove_attributes`].
+    pub async fn remove_attributes(
+        &mut self,
+        names: impl IntoIterator<Item: Into<String>>,
+    ) -> Result<()> {
+        self.edit(AttributeEdit::remove(names)).await
+    }
+
     /// See [`Node::into_array`].
     pub fn into_array(self) -> Result<AsyncArray> {
         self.node.into_array().map(AsyncArray::from)

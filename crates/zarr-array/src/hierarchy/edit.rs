@@ -18,7 +18,8 @@ type Edit<'a> = &'a (dyn Fn(&NodeDocument) -> Result<NodeDocument> + Sync);
 #[derive(Debug)]
 pub(crate) enum AttributeEdit {
     Replace(Json),
-    Merge(Vec<(String, Json)>),
+    /// `None` deletes an attribute.
+    Merge(Vec<(String, Option<Json>)>),
 }
 
 impl AttributeEdit {
@@ -27,15 +28,18 @@ impl AttributeEdit {
     }
 
     pub(crate) fn merge(changes: impl Serialize) -> Result<Self> {
-        Ok(Self::Merge(attributes_json(changes)?.members()?))
+        let members = attributes_json(changes)?.members()?;
+        Ok(Self::Merge(members.into_iter().map(|(name, value)| (name, Some(value))).collect()))
+    }
+
+    pub(crate) fn remove(names: impl IntoIterator<Item: Into<String>>) -> Self {
+        Self::Merge(names.into_iter().map(|name| (name.into(), None)).collect())
     }
 
     fn apply(&self, old: &Json) -> Json {
         match self {
             Self::Replace(new) => new.clone(),
-            Self::Merge(new) => {
-                old.with_members(new.iter().map(|(name, it)| (name, Some(it.clone()))))
-            }
+            Self::Merge(changes) => old.with_members(changes.iter().cloned()),
         }
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use zarr_json::{Diagnostic, Report};
+use zarr_json::{Diagnostic, Json, Report};
 use zarr_meta::{Format, NodeDocument, NodeKind, NodePath};
 
 use super::{AttributeEdit, ConsolidatedMetadata, FileIdentity, Site, archive_problems};
@@ -148,6 +148,25 @@ impl Node {
     /// [`Isolation`](zarr_store::Isolation) reaches.
     pub fn update_attributes(&mut self, changes: impl Serialize) -> Result<()> {
         self.edit_attributes(AttributeEdit::merge(changes)?).block_on()
+    }
+
+    /// Deletes the attributes with these names, if it has them. It is as safe beside other writers as
+    /// [`update_attributes`](Self::update_attributes).
+    pub fn remove_attributes(
+        &mut self,
+        names: impl IntoIterator<Item: Into<String>>,
+    ) -> Result<()> {
+        self.edit_attributes(AttributeEdit::remove(names)).block_on()
+    }
+
+    /// Sets some attributes and deletes others, those given `None`, in one step. Each value keeps
+    /// its exact text.
+    pub fn change_attributes<N: Into<String>>(
+        &mut self,
+        changes: impl IntoIterator<Item = (N, Option<Json>)>,
+    ) -> Result<()> {
+        let changes = changes.into_iter().map(|(name, value)| (name.into(), value));
+        self.edit_attributes(AttributeEdit::Merge(changes.collect())).block_on()
     }
 
     pub(crate) async fn edit_attributes(&mut self, edit: AttributeEdit) -> Result<()> {

@@ -3,7 +3,7 @@
 //! <https://cfconventions.org/cf-conventions/cf-conventions.html#missing-data>
 //! <https://cfconventions.org/cf-conventions/cf-conventions.html#packed-data>
 
-use zarr_dtype::{FloatFormat, IntFormat, Kind, Rounding};
+use zarr_dtype::{FloatFormat, IntFormat, Kind, Rounding, TimeScale};
 use zarr_json::Json;
 use zarr_meta::ArrayMetadata;
 
@@ -50,6 +50,9 @@ impl Packing {
             None => listed(xarray::MASK_ATTRIBUTE),
         };
         missing.extend(listed("missing_value"));
+        if stored == Stored::Int(IntFormat::INT64) && holds_times(attributes) {
+            missing.push(Number::Integer(TimeScale::NAT.into()));
+        }
         missing.retain(|number| !number.to_f64().is_nan());
         missing.dedup();
         let scale_factor = finite_number(attributes, "scale_factor")?.unwrap_or(1.0);
@@ -84,9 +87,14 @@ impl Packing {
     ///
     /// If `element` has more than 8 bytes.
     pub fn unpack(&self, element: &[u8]) -> Option<Number> {
+        self.stored_number(element).map(|number| self.scale(number))
+    }
+
+    /// As [`unpack`](Self::unpack), but short of the scale and the offset.
+    pub fn stored_number(&self, element: &[u8]) -> Option<Number> {
         let number = self.stored.read(element);
         let is_nan = matches!(number, Number::Float(value) if value.is_nan());
-        (!is_nan && !self.missing.contains(&number)).then(|| self.scale(number))
+        (!is_nan && !self.missing.contains(&number)).then_some(number)
     }
 
     /// The value of a stored number that is not missing.
@@ -181,6 +189,14 @@ fn with_declared_sign(format: IntFormat, attributes: &Json) -> IntFormat {
         (Some("true"), Some([_, unsigned])) => *unsigned,
         _ => format,
     }
+}
+
+/// Among dates and durations, xarray stores NumPy's NaT as it is, with no attribute to say so.
+fn holds_times(attributes: &Json) -> bool {
+    let has = |name, part: &str| {
+        attributes.get(name).is_some_and(|it| it.as_str().is_some_and(|it| it.contains(part)))
+    };
+    has("units", " since ") || has("dtype", "timedelta64")
 }
 
 /// An attribute that is a number or, as netCDF has it, a list of one.

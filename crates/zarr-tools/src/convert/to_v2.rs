@@ -1,16 +1,9 @@
-//! What version 2 has in place of a version 3 array's codecs and xarray's conventions.
+//! What version 2 has in place of a version 3 array's codecs.
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
-use serde_json::{Value, json};
+use serde_json::Value;
 use zarr_array::DataType;
 use zarr_array::create::checksum::v2_codec;
-use zarr_dtype::{ByteOrder, Kind, StoredType};
-use zarr_fill::FillValue;
-use zarr_json::{Json, Report};
-use zarr_meta::ArrayMetadata;
-
-use super::MASK_ATTRIBUTE;
+use zarr_dtype::{ByteOrder, StoredType};
 
 /// How the chunks of a version 2 array are encoded.
 #[derive(Clone, Debug, PartialEq)]
@@ -42,44 +35,4 @@ impl V2Encoding {
         }
         Self { stored: StoredType::new(data_type.clone(), order), is_fortran_order, chain }
     }
-}
-
-/// Whether xarray could open these arrays of one group as a dataset: each axis has a name, and each
-/// name has one length.
-pub(crate) fn is_dataset(mut arrays: impl Iterator<Item = ArrayMetadata>) -> bool {
-    let mut lengths = std::collections::HashMap::new();
-    arrays.all(|array| {
-        array.shape().iter().enumerate().all(|(axis, length)| {
-            let name = array.dimension_names().and_then(|names| names[axis].as_ref());
-            name.is_some_and(|name| lengths.entry(name.clone()).or_insert(*length) == length)
-        })
-    })
-}
-
-/// The value that xarray masks in a version 3 array. In version 2 it masks the fill value instead.
-///
-/// <https://docs.xarray.dev/en/stable/internals/zarr-encoding-spec.html>
-pub(crate) fn xarray_mask(array: &ArrayMetadata) -> Option<FillValue> {
-    let attribute = array.attributes().get(MASK_ATTRIBUTE)?;
-    let scalar = match (array.data_type().kind(), attribute.as_items()) {
-        (Kind::Float(_), _) => double(&attribute).unwrap_or(attribute),
-        (Kind::Complex(_), Some(parts)) => {
-            Json::array(parts.into_iter().map(|part| double(&part).unwrap_or(part)))
-        }
-        (Kind::FixedBytes(_), _) => json!(STANDARD.encode(attribute.as_str()?)).into(),
-        _ => attribute,
-    };
-    FillValue::from_scalar(&scalar, array.data_type(), &mut Report::default()).ok()
-}
-
-/// A float as a fill value spells it, from xarray's form: a little-endian double in base64.
-fn double(json: &Json) -> Option<Json> {
-    let bytes = STANDARD.decode(json.as_str()?).ok()?;
-    let spelled = match f64::from_le_bytes(bytes.try_into().ok()?) {
-        value if value.is_nan() => json!("NaN"),
-        f64::INFINITY => json!("Infinity"),
-        f64::NEG_INFINITY => json!("-Infinity"),
-        value => json!(value),
-    };
-    Some(spelled.into())
 }

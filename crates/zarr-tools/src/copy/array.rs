@@ -6,6 +6,7 @@ use zarr_array::create::checksum::{codec_id, is_checksum};
 use zarr_array::schedule::BlockOn;
 use zarr_array::{Array, Compressor, DataType, Error, ErrorKind, Format, Node, Result};
 use zarr_codecs::Pipeline;
+use zarr_conventions::gdal;
 use zarr_dtype::{ByteOrder, Kind, StoredType};
 use zarr_fill::FillValue;
 use zarr_meta::{ArrayMetadata, ArrayMetadataBuilder, ChunkKeyEncoding, NodeDocument};
@@ -17,8 +18,7 @@ use super::layout::Layout;
 use super::stored::StoredCells;
 use super::transfer::{Method, json_strings};
 use crate::convert;
-use crate::convert::to_v2::xarray_mask;
-use crate::convert::{MASK_ATTRIBUTE, keep_non_finite};
+use crate::convert::{keep_non_finite, masks};
 
 /// An array's copy, not yet in any store.
 #[derive(Debug)]
@@ -76,7 +76,11 @@ impl ArrayCopy {
             true => metadata.document().clone(),
             false => metadata.document().with_attributes(attributes)?,
         };
+        let document = masks::keep_lack_of_nodata(copy.source.metadata(), document)?;
         copy.target = beside(&copy.source, document)?;
+        if copy.fills_gaps() {
+            copy.stored.check_gaps_can_be_filled(&copy.source)?;
+        }
         if copier.reencode && copy.method != Method::Values {
             copy.reencode()?;
         }
@@ -85,7 +89,17 @@ impl ArrayCopy {
 
     /// Whether chunks that are missing from the source must be stored, to keep their values.
     pub(super) fn fills_gaps(&self) -> bool {
-        fills_gaps(&self.source, &self.target)
+        self.has_gaps_to_fill(&self.target)
+    }
+
+    /// Some readers leave an absent chunk undefined under a `null` fill value, so there the zeros are
+    /// stored too, unless that would cost out of all proportion.
+    fn has_gaps_to_fill(&self, target: &Array) -> bool {
+        let source = &self.source;
+        let becomes_null =
+            source.metadata().fill_value().is_some() && target.metadata().fill_value().is_none();
+        source.data_type() == target.data_type() && source.fill_value() != target.fill_value()
+            || becomes_null && !self.stored.is_vastly_sparse(source)
     }
 
     /// The copy of an array that does not open because of `error`. Even its metadata stays as it
@@ -156,7 +170,7 @@ impl ArrayCopy {
         let faithful = faithful.filter(|target| {
             let keeps_bytes = method(target) != Method::Values;
             let is_exact = lossy.is_empty() && encodes(target)
-                || keeps_bytes && !fills_gaps(&self.source, target);
+                || keeps_bytes && !self.has_gaps_to_fill(target);
             is_exact && !copier.is_import
         });
         let target = match faithful {
@@ -245,7 +259,7 @@ impl ArrayCopy {
             (old, new) if old == new => return Ok(same),
             (_, Format::V3) => {
                 model.data_type().to_v3()?;
-                convert::v3_builder(model)
+                convert::v3_builder(model)?
             }
             (Format::V3, _) => {
                 StoredType::new(model.data_type().clone(), ByteOrder::Little).to_v2()?;
@@ -269,26 +283,14 @@ impl ArrayCopy {
                 .push("version 2 cannot name only some dimensions, so none has a name".into());
             builder = builder.dimension_names(names.iter().map(|_| None::<String>));
         }
-        if !is_variable {
-            return builder;
-        }
-        if metadata.shape().is_empty() {
+        if is_variable && metadata.shape().is_empty() {
             builder = builder.dimension_names(Vec::<Option<String>>::new());
         }
-        let (fill, mask) = (self.source.fill_value(), xarray_mask(metadata));
-        let attributes = match mask {
-            Some(_) => metadata.attributes().without_member(MASK_ATTRIBUTE),
-            None => metadata.attributes().clone(),
-        };
-        // To mask NaN is to change nothing.
-        let mask = mask.or_else(|| fill.as_float().is_some_and(f64::is_nan).then(|| fill.clone()));
-        if mask.as_ref() != Some(fill) && self.stored.is_vastly_sparse(&self.source) {
-            let warning =
-                "the array is sparse, so it keeps its fill value, which xarray masks in version 2";
-            self.warnings.push(warning.into());
+        if !is_variable && !gdal::is_raster(metadata) {
             return builder;
         }
-        builder.attributes(attributes).fill_value(mask)
+        let is_sparse = self.stored.is_vastly_sparse(&self.source);
+        masks::in_v2(metadata, is_sparse, builder, &mut self.warnings)
     }
 }
 
@@ -312,11 +314,6 @@ fn without_stand_ins(array: &Array, copier: &Copier) -> Result<Array> {
 
 fn encodes(array: &Array) -> bool {
     array.first_pipeline().check_encodes().is_ok()
-}
-
-fn fills_gaps(source: &Array, target: &Array) -> bool {
-    let fills = (source.metadata().fill_value(), target.metadata().fill_value());
-    source.node().format() == Format::V3 && fills.0 != fills.1
 }
 
 /// The least work that takes the chunks of `source` to `target`.

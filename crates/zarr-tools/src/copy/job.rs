@@ -9,8 +9,9 @@ use xxhash_rust::xxh3::Xxh3;
 use zarr_array::hierarchy::Site;
 use zarr_array::schedule::BlockOn;
 use zarr_array::{Config, Error, ErrorKind, Format, Node, Result};
+use zarr_conventions::cf::Variables;
 use zarr_json::{escape, quote};
-use zarr_meta::{ArrayMetadata, Consolidated, NodeDocument, NodePath};
+use zarr_meta::{Consolidated, NodeDocument, NodePath};
 
 use super::Copier;
 use super::array::ArrayCopy;
@@ -24,7 +25,6 @@ use super::rechunk::{PassPlan, Rechunker};
 use super::source::{Source, SourceArray};
 use super::transfer::Method;
 use crate::convert::group_in;
-use crate::convert::to_v2::{is_dataset, xarray_mask};
 
 #[derive(Debug)]
 pub(super) struct Job {
@@ -216,10 +216,10 @@ impl Planned {
             check_name(path.name(), source.root.format(), format)?;
         }
         let (mut similar_names, mut warnings) = (SimilarNames::of(source), source.warnings.clone());
-        let (datasets, packer) = (datasets(source, format)?, &mut source.packer.clone());
+        let (variables, packer) = (variables(source, format), &mut source.packer.clone());
         let mut arrays = Vec::with_capacity(source.arrays.len());
         for array in &source.arrays {
-            let (path, is_variable) = (&array.path, datasets.contains(&array.path.parent()));
+            let (path, is_variable) = (&array.path, variables.contains(&array.path));
             let whole_path = source.root.path().join(path);
             let in_key = |error: Error| error.in_key(&array.document.key(&whole_path));
             let copy = array_copy(source, array, copier, format, is_variable).map_err(in_key)?;
@@ -289,28 +289,20 @@ fn check_shapes(copier: &Copier, source: &Source) -> Result<()> {
     shards.map_or(Ok(()), |shape| shape.check("shards", &kept))
 }
 
-/// The groups that xarray could open, with `None` for a lone array's. That matters only from
-/// version 3 to version 2.
-fn datasets(source: &Source, format: Format) -> Result<BTreeSet<Option<NodePath>>> {
+/// The arrays that xarray's masks apply to, if any go from version 3 to version 2.
+fn variables(source: &Source, format: Format) -> BTreeSet<NodePath> {
     let is_converted = |array: &SourceArray| array.document.format() == Format::V3;
     if format != Format::V2 || !source.arrays.iter().any(is_converted) {
-        return Ok(BTreeSet::new());
+        return BTreeSet::new();
     }
-    let mut siblings = BTreeMap::<_, Vec<_>>::new();
-    source.arrays.iter().for_each(|it| siblings.entry(it.path.parent()).or_default().push(it));
-    let metadata = |array: &&SourceArray| -> Result<ArrayMetadata> {
-        Ok(source.open(array)?.metadata().clone())
-    };
-    let mut found = BTreeSet::new();
-    for (group, arrays) in siblings {
-        // xarray opens only groups, so nothing but its mask says that a lone array is its own.
-        let is_meant = group.is_some() || xarray_mask(&metadata(&arrays[0])?).is_some();
-        // Each has been opened before.
-        if is_meant && is_dataset(arrays.iter().flat_map(metadata)) {
-            found.insert(group);
+    let mut variables = Variables::default();
+    for array in &source.arrays {
+        // One that does not open is reported when it is planned.
+        if let Ok(opened) = source.open(array) {
+            variables.insert(array.path.clone(), opened.metadata());
         }
     }
-    Ok(found)
+    variables.in_datasets()
 }
 
 /// The passes over an array, each known to fit in memory.

@@ -1,7 +1,7 @@
 //! What a source array's stored chunks mean for the plan of its copy.
 
 use zarr_array::schedule::BlockOn;
-use zarr_array::{Array, Result};
+use zarr_array::{Array, Error, ErrorKind, Result};
 
 use super::boxes::{self, unit_shape};
 pub(super) use crate::snapshot::StoredCells;
@@ -9,11 +9,27 @@ pub(super) use crate::snapshot::StoredCells;
 /// Trying this many cells in turn costs little, even if none is stored.
 const FEW_CELLS: u64 = 1 << 10;
 
+/// The most chunks that are written out only to keep a sparse array's values.
+const MOST_GAPS: u64 = 1 << 16;
+
 impl StoredCells {
     /// Whether storing the missing chunks would cost out of all proportion.
     pub(super) fn is_vastly_sparse(&self, array: &Array) -> bool {
-        let chunks = boxes::tiles_under(&boxes::whole(array.shape()), &boxes::chunk_shape(array));
-        self.is_sparse() && boxes::volume(&boxes::lengths(&chunks)) > FEW_CELLS
+        self.is_sparse() && chunk_count(array) > FEW_CELLS
+    }
+
+    /// Refuses to write out all the absent chunks of a sparse array that has too many.
+    pub(super) fn check_gaps_can_be_filled(&self, array: &Array) -> Result<()> {
+        let chunks = chunk_count(array);
+        if !self.is_sparse() || chunks <= MOST_GAPS {
+            return Ok(());
+        }
+        let message = format!(
+            "the array is sparse, and the same cells are masked in the other format only under \
+             another fill value, for which all of its {chunks} chunks would have to be stored; \
+             keep its format, or give it a _FillValue attribute that is its fill value"
+        );
+        Err(Error::new(ErrorKind::Unsupported, message))
     }
 
     /// The bytes that an element takes in memory. If its length varies, that is twice the mean in
@@ -45,4 +61,9 @@ impl StoredCells {
             Ok(array.store().size(&array.chunk_key(&cell)).block_on()?.unwrap_or(0).max(largest))
         })
     }
+}
+
+fn chunk_count(array: &Array) -> u64 {
+    let chunks = boxes::tiles_under(&boxes::whole(array.shape()), &boxes::chunk_shape(array));
+    boxes::volume(&boxes::lengths(&chunks))
 }

@@ -3,13 +3,13 @@
 use std::collections::BTreeSet;
 
 use zarr_array::{Array, Value};
+use zarr_conventions::xarray;
 use zarr_json::Json;
-use zarr_meta::Format;
 
 use super::DiffScope;
 use super::elements::{Tolerance, are_comparable};
+use super::masks;
 use crate::NodeInfo;
-use crate::convert::xarray::{self, MASK_ATTRIBUTE};
 
 /// The members of [`NodeInfo::to_json`], with the narrowest scope in which each counts.
 const MEMBERS: [(&str, DiffScope); 12] = [
@@ -51,16 +51,18 @@ impl MetadataDifference {
     }
 }
 
+/// `are_variables` says whether xarray opens each as part of a dataset.
 pub(super) fn compare(
-    left: &NodeInfo,
-    right: &NodeInfo,
+    [left, right]: [&NodeInfo; 2],
+    are_variables: [bool; 2],
     scope: DiffScope,
+    ignored_attributes: &[String],
 ) -> Vec<MetadataDifference> {
-    let mut described = [left.to_json(), right.to_json()];
+    let mut attributes = [left, right].map(own_attributes);
     let mut names: Vec<_> = MEMBERS.iter().filter(|it| it.1 <= scope).map(|it| it.0).collect();
     match (left.array(), right.array()) {
         (Some(left), Some(right)) => {
-            let shares_mask = drop_xarray_spellings([left, right], &mut described);
+            let shares_mask = masks::respell([left, right], are_variables, &mut attributes);
             names.retain(|&name| match name {
                 "fill_value" if shares_mask => false,
                 name => !means_the_same(name, [left, right], scope),
@@ -69,9 +71,14 @@ pub(super) fn compare(
         (None, None) => {}
         _ => names = vec!["node_type"],
     }
+    let ignored = || ignored_attributes.iter().map(|name| (name, None));
+    let described = [left.to_json(), right.to_json()];
     let mut found = Vec::new();
     for name in names {
-        let sides = described.each_ref().map(|side| side.get(name));
+        let sides = match name {
+            "attributes" => attributes.each_ref().map(|side| Some(side.with_members(ignored()))),
+            _ => described.each_ref().map(|side| side.get(name)),
+        };
         let [left, right] = sides.each_ref().map(|side| side.as_ref().map(codec_names));
         let descends = name == "attributes" || name == "codecs" && left == right;
         find(format!("/{name}"), sides, descends, &mut found);
@@ -108,27 +115,14 @@ pub(super) fn means_the_same(name: &str, arrays: [&Array; 2], scope: DiffScope) 
     }
 }
 
-/// xarray keeps dimension names in an attribute before version 3, and the value that it masks in one
-/// from then on. Tells whether the two arrays have one mask in those two forms.
-fn drop_xarray_spellings(arrays: [&Array; 2], described: &mut [Json; 2]) -> bool {
-    let is_v3 = |array: &Array| array.metadata().format() == Format::V3;
-    let is_mask_of = |old: &Array, new: &Array| {
-        let masks =
-            xarray::mask(old.metadata()).zip(new.metadata().attributes().get(MASK_ATTRIBUTE));
-        !is_v3(old) && is_v3(new) && masks.is_some_and(|(old, new)| is_same(&old, &new))
-    };
-    let shares_mask = is_mask_of(arrays[0], arrays[1]) || is_mask_of(arrays[1], arrays[0]);
-    for (array, described) in arrays.into_iter().zip(described) {
-        let mut attributes = array.metadata().attributes().clone();
-        if array.metadata().dimension_names().is_some() {
-            attributes = attributes.without_member("_ARRAY_DIMENSIONS");
-        }
-        if shares_mask {
-            attributes = attributes.without_member(MASK_ATTRIBUTE);
-        }
-        *described = described.with_member("attributes", attributes);
+/// A node's attributes, less the one in which xarray keeps dimension names before version 3.
+fn own_attributes(info: &NodeInfo) -> Json {
+    let attributes = info.node().map(|node| node.document().attributes().clone());
+    let attributes = attributes.unwrap_or_else(|| serde_json::json!({}).into());
+    match info.metadata().and_then(|array| array.dimension_names()) {
+        Some(_) => attributes.without_member("_ARRAY_DIMENSIONS"),
+        None => attributes,
     }
-    shares_mask
 }
 
 /// If it `descends`, it reports the innermost values that differ, and otherwise the whole.

@@ -3,6 +3,7 @@
 mod elements;
 mod files;
 mod json;
+mod masks;
 mod metadata;
 mod other_format;
 mod tiles;
@@ -13,6 +14,7 @@ use std::ops::ControlFlow;
 
 use zarr_array::schedule::BlockOn;
 use zarr_array::{Array, Error, Location, Result};
+use zarr_conventions::cf::Variables;
 use zarr_meta::NodePath;
 
 use self::elements::{Tolerance, are_comparable};
@@ -51,6 +53,7 @@ pub struct Differ {
     scope: DiffScope,
     tolerance: Tolerance,
     examples: usize,
+    ignored_attributes: Vec<String>,
     observer: ProgressCallback,
 }
 
@@ -60,7 +63,7 @@ pub struct Differ {
 pub enum DiffScope {
     /// Which nodes there are, their shapes and their values.
     Values,
-    /// Data types, fill values, dimension names, attributes, and the files that are no chunk or
+    /// Data types, fill values, masks, dimension names, attributes, and the files that are no chunk or
     /// document.
     #[default]
     Metadata,
@@ -97,6 +100,7 @@ impl Differ {
             scope,
             tolerance,
             examples: 5,
+            ignored_attributes: Vec::new(),
             observer,
         }
     }
@@ -122,6 +126,11 @@ impl Differ {
         Self { examples, ..self }
     }
 
+    /// Sets the names of attributes that may differ on any node, such as `history`.
+    pub fn ignore_attributes(self, names: impl IntoIterator<Item: Into<String>>) -> Self {
+        Self { ignored_attributes: names.into_iter().map(Into::into).collect(), ..self }
+    }
+
     /// Sets the callback that follows the work. See [`Progress`].
     pub fn on_progress(
         self,
@@ -135,10 +144,12 @@ impl Differ {
     pub fn run(self) -> Result<Vec<(NodePath, Difference)>> {
         self.tolerance.check()?;
         let mut pairs = BTreeMap::<NodePath, [Option<NodeInfo>; 2]>::new();
+        let mut variables = [(); 2].map(|()| Variables::default());
         for (side, location) in self.locations.iter().enumerate() {
             let scope = self.scope;
             let check = |node| async move { check_other_format(&node, scope).await };
             for (path, info) in relative_nodes(location.clone(), check)? {
+                info.metadata().inspect(|array| variables[side].insert(path.clone(), array));
                 pairs.entry(path).or_default()[side] = Some(info);
             }
         }
@@ -148,12 +159,14 @@ impl Differ {
         let total = arrays.map(|[left, _]| left.bytes_in_all()).fold(0, u64::saturating_add);
         let tracker = self.observer.start(total, ProgressUnit::Bytes)?;
 
+        let variables = variables.map(|variables| variables.in_datasets());
         let is_on_both = |path: NodePath| matches!(pairs.get(&path), Some([Some(_), Some(_)]));
         let mut differences = Vec::new();
         for (path, pair) in &pairs {
             let found = match pair {
                 [Some(left), Some(right)] => {
-                    let (found, contents) = self.compare(left, right, &tracker);
+                    let are_variables = variables.each_ref().map(|side| side.contains(path));
+                    let (found, contents) = self.compare(left, right, are_variables, &tracker);
                     if let Some(contents) = contents.filter(|_| self.scope > DiffScope::Values) {
                         differences.extend(files::compare(
                             path,
@@ -182,6 +195,7 @@ impl Differ {
         &self,
         left: &NodeInfo,
         right: &NodeInfo,
+        are_variables: [bool; 2],
         tracker: &ProgressTracker,
     ) -> (Vec<Difference>, Option<[Contents; 2]>) {
         let mut found = Vec::new();
@@ -190,9 +204,9 @@ impl Differ {
         if !found.is_empty() {
             return (found, None);
         }
-        found.extend(
-            metadata::compare(left, right, self.scope).into_iter().map(Difference::Metadata),
-        );
+        let ignored = &self.ignored_attributes;
+        let items = metadata::compare([left, right], are_variables, self.scope, ignored);
+        found.extend(items.into_iter().map(Difference::Metadata));
         let contents = match left.array().zip(right.array()) {
             Some(arrays) => Some(self.compare_arrays(arrays.into(), tracker, &mut found)),
             None if self.scope == DiffScope::Values => None,

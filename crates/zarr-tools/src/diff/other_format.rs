@@ -2,11 +2,12 @@
 //! one format may have changed one of the two.
 
 use zarr_array::{Error, ErrorKind, Format, Node, Result};
+use zarr_conventions::xarray::{self, MASK_ATTRIBUTE};
 use zarr_json::{Json, quote};
 
 use super::DiffScope;
+use super::masks::have_one_mask;
 use super::metadata::{is_same, means_the_same};
-use crate::convert::xarray::{self, MASK_ATTRIBUTE};
 
 /// Refuses a node whose other format says something within `scope` that its reader would miss.
 pub(crate) async fn check_other_format(node: &Node, scope: DiffScope) -> Result<()> {
@@ -47,8 +48,9 @@ fn is_respelled(name: &str, node: &Node, other: &Node) -> bool {
     let [Ok(v2), Ok(v3)] = pair.map(|node| node.clone().into_array()) else { return false };
     match name {
         "_ARRAY_DIMENSIONS" => means_the_same("dimension_names", [&v2, &v3], DiffScope::Metadata),
-        MASK_ATTRIBUTE => (xarray::mask(v2.metadata()).zip(v3.metadata().attributes().get(name)))
-            .is_some_and(|(old, new)| is_same(&old, &new)),
+        MASK_ATTRIBUTE => {
+            xarray::declared_mask(v3.metadata()).is_some() && have_one_mask([&v2, &v3])
+        }
         _ => false,
     }
 }

@@ -16,12 +16,9 @@ use zarr_meta::NodePath;
 
 use crate::diff::check_other_format;
 use crate::progress::{ProgressCallback, ProgressTracker, with_own_room};
-use crate::snapshot::{Recheck, Snapshot, changed};
-use crate::survey::relative_nodes;
+use crate::snapshot::read_unchanged;
+use crate::survey::{is_small, relative_nodes};
 use crate::{DiffScope, NodeInfo, Progress, ProgressUnit};
-
-/// An array of up to this size is too small to share among threads, so several are taken side by side.
-const SMALL_BYTES: u64 = 256 << 10;
 
 /// The hash of an array's type, shape and values, or of the names and digests of a group's children.
 ///
@@ -112,8 +109,8 @@ fn of_small_arrays(
 ) -> Vec<Option<Result<Digest>>> {
     let Some(root) = nodes[0].1.node() else { return Vec::new() };
     let digests = root.site().look_up(nodes, |(_, info)| async move {
-        let is_small = |it: &&Array| it.bytes_in_all().max(it.chunk_bytes()) <= SMALL_BYTES;
-        let array = info.array().filter(is_small).filter(|_| info.error().is_none())?;
+        let array =
+            info.array().filter(|array| is_small(array)).filter(|_| info.error().is_none())?;
         Some(of_array(array, tracker).await)
     });
     digests.block_on()
@@ -121,18 +118,8 @@ fn of_small_arrays(
 
 async fn of_array(array: &Array, tracker: &ProgressTracker) -> Result<Digest> {
     tracker.advance(0)?;
-    let (snapshot, _) = Snapshot::take(array).await?;
-    let guarded = snapshot.guard(array)?;
-    let read = || async {
-        match remainder::remainder(&guarded, tracker).await {
-            Ok(remainder) => Ok((remainder, snapshot.check(array).await?)),
-            Err(error) => Err(snapshot.explain(array, error).await),
-        }
-    };
-    let (remainder, recheck) = read().await?;
-    if recheck == Recheck::Touched && read().await?.0 != remainder {
-        return Err(changed(array.node()));
-    }
+    let read = |array, _| async move { remainder::remainder(&array, tracker).await };
+    let remainder = read_unchanged(array, read).await?;
     let (data_type, shape) = (type_name(array.data_type()), joined(array.shape()));
     Ok(Digest(Sha256::digest(format!("array {data_type} [{shape}] {remainder}")).into()))
 }

@@ -8,8 +8,12 @@ mod text;
 use std::io::{BufWriter, Write};
 use std::ops::ControlFlow;
 
-use zarr_array::{Array, Data, Result, Selection, Value, refuse_objects};
+use zarr_array::{
+    Array, Data, DataType, Result, Selection, Value, refuse_objects, write_canonical,
+};
+use zarr_codecs::ElementsRef;
 
+use crate::decode::Decoder;
 use crate::progress::{ProgressCallback, ProgressTracker};
 use crate::{Progress, ProgressUnit};
 
@@ -35,6 +39,9 @@ pub struct Exporter {
     selection: Selection,
     abbreviate: bool,
     escape_controls: bool,
+    decode: bool,
+    /// Found when the writing starts.
+    decoder: Option<Decoder>,
     observer: ProgressCallback,
 }
 
@@ -59,7 +66,16 @@ impl Exporter {
     pub fn new(array: &Array, format: ExportFormat) -> Self {
         let (array, selection, observer) =
             (array.clone(), Selection::all(), ProgressCallback::default());
-        Self { array, format, selection, abbreviate: false, escape_controls: false, observer }
+        Self {
+            array,
+            format,
+            selection,
+            abbreviate: false,
+            escape_controls: false,
+            decode: false,
+            decoder: None,
+            observer,
+        }
     }
 
     /// Sets the elements to write. A slice that reaches past the array is cut short, as in NumPy.
@@ -77,6 +93,15 @@ impl Exporter {
         Self { escape_controls, ..self }
     }
 
+    /// Sets whether numbers are written as xarray shows them: unpacked by `scale_factor` and
+    /// `add_offset`, NaN where they are masked, and as dates where their units count from an epoch.
+    ///
+    /// Dates are ISO 8601 strings in any CF calendar. In `.npy` and raw bytes they are
+    /// `datetime64[ns]`, and those that it cannot hold are an error.
+    pub fn decode(self, decode: bool) -> Self {
+        Self { decode, ..self }
+    }
+
     /// Sets the callback that follows the work. See [`Progress`].
     pub fn on_progress(
         self,
@@ -86,7 +111,11 @@ impl Exporter {
     }
 
     /// Writes and flushes. After an error, `writer` may hold the start of the output.
-    pub fn write_to(self, mut writer: impl Write) -> Result<()> {
+    pub fn write_to(mut self, mut writer: impl Write) -> Result<()> {
+        if self.decode {
+            let is_binary = matches!(self.format, ExportFormat::Npy | ExportFormat::Raw);
+            self.decoder = Decoder::of(&self.array, is_binary)?;
+        }
         let out = &mut BufWriter::with_capacity(64 << 10, &mut writer as &mut dyn Write);
         let shape = self.selection.shape_in(self.array.shape())?;
         // No element of these can be read, even where none is selected.
@@ -97,7 +126,7 @@ impl Exporter {
             ExportFormat::Json => json::write(&shape, &mut self.values(&self.tracker(1)?)?, out)?,
             ExportFormat::Csv => csv::write(&self, &shape, out)?,
             ExportFormat::Npy => npy::write(&self, &shape, out)?,
-            ExportFormat::Raw => self.write_raw(&self.tracker(1)?, out)?,
+            ExportFormat::Raw => self.write_raw(&self.data_type(), &self.tracker(1)?, out)?,
         }
         // Each slab has been checked, but the array may have been replaced between two.
         if document.is_some_and(|then| then.differs_from(self.array.document_identity())) {
@@ -106,8 +135,33 @@ impl Exporter {
         Ok(out.flush()?)
     }
 
-    fn write_raw(&self, tracker: &ProgressTracker, out: &mut Out<'_>) -> Result<()> {
-        self.slabs(tracker)?.try_for_each(|slab| Ok(slab?.write_canonical(&mut *out)?))
+    /// Writes the canonical bytes of the values in `data_type`, which must hold each exactly.
+    fn write_raw(
+        &self,
+        data_type: &DataType,
+        tracker: &ProgressTracker,
+        out: &mut Out<'_>,
+    ) -> Result<()> {
+        if self.decoder.is_none() && data_type == self.array.data_type() {
+            return self.slabs(tracker)?.try_for_each(|slab| Ok(slab?.write_canonical(&mut *out)?));
+        }
+        let mut slot = zarr_codecs::zeroed_vec(data_type.size().unwrap_or_default())?;
+        self.values(tracker)?.try_for_each(|value| {
+            value?.to_bytes(data_type, &mut slot)?;
+            Ok(write_canonical(ElementsRef::from_bytes(&slot, data_type)?, data_type, &mut *out)?)
+        })
+    }
+
+    /// The type of the values that are written.
+    fn data_type(&self) -> DataType {
+        self.decoder.as_ref().map_or_else(|| self.array.data_type().clone(), Decoder::data_type)
+    }
+
+    fn value(&self, element: &[u8]) -> Result<Value> {
+        match &self.decoder {
+            Some(decoder) => decoder.decode(element),
+            None => Value::from_bytes(self.array.data_type(), element),
+        }
     }
 
     /// The tracker for this many passes over the selection.
@@ -125,9 +179,12 @@ impl Exporter {
     }
 
     fn values(&self, tracker: &ProgressTracker) -> Result<impl Iterator<Item = Result<Value>>> {
-        Ok(self.slabs(tracker)?.flat_map(|slab| {
+        Ok(self.slabs(tracker)?.flat_map(move |slab| {
             let count = slab.as_ref().map_or(1, Data::len);
-            (0..count).map(move |index| slab.as_ref().map_err(Clone::clone)?.value(index))
+            (0..count).map(move |index| {
+                let slab = slab.as_ref().map_err(Clone::clone)?;
+                self.value(slab.elements().get(index).expect("the index is below the length"))
+            })
         }))
     }
 }

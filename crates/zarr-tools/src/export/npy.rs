@@ -2,8 +2,7 @@
 
 use std::io::Write;
 
-use zarr_array::{Error, ErrorKind, Result, Value, write_canonical};
-use zarr_codecs::ElementsRef;
+use zarr_array::{Error, ErrorKind, Result, Value};
 use zarr_dtype::{ByteOrder, DataType, Field, FloatFormat, Kind, StoredType};
 
 use super::{Exporter, Out};
@@ -13,19 +12,12 @@ const MAGIC: &[u8] = b"\x93NUMPY";
 const ALIGNMENT: usize = 64;
 
 pub(super) fn write(exporter: &Exporter, shape: &[u64], out: &mut Out<'_>) -> Result<()> {
-    let own = exporter.array.data_type();
+    let own = &exporter.data_type();
     let is_string = matches!(own.kind(), Kind::String | Kind::Json | Kind::Bytes);
     let tracker = exporter.tracker(if is_string { 2 } else { 1 })?;
     let data_type = if is_string { padded_type(exporter, &tracker)? } else { numpy_type(own)? };
     out.write_all(&header(&data_type, shape))?;
-    if data_type == *own {
-        return exporter.write_raw(&tracker, out);
-    }
-    let mut slot = zarr_codecs::zeroed_vec(data_type.size().unwrap_or_default())?;
-    exporter.values(&tracker)?.try_for_each(|value| {
-        value?.to_bytes(&data_type, &mut slot)?;
-        Ok(write_canonical(ElementsRef::from_bytes(&slot, &data_type)?, &data_type, &mut *out)?)
-    })
+    exporter.write_raw(&data_type, &tracker, out)
 }
 
 /// The narrowest of NumPy's own types that holds every value of `data_type`.

@@ -73,11 +73,7 @@ pub(super) fn write(exporter: &Exporter, shape: &[u64], out: &mut Out<'_>) -> Re
     let mut elements = Elements::zeroed(array.data_type(), window.element_count())?;
     array.read_into_target(Target::new(window, &mut elements)?)?;
     axes = abbreviated(shape);
-    lay_out(
-        &axes,
-        &mut elements.view().iter().map(|it| Value::from_bytes(array.data_type(), it)),
-        out,
-    )
+    lay_out(&axes, &mut elements.view().iter().map(|it| exporter.value(it)), out)
 }
 
 fn shown(axes: &[Axis]) -> u64 {

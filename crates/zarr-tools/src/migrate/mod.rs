@@ -7,6 +7,7 @@
 mod node;
 mod original;
 mod plan;
+mod readers;
 mod refusal;
 
 use std::collections::BTreeMap;
@@ -111,7 +112,8 @@ impl MigrationPlan {
         self.deletions.values().flatten().map(String::as_str)
     }
 
-    /// A sentence for each thing that will not be quite as it was.
+    /// A sentence for each thing that will not be quite as it was, such as a reader that lacks
+    /// one of the codecs in version 3.
     pub fn warnings(&self) -> impl Iterator<Item = &str> {
         self.warnings.iter().map(String::as_str)
     }

@@ -10,7 +10,8 @@ use zarr_meta::{Format, NodeDocument};
 use super::Migrator;
 use super::refusal::Refusal;
 use crate::consolidate::Folder;
-use crate::convert::{self, non_finite_attributes, overruled_mask, quote_non_finite};
+use crate::convert::masks::overruled_mask;
+use crate::convert::{self, non_finite_attributes, quote_non_finite};
 
 impl Migrator {
     /// The stored `zarr.json` if that is to stay, and otherwise a new one.
@@ -64,7 +65,7 @@ impl Migrator {
     fn convert(&self, node: Node, warnings: &mut Vec<String>) -> Result<NodeDocument, Refusal> {
         let path = node.path().clone();
         let kept = path.names().try_for_each(|name| convert::check_name_kept(Format::V3, name));
-        kept.map_err(|fault| Refusal::name(&node.key(), fault))?;
+        kept.map_err(|fault| Refusal::name(&node, fault))?;
         let document = if node.is_array() {
             let array = node.into_array()?;
             // Version 3 must name the separator, for every chunk.
@@ -79,10 +80,11 @@ impl Migrator {
                     mask.describe()
                 ));
             }
-            convert::to_v3(&array)
-                .map_err(|error| Refusal::array(&array, error))?
-                .document()
-                .clone()
+            let new = convert::to_v3(&array).map_err(|error| Refusal::array(&array, error))?;
+            if new.fill_value() != Some(array.fill_value()) {
+                return Err(Refusal::no_nodata(&array));
+            }
+            new.document().clone()
         } else {
             convert::group_in(Format::V3, node.document())?
         };

@@ -9,6 +9,7 @@ use zarr_array::{Error, Result};
 use zarr_meta::{Consolidated, Format, NodeDocument, NodeKind, NodePath};
 
 use super::original::OriginalDocuments;
+use super::readers::LostReaders;
 use super::refusal::{self, Refusals};
 use super::{MigrationPlan, Migrator};
 use crate::consolidate::{Documents, Folder, consolidated_bytes, survey};
@@ -43,6 +44,14 @@ impl Migrator {
             }
         }
         refusals.into_result()?;
+        // Those that go on reading version 2 are lost only when it is removed.
+        let is_new = |path: &NodePath| self.remove_v2 || changed.contains(path);
+        let mut lost = LostReaders::default();
+        for (path, new) in documents.iter().filter(|(path, _)| is_new(path)) {
+            let Folder { site, v2, .. } = &folders[path];
+            v2.document().inspect(|old| lost.add(site, old, new));
+        }
+        warnings.extend(lost.warnings());
 
         for path in above_v2.iter().filter(|path| !folders[path].holds_node()) {
             let site = &folders[path].site;

@@ -2,7 +2,8 @@
 
 use std::fmt::Write;
 
-use zarr_array::{Array, Error, ErrorKind, Result};
+use zarr_array::{Array, Error, ErrorKind, Node, Result};
+use zarr_conventions::gdal;
 use zarr_dtype::Kind;
 use zarr_meta::NodePath;
 
@@ -14,7 +15,14 @@ const STAY: &str = "no other codec helps where the data type is missing. `zarrki
                     copies such an array in version 2, and with `--node PATH --zarr-format 3` any other node in \
                     version 3";
 const RENAME: &str = "`zarrkit copy STORE DEST --node PATH --zarr-format 3` copies the node under \
-                      another name. Or rename its folder, and migrate again";
+                      another name. Or, if no attribute or program refers to it by name, rename its \
+                      folder and migrate again";
+const ANNDATA: &str = "old releases of anndata keep categories in __categories, and the columns' \
+                       attributes hold paths into it, so leave it as it is. In Python, \
+                       `anndata.read_zarr(STORE).write_zarr(DEST)` writes today's layout; migrate \
+                       DEST if it is not in version 3 already";
+const NEW_FILL: &str = "`zarrkit copy STORE DEST --zarr-format 3` gives such a raster a fill value that \
+                        masks no pixel: its _FillValue attribute, or NaN";
 const CHOOSE: &str = "one of the two versions has been edited. `--prefer 3` keeps each zarr.json, \
                       and `--prefer 2` writes them again from the version 2 documents";
 const ONE_BY_ONE: &str = "the array has grown in the other version. Give it that one's shape, or \
@@ -32,17 +40,28 @@ impl Refusal {
     pub(super) fn array(array: &Array, error: Error) -> Self {
         let remedy = match array.data_type().kind() {
             Kind::Json => AS_STRINGS,
+            _ if gdal::is_raster(array.metadata()) && array.metadata().fill_value().is_none() => {
+                NEW_FILL
+            }
             _ if array.data_type().to_v3().is_ok() => RECODE,
             _ => STAY,
         };
         Self { error: Error::new(ErrorKind::Unsupported, error), remedy: Some(remedy) }
     }
 
-    pub(super) fn name(key: &str, fault: zarr_json::Error) -> Self {
+    /// The raster would need another fill value, and so its absent chunks would have to be stored.
+    pub(super) fn no_nodata(array: &Array) -> Self {
+        let message = "the raster has no nodata value, and in version 3 GDAL would mask its zeros";
+        let error = Error::new(ErrorKind::Unsupported, message).in_key(&array.node().key());
+        Self { error, remedy: Some(NEW_FILL) }
+    }
+
+    pub(super) fn name(node: &Node, fault: zarr_json::Error) -> Self {
         let message = format_args!("{}, which version 3 forbids", fault.diagnostics()[0].message());
+        let is_anndata = node.path().names().any(|name| name == "__categories");
         Self {
-            error: Error::new(ErrorKind::Unsupported, message).in_key(key),
-            remedy: Some(RENAME),
+            error: Error::new(ErrorKind::Unsupported, message).in_key(&node.key()),
+            remedy: Some(if is_anndata { ANNDATA } else { RENAME }),
         }
     }
 

@@ -4,8 +4,7 @@ use zarr_array::hierarchy::Site;
 use zarr_array::schedule::BlockOn;
 use zarr_array::{Array, FileStore, NodePath};
 use zarr_conventions::ome::Image;
-
-use crate::convert::xarray::dimension_names;
+use zarr_conventions::xarray::dimension_names;
 
 /// How far below its image a level is looked for. Writers use paths such as `0` and `scale0/image`.
 const MAX_LEVEL_DEPTH: usize = 3;
@@ -35,7 +34,7 @@ fn image_axes(level: &Site) -> Option<Vec<Option<String>>> {
 }
 
 /// The place that holds `site`, inside its store or outside, and the name in it.
-fn parent(site: &Site) -> Option<(Site, String)> {
+pub(crate) fn parent(site: &Site) -> Option<(Site, String)> {
     if let Some(path) = site.path().parent() {
         return Some((site.at(path), site.path().name().to_owned()));
     }

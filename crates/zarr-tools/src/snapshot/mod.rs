@@ -157,6 +157,26 @@ impl Snapshot {
     }
 }
 
+/// What `read` makes of `array` and its stored cells, unless the array changes meanwhile.
+pub(crate) async fn read_unchanged<T: PartialEq, F: Future<Output = Result<T>>>(
+    array: &Array,
+    read: impl Fn(Array, StoredCells) -> F,
+) -> Result<T> {
+    let (snapshot, _) = Snapshot::take(array).await?;
+    let guarded = snapshot.guard(array)?;
+    let read = || async {
+        match read(guarded.clone(), snapshot.stored.clone()).await {
+            Ok(found) => Ok((found, snapshot.check(array).await?)),
+            Err(error) => Err(snapshot.explain(array, error).await),
+        }
+    };
+    let (found, recheck) = read().await?;
+    if recheck == Recheck::Touched && read().await?.0 != found {
+        return Err(changed(array.node()));
+    }
+    Ok(found)
+}
+
 /// Fails with [`ErrorKind::Changed`] unless the documents of `node` are still in its store. If it has
 /// none of its own, the consolidated metadata at `consolidated_key` must be.
 pub(crate) async fn check_node(node: &Node, consolidated_key: Option<&str>) -> Result<()> {

@@ -28,7 +28,7 @@ impl StoredCells {
     }
 
     /// Whether `cell` was listed, in a grid with `counts` of them.
-    pub(super) fn has(&self, cell: &[u64], counts: &[u64]) -> bool {
+    pub(crate) fn has(&self, cell: &[u64], counts: &[u64]) -> bool {
         match self {
             Self::Any => false,
             Self::Marked(bits) => is_inside(cell, counts) && is_marked(bits, cell, counts),

@@ -294,6 +294,11 @@ impl NodeInfo {
     }
 }
 
+/// Whether `array` is too small to share among threads, so that several are best taken side by side.
+pub(crate) fn is_small(array: &Array) -> bool {
+    array.bytes_in_all().max(array.chunk_bytes()) <= 256 << 10
+}
+
 /// Gives each node at or below `location`, whether or not its group lists it, with its path from there.
 /// One that fails `check` has that as its error.
 pub(crate) fn relative_nodes<F: Future<Output = Result<()>> + Send>(

@@ -26,6 +26,11 @@ pub(super) fn format_name(format: Format) -> &'static str {
     }
 }
 
+/// The tags of all that `array` uses.
+pub(crate) fn feature_tags(array: &ArrayMetadata) -> Vec<String> {
+    of_node(array.document(), Some(array)).into_iter().map(|feature| feature.tag).collect()
+}
+
 pub(super) fn of_node(document: &NodeDocument, array: Option<&ArrayMetadata>) -> Vec<Feature> {
     let mut features = Features { json: document.json(), found: Vec::new() };
     features.member(format!("format:{}", format_name(document.format())), &["zarr_format"]);

@@ -6,12 +6,13 @@
 mod chunks;
 mod clauses;
 mod consolidated;
+mod datasets;
 mod features;
 mod finding;
 mod folder;
 mod metadata;
 mod placement;
-mod readers;
+pub(crate) mod readers;
 mod recorder;
 mod strays;
 mod summary;
@@ -21,6 +22,7 @@ use std::ops::ControlFlow;
 
 use zarr_array::{ErrorKind, Location, Result};
 
+pub(crate) use self::features::feature_tags;
 pub use self::finding::Finding;
 use self::recorder::Recorder;
 pub use self::summary::{ChunkCounts, Validation, ValidationSummary};

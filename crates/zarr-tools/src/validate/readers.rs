@@ -1,10 +1,11 @@
 //! What other readers make of a store's features, as the conformance suite measured it.
 
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
 use zarr_array::{Error, Result};
 use zarr_json::{Diagnostic, Rule, quote};
-use zarr_meta::NodePath;
+use zarr_meta::{Format, NodePath};
 
 use super::features::format_name;
 use super::finding::NodeId;
@@ -36,13 +37,27 @@ fn rows() -> impl Iterator<Item = Vec<&'static str>> {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Reader {
-    pub(super) name: &'static str,
+pub(crate) struct Reader {
+    pub(crate) name: &'static str,
     pub(super) version: &'static str,
     column: usize,
 }
 
-pub(super) fn all() -> impl Iterator<Item = Reader> {
+impl Reader {
+    /// Whether it failed every measured case in `format` that has the feature `tag`.
+    pub(crate) fn fails(&self, format: Format, tag: &str) -> bool {
+        self.verdict(format_name(format), tag).is_some_and(|verdict| verdict.is_certain(tag))
+    }
+
+    fn verdict(&self, format: &str, tag: &str) -> Option<Verdict> {
+        static ROWS: LazyLock<BTreeMap<(&str, &str), Vec<&str>>> =
+            LazyLock::new(|| rows().map(|row| ((row[0], row[1]), row)).collect());
+        let rows: &BTreeMap<(&str, &str), _> = &ROWS;
+        Verdict::of(rows.get(&(format, tag)).map_or("?", |row| row[self.column]))
+    }
+}
+
+pub(crate) fn all() -> impl Iterator<Item = Reader> {
     let mut heads = rows();
     let [names, versions] = [(); 2].map(|()| heads.next().unwrap_or_default());
     let columns = names.into_iter().zip(versions).enumerate().skip(FIRST_COLUMN);
@@ -100,13 +115,10 @@ impl Uses {
 
     /// A finding for each feature that `reader` is not known to read.
     pub(super) fn troubles(&self, reader: &Reader) -> Vec<Finding> {
-        let cells: BTreeMap<_, _> =
-            rows().map(|row| ((row[0], row[1]), row[reader.column])).collect();
-        let verdict = |format, tag| Verdict::of(cells.get(&(format, tag)).copied().unwrap_or("?"));
         let troubles = self
             .0
             .iter()
-            .filter_map(|((format, tag), used)| Some((tag, used, verdict(*format, tag.as_str())?)));
+            .filter_map(|((format, tag), used)| Some((tag, used, reader.verdict(format, tag)?)));
         let troubles: Vec<_> = troubles.collect();
         let is_worth_saying = |(tag, used, verdict): &&(&String, &Use, Verdict)| {
             let is_lost = troubles

@@ -13,6 +13,7 @@ use zarr_meta::{DraftEntryPoint, Format, NodeKind, NodePath};
 
 use super::chunks;
 use super::consolidated::ConsolidatedMetadata;
+use super::datasets::Datasets;
 use super::features::{self, Feature};
 use super::finding::diagnostics_of;
 use super::folder::Folder;
@@ -55,6 +56,7 @@ struct Walk<'a, 'b> {
     has_met_node: bool,
     /// The folders that have been reported as missing groups, or as having orphaned keys.
     reported: HashSet<(NodePath, &'static str)>,
+    datasets: Datasets,
 }
 
 pub(super) fn check(
@@ -75,6 +77,7 @@ pub(super) fn check(
         is_archive: archive.is_some(),
         has_met_node: false,
         reported: HashSet::new(),
+        datasets: Datasets::default(),
     };
     let mut above = Rc::default();
     for path in start.path().ancestors() {
@@ -102,6 +105,7 @@ pub(super) fn check(
         walk.visit(&at, folder)?;
         next = walk.next()?;
     }
+    walk.datasets.check(walk.recorder)?;
     walk.recorder.report_all(None, walk.of_store)?;
     if !walk.has_met_node && walk.recorder.summary.groups == 0 {
         let message = format!(
@@ -184,6 +188,7 @@ impl Walk<'_, '_> {
             self.recorder.summary.groups += 1;
         }
         let below = below(&at.above, &mut folder);
+        folder.nodes.first().inspect(|node| self.datasets.add(path, node));
         for (rank, node) in folder.nodes.iter_mut().enumerate() {
             self.record(path, node, rank == 0, has_consolidated)?;
         }

@@ -14,9 +14,10 @@ use crate::{inside, print, progress};
 /// Compare the structure, metadata and values of two stores, whatever their layouts and formats
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:
-  zarrkit diff old.zarr new.zarr                      silent, with status 0, if they are the same
-  zarrkit diff old.zarr new.zarr --tolerance 1e-6     allow for lossy compression
-  zarrkit diff run.zarr/u run.zarr/v --values-only    two arrays, whatever their attributes")]
+  zarrkit diff old.zarr new.zarr                           silent, with status 0, if they are the same
+  zarrkit diff old.zarr new.zarr --tolerance 1e-6          allow for lossy compression
+  zarrkit diff a.zarr b.zarr --ignore-attribute history    all but that attribute
+  zarrkit diff run.zarr/u run.zarr/v --values-only         two arrays, whatever their attributes")]
 pub(crate) struct Diff {
     #[command(flatten)]
     source: Source,
@@ -57,6 +58,10 @@ pub(crate) struct Diff {
     #[arg(long)]
     layout: bool,
 
+    /// Let the attributes of these names differ, on any node
+    #[arg(long, value_name = "NAME,..", value_delimiter = ',')]
+    ignore_attribute: Vec<String>,
+
     /// How many of an array's differing elements to show
     #[arg(long, value_name = "N", default_value_t = 5)]
     examples: usize,
@@ -89,6 +94,7 @@ impl Diff {
             .scope(scope)
             .tolerance(self.tolerance)
             .relative_tolerance(self.relative_tolerance)
+            .ignore_attributes(self.ignore_attribute)
             .examples(self.examples)
             .on_progress(progress::bar("comparing"))
             .run()?;

@@ -108,8 +108,15 @@ fn day(path: &Path, units: &str, rain: [f32; 4]) -> Result<()> {
 fn climate() -> Result<Group> {
     let root = Group::builder().format(Format::V2).create(Location::new(MemoryStore::new()))?;
     Group::builder().create(root.at("runs/2024"))?;
+    let days = json!({"units": "days since 2024-02-29", "calendar": "standard"});
+    let time = Array::builder(&[2], DataType::INT32).dimension_names(["time"]).attributes(days);
+    time.create(root.at("time"))?.write(.., [0, 1])?;
     for name in ["rain", "depth", "u", "v"] {
         let builder = Array::builder(&[2, 20, 20], DataType::UINT16).fill_value(u16::MAX);
+        let builder = match name {
+            "rain" => builder.attributes(json!({"units": "mm", "scale_factor": 0.25})),
+            _ => builder,
+        };
         let array = builder.dimension_names(["time", "lat", "lon"]).create(root.at(name))?;
         array.write(.., Vec::from_iter(0..800_u16))?;
     }

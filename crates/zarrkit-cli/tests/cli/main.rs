@@ -7,6 +7,7 @@ mod digest;
 mod examples;
 mod habits;
 mod look;
+mod meaning;
 #[cfg(target_os = "linux")]
 mod memory;
 mod migrate;

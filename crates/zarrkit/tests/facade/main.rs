@@ -16,6 +16,7 @@ mod faults;
 mod imagecodecs;
 mod large;
 mod limits;
+mod masks;
 mod migrate;
 mod mock;
 mod model;
@@ -32,5 +33,6 @@ mod scheduling;
 mod services;
 mod shuffle;
 #[cfg(all(feature = "all-codecs", feature = "zip"))]
+mod stats;
 mod validate;
 mod writers;

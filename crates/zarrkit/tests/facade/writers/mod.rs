@@ -1,6 +1,7 @@
 //! Several handles to one array, in every kind of store.
 
 mod appends;
+mod attributes;
 mod consolidated;
 mod encoded;
 mod faulty;

@@ -1,0 +1,123 @@
+"""Times zarrkit's chores beside the Python that people use for them, with the peak memory of each.
+
+Usage: chores.py ZARRKIT [CHORE..] [--mib 2048] [--folder DIR]
+It needs the packages in conformance/peers/{zarr3,xarray,dask}.txt, Linux, and three times the size on disk.
+"""
+
+import argparse
+import json
+import math
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+# Each runs in a process of its own: a child's peak memory starts from that of its parent.
+MAKE_CLIMATE = """
+import sys, numpy as np, zarr
+steps, side = max(1, int(sys.argv[2]) // 4), 1024
+root = zarr.open_group(sys.argv[1], mode="w")
+for name, length in {"time": steps, "lat": side, "lon": side}.items():
+    root.create_array(name, data=np.arange(length, dtype="f8"), dimension_names=[name])
+array = root.create_array(
+    "t", shape=(steps, side, side), chunks=(1, side, side), dtype="f4", fill_value=np.nan,
+    dimension_names=["time", "lat", "lon"],
+)
+field = 280 + 20 * np.outer(np.sin(np.linspace(0, 3, side)), np.cos(np.linspace(0, 6, side))).astype("f4")
+field[field < 264] = np.nan
+random = np.random.default_rng(0)
+noise = np.round((field + random.standard_normal((min(steps, 8), side, side), "f4")) * 16) / 16
+for start in range(0, steps, 8):
+    array[start : start + 8] = noise[: steps - start] + start / 16
+zarr.consolidate_metadata(sys.argv[1])
+"""
+XARRAY_STATS = """
+import json, sys, dask, xarray as xr
+t = xr.open_zarr(sys.argv[1]).t
+figures = dask.compute(t.count(), t.min(), t.max(), t.mean())
+print(json.dumps(dict(zip(["count", "min", "max", "mean"], map(float, figures)))))
+"""
+
+
+@dataclass
+class Run:
+    seconds: float
+    cpu_seconds: float
+    peak_mib: float
+    output: str
+
+
+@dataclass
+class Bench:
+    zarrkit: str
+    folder: Path
+    mib: int
+
+    def climate(self) -> Path:
+        """A dataset of float32 time steps of 4 MiB each, in zstd, of which a tenth or so is missing."""
+        store = self.folder / "climate.zarr"
+        if not store.exists():
+            subprocess.run(python(MAKE_CLIMATE, store, self.mib), check=True)
+        return store
+
+    def race(self, chore: str, arguments: list[object], peer: str, command: list[str]) -> tuple[Run, Run]:
+        """Runs zarrkit with these arguments and then the peer's command, and prints a row for each."""
+        ours, theirs = measure([self.zarrkit, *map(str, arguments)]), measure(command)
+        for name, run in [("zarrkit", ours), (peer, theirs)]:
+            times = f"{run.seconds:.2f} s | {run.cpu_seconds:.2f} s | {theirs.seconds / run.seconds:.1f}"
+            print(f"| `{chore}` | {name} | {run.peak_mib:.0f} MiB | {times} |", flush=True)
+        return ours, theirs
+
+
+def python(script: str, *arguments: object) -> list[str]:
+    return [sys.executable, "-W", "ignore", "-c", script, *map(str, arguments)]
+
+
+def measure(command: list[str]) -> Run:
+    with tempfile.TemporaryFile("w+") as output:
+        start = time.perf_counter()
+        child = os.posix_spawnp(
+            command[0], command, os.environ, file_actions=[(os.POSIX_SPAWN_DUP2, output.fileno(), 1)]
+        )
+        _, status, usage = os.wait4(child, 0)
+        seconds = time.perf_counter() - start
+        if status != 0:
+            sys.exit(f"{command[0]} failed")
+        output.seek(0)
+        return Run(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, output.read())
+
+
+def stats(bench: Bench) -> None:
+    store = bench.climate()
+    arguments = ["stats", store / "t", "--json"]
+    ours, theirs = bench.race("stats", arguments, "xarray with Dask", python(XARRAY_STATS, store))
+    [found] = json.loads(ours.output)["nodes"]
+    for name, expected in json.loads(theirs.output).items():
+        # xarray sums in single precision.
+        assert math.isclose(found[name], expected, rel_tol=1e-5 if name == "mean" else 0), name
+
+
+CHORES: dict[str, Callable[[Bench], None]] = {
+    "stats": stats,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("zarrkit")
+    parser.add_argument("chores", nargs="*", choices=list(CHORES), help="all of them, by default")
+    parser.add_argument("--mib", type=int, default=2048, help="the size of the decoded data")
+    parser.add_argument("--folder", help="where to put the data, which is deleted afterwards")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory(dir=options.folder) as folder:
+        print("| Chore | Tool | Peak RSS | Wall time | CPU time | Speed |\n| --- | --- | --- | --- | --- | --- |")
+        for name in options.chores or CHORES:
+            CHORES[name](Bench(options.zarrkit, Path(folder), options.mib))
+
+
+if __name__ == "__main__":
+    main()
