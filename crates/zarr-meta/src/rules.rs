@@ -100,7 +100,7 @@ rules! {
         "Consolidate the hierarchy again.";
     /// `.zmetadata` is that of kerchunk's references in Parquet, which are not opened as such.
     CONSOLIDATED_REFERENCES = "consolidated-references", Unsupported, Practice,
-        "Open the folder that holds it by its own path or URL, with the Cargo feature `references`.";
+        "Open the folder that holds it by its own path or URL, with the Cargo feature `parquet`.";
     /// `order` is neither `C` nor `F`.
     V2_ORDER = "v2-order", Invalid, Clause("v2.array.order"), "Use \"C\" or \"F\".";
     /// `filters` or `compressor` is absent.

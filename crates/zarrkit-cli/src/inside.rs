@@ -6,6 +6,8 @@ use clap::builder::{PathBufValueParser, TypedValueParser};
 use zarrkit::{Config, Format, Location, Node};
 
 const DOCUMENTS: [&str; 5] = ["zarr.json", ".zarray", ".zgroup", ".zattrs", ".zmetadata"];
+/// How the names of stores end whose nodes have no URL of their own.
+const CONTAINERS: [&str; 6] = [".zip", ".json", ".json.gz", ".json.zst", ".parq", ".parquet"];
 
 /// Takes a store's path, but not one that leads among an array's chunks.
 pub(crate) fn parser() -> impl TypedValueParser<Value = PathBuf> {
@@ -27,7 +29,7 @@ pub(crate) fn split(path: &Path) -> (PathBuf, String) {
     let is_url = path.to_string_lossy().contains("://");
     for store in path.ancestors().filter(|_| !is_url) {
         let below = path.strip_prefix(store).unwrap_or(path).to_string_lossy().replace('\\', "/");
-        if store.is_file() && !below.is_empty() {
+        if !below.is_empty() && (store.is_file() || is_in_virtual(path, store)) {
             return (store.into(), below);
         }
         if let Some(node) = draft_node(&below, path.exists())
@@ -44,14 +46,23 @@ fn split_url(url: &str) -> (PathBuf, String) {
     let (url, query) = url.split_at(url.find('?').unwrap_or(url.len()));
     let folder = url.rsplit_once('/').filter(|(_, name)| DOCUMENTS.contains(name));
     let url = folder.map_or(url, |(folder, _)| folder);
-    let zip = url.match_indices(".zip/").find(|&(at, _)| url[..at].matches('/').count() > 2);
-    let zip = zip.filter(|_| !url.starts_with("zip::"));
-    let (store, node) = url.split_at(zip.map_or(url.len(), |(at, _)| at + ".zip".len()));
+    let is_container = |&at: &usize| {
+        CONTAINERS.iter().any(|it| url[..at].ends_with(it)) && url[..at].matches('/').count() > 2
+    };
+    let end = url.match_indices('/').map(|(at, _)| at).find(is_container);
+    let (store, node) =
+        url.split_at(end.filter(|_| !url.starts_with("zip::")).unwrap_or(url.len()));
     (format!("{store}{query}").into(), node.into())
 }
 
 fn here_if_empty(path: &Path) -> &Path {
     if path.as_os_str().is_empty() { Path::new(".") } else { path }
+}
+
+/// Whether `path` is no store, and `folder` is one of references.
+fn is_in_virtual(path: &Path, folder: &Path) -> bool {
+    let is_store = path.is_file() || DOCUMENTS.iter().any(|name| path.join(name).exists());
+    !is_store && Location::from(folder).open().is_ok_and(|it| it.store().as_virtual().is_some())
 }
 
 /// In the draft, a node has no folder that is a store by itself.

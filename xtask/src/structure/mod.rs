@@ -49,9 +49,11 @@ const EDGES: &[(&str, &[&str])] = &[
             "zarr-fill",
             "zarr-json",
             "zarr-meta",
+            "zarr-references",
             "zarr-store",
         ],
     ),
+    ("zarr-references", &["zarr-json", "zarr-store"]),
     ("zarr-conventions", &["zarr-dtype", "zarr-fill", "zarr-json", "zarr-meta"]),
     ("zarr-derive", &[]),
     ("zarr-store", &[]),
@@ -68,7 +70,7 @@ const EDGES: &[(&str, &[&str])] = &[
 const PURE_CRATES: [&str; 5] = ["zarr-json", "zarr-dtype", "zarr-fill", "zarr-meta", "zarr-buffer"];
 
 /// The features that the manual says need no C compiler.
-const PURE_FEATURES: [&str; 14] = [
+const PURE_FEATURES: [&str; 15] = [
     "bz2",
     "derive",
     "gzip",
@@ -79,6 +81,7 @@ const PURE_FEATURES: [&str; 14] = [
     "num-complex-0-4",
     "pcodec",
     "png",
+    "references",
     "webp",
     "zfp",
     "zip",

@@ -21,7 +21,7 @@ use crate::{Config, Error, ErrorKind, Node, Result};
 /// `.ozx`, or if `zip::` is put before it. A reference to an open [`Array`](crate::Array),
 /// [`Group`](crate::Group) or [`Node`] stands for where it is.
 ///
-/// With the Cargo features `references` and `icechunk`, a path or a URL may also name a set of
+/// With the Cargo features `references`, `parquet` and `icechunk`, a path or a URL may also name a set of
 /// kerchunk references or an Icechunk repository, for reading. See [`Config::with_follow`].
 ///
 /// ```
@@ -207,6 +207,10 @@ fn refuse_unless_zip(path: &Path) -> Result<()> {
         _ if Location::names_zip(path) || !is_read => return Ok(()),
         [b'P', b'K'] => return Ok(()),
         _ if has_extension(path, "npy") => "is a NumPy file, not a store: `copy` makes one of it",
+        _ if has_extension(path, "json") => match cfg!(feature = "references") {
+            true => "is not a store: it has no kerchunk references to an array or a group",
+            false => "is not a store, and kerchunk references need the Cargo feature `references`",
+        },
         _ => "is not a store, which is a folder or a zip file",
     };
     Err(Error::new(ErrorKind::NotFound, format_args!("{path:?} {problem}")))

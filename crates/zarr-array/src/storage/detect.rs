@@ -14,7 +14,22 @@ type Open =
     for<'a> fn(&'a Arc<ReferencedFiles>, &'a Config) -> StoreFuture<'a, Option<Arc<dyn Manifest>>>;
 
 /// At a URL they are all tried at once.
-const FORMATS: &[Open] = &[];
+const FORMATS: &[Open] = &[
+    #[cfg(feature = "references")]
+    |files, config| {
+        Box::pin(async {
+            let found = zarr_references::JsonReferences::open(files, config.limits()).await?;
+            Ok(found.map(|it| Arc::new(it) as _))
+        })
+    },
+    #[cfg(feature = "parquet")]
+    |files, config| {
+        Box::pin(async {
+            let found = zarr_references::ParquetReferences::open(files, config.limits()).await?;
+            Ok(found.map(|it| Arc::new(it) as _))
+        })
+    },
+];
 
 /// Whether any format is compiled in.
 #[cfg(feature = "_remote")]

@@ -67,7 +67,13 @@ impl Remotes {
     }
 
     pub(super) fn address(&self, url: &FileUrl) -> Option<Address> {
-        RemoteStore::new(&url.with_secrets(), &self.options).ok()?.address()
+        if url.is_web() {
+            return Some(Address::Url(url.to_string()));
+        }
+        // It tells apart the buckets of one name at two endpoints.
+        let (bucket, key) = self.locate(url).ok()?;
+        let Address::Url(bucket) = bucket.address()? else { return None };
+        Some(Address::Url(format!("{bucket}/{key}")))
     }
 }
 

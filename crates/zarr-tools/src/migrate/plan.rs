@@ -24,7 +24,13 @@ impl Migrator {
     /// and [`AlreadyExists`](zarr_array::ErrorKind::AlreadyExists) for want of [`prefer`](Self::prefer).
     pub fn plan(self) -> Result<MigrationPlan> {
         let top = self.location.clone().open_to_edit()?;
-        let folders = self.folders(&top)?;
+        let folders = self.folders(&top);
+        if !folders.as_ref().is_ok_and(|all| all.values().any(|folder| folder.holds_node()))
+            && let Some(references) = top.detect().block_on()?
+        {
+            references.store().refuse_virtual()?;
+        }
+        let folders = folders?;
         let (mut documents, mut warnings) = (Documents::new(), Vec::new());
         let mut refusals = Refusals::default();
         // The nodes to write, and with them every group above a version 2 node.

@@ -13,7 +13,9 @@ mod memory;
 mod migrate;
 #[cfg(any(target_os = "linux", target_vendor = "apple"))]
 mod owners;
+mod references;
 mod remote;
 mod support;
 mod unlisted;
 mod validate;
+mod virtual_cases;

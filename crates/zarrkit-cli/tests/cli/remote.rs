@@ -19,7 +19,7 @@ fn upload(bucket: &Bucket, case: &str, folder: &str) {
 }
 
 /// The endpoint and the keys are given, so that no request goes anywhere else.
-fn aimed_at(server: &Server) -> Command {
+pub(crate) fn aimed_at(server: &Server) -> Command {
     let mut command = command();
     command.env_clear().env("AWS_ENDPOINT_URL", server.url(""));
     command.env("HOME", env!("CARGO_TARGET_TMPDIR")).env("AWS_EC2_METADATA_DISABLED", "true");

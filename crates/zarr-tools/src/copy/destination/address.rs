@@ -39,6 +39,17 @@ impl ResolvedAddress {
         })
     }
 
+    /// Whether it holds the file at `address`.
+    pub(super) fn holds(&self, address: &Address) -> bool {
+        match (self, address) {
+            (Self::Url(own), Address::Url(url)) => url.starts_with(own),
+            (Self::Path(own), Address::File(file)) => {
+                file.canonicalize().is_ok_and(|file| file.starts_with(own))
+            }
+            _ => false,
+        }
+    }
+
     pub(in crate::copy) fn to_bytes(&self) -> Vec<u8> {
         match self {
             Self::Path(path) => path.as_os_str().as_encoded_bytes().into(),

@@ -135,6 +135,15 @@ impl TargetLocation {
             let message = format!("{} overlaps the source: copy to somewhere else", self.name());
             return Err(Error::new(ErrorKind::AlreadyExists, message));
         }
+        if let Some((references, own)) = source.site().store().as_virtual().zip(self.address()?)
+            && matches!(self.contents()?, Contents::Zarr(_))
+            && references.referenced_addresses().block_on()?.iter().any(|file| own.holds(file))
+        {
+            let name = self.name();
+            let message =
+                format!("{name} holds files that the source refers to: copy to somewhere else");
+            return Err(Error::new(ErrorKind::AlreadyExists, message));
+        }
         Ok(())
     }
 
