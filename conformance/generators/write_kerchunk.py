@@ -58,7 +58,7 @@ def joined(months: list[Arrays]) -> Arrays:
 
 
 def scanned(path: str, url: str, inline: int = 0) -> References:
-    with open(path, "rb") as file:
+    with Path(path).open("rb") as file:
         references: References = SingleHdf5ToZarr(file, url, inline_threshold=inline, error="raise").translate()
     return references
 

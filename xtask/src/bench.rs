@@ -6,7 +6,7 @@ use std::time::Duration;
 use zarr_testbed::Proxy;
 
 use crate::Result;
-use crate::environments::ZARR3;
+use crate::environments::{VIRTUAL, ZARR3};
 use crate::peers::cargo_for_zarrs;
 use crate::remote::servers::{aim, minio, nginx};
 use crate::shell::{Run, cargo, source, target};
@@ -23,6 +23,7 @@ pub(crate) fn run(arguments: &[String]) -> Result {
     let tool = target("release/zarrkit")?;
     match arguments {
         [name] if name == "remote" => remote(&tool),
+        [name] if name == "references" => references(&tool),
         [name] if name == "rechunk" => rechunk(&tool),
         [name, rest @ ..] if name == "chores" => chores(&tool, rest),
         _ => local(arguments),
@@ -59,6 +60,15 @@ fn remote(tool: &Path) -> Result {
     let mut script = ZARR3.interpreter()?;
     script.arg(source("bench/remote.py")).arg(tool).arg(nginx.folder.join("www")).arg(web.url(""));
     aim(&mut script, bucket.address()).run()
+}
+
+/// zarrkit and fsspec read kerchunk's references, from a folder and from nginx with 30 ms added.
+fn references(tool: &Path) -> Result {
+    let (nginx, _) = nginx()?;
+    let web = Proxy::default().with_delay(Duration::from_millis(30)).start(nginx.address);
+    let mut script = VIRTUAL.interpreter()?;
+    script.arg(source("bench/references.py")).arg(tool);
+    script.arg(nginx.folder.join("www")).arg(web.url("")).run()
 }
 
 /// The worst rechunk of 4 GiB, beside xarray on Dask.

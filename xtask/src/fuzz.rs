@@ -8,8 +8,17 @@ use crate::{Result, run_steps};
 pub(crate) const MANIFEST: &str = "--manifest-path=fuzz/Cargo.toml";
 
 const CARGO_FUZZ: &str = "cargo-fuzz@0.13.2";
-const TARGETS: [&str; 8] =
-    ["metadata", "types", "fills", "selections", "shards", "vlen", "decoders", "imagecodecs"];
+const TARGETS: [&str; 9] = [
+    "metadata",
+    "types",
+    "fills",
+    "selections",
+    "references",
+    "shards",
+    "vlen",
+    "decoders",
+    "imagecodecs",
+];
 const LIBFUZZER_OPTIONS: [&str; 5] =
     ["-rss_limit_mb=1024", "-timeout=60", "-max_len=16384", "-verbosity=0", "-print_final_stats=1"];
 

@@ -61,13 +61,13 @@ const TASKS: &[(&str, &str, &str, Task)] = &[
     ),
     (
         "generate",
-        "[FOLDER]",
+        "[FOLDER] | virtual",
         "Write the suite and the tests' fixtures again, with the pinned writers",
         generate::run,
     ),
     (
         "bench",
-        "[PART].. | remote | rechunk | chores | python",
+        "[PART].. | remote | references | rechunk | chores | python",
         "Time a release build against other implementations",
         bench::run,
     ),

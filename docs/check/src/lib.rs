@@ -11,5 +11,6 @@ mod tables;
 #[doc = include_str!("../../limits.md")]
 #[doc = include_str!("../../stores.md")]
 #[doc = include_str!("../../validate.md")]
+#[doc = include_str!("../../virtual.md")]
 #[cfg(doctest)]
 struct Pages;

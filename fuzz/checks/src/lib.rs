@@ -7,6 +7,7 @@ mod chunk;
 mod fills;
 mod metadata;
 mod mutate;
+mod references;
 mod selections;
 mod suite;
 mod types;
@@ -31,6 +32,8 @@ pub static FILLS: Target = Target::new(fills::seeds, fills::check);
 pub static IMAGECODECS: Target = Target::new(chunk::imagecodecs_seeds, chunk::check_imagecodecs);
 /// The documents of a hierarchy, in every format.
 pub static METADATA: Target = Target::new(metadata::seeds, metadata::check);
+/// kerchunk's references, in JSON and in Parquet.
+pub static REFERENCES: Target = Target::new(references::seeds, references::check);
 /// The text of selections, and reading and writing through them.
 pub static SELECTIONS: Target = Target::new(selections::seeds, selections::check);
 /// Shards and their indexes.
@@ -88,8 +91,16 @@ impl Target {
 
 /// libFuzzer stops at any panic, but zarrkit turns those of these crates into errors.
 fn pass_over_decoders_panics() {
-    const DECODERS: [&str; 7] =
-        ["brotli-", "hayro-jpeg2000-", "image-webp-", "jxl-", "png-", "weezl-", "zune-"];
+    const DECODERS: [&str; 8] = [
+        "brotli-",
+        "hayro-jpeg2000-",
+        "image-webp-",
+        "jxl-",
+        "parquet-",
+        "png-",
+        "weezl-",
+        "zune-",
+    ];
     let stop = panic::take_hook();
     panic::set_hook(Box::new(move |info| {
         let mut folders = info.location().into_iter().flat_map(|it| it.file().split(['/', '\\']));
@@ -178,6 +189,12 @@ mod seeds_pass {
                 assert!(passed >= 50.max(seeds.len() / 2), "{passed} of {} pass", seeds.len());
             }
         )*};
+    }
+
+    #[test]
+    fn references() {
+        let seeds = (REFERENCES.seeds)();
+        assert!(seeds.len() > 15 && seeds.iter().all(|seed| REFERENCES.check(seed)));
     }
 
     most_seeds_pass!(

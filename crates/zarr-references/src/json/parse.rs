@@ -20,8 +20,8 @@ const FEW_KEYS: u64 = 1 << 12;
 const MOST_LAZY: usize = 1 << 10;
 /// The most keys that the others may have in all.
 const MOST_EXPANDED: u64 = 1 << 22;
-/// The most bytes that those keys and their templates may have in all.
-const MOST_EXPANDED_BYTES: u64 = 1 << 28;
+/// What a row of the table takes besides its key.
+const ROW_BYTES: usize = 48;
 
 const DOCUMENTS: [&str; 3] = [".zgroup", ".zarray", "zarr.json"];
 
@@ -71,7 +71,7 @@ pub(super) fn parse(text: &str, limits: &Limits) -> Result<Option<Set>> {
     if let Some(generators) = generators {
         let json = Json::parse("gen", generators.as_bytes(), limits, &mut Report::default());
         let items = json.and_then(|json| json.items()).map_err(|it| damaged("", it.to_string()))?;
-        add_generators(&mut set, &items)?;
+        add_generators(&mut set, &items, limits.metadata_bytes())?;
     }
     Ok(Some(set))
 }
@@ -162,7 +162,8 @@ fn insert(table: &mut Table<Value>, key: &str, value: Value) -> Result<()> {
     Ok(())
 }
 
-fn add_generators(set: &mut Set, items: &[Json]) -> Result<()> {
+/// The keys that are expanded, and the templates that give them, may take `limit` bytes.
+fn add_generators(set: &mut Set, items: &[Json], limit: u64) -> Result<()> {
     let in_entry =
         |at: usize, fault| damaged("", format!("entry {at} of its gen is unusable: {fault}"));
     let (mut expanded, mut keys) = (Vec::new(), 0_u64);
@@ -191,12 +192,16 @@ fn add_generators(set: &mut Set, items: &[Json]) -> Result<()> {
     let mut bytes = 0;
     for at in expanded {
         let generator = &set.generators[at];
-        let cost = items[at].get("key").map_or(0, |key| key.text().len());
+        // Any parenthesis may call a template.
+        let calls = |text: &str| text.matches('(').count() * set.templates.longest();
+        let cost = items[at].get("key").map_or(0, |key| key.text().len() + calls(key.text()));
         for number in 0..generator.count() {
             let key = generator.key(number, &set.templates).map_err(|fault| in_entry(at, fault))?;
-            bytes += (key.len() + cost) as u64;
-            if bytes > MOST_EXPANDED_BYTES {
-                return Err(past_limit(format!("{MOST_EXPANDED_BYTES} bytes of keys")));
+            let each = (key.len() + cost + ROW_BYTES) as u64;
+            bytes += each;
+            // The keys to come are about as long, so there is no need to make them first.
+            if bytes + each * (generator.count() - number - 1) > limit {
+                return Err(past_limit(format!("{limit} bytes of keys and templates")));
             }
             insert(&mut set.table, &key, Value::Generated { generator: at, number })?;
         }

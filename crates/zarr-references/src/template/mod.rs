@@ -15,16 +15,25 @@ pub(crate) use self::syntax::{Expression, Fault, Piece, Template, Value};
 
 /// The members of `templates`, by name.
 #[derive(Debug, Default)]
-pub(crate) struct Templates(HashMap<String, Result<Template, Fault>>);
+pub(crate) struct Templates {
+    by_name: HashMap<String, Result<Template, Fault>>,
+    longest: usize,
+}
 
 impl Templates {
     /// One that does not parse is a fault only where it is used.
     pub(crate) fn insert(&mut self, name: String, text: &str) {
-        self.0.insert(name, parse::template(text));
+        self.by_name.insert(name, parse::template(text));
+        self.longest = self.longest.max(text.len());
+    }
+
+    /// The length of the longest.
+    pub(crate) fn longest(&self) -> usize {
+        self.longest
     }
 
     pub(crate) fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.by_name.is_empty()
     }
 
     pub(crate) fn render(
@@ -32,7 +41,7 @@ impl Templates {
         template: &Template,
         variables: &[(&str, Value)],
     ) -> Result<String, Fault> {
-        Scope { variables, templates: Some(&self.0) }.render(template)
+        Scope { variables, templates: Some(&self.by_name) }.render(template)
     }
 }
 

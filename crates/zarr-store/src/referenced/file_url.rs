@@ -182,6 +182,7 @@ impl FileUrl {
     }
 
     /// The text to open it with.
+    #[cfg(feature = "_remote")]
     pub(super) fn with_secrets(&self) -> String {
         let login = self.login.as_ref().map(|login| format!("{login}@")).unwrap_or_default();
         let query = self.query.as_ref().map(|query| format!("?{query}")).unwrap_or_default();

@@ -56,7 +56,8 @@ fn run(example: &str) -> Run {
     let words: Vec<&str> = example.split_whitespace().collect();
     let read = if words[1] == "copy" { &words[..3] } else { &words };
     for word in read {
-        let is_store = |name: &&str| name.contains(".zarr") || *name == "volume.npy";
+        let is_store =
+            |name: &&str| name.contains(".zarr") || ["volume.npy", "rain.json"].contains(name);
         if let Some(name) =
             word.split('/').find(is_store).filter(|it| !folder.path().join(it).exists())
         {
@@ -89,6 +90,7 @@ fn run(example: &str) -> Run {
 fn make(name: &str, path: &Path) -> Result<()> {
     match name {
         "cells.zarr" => Copier::new(store("v3/wild/ngff-zarr-05-sharded")).copy_to(path),
+        "rain.json" => references(path),
         "monday.zarr" => day(path, "mm", [1.0, 2.0, 3.0, 4.0]),
         "tuesday.zarr" => {
             day(path, "m", [1.0, 2.5, 3.0, 3.0])?;
@@ -98,6 +100,16 @@ fn make(name: &str, path: &Path) -> Result<()> {
             .write_to(fs::File::create(path)?),
         _ => Copier::new(&climate()?).copy_to(path),
     }
+}
+
+/// References to a file in the bucket, which is also in a folder beside them.
+fn references(path: &Path) -> Result<()> {
+    let array = json!({"zarr_format": 2, "shape": [4], "chunks": [4], "dtype": "|u1", "fill_value": 0,
+                       "compressor": null, "filters": null, "order": "C"});
+    let refs = json!({".zgroup": {"zarr_format": 2}, "rain/.zarray": array, "rain/0": ["s3://bucket/rain/1.nc", 4, 4]});
+    fs::create_dir(path.with_file_name("rain"))?;
+    fs::write(path.with_file_name("rain/1.nc"), "headdata")?;
+    Ok(fs::write(path, json!({"version": 1, "refs": refs}).to_string())?)
 }
 
 fn day(path: &Path, units: &str, rain: [f32; 4]) -> Result<()> {

@@ -11,6 +11,7 @@ mod origin;
 mod probe;
 mod profiles;
 mod real;
+mod referenced;
 mod secrets;
 mod services;
 mod threads;
