@@ -1,13 +1,14 @@
 """Times zarrkit's chores beside the Python that people use for them, with the peak memory of each.
 
 Usage: chores.py ZARRKIT [CHORE..] [--mib 2048] [--folder DIR]
-It needs the packages in conformance/peers/{zarr3,xarray,dask}.txt, Linux, and three times the size on disk.
+It needs the packages in conformance/peers/{zarr3,xarray,dask,ome}.txt, Linux, and three times the size on disk.
 """
 
 import argparse
 import json
 import math
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -40,6 +41,32 @@ import json, sys, dask, xarray as xr
 t = xr.open_zarr(sys.argv[1]).t
 figures = dask.compute(t.count(), t.min(), t.max(), t.mean())
 print(json.dumps(dict(zip(["count", "min", "max", "mean"], map(float, figures)))))
+"""
+MAKE_IMAGE = """
+import sys, numpy as np, zarr
+shape = (max(8, int(sys.argv[2]) // 8), 2048, 2048)
+level = {"path": "0", "coordinateTransformations": [{"type": "scale", "scale": [1.0] * 3}]}
+image = {"axes": [{"name": name, "type": "space"} for name in "zyx"], "datasets": [level]}
+root = zarr.create_group(sys.argv[1], attributes={"ome": {"version": "0.5", "multiscales": [image]}})
+array = root.create_array("0", shape=shape, chunks=(64, 128, 128), dtype="u2", dimension_names=list("zyx"))
+wave = np.sin(np.linspace(0, 40, 2048)) ** 2
+planes = (1000 * np.outer(wave, wave)).astype("u2") + np.random.default_rng(0).integers(0, 32, (64, 2048, 2048), "u2")
+for start in range(0, shape[0], 64):
+    array[start : start + 64] = planes[: shape[0] - start] + start
+"""
+# It too takes means, and adds the levels in place.
+NGFF_ZARR_PYRAMID = """
+import sys, ngff_zarr as nz
+image = nz.from_ngff_zarr(sys.argv[1]).images[0]
+levels = nz.to_multiscales(image, [2, 4, 8], nz.Methods.DASK_BIN_SHRINK, chunks=(64, 128, 128), cache=False)
+levels.metadata.datasets[0].path = "0"
+nz.to_ngff_zarr(sys.argv[1], levels, version="0.5", overwrite=False, start_level=1)
+"""
+COMPARE_LEVELS = """
+import sys, ngff_zarr as nz
+ours, theirs = (nz.from_ngff_zarr(path).images[-1] for path in sys.argv[1:])
+assert (ours.scale, ours.translation) == (theirs.scale, theirs.translation)
+assert abs(ours.data.astype("i4") - theirs.data).max().compute() <= 3
 """
 
 
@@ -101,8 +128,18 @@ def stats(bench: Bench) -> None:
         assert math.isclose(found[name], expected, rel_tol=1e-5 if name == "mean" else 0), name
 
 
+def pyramid(bench: Bench) -> None:
+    ours, theirs = bench.folder / "image.ome.zarr", bench.folder / "twin.ome.zarr"
+    subprocess.run(python(MAKE_IMAGE, ours, bench.mib), check=True)
+    shutil.copytree(ours / "0", theirs / "0", copy_function=os.link)
+    shutil.copy(ours / "zarr.json", theirs)
+    bench.race("pyramid", ["pyramid", ours, "--levels", 4], "ngff-zarr", python(NGFF_ZARR_PYRAMID, theirs))
+    subprocess.run(python(COMPARE_LEVELS, ours, theirs), check=True)
+
+
 CHORES: dict[str, Callable[[Bench], None]] = {
     "stats": stats,
+    "pyramid": pyramid,
 }
 
 

@@ -82,5 +82,6 @@ fn rechunk(tool: &Path) -> Result {
 fn chores(tool: &Path, arguments: &[String]) -> Result {
     ZARR3.add("xarray")?;
     ZARR3.add("dask")?;
+    ZARR3.add("ome")?;
     ZARR3.interpreter()?.arg("bench/chores.py").arg(tool).args(arguments).run()
 }

@@ -22,6 +22,7 @@ const STEPS: &[(&str, Step)] = &[
     ("tool", tool),
     ("copy", copy),
     ("meaning", meaning),
+    ("ome", ome),
     ("labelled", crate::examples::xarray),
     ("differential", crate::differential::briefly),
     ("http", crate::remote::http),
@@ -86,6 +87,13 @@ fn meaning() -> Result {
     let gdal = gdal()?;
     let programs = gdal.to_str().ok_or("the target folder's name is not Unicode")?;
     with_xarray("conformance/interop/meaning.py", &[programs])
+}
+
+/// Two readers of OME-Zarr take the images that the chores convert, pack and add levels to.
+fn ome() -> Result {
+    ZARR3.add("dask")?;
+    ZARR3.add("ome")?;
+    with_xarray("conformance/interop/ome.py", &[])
 }
 
 /// Runs a script whose first argument is the `zarrkit` command.

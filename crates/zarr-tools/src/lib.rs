@@ -1,7 +1,9 @@
 #![doc = include_str!("../README.md")]
 
+mod boxes;
 mod convert;
 mod decode;
+mod images;
 mod named;
 mod progress;
 pub mod rules;
@@ -15,8 +17,10 @@ mod diff;
 mod digest;
 mod export;
 mod migrate;
+mod pyramid;
 mod stats;
 mod validate;
+mod view;
 
 pub use attributes::change_attributes;
 pub use consolidate::consolidate;
@@ -29,6 +33,8 @@ pub use export::{ExportFormat, Exporter};
 pub use migrate::{MigrationPlan, Migrator};
 pub use named::NamedSelection;
 pub use progress::{Progress, ProgressUnit};
+pub use pyramid::Downsampler;
 pub use stats::{Statistics, Summarizer};
 pub use survey::{NodeInfo, StorageInfo, Surveyor};
 pub use validate::{ChunkCounts, Finding, Validation, ValidationSummary, Validator};
+pub use view::{Picture, Viewer};

@@ -4,6 +4,7 @@ pub use zarr_array::rules::{
     CHUNK_KEYS_CONFLICT, CHUNK_KEYS_NESTED, SHUFFLE_SIZE_AMBIGUOUS, STORE_DAMAGED,
     ZIP_DUPLICATE_ENTRY, ZIP_TOP_FOLDER,
 };
+pub use zarr_conventions::ome::rules as ome;
 use zarr_json::Basis::{Clause, Limit, Practice};
 use zarr_json::Class::{Advice, Deviation, Invalid, Unsupported};
 use zarr_json::Rule;

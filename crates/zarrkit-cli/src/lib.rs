@@ -16,10 +16,12 @@ mod look;
 mod migrate;
 mod print;
 mod progress;
+mod pyramid;
 mod select;
 mod source;
 mod stats;
 mod validate;
+mod view;
 
 use std::ffi::OsString;
 
@@ -56,9 +58,11 @@ enum Command {
     Cat(cat::Cat),
     Stats(stats::Stats),
     Attrs(attrs::Attrs),
+    View(view::View),
     Digest(digest::DigestCommand),
     Diff(diff::Diff),
     Copy(copy::Copy),
+    Pyramid(pyramid::Pyramid),
     Migrate(migrate::Migrate),
     Consolidate(consolidate::Consolidate),
     Validate(validate::Validate),
@@ -87,9 +91,11 @@ pub fn run(arguments: impl IntoIterator<Item: Into<OsString> + Clone>) -> u8 {
         Command::Cat(cat) => cat.run(config),
         Command::Stats(stats) => stats.run(config),
         Command::Attrs(attrs) => attrs.run(config),
+        Command::View(view) => view.run(config),
         Command::Digest(digest) => digest.run(config),
         Command::Diff(diff) => diff.run(config),
         Command::Copy(copy) => copy.run(config),
+        Command::Pyramid(pyramid) => pyramid.run(config),
         Command::Migrate(migrate) => migrate.run(config),
         Command::Consolidate(consolidate) => consolidate.run(config),
         Command::Validate(validate) => validate.run(config),

@@ -59,13 +59,15 @@ impl Source {
 
     pub(crate) fn array(&self, config: Config) -> Outcome<Array> {
         let node = self.node(config)?;
-        let location = node.location();
-        node.into_array().map_err(|error| match error.kind() {
-            ErrorKind::WrongKind => {
-                Failure::Usage(format!("{error}; {}", hints::arrays_in(location, &self.base())))
-            }
+        node.clone().into_array().map_err(|error| match error.kind() {
+            ErrorKind::WrongKind => self.pick_array(&error, &node),
             _ => error.into(),
         })
+    }
+
+    /// Adds to the refusal of a `group` the arrays that are in it.
+    pub(crate) fn pick_array(&self, error: &zarrkit::Error, group: &Node) -> Failure {
+        Failure::Usage(format!("{error}; {}", hints::arrays_in(group.location(), &self.base())))
     }
 
     /// Adds to a failure to find the node what there is in its place.

@@ -16,8 +16,8 @@ pub use zarr_array::{
 pub use zarr_derive::Record;
 pub use zarr_tools::{
     ChunkCounts, ChunkShape, Copier, CopyPlan, CopyStage, DiffScope, Differ, Difference, Digest,
-    Digester, ElementDifference, ExportFormat, Exporter, Finding, MetadataDifference,
-    MigrationPlan, Migrator, NamedSelection, NodeInfo, Progress, ProgressUnit, Statistics,
+    Digester, Downsampler, ElementDifference, ExportFormat, Exporter, Finding, MetadataDifference,
+    MigrationPlan, Migrator, NamedSelection, NodeInfo, Picture, Progress, ProgressUnit, Statistics,
     StorageInfo, Summarizer, Surveyor, Validation, ValidationSummary, Validator, ValueDifferences,
-    change_attributes, consolidate, rules,
+    Viewer, change_attributes, consolidate, rules,
 };

@@ -6,7 +6,7 @@ use std::ops::Range;
 use serde_json::json;
 use zarr_json::{Json, Result};
 
-use super::image::{AxisKind, Image, Multiscale};
+use super::image::{Axis, AxisKind, Image, Level, Multiscale};
 
 /// How far, in pixels, rounding in the attributes may have moved an edge.
 const TOLERANCE: f64 = 1e-4;
@@ -77,7 +77,7 @@ impl Crop {
     /// Cuts the region from `image`: the one that it was given for, or one of that one's label images.
     ///
     /// Each level keeps the pixels that overlap the region. Axes are matched by name. `shape_of` gives
-    /// the shape of the array at a [level's path](super::Level::path).
+    /// the shape of the array at a [level's path](Level::path).
     pub fn apply(
         &self,
         image: &Image,
@@ -154,7 +154,11 @@ impl Cut {
         if (start, stop) == (0, self.length) || other.length <= 1 {
             return Window { step: if other.length <= 1 { 1 } else { step }, ..other.window };
         }
-        let factor = other.scale / self.scale;
+        // Levels of one scale and different lengths have not been given their true scale.
+        let factor = match other.scale == self.scale && other.translation == self.translation {
+            true => self.length as f64 / other.length as f64,
+            false => other.scale / self.scale,
+        };
         // Writers that give all levels one translation mean their corners to meet, not their centres.
         let offset = match other.translation == self.translation {
             true => 0.0,
@@ -167,9 +171,22 @@ impl Cut {
     }
 }
 
+impl Multiscale {
+    /// The index, along `axis` of the level with this number, of the pixel at `index` in the first
+    /// level. `lengths` are those of the first level and of that one.
+    pub fn index_in(&self, level: usize, axis: usize, index: u64, lengths: [u64; 2]) -> u64 {
+        let cut = |level: &Level, length, window: Range<u64>| {
+            let (scale, translation) = (level.scale()[axis], level.translation()[axis]);
+            Cut { length, scale, translation, window: window.into() }
+        };
+        let first = cut(&self.levels()[0], lengths[0], index..index + 1);
+        first.window_in(cut(&self.levels()[level], lengths[1], 0..lengths[1])).start
+    }
+}
+
 /// Keeps the settings of the channels that are kept, and moves the plane that is shown first.
 fn crop_omero(mut omero: Json, multiscale: &Multiscale, windows: &[Window]) -> Json {
-    let is_space = |axis: &&super::Axis| axis.kind() == AxisKind::Space;
+    let is_space = |axis: &&Axis| axis.kind() == AxisKind::Space;
     let mut space_left = multiscale.axes().iter().filter(is_space).count();
     for (axis, window) in multiscale.axes().iter().zip(windows) {
         let default = match axis.kind() {
@@ -202,7 +219,7 @@ impl Cropped {
         &self.attributes
     }
 
-    /// What the array at a [level's path](super::Level::path) keeps along each axis.
+    /// What the array at a [level's path](Level::path) keeps along each axis.
     pub fn windows(&self, path: &str) -> Option<&[Window]> {
         self.windows.get(path).map(Vec::as_slice)
     }

@@ -169,11 +169,8 @@ impl Multiscale {
         &self.levels
     }
 
-    /// The shape of each level, checked against the axes.
-    pub(super) fn shapes(
-        &self,
-        shape_of: impl Fn(&str) -> Option<Vec<u64>>,
-    ) -> Result<Vec<Vec<u64>>> {
+    /// The shape that `shape_of` gives for each [level's path](Level::path), checked against the axes.
+    pub fn shapes(&self, shape_of: impl Fn(&str) -> Option<Vec<u64>>) -> Result<Vec<Vec<u64>>> {
         collect_all(self.levels.iter().map(|level| {
             let (path, rank) = (quote(level.path()), self.axes.len());
             let (rule, message) = match shape_of(level.path()) {
@@ -306,6 +303,26 @@ impl Level {
             _ => steps,
         };
         self.json.with_member(TRANSFORMATIONS, transformations)
+    }
+
+    /// A level that is described as this one is, at another `path` and with other pixels.
+    pub(super) fn like(&self, path: NodePath, scale: Vec<f64>, translation: Vec<f64>) -> Self {
+        let spelled = Json::from(json!(path.as_str()));
+        let steps = items(&self.placed(&scale, &translation), TRANSFORMATIONS);
+        let steps = steps.into_iter().map(|step| match step.get("input") {
+            Some(input) => {
+                let input = match input.is_object() {
+                    true => input.with_member("path", spelled.clone()),
+                    false => spelled.clone(),
+                };
+                // No two transformations may have one name.
+                step.with_members([("input", Some(input)), ("name", None)])
+            }
+            None => step,
+        });
+        let steps = Json::array(steps);
+        let json = Json::object([("path", spelled), (TRANSFORMATIONS, steps)]);
+        Self { json, path, scale, translation }
     }
 }
 

@@ -48,6 +48,11 @@ pub(super) fn with_namespace(attributes: &Json, edited: Json) -> Json {
     }
 }
 
+/// The member `name` of `object`. Some writers give null for what they leave out.
+pub(super) fn optional(object: &Json, name: &str) -> Option<Json> {
+    object.get(name).filter(|member| !member.is_null())
+}
+
 /// The items of the list `name` in `object`; none if there is no such list.
 pub(super) fn items(object: &Json, name: &str) -> Vec<Json> {
     object.get(name).and_then(|list| list.as_items()).unwrap_or_default()

@@ -25,11 +25,18 @@
 //! # Ok::<(), zarr_json::Error>(())
 //! ```
 
+mod check;
+mod convert;
 mod crop;
+mod group;
 mod image;
 mod metadata;
+mod pyramid;
 pub mod rules;
 
+pub use self::convert::{Converted, unversioned};
 pub use self::crop::{Crop, Cropped, Window};
+pub use self::group::Group;
 pub use self::image::{Axis, AxisKind, Image, Level, Multiscale};
 pub use self::metadata::{LABELS_GROUP, Version, label_paths};
+pub use self::pyramid::Pyramid;

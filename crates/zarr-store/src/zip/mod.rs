@@ -3,6 +3,7 @@
 mod index;
 mod method;
 mod names;
+mod ozx;
 mod records;
 mod source;
 mod spool;
@@ -53,6 +54,9 @@ const DEFAULT_INFLATE_LIMIT: u64 = 8 << 30;
 /// of the whole store. The new archive has exactly one entry for each key: no duplicates, top
 /// folder, directory entries or file dates. A write fails while another store has unflushed changes
 /// to the archive, or if the archive has changed since this one was opened.
+///
+/// If its name ends in `.ozx`, it is laid out as OME-Zarr asks: with Zip64 at any size, each `zarr.json`
+/// before all else, breadth first, and a comment that gives the version of OME-Zarr.
 ///
 /// ```
 /// use zarr_store::{Store, ZipStore};

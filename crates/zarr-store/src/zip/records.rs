@@ -17,8 +17,8 @@ const DATE_1980_01_01: u16 = 1 << 5 | 1;
 const REGULAR_FILE_MODE: u32 = 0o100_644;
 
 /// The header that precedes an entry's data (4.3.7).
-pub(super) fn local_header(key: &str, value: &Value) -> Vec<u8> {
-    let extra = zip64_field(&[value.size, value.stored_size]);
+pub(super) fn local_header(key: &str, value: &Value, always_zip64: bool) -> Vec<u8> {
+    let extra = zip64_field(&[value.size, value.stored_size], always_zip64);
     let mut record = b"PK\x03\x04".to_vec();
     put_shared_fields(&mut record, key, value, &extra);
     record.put_slice(key.as_bytes());
@@ -27,8 +27,13 @@ pub(super) fn local_header(key: &str, value: &Value) -> Vec<u8> {
 }
 
 /// The directory's record of an entry whose local header is at `offset` (4.3.12).
-pub(super) fn directory_record(key: &str, value: &Value, offset: u64) -> Vec<u8> {
-    let extra = zip64_field(&[value.size, value.stored_size, offset]);
+pub(super) fn directory_record(
+    key: &str,
+    value: &Value,
+    offset: u64,
+    always_zip64: bool,
+) -> Vec<u8> {
+    let extra = zip64_field(&[value.size, value.stored_size, offset], always_zip64);
     let mut record = b"PK\x01\x02".to_vec();
     record.put_u16_le(MADE_BY_UNIX);
     put_shared_fields(&mut record, key, value, &extra);
@@ -41,9 +46,15 @@ pub(super) fn directory_record(key: &str, value: &Value, offset: u64) -> Vec<u8>
 }
 
 /// What follows a directory of `count` records and `size` bytes at `offset` (4.3.14 to 4.3.16).
-pub(super) fn end_records(count: u64, size: u64, offset: u64, comment: &[u8]) -> Vec<u8> {
+pub(super) fn end_records(
+    count: u64,
+    size: u64,
+    offset: u64,
+    comment: &[u8],
+    always_zip64: bool,
+) -> Vec<u8> {
     let mut records = Vec::new();
-    if count >= u16::MAX.into() || size.max(offset) >= u32::MAX.into() {
+    if always_zip64 || count >= u16::MAX.into() || size.max(offset) >= u32::MAX.into() {
         records.put_slice(b"PK\x06\x06");
         records.put_u64_le(44); // The length of the rest of this record.
         records.put_u16_le(MADE_BY_UNIX);
@@ -94,10 +105,11 @@ fn version_needed(method: CompressionMethod) -> u16 {
     }
 }
 
-/// The extra field that holds all of `numbers` (4.5.3), or nothing if each fits in 32 bits.
-fn zip64_field(numbers: &[u64]) -> Vec<u8> {
+/// The extra field that holds all of `numbers` (4.5.3), or nothing if each fits in 32 bits
+/// and it is not `always` wanted.
+fn zip64_field(numbers: &[u64], always: bool) -> Vec<u8> {
     let mut field = Vec::new();
-    if numbers.iter().any(|&number| number >= u32::MAX.into()) {
+    if always || numbers.iter().any(|&number| number >= u32::MAX.into()) {
         field.put_u16_le(ZIP64_FIELD_ID);
         field.put_u16_le(size_of_val(numbers) as u16);
         numbers.iter().for_each(|&number| field.put_u64_le(number));
@@ -125,13 +137,15 @@ mod tests {
             crc,
         };
         let (large, small) = (value(5 << 30, 0), value(9, 0xCBF4_3926));
-        let head = local_header("large", &large);
+        let head = local_header("large", &large, false);
         let offset = head.len() as u64 + large.size;
-        let entry = [&local_header("small", &small)[..], b"123456789"].concat();
-        let directory =
-            [directory_record("large", &large, 0), directory_record("small", &small, offset)];
+        let entry = [&local_header("small", &small, false)[..], b"123456789"].concat();
+        let directory = [
+            directory_record("large", &large, 0, false),
+            directory_record("small", &small, offset, false),
+        ];
         let directory = directory.concat();
-        let end = end_records(2, directory.len() as u64, offset + entry.len() as u64, b"");
+        let end = end_records(2, directory.len() as u64, offset + entry.len() as u64, b"", false);
 
         let file = tempfile::tempfile().unwrap();
         sys::write_at(&file, 0, &head).unwrap();

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use super::index::{Index, NO_TOP_FOLDER};
 use super::source::read_failed;
 use super::value::Value;
-use super::{names, records};
+use super::{names, ozx, records};
 use crate::file::read::FileBlob;
 use crate::file::sys;
 use crate::file::write::{create_temporary, directory_of, persist};
@@ -26,7 +26,7 @@ pub(super) fn replace(
 ) -> Result<Index> {
     let failed = |error| Error::io("", &format!("write {path:?}"), error);
     let (file, mut staged) = create_temporary(model).map_err(failed)?;
-    write_archive(&file, values, &failed)?;
+    write_archive(&file, values, ozx::is_named(model), &failed)?;
     // Always synced: a power cut would otherwise cost the whole store, not one value.
     file.sync_data().map_err(failed)?;
     let index = Index::read(Arc::new(FileBlob::new("", file)?))?;
@@ -39,16 +39,21 @@ pub(super) fn replace(
 fn write_archive(
     file: &File,
     values: &BTreeMap<String, Value>,
+    is_ozx: bool,
     failed: &dyn Fn(io::Error) -> Error,
 ) -> Result<()> {
     let mut archive = BufWriter::with_capacity(WRITE_SIZE, file);
     let mut write = |bytes: &[u8]| archive.write_all(bytes).map(|()| bytes.len()).map_err(failed);
     let mut directory = Vec::new();
     let mut offset = 0;
-    for (key, value) in values {
+    let mut entries = Vec::from_iter(values);
+    if is_ozx {
+        entries.sort_by_cached_key(|(key, _)| ozx::turn(key));
+    }
+    for (key, value) in entries {
         names::check_writable(key)?;
-        directory.extend(records::directory_record(key, value, offset));
-        offset += write(&records::local_header(key, value))? as u64 + value.stored_size;
+        directory.extend(records::directory_record(key, value, offset, is_ozx));
+        offset += write(&records::local_header(key, value, is_ozx))? as u64 + value.stored_size;
         // The stored bytes keep their CRC, so nothing is recompressed and damage stays detectable.
         let mut raw = value.raw(key)?;
         while let piece @ [_, ..] = raw.fill_buf().map_err(|error| read_failed(key, error))? {
@@ -56,8 +61,10 @@ fn write_archive(
             raw.consume(count);
         }
     }
-    let comment = if names::top_folder(values).is_some() { NO_TOP_FOLDER } else { b"" };
+    let of_ozx = if is_ozx { ozx::comment(values)? } else { None };
+    let plain = if names::top_folder(values).is_some() { NO_TOP_FOLDER } else { b"" };
+    let comment = of_ozx.as_deref().unwrap_or(plain);
     let size = write(&directory)? as u64;
-    write(&records::end_records(values.len() as u64, size, offset, comment))?;
+    write(&records::end_records(values.len() as u64, size, offset, comment, is_ozx))?;
     archive.flush().map_err(failed)
 }

@@ -4,6 +4,7 @@
 //! [`v3_builder`], [`v3_codecs`] and, for what the builder makes, [`keep_non_finite`].
 
 pub(crate) mod masks;
+pub(crate) mod ome;
 pub(crate) mod to_v2;
 
 use serde_json::Value;

@@ -4,11 +4,11 @@
 //! [`destination`] is touched. The two together make a [`plan`].
 
 mod array;
-mod boxes;
 mod destination;
 mod encoding;
 mod job;
 mod layout;
+mod like;
 mod memory;
 mod names;
 mod npy;
@@ -35,11 +35,13 @@ use zarr_array::{Compressor, Config, Format, Location, Result};
 use self::destination::Destination;
 use self::job::Job;
 use self::layout::Sharding;
+pub(crate) use self::like::encoded_like;
 pub use self::plan::CopyPlan;
 pub use self::shape::ChunkShape;
 pub use self::stage::CopyStage;
 use self::work::Work;
 use crate::Progress;
+use crate::boxes;
 use crate::progress::ProgressCallback;
 
 /// Copies a node and all below it, changing the chunks, shards, compressor or format on the way.

@@ -2,14 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use zarr_array::{Array, Value};
-use zarr_conventions::xarray;
+use zarr_array::{Array, Node, Value};
+use zarr_conventions::{ome, xarray};
 use zarr_json::Json;
 
 use super::DiffScope;
 use super::elements::{Tolerance, are_comparable};
 use super::masks;
 use crate::NodeInfo;
+use crate::named::axis_names;
 
 /// The members of [`NodeInfo::to_json`], with the narrowest scope in which each counts.
 const MEMBERS: [(&str, DiffScope); 12] = [
@@ -60,6 +61,7 @@ pub(super) fn compare(
 ) -> Vec<MetadataDifference> {
     let mut attributes = [left, right].map(own_attributes);
     let mut names: Vec<_> = MEMBERS.iter().filter(|it| it.1 <= scope).map(|it| it.0).collect();
+    let format = |info: &NodeInfo| info.node().map(Node::format);
     match (left.array(), right.array()) {
         (Some(left), Some(right)) => {
             let shares_mask = masks::respell([left, right], are_variables, &mut attributes);
@@ -67,6 +69,9 @@ pub(super) fn compare(
                 "fill_value" if shares_mask => false,
                 name => !means_the_same(name, [left, right], scope),
             });
+        }
+        (None, None) if format(left) != format(right) => {
+            attributes = attributes.each_ref().map(ome::unversioned);
         }
         (None, None) => {}
         _ => names = vec!["node_type"],
@@ -107,7 +112,11 @@ pub(super) fn means_the_same(name: &str, arrays: [&Array; 2], scope: DiffScope) 
                 let names = xarray::dimension_names(array.metadata());
                 names.filter(|names| names.iter().any(Option::is_some))
             });
+            // The levels of an image have its axes for names, but only from OME-Zarr 0.5 on as their own.
+            let [one, other] = arrays;
             left == right
+                || one.node().format() != other.node().format()
+                    && axis_names(one) == axis_names(other)
         }
         // The shapes of chunks and shards say all that there is to say of a regular grid.
         "chunk_grid" => arrays.iter().all(|it| it.metadata().grid().regular_shape().is_some()),

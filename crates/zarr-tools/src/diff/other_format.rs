@@ -2,6 +2,7 @@
 //! one format may have changed one of the two.
 
 use zarr_array::{Error, ErrorKind, Format, Node, Result};
+use zarr_conventions::ome;
 use zarr_conventions::xarray::{self, MASK_ATTRIBUTE};
 use zarr_json::{Json, quote};
 
@@ -27,11 +28,14 @@ pub(crate) async fn check_other_format(node: &Node, scope: DiffScope) -> Result<
     if scope == DiffScope::Values {
         return Ok(());
     }
-    let own = node.document().attributes();
+    let [own, theirs] = [node, &other].map(|node| match node.document().attributes() {
+        attributes if node.is_array() => attributes.clone(),
+        attributes => ome::unversioned(attributes),
+    });
     let is_missed = |(name, value): &(String, Json)| {
         !own.get(name).is_some_and(|own| is_same(&own, value)) && !is_respelled(name, node, &other)
     };
-    let theirs = other.document().attributes().as_members().unwrap_or_default();
+    let theirs = theirs.as_members().unwrap_or_default();
     let Some((name, _)) = theirs.into_iter().find(is_missed) else { return Ok(()) };
     let message = format!(
         "the {}'s documents in formats 2 and 3 differ in the attribute {}, so one is out of date: \

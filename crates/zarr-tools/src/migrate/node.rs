@@ -11,6 +11,7 @@ use super::Migrator;
 use super::refusal::Refusal;
 use crate::consolidate::Folder;
 use crate::convert::masks::overruled_mask;
+use crate::convert::ome::OmeConversion;
 use crate::convert::{self, non_finite_attributes, quote_non_finite};
 
 impl Migrator {
@@ -18,11 +19,12 @@ impl Migrator {
     pub(super) fn decide(
         &self,
         folder: &Folder,
+        ome: &OmeConversion<'_>,
         warnings: &mut Vec<String>,
     ) -> Result<NodeDocument, Refusal> {
         let (v2, v3) = match (folder.v2.node.clone(), folder.v3.node.clone()) {
             (Some(v2), Some(v3)) => (v2, v3),
-            (Some(v2), None) => return self.convert(v2?, warnings),
+            (Some(v2), None) => return self.convert(v2?, ome, warnings),
             (None, v3) => return Ok(v3.expect("the folder holds a node")?.into_document()),
         };
         match (self.prefer, &v2, &v3) {
@@ -38,7 +40,7 @@ impl Migrator {
             (_, Err(error)) if error.kind() == ErrorKind::Store => Err(error.into()),
             (Some(_), stored) => {
                 let mut noted = Vec::new();
-                let wanted = self.convert(v2?, &mut noted)?;
+                let wanted = self.convert(v2?, ome, &mut noted)?;
                 match stored {
                     Ok((_, stored)) if members(&stored) == members(&wanted) => Ok(stored),
                     _ => {
@@ -51,7 +53,8 @@ impl Migrator {
                 let path = folder.site.path();
                 let (has, stored) =
                     stored.map_err(|error| Refusal::unreadable_other_format(&error))?;
-                let wanted = Node::unsaved(folder.site.clone(), self.convert(v2?, &mut vec![])?);
+                let wanted =
+                    Node::unsaved(folder.site.clone(), self.convert(v2?, ome, &mut vec![])?);
                 let wants = essence(&wanted)?;
                 let differs = |name: &&String| has.get(*name) != wants.get(*name);
                 match has.keys().chain(wants.keys()).find(differs) {
@@ -62,7 +65,12 @@ impl Migrator {
         }
     }
 
-    fn convert(&self, node: Node, warnings: &mut Vec<String>) -> Result<NodeDocument, Refusal> {
+    fn convert(
+        &self,
+        node: Node,
+        ome: &OmeConversion<'_>,
+        warnings: &mut Vec<String>,
+    ) -> Result<NodeDocument, Refusal> {
         let path = node.path().clone();
         let kept = path.names().try_for_each(|name| convert::check_name_kept(Format::V3, name));
         kept.map_err(|fault| Refusal::name(&node, fault))?;
@@ -84,9 +92,11 @@ impl Migrator {
             if new.fill_value() != Some(array.fill_value()) {
                 return Err(Refusal::no_nodata(&array));
             }
-            new.document().clone()
+            ome.level(&path)
+                .map_or(Ok(new.document().clone()), |level| level.adapt(new.document()))?
         } else {
-            convert::group_in(Format::V3, node.document())?
+            let group = ome.group(&path, node.into_document()).map_err(Refusal::ome)?;
+            convert::group_in(Format::V3, &group)?
         };
         let names: Vec<_> =
             non_finite_attributes(document.attributes()).map(|(name, _)| quote(&name)).collect();

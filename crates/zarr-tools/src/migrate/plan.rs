@@ -13,6 +13,7 @@ use super::readers::LostReaders;
 use super::refusal::{self, Refusals};
 use super::{MigrationPlan, Migrator};
 use crate::consolidate::{Documents, Folder, consolidated_bytes, survey};
+use crate::convert::ome::OmeConversion;
 
 type Folders = BTreeMap<NodePath, Folder>;
 
@@ -33,13 +34,17 @@ impl Migrator {
         let folders = folders?;
         let (mut documents, mut warnings) = (Documents::new(), Vec::new());
         let mut refusals = Refusals::default();
+        let by_whole_path: BTreeMap<_, _> =
+            folders.values().map(|it| (it.site.path(), it)).collect();
+        let in_v2 = |path: &NodePath| by_whole_path.get(path)?.v2.document().cloned();
+        let ome = OmeConversion::new(Format::V3, by_whole_path.keys().copied(), &in_v2);
         // The nodes to write, and with them every group above a version 2 node.
         let (mut changed, mut above_v2) = (BTreeSet::new(), BTreeSet::new());
         for (path, folder) in folders.iter().filter(|(_, folder)| folder.holds_node()) {
             if folder.v2.node.is_some() {
                 above_v2.extend(path.ancestors());
             }
-            match self.decide(folder, &mut warnings) {
+            match self.decide(folder, &ome, &mut warnings) {
                 Ok(document) => {
                     if folder.v3.document().map(NodeDocument::json) != Some(document.json()) {
                         changed.insert(path.clone());

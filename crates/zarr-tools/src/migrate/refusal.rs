@@ -23,6 +23,8 @@ const ANNDATA: &str = "old releases of anndata keep categories in __categories, 
                        DEST if it is not in version 3 already";
 const NEW_FILL: &str = "`zarrkit copy STORE DEST --zarr-format 3` gives such a raster a fill value that \
                         masks no pixel: its _FillValue attribute, or NaN";
+const OME: &str = "OME-Zarr readers would not open the result. Mend the metadata, or bring it to \
+                   version 0.4, and migrate again";
 const CHOOSE: &str = "one of the two versions has been edited. `--prefer 3` keeps each zarr.json, \
                       and `--prefer 2` writes them again from the version 2 documents";
 const ONE_BY_ONE: &str = "the array has grown in the other version. Give it that one's shape, or \
@@ -54,6 +56,11 @@ impl Refusal {
         let message = "the raster has no nodata value, and in version 3 GDAL would mask its zeros";
         let error = Error::new(ErrorKind::Unsupported, message).in_key(&array.node().key());
         Self { error, remedy: Some(NEW_FILL) }
+    }
+
+    /// The group's OME metadata has no form in version 0.5.
+    pub(super) fn ome(error: Error) -> Self {
+        Self { error, remedy: Some(OME) }
     }
 
     pub(super) fn name(node: &Node, fault: zarr_json::Error) -> Self {

@@ -17,12 +17,13 @@ pub(crate) fn axis_names(array: &Array) -> Vec<Option<String>> {
         .unwrap_or_else(|| vec![None; rank])
 }
 
+/// Whether an OME-Zarr image has the array as a level.
+pub(crate) fn is_level(array: &Array) -> bool {
+    image_axes(array.node().site()).is_some()
+}
+
 fn image_axes(level: &Site) -> Option<Vec<Option<String>>> {
-    let (mut site, mut path) = (level.clone(), NodePath::root());
-    for _ in 0..MAX_LEVEL_DEPTH {
-        let name;
-        (site, name) = parent(&site)?;
-        path = NodePath::from_key(&name).ok()?.join(&path);
+    for (site, path) in ancestors(level) {
         // What lies above an array may be anything, and anyone's.
         let Ok(group) = site.open_node().block_on() else { continue };
         let Ok(Some(image)) = Image::read(group.document().attributes()) else { continue };
@@ -31,6 +32,16 @@ fn image_axes(level: &Site) -> Option<Vec<Option<String>>> {
         return Some(own.axes().iter().map(|axis| Some(axis.name().to_owned())).collect());
     }
     None
+}
+
+/// The nearest few places above `site`, each with the path from there back to it.
+pub(crate) fn ancestors(site: &Site) -> impl Iterator<Item = (Site, NodePath)> {
+    let step_up = |(site, path): &(Site, NodePath)| {
+        let (above, name) = parent(site)?;
+        Some((above, NodePath::from_key(&name).ok()?.join(path)))
+    };
+    let start = (site.clone(), NodePath::root());
+    std::iter::successors(step_up(&start), step_up).take(MAX_LEVEL_DEPTH)
 }
 
 /// The place that holds `site`, inside its store or outside, and the name in it.

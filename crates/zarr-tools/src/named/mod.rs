@@ -8,7 +8,7 @@ use std::str::FromStr;
 use zarr_array::{Array, Error, Index, Result, Selection};
 use zarr_json::quote;
 
-pub(crate) use self::axes::{axis_names, parent};
+pub(crate) use self::axes::{ancestors, axis_names, is_level, parent};
 
 /// An [`Index`] for each of some dimensions, by name. Other dimensions are taken whole.
 ///

@@ -20,7 +20,7 @@ use zarr_store::{Address, Blob, ByteRange, Fetch};
 
 pub(crate) use self::contents::Contents;
 use self::contents::Role;
-pub(crate) use self::names::is_document;
+pub(crate) use self::names::{is_document, is_housekeeping};
 pub(crate) use self::stored::StoredCells;
 pub(crate) use self::times::touched_since;
 use crate::rules;

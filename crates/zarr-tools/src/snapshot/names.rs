@@ -24,7 +24,7 @@ pub(crate) fn is_document(name: &str) -> bool {
 }
 
 /// Whether a file or folder of this name is the system's or zarrkit's own.
-pub(super) fn is_housekeeping(name: &str) -> bool {
+pub(crate) fn is_housekeeping(name: &str) -> bool {
     SYSTEM_NAMES.contains(&name)
         || name.starts_with('.')
             && (SYSTEM_PREFIXES.iter().any(|start| name.starts_with(start))

@@ -11,6 +11,7 @@ mod features;
 mod finding;
 mod folder;
 mod metadata;
+mod ome;
 mod placement;
 pub(crate) mod readers;
 mod recorder;

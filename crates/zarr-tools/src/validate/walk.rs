@@ -18,6 +18,7 @@ use super::features::{self, Feature};
 use super::finding::diagnostics_of;
 use super::folder::Folder;
 use super::metadata::ParsedNode;
+use super::ome::OmeNodes;
 use super::placement::{self, Ancestor};
 use super::recorder::Recorder;
 use crate::{Validator, rules};
@@ -53,6 +54,7 @@ struct Walk<'a, 'b> {
     /// Problems of the store as a whole, which are reported with its first node.
     of_store: Vec<Diagnostic>,
     is_archive: bool,
+    ome_nodes: OmeNodes,
     has_met_node: bool,
     /// The folders that have been reported as missing groups, or as having orphaned keys.
     reported: HashSet<(NodePath, &'static str)>,
@@ -75,6 +77,7 @@ pub(super) fn check(
         pending: Vec::new(),
         of_store,
         is_archive: archive.is_some(),
+        ome_nodes: OmeNodes::default(),
         has_met_node: false,
         reported: HashSet::new(),
         datasets: Datasets::default(),
@@ -190,6 +193,7 @@ impl Walk<'_, '_> {
         let below = below(&at.above, &mut folder);
         folder.nodes.first().inspect(|node| self.datasets.add(path, node));
         for (rank, node) in folder.nodes.iter_mut().enumerate() {
+            self.check_ome(&folder.site, node, &below);
             self.record(path, node, rank == 0, has_consolidated)?;
         }
         if self.validator.data
@@ -200,7 +204,18 @@ impl Walk<'_, '_> {
         folder.children.extend(
             below.all_consolidated.iter().flat_map(|consolidated| consolidated.children(path)),
         );
+        folder.children.extend(self.ome_nodes.children(path));
         self.descend(folder, &below)
+    }
+
+    fn check_ome(&mut self, site: &Site, node: &mut ParsedNode, below: &Enclosing) {
+        let Some(document) = &node.document else { return };
+        let copy_of = |path: &NodePath| {
+            let mut all = below.all_consolidated.iter().filter(|it| it.format() == node.format);
+            all.find_map(|consolidated| consolidated.get(path)).cloned()
+        };
+        let found = self.ome_nodes.check(site, document, copy_of);
+        node.report.extend(found);
     }
 
     /// Notes what is stale. A node that is only in consolidated metadata is checked as it is there,

@@ -91,6 +91,7 @@ fn make(name: &str, path: &Path) -> Result<()> {
     match name {
         "cells.zarr" => Copier::new(store("v3/wild/ngff-zarr-05-sharded")).copy_to(path),
         "rain.json" => references(path),
+        "nuclei.ome.zarr" => crate::images::nuclei(path),
         "monday.zarr" => day(path, "mm", [1.0, 2.0, 3.0, 4.0]),
         "tuesday.zarr" => {
             day(path, "m", [1.0, 2.5, 3.0, 3.0])?;

@@ -6,6 +6,7 @@ mod diff;
 mod digest;
 mod examples;
 mod habits;
+mod images;
 mod look;
 mod meaning;
 #[cfg(target_os = "linux")]

@@ -11,13 +11,14 @@ use zarrkit::json::{Basis, Rule};
 use super::{conformance, contents, read_json};
 
 /// A heading, a crate and its rules.
-const CRATES: [(&str, &str, &[&Rule]); 6] = [
+const CRATES: [(&str, &str, &[&Rule]); 7] = [
     ("JSON and any member", "zarr-json", zarrkit::json::rules::ALL),
     ("Data types", "zarr-dtype", zarrkit::dtype::rules::ALL),
     ("Fill values", "zarr-fill", zarrkit::fill::rules::ALL),
     ("Array and group metadata", "zarr-meta", zarrkit::meta::rules::ALL),
     ("Codecs and chunks", "zarr-codecs", zarrkit::codecs::rules::ALL),
     ("Stores, hierarchies and other readers", "zarr-tools", zarrkit::rules::ALL),
+    ("OME-Zarr", "zarr-conventions", zarrkit::rules::ome::ALL),
 ];
 
 const INTRODUCTION: &str = "\
@@ -35,7 +36,8 @@ these codes. A code never changes its meaning.
 
 A rule rests on a [clause](../conformance/clauses/README.md), on what writers do (*practice*) or on
 one of zarrkit's [limits](limits.md) (*limit*). A rule that both versions share cites version 3 here;
-for a version 2 node, `validate` cites version 2.
+for a version 2 node, `validate` cites version 2. OME-Zarr's rules come from its
+[specification](https://ngff.openmicroscopy.org/specifications/), which is not among the clauses, and never stop the reading of an array.
 
 The tables are derived from each crate's `rules.rs`. To write them again:
 
@@ -63,7 +65,9 @@ fn links() -> BTreeMap<String, String> {
 
 /// Each rule's documentation comment by its code, which is the first string after the comment.
 fn meanings(crate_name: &str) -> BTreeMap<String, String> {
-    let file = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("../{crate_name}/src/rules.rs"));
+    let module = if crate_name == "zarr-conventions" { "ome/rules" } else { "rules" };
+    let file =
+        Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("../{crate_name}/src/{module}.rs"));
     let (mut meanings, mut comment) = (BTreeMap::new(), Vec::new());
     for line in fs::read_to_string(file).unwrap().lines().map(str::trim) {
         if let Some(text) = line.strip_prefix("/// ") {
