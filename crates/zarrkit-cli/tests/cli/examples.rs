@@ -64,7 +64,7 @@ fn run(example: &str) -> Run {
             make(name, &folder.path().join(name)).unwrap();
         }
     }
-    if read.iter().any(|word| word.contains("://")) {
+    if words.iter().any(|word| word.contains("://")) {
         let files = FileStore::new(folder.path()).unwrap();
         for entry in files.walk("").map(Result::unwrap) {
             bucket.insert(entry.key(), files.get(entry.key()).unwrap().unwrap());
