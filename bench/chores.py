@@ -68,6 +68,13 @@ ours, theirs = (nz.from_ngff_zarr(path).images[-1] for path in sys.argv[1:])
 assert (ours.scale, ours.translation) == (theirs.scale, theirs.translation)
 assert abs(ours.data.astype("i4") - theirs.data).max().compute() <= 3
 """
+XARRAY_SELECT = """
+import sys, xarray as xr
+cuts = {name: slice(*map(int, cut.split(":"))) for name, cut in (it.split("=") for it in sys.argv[3].split(","))}
+part = xr.open_zarr(sys.argv[1]).isel(cuts)
+del part.t.encoding["chunks"]
+part.to_zarr(sys.argv[2])
+"""
 
 
 @dataclass
@@ -137,9 +144,23 @@ def pyramid(bench: Bench) -> None:
     subprocess.run(python(COMPARE_LEVELS, ours, theirs), check=True)
 
 
+def select(bench: Bench) -> None:
+    """Half of the steps, whose chunks stay whole, and then a quarter of every map, whose chunks do not."""
+    store, steps = bench.climate(), max(1, bench.mib // 4)
+    for cuts in [f"time={steps // 4}:{steps // 4 + max(1, steps // 2)}", "lat=100:612,lon=300:812"]:
+        with tempfile.TemporaryDirectory(dir=bench.folder) as folder:
+            ours, theirs = Path(folder, "ours.zarr"), Path(folder, "theirs.zarr")
+            arguments = ["copy", store, ours, "--select", cuts]
+            bench.race(
+                f"copy --select {cuts}", arguments, "xarray with Dask", python(XARRAY_SELECT, store, theirs, cuts)
+            )
+            subprocess.run([bench.zarrkit, "diff", ours, theirs, "--values-only"], check=True, capture_output=True)
+
+
 CHORES: dict[str, Callable[[Bench], None]] = {
     "stats": stats,
     "pyramid": pyramid,
+    "select": select,
 }
 
 

@@ -23,6 +23,7 @@ const STEPS: &[(&str, Step)] = &[
     ("copy", copy),
     ("meaning", meaning),
     ("ome", ome),
+    ("subsets", subsets),
     ("labelled", crate::examples::xarray),
     ("differential", crate::differential::briefly),
     ("http", crate::remote::http),
@@ -94,6 +95,15 @@ fn ome() -> Result {
     ZARR3.add("dask")?;
     ZARR3.add("ome")?;
     with_xarray("conformance/interop/ome.py", &[])
+}
+
+/// xarray, GDAL and ngff-zarr find in a subset or an append what they would have made themselves.
+fn subsets() -> Result {
+    ZARR3.add("dask")?;
+    ZARR3.add("ome")?;
+    let gdal = gdal()?;
+    let programs = gdal.to_str().ok_or("the target folder's name is not Unicode")?;
+    with_xarray("conformance/interop/subsets.py", &[programs])
 }
 
 /// Runs a script whose first argument is the `zarrkit` command.

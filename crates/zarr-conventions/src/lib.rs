@@ -2,6 +2,8 @@
 
 pub mod cf;
 pub mod gdal;
+pub mod geotransform;
+pub mod nczarr;
 pub mod ome;
 pub mod xarray;
 

@@ -90,6 +90,11 @@ pub(crate) struct ProgressTracker {
 }
 
 impl ProgressTracker {
+    /// One that tells nobody.
+    pub(crate) fn silent() -> Self {
+        Self { observer: ProgressCallback::default(), state: Mutex::default() }
+    }
+
     /// Reports `amount` more work as done. It fails from the moment that the caller cancels.
     pub(crate) fn advance(&self, amount: u64) -> Result<()> {
         let Some(callback) = &self.observer.0 else { return Ok(()) };

@@ -18,7 +18,7 @@ pub(crate) fn in_array(text: &str, array: &Array) -> Outcome<Selection> {
 }
 
 /// Reads a subscript, with or without the brackets that it has in NumPy.
-fn by_position(text: &str, rank: usize) -> Outcome<Selection> {
+pub(crate) fn by_position(text: &str, rank: usize) -> Outcome<Selection> {
     let text = text.trim();
     let Some(inner) = inside(text, ['[', ']']) else {
         return Ok(inside(text, ['(', ')']).unwrap_or(text).parse()?);

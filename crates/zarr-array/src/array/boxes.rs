@@ -39,7 +39,9 @@ impl Array {
         self.read_window(self.window_onto(extent)?).await
     }
 
-    pub(super) async fn read_window(&self, window: Window) -> Result<BoxElements> {
+    /// As [`read_box`](Self::read_box), for any window onto this array.
+    pub async fn read_window(&self, window: Window) -> Result<BoxElements> {
+        self.check_window(&window)?;
         let threads = self.config().threads.clone();
         let mut elements = Elements::reusing(threads.take_buffer(), self.data_type());
         elements.reset(window.element_count())?;

@@ -11,7 +11,15 @@ use crate::{Error, ErrorKind, Result};
 type Cells = Box<dyn Iterator<Item = Vec<u64>> + Send>;
 
 impl Array {
-    pub(super) async fn erase_outside(&self, kept: &[u64]) -> Result<()> {
+    /// Erases the elements that lie outside the smaller shape `kept`, and stores no metadata.
+    ///
+    /// It is for a tool that changes the shape itself, and holds the lock for
+    /// [`Reshaping`](crate::lock::LockKind::Reshaping). Otherwise, use [`resize`](Self::resize).
+    pub async fn erase_outside(&self, kept: &[u64]) -> Result<()> {
+        if kept.len() != self.shape().len() {
+            let own = self.shape();
+            return Err(Error::usage(format_args!("{kept:?} has another rank than {own:?}")));
+        }
         let Some((count, cells)) = self.cells_outside(kept).await? else { return Ok(()) };
         let parallel = self.store().parallel(self.cost_of(count));
         let most = self.config().bytes_in_flight() / self.chunk_bytes().max(1);

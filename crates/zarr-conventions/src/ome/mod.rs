@@ -31,6 +31,7 @@ mod crop;
 mod group;
 mod image;
 mod metadata;
+mod prune;
 mod pyramid;
 pub mod rules;
 
@@ -39,4 +40,5 @@ pub use self::crop::{Crop, Cropped, Window};
 pub use self::group::Group;
 pub use self::image::{Axis, AxisKind, Image, Level, Multiscale};
 pub use self::metadata::{LABELS_GROUP, Version, label_paths};
+pub use self::prune::pruned;
 pub use self::pyramid::Pyramid;

@@ -1,11 +1,12 @@
 //! What one array becomes, and how its chunks get there.
 
+use std::sync::Arc;
+
 use serde_json::json;
 use zarr_array::array::conforming;
 use zarr_array::create::checksum::{codec_id, is_checksum};
 use zarr_array::schedule::BlockOn;
 use zarr_array::{Array, Compressor, DataType, Error, ErrorKind, Format, Node, Result};
-use zarr_codecs::Pipeline;
 use zarr_conventions::gdal;
 use zarr_dtype::{ByteOrder, Kind, StoredType};
 use zarr_fill::FillValue;
@@ -13,10 +14,13 @@ use zarr_meta::{ArrayMetadata, ArrayMetadataBuilder, ChunkKeyEncoding, NodeDocum
 use zarr_store::Blob;
 
 use super::Copier;
-use super::encoding::{Encoding, stream_format, unsharded};
+use super::encoding::Encoding;
 use super::layout::Layout;
+use super::mapping::Mapping;
+use super::method::{Method, splits_chunks};
+use super::recode::{Recoding, json_strings};
+use super::source::SourceArray;
 use super::stored::StoredCells;
-use super::transfer::{Method, json_strings};
 use crate::convert;
 use crate::convert::{keep_non_finite, masks};
 
@@ -25,24 +29,27 @@ use crate::convert::{keep_non_finite, masks};
 pub(super) struct ArrayCopy {
     pub(super) source: Array,
     pub(super) stored: StoredCells,
-    /// It stands at the source's place, and is only there to be asked about its layout.
+    /// Unless it exists, it stands at the source's place, only to be asked about its layout.
     pub(super) target: Array,
+    pub(super) mapping: Mapping,
+    pub(super) recoding: Option<Arc<Recoding>>,
     pub(super) method: Method,
+    /// Whether chunks that are missing from the source must be stored, to keep their values.
+    pub(super) fills_gaps: bool,
     /// Whether the caller's own choice of compressor may change values.
     pub(super) is_lossy: bool,
     pub(super) warnings: Vec<String>,
 }
 
 impl ArrayCopy {
-    /// `is_variable` says whether xarray could open the array as part of a dataset, and
-    /// `is_alone` whether it is all that is copied.
+    /// The copy of `array`, which is open as `source`. `is_variable` says whether xarray could open
+    /// it as part of a dataset.
     pub(super) fn new(
         source: Array,
-        stored: StoredCells,
+        array: &SourceArray,
         copier: &Copier,
         format: Format,
         is_variable: bool,
-        is_alone: bool,
     ) -> Result<Self> {
         let (source, unknown) = match without_stand_ins(&source, copier) {
             Ok(source) => (source, None),
@@ -52,18 +59,30 @@ impl ArrayCopy {
             (Kind::Json, Format::V3) if unknown.is_none() => as_strings(&source)?,
             _ => source.clone(),
         };
-        let (method, warnings) = (Method::Bytes, Vec::new());
-        let mut copy = Self { source, stored, target, method, is_lossy: false, warnings };
-        let layout = Layout::choose(&copy.target, copier, format, is_alone)?;
+        let is_json = source.data_type() != target.data_type();
+        let mut copy = Self {
+            source,
+            stored: array.snapshot.stored.clone(),
+            target,
+            mapping: array.mapping(),
+            recoding: is_json.then(|| Recoding::JsonStrings.into()),
+            method: Method::Bytes,
+            fills_gaps: false,
+            is_lossy: false,
+            warnings: Vec::new(),
+        };
+        let layout = Layout::choose(&copy.target, array, copier, format)?;
         let old = Layout::of(&copy.source);
         let is_unchanged = format == copy.source.node().format()
             && (&layout.chunks, &layout.shards) == (&old.chunks, &old.shards)
             && (layout.keeps_grid || format == Format::V2)
+            && copy.takes_whole_cells()
             && copier.compressor.is_none()
             && !copier.is_import
             && !has_misfit_codec(&copy.source)
             && !(copier.reencode && copy.would_lose_checksum()?);
         if let Some(error) = unknown {
+            copy.target = beside(&copy.source, as_part(&copy.target, array)?)?;
             return copy.undecoded(&error, is_unchanged && !copier.reencode);
         }
         let metadata = match is_unchanged {
@@ -78,7 +97,11 @@ impl ArrayCopy {
         };
         let document = masks::keep_lack_of_nodata(copy.source.metadata(), document)?;
         copy.target = beside(&copy.source, document)?;
-        if copy.fills_gaps() {
+        if array.cut.is_some() || !array.edits.is_empty() {
+            copy.target = beside(&copy.source, as_part(&copy.target, array)?)?;
+        }
+        copy.fills_gaps = copy.has_gaps_to_fill(&copy.target);
+        if copy.fills_gaps {
             copy.stored.check_gaps_can_be_filled(&copy.source)?;
         }
         if copier.reencode && copy.method != Method::Values {
@@ -87,9 +110,18 @@ impl ArrayCopy {
         Ok(copy)
     }
 
-    /// Whether chunks that are missing from the source must be stored, to keep their values.
-    pub(super) fn fills_gaps(&self) -> bool {
-        self.has_gaps_to_fill(&self.target)
+    /// The bytes that an element takes in memory on its way.
+    pub(super) fn element_size(&self) -> u64 {
+        let recoded = self.recoding.as_deref().map_or(0, Recoding::added_size);
+        self.stored.element_size(&self.source) + recoded
+    }
+
+    /// Whether each cell of the copy, under the source's grid, is one of the source's.
+    fn takes_whole_cells(&self) -> bool {
+        let (shape, cell) = (self.source.shape(), self.source.metadata().grid().regular_shape());
+        self.mapping.is_whole(shape)
+            || cell
+                .is_some_and(|cell| self.mapping.aligns(cell) && !self.mapping.splits(cell, shape))
     }
 
     /// Some readers leave an absent chunk undefined under a `null` fill value, so there the zeros are
@@ -158,7 +190,9 @@ impl ArrayCopy {
         let method = |target: &Array| {
             let gains_checksum =
                 !had_checksum && Encoding::of(target).is_ok_and(|new| new.has_checksum());
-            if gains_checksum { Method::Values } else { method(&self.source, target) }
+            let least = Method::between(&self.source, target, &self.mapping)
+                .filling_gaps(self.has_gaps_to_fill(target), target);
+            if gains_checksum { Method::Values } else { least }
         };
 
         let own = Encoding::of(model)?.stating_checksum(format, had_checksum);
@@ -168,7 +202,8 @@ impl ArrayCopy {
         let faithful = build(own.clone(), asked).ok().filter(|target| !has_misfit_codec(target));
         let is_expressible = faithful.as_ref().is_some_and(encodes);
         let faithful = faithful.filter(|target| {
-            let keeps_bytes = method(target) != Method::Values;
+            let keeps_bytes =
+                method(target) != Method::Values && !splits_chunks(&self.source, &self.mapping);
             let is_exact = lossy.is_empty() && encodes(target)
                 || keeps_bytes && !self.has_gaps_to_fill(target);
             is_exact && !copier.is_import
@@ -299,6 +334,24 @@ fn beside(array: &Array, document: NodeDocument) -> Result<Array> {
     Node::unsaved(array.node().site().clone(), document).into_array()
 }
 
+/// `array` with another shape, in its own place.
+pub(super) fn resized(array: &Array, shape: &[u64]) -> Result<Array> {
+    beside(array, array.metadata().with_shape(shape)?.document().clone())
+}
+
+/// The documents of a `copy` of all of `array`, with the shape and attributes of the part that is taken.
+fn as_part(copy: &Array, array: &SourceArray) -> Result<NodeDocument> {
+    let mut metadata = copy.metadata().clone();
+    if let Some(cut) = &array.cut {
+        metadata = metadata.with_shape(&cut.shape())?;
+    }
+    if !array.edits.is_empty() {
+        metadata =
+            metadata.with_attributes(metadata.attributes().with_members(array.edits.clone()))?;
+    }
+    Ok(metadata.document().clone())
+}
+
 /// Whether its chunks are such that no conforming metadata describes them.
 fn has_misfit_codec(array: &Array) -> bool {
     array.deviations().any(|found| found.rule() == &zarr_codecs::rules::VLEN_FIXED_LENGTH)
@@ -314,34 +367,6 @@ fn without_stand_ins(array: &Array, copier: &Copier) -> Result<Array> {
 
 fn encodes(array: &Array) -> bool {
     array.first_pipeline().check_encodes().is_ok()
-}
-
-/// The least work that takes the chunks of `source` to `target`.
-fn method(source: &Array, target: &Array) -> Method {
-    let are_alike = |old: &Pipeline, new: &Pipeline| {
-        old.chunk().shape() == new.chunk().shape()
-            && match (Encoding::of(source), Encoding::of(target)) {
-                (Ok(a @ Encoding::V2(_)), Ok(b @ Encoding::V2(_))) => {
-                    a == b && old.shards().is_none()
-                }
-                _ => stream_format(old).is_some_and(|old| Some(old) == stream_format(new)),
-            }
-    };
-    let has_even_chunks = |array: &Array| {
-        array.metadata().grid().regular_shape().is_some()
-            || array.first_pipeline().shards().is_some()
-    };
-    let (old, new) = (source.first_pipeline(), target.first_pipeline());
-    if source.metadata().grid() == target.metadata().grid() && are_alike(old, new) {
-        Method::Bytes
-    } else if has_even_chunks(source)
-        && has_even_chunks(target)
-        && are_alike(unsharded(old), unsharded(new))
-    {
-        Method::Repack
-    } else {
-        Method::Values
-    }
 }
 
 /// An array of JSON values as one of strings, which version 3 has, if that is all that it holds.

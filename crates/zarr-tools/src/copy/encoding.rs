@@ -196,6 +196,12 @@ impl Encoding {
         self.codecs().iter().filter(is_lossy).map(codec_id).collect()
     }
 
+    /// Whether `compressor` may change the values of `array`.
+    pub(super) fn is_lossy(compressor: &Compressor, array: &Array) -> bool {
+        let chain = compressor.to_chain(Format::V2, &[], false).unwrap_or_default();
+        !Self::V3(chain).lossy_codecs(array).is_empty()
+    }
+
     pub(super) fn into_v3(self, array: &Array, shape: &[u64]) -> Result<Vec<Value>> {
         let V2Encoding { stored, is_fortran_order, chain } = match self {
             Self::V2(encoding) => encoding,

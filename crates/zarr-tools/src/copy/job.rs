@@ -3,6 +3,7 @@
 //! Every array is planned once to check it, but only an outline of each is kept. The rest is worked
 //! out again when the array's turn comes.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
 use xxhash_rust::xxh3::Xxh3;
@@ -16,14 +17,16 @@ use zarr_meta::{Consolidated, NodeDocument, NodePath};
 use super::Copier;
 use super::array::ArrayCopy;
 use super::destination::ResolvedAddress;
+use super::encoding::Encoding;
 use super::layout::Sharding;
-use super::memory::{Budget, Cost, Footprint};
+use super::lossy::keeps_masks;
+use super::memory::{Budget, Cost};
 use super::names::{SimilarNames, check_name};
 use super::packed::{PackedDocuments, Packer};
 use super::pass::ArrayPass;
-use super::rechunk::{PassPlan, Rechunker};
+use super::rechunk::PassPlan;
 use super::source::{Source, SourceArray};
-use super::transfer::Method;
+use super::subset::LeftOut;
 use crate::convert::group_in;
 
 #[derive(Debug)]
@@ -51,6 +54,8 @@ pub(super) struct Job {
 pub(super) struct Outline {
     pub(super) document: PackedDocuments,
     is_variable: bool,
+    /// Whether it keeps its own codecs, in place of a lossy compressor.
+    is_spared: bool,
     pub(super) element_size: u64,
     pub(super) plans: Box<[PassPlan]>,
     /// How many tasks each pass has.
@@ -76,8 +81,7 @@ impl Job {
         let codecs = config.codecs().clone().with_stand_ins();
         let config = config.with_codecs(codecs);
         root = root.with_config(config.clone());
-        let source = Source::read(root.with_listing_tried().block_on(), Budget(copier.max_memory))?;
-        check_shapes(copier, &source)?;
+        let source = read_source(root.with_listing_tried().block_on(), copier)?;
         let budget = source.left_of(Budget(copier.max_memory))?;
         let plan =
             |format| Ok::<_, Error>((format, Planned::new(copier, &source, format, budget)?));
@@ -118,8 +122,24 @@ impl Job {
 
     /// The whole plan for the array with this number.
     pub(super) fn array_copy(&self, number: usize) -> Result<ArrayCopy> {
-        let (array, is_variable) = (&self.source.arrays[number], self.arrays[number].is_variable);
-        array_copy(&self.source, array, &self.copier, self.format, is_variable)
+        let (array, outline) = (&self.source.arrays[number], &self.arrays[number]);
+        let copier = &sparing(&self.copier, outline.is_spared);
+        ArrayCopy::new(self.source.guarded(array)?, array, copier, self.format, outline.is_variable)
+    }
+
+    /// All of the work, as progress counts it.
+    pub(super) fn bytes(&self) -> u64 {
+        self.arrays
+            .iter()
+            .map(|array| array.bytes)
+            .fold(self.source.file_bytes, u64::saturating_add)
+    }
+
+    /// The key below the copy's root, and the bytes, of each of its documents.
+    pub(super) fn documents(&self) -> impl Iterator<Item = (String, &[u8])> {
+        let arrays = self.source.arrays.iter().zip(&self.arrays);
+        let arrays = arrays.flat_map(|(array, outline)| outline.document.documents(&array.path));
+        arrays.chain(self.group_keys.iter().map(|(key, bytes)| (key.clone(), &bytes[..])))
     }
 
     /// The copy's documents for each node, by its path below the copy's root.
@@ -156,7 +176,7 @@ impl Job {
         Ok(keys)
     }
 
-    /// A hash of where the source is, its metadata and the copy's.
+    /// A hash of where the source is, what is taken from it, its metadata and the copy's.
     fn fingerprint(&self) -> Result<String> {
         let mut hash = Xxh3::new();
         let mut add = |bytes: &[u8]| {
@@ -167,7 +187,9 @@ impl Job {
             .map(|address| address.to_bytes())
             .unwrap_or_default());
         add(&[self.copier.reencode.into()]);
+        self.copier.append.iter().for_each(|dimension| add(dimension.as_bytes()));
         for (array, outline) in self.source.arrays.iter().zip(&self.arrays) {
+            array.cut.iter().for_each(|cut| add(format!("{:?}", cut.taken()).as_bytes()));
             let documents =
                 [&array.document, &outline.document].map(|it| it.documents(&array.path));
             for (key, bytes) in documents.into_iter().flatten() {
@@ -209,7 +231,7 @@ impl Job {
 
 impl Planned {
     fn new(copier: &Copier, source: &Source, format: Format, budget: Budget) -> Result<Self> {
-        if format != Format::V3 && matches!(copier.sharding, Sharding::Shape(_)) {
+        if format != Format::V3 && matches!(copier.sharding, Sharding::Shape(_) | Sharding::Auto) {
             return Err(Error::usage("format 2 has no shards: they need --zarr-format 3"));
         }
         for path in source.paths() {
@@ -222,9 +244,11 @@ impl Planned {
             let (path, is_variable) = (&array.path, variables.contains(&array.path));
             let whole_path = source.root.path().join(path);
             let in_key = |error: Error| error.in_key(&array.document.key(&whole_path));
-            let copy = array_copy(source, array, copier, format, is_variable).map_err(in_key)?;
+            let planned = array_copy(source, array, copier, format, is_variable, budget);
+            let (copy, is_spared) = planned.map_err(in_key)?;
             similar_names.check_files(source, path, Some(copy.target.metadata()))?;
-            arrays.push(Outline::new(&copy, is_variable, budget, packer).map_err(in_key)?);
+            let outline = Outline::new(&copy, copier, budget, packer).map_err(in_key)?;
+            arrays.push(Outline { is_variable, is_spared, ..outline });
             let name = escape(&whole_path.to_string());
             warnings.extend(copy.warnings.iter().map(|warning| format!("{name}: {warning}")));
         }
@@ -239,54 +263,77 @@ impl Planned {
 }
 
 impl Outline {
-    fn new(
-        copy: &ArrayCopy,
-        is_variable: bool,
-        budget: Budget,
-        packer: &mut Packer,
-    ) -> Result<Self> {
-        let element_size = copy.stored.element_size(&copy.source);
-        let plans: Box<[_]> = plans(copy, element_size, budget)?.into();
+    fn new(copy: &ArrayCopy, copier: &Copier, budget: Budget, packer: &mut Packer) -> Result<Self> {
+        // An update also holds each cell as it is made, and as it is stored.
+        let (element_size, held) = (copy.element_size(), if copier.update { 3 } else { 1 });
+        let plans: Box<[_]> = copy.plans(element_size, budget, held)?.into();
         // Where the copy goes makes no difference to its tasks.
         let anywhere = copy.target.node().site();
         let passes = ArrayPass::all(copy, &plans, element_size, budget, &copy.target, anywhere)?;
         let tasks = passes.iter().map(ArrayPass::task_count).collect();
         let bytes = passes.iter().map(ArrayPass::bytes).fold(0, u64::saturating_add);
         let document = packer.pack(copy.target.node().document());
-        Ok(Self { document, is_variable, element_size, plans, tasks, bytes })
+        Ok(Self {
+            document,
+            is_variable: false,
+            is_spared: false,
+            element_size,
+            plans,
+            tasks,
+            bytes,
+        })
     }
 }
 
+/// What `copier` takes of the hierarchy at `root`.
+fn read_source(root: Node, copier: &Copier) -> Result<Source> {
+    let left_out = LeftOut::new(copier, &root)?;
+    let mut source = Source::read(root, &left_out, Budget(copier.max_memory))?;
+    source.unlist_left_out()?;
+    if copier.uses_names() || copier.changes_layout() {
+        source.find_roles(copier.uses_names())?;
+    }
+    copier.wanted.iter().try_for_each(|wanted| source.cut(wanted))?;
+    copier.chunks.iter().try_for_each(|shape| shape.check("chunks", &source.arrays))?;
+    copier.sharding.shape().map_or(Ok(()), |shape| shape.check("shards", &source.arrays))?;
+    Ok(source)
+}
+
+/// The plan for an array, and whether it is spared a lossy compressor.
 fn array_copy(
     source: &Source,
     array: &SourceArray,
     copier: &Copier,
     format: Format,
     is_variable: bool,
-) -> Result<ArrayCopy> {
-    let (guarded, stored) =
-        (array.snapshot.guard(&source.open(array)?)?, array.snapshot.stored.clone());
-    ArrayCopy::new(guarded, stored, copier, format, is_variable, array.path.is_root())
+    budget: Budget,
+) -> Result<(ArrayCopy, bool)> {
+    let opened = source.guarded(array)?;
+    let plan = |is_spared| {
+        ArrayCopy::new(opened.clone(), array, &sparing(copier, is_spared), format, is_variable)
+    };
+    if array.role.is_exact
+        && copier.compressor.as_ref().is_some_and(|it| Encoding::is_lossy(it, &opened))
+    {
+        return Ok((plan(true)?, true));
+    }
+    let copy = plan(false)?;
+    if !copy.is_lossy || keeps_masks(&copy, budget)? {
+        return Ok((copy, false));
+    }
+    let mut exact = plan(true)?;
+    exact
+        .warnings
+        .push("it is stored without loss, since the compressor would change its mask".into());
+    Ok((exact, true))
 }
 
-/// Refuses chunks or shards that apply to no array.
-fn check_shapes(copier: &Copier, source: &Source) -> Result<()> {
-    let shards = if let Sharding::Shape(shape) = &copier.sharding { Some(shape) } else { None };
-    if copier.chunks.is_none() && shards.is_none() {
-        return Ok(());
+/// `copier`, without its compressor for an array that `is_spared` it.
+fn sparing(copier: &Copier, is_spared: bool) -> Cow<'_, Copier> {
+    match is_spared {
+        true => Cow::Owned(Copier { compressor: None, ..copier.clone() }),
+        false => Cow::Borrowed(copier),
     }
-    // One array with each set of axes will do, and a second to show that there are several.
-    let (mut axes, mut kept) = (BTreeSet::new(), Vec::new());
-    for array in &source.arrays {
-        let metadata = source.open(array)?.metadata().clone();
-        let own = (metadata.shape().len(), metadata.dimension_names().map(<[_]>::to_vec));
-        if axes.insert(own) || kept.len() < 2 {
-            kept.push(metadata);
-        }
-    }
-    let kept: Vec<_> = kept.iter().collect();
-    copier.chunks.iter().try_for_each(|shape| shape.check("chunks", &kept))?;
-    shards.map_or(Ok(()), |shape| shape.check("shards", &kept))
 }
 
 /// The arrays that xarray's masks apply to, if any go from version 3 to version 2.
@@ -303,34 +350,4 @@ fn variables(source: &Source, format: Format) -> BTreeSet<NodePath> {
         }
     }
     variables.in_datasets()
-}
-
-/// The passes over an array, each known to fit in memory.
-fn plans(copy: &ArrayCopy, element_size: u64, budget: Budget) -> Result<Vec<PassPlan>> {
-    let ArrayCopy { source, stored, target, method, .. } = copy;
-    if source.shape().contains(&0) {
-        return Ok(Vec::new());
-    }
-    let (from, to) = (Footprint::of(source, element_size)?, Footprint::of(target, element_size)?);
-    let mut block = vec![1; source.shape().len()];
-    let of_stored_size = |size| to.passing(size, *method, copy.fills_gaps());
-    let cost = match method {
-        Method::Values => {
-            let is_sparse = stored.is_sparse() && !copy.fills_gaps();
-            let rechunker = Rechunker { shape: source.shape(), element_size, budget, is_sparse };
-            return rechunker.plan(&from, &to);
-        }
-        Method::Repack => {
-            // A task takes all of a source shard, so that its index is read once.
-            block = from.cell.iter().zip(&to.cell).map(|(old, new)| (old / new).max(1)).collect();
-            from.repacking(&to, copy.fills_gaps())
-        }
-        // Chunks this large are few, and it pays to ask how well they compress.
-        _ if of_stored_size(to.cell_bytes).least() > budget.usable() / 4 => {
-            of_stored_size(stored.largest(source)?)
-        }
-        _ => of_stored_size(to.cell_bytes),
-    };
-    budget.check(cost)?;
-    Ok(vec![PassPlan { cell: to.cell, block, cost }])
 }

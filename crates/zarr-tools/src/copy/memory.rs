@@ -7,7 +7,7 @@ use zarr_array::{Array, Config, Error, ErrorKind, Result};
 
 use super::boxes::{cell_shape, chunk_shape, unit_shape, volume};
 use super::encoding::Encoding;
-use super::transfer::Method;
+use super::method::Method;
 
 /// The program itself, its stacks and the compressors' tables get a quarter, up to this.
 const RESERVE: u64 = 32 << 20;

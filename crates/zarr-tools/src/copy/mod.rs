@@ -1,28 +1,39 @@
 //! Copying a hierarchy from one store to another, in the same layout or a new one.
 //!
 //! A [`job`] is worked out from the source alone, so whatever cannot be done is refused before the
-//! [`destination`] is touched. The two together make a [`plan`].
+//! [`destination`] is touched. The two together make a [`plan`]. A job may be for a [`subset`] of the
+//! source, and an [`append`] or an [`update`] takes it to a store that exists.
 
+mod append;
 mod array;
+mod compare;
+mod costs;
 mod destination;
 mod encoding;
 mod job;
 mod layout;
 mod like;
+mod lossy;
+mod mapping;
 mod memory;
+mod method;
 mod names;
 mod npy;
 mod packed;
 mod pass;
 mod plan;
 mod rechunk;
+mod recode;
 mod repack;
+mod role;
 mod scan;
 mod shape;
 mod source;
 mod stage;
 mod stored;
+mod subset;
 mod transfer;
+mod update;
 mod verify;
 mod work;
 
@@ -30,7 +41,7 @@ use std::ops::ControlFlow;
 use std::path::Path;
 use std::sync::Arc;
 
-use zarr_array::{Compressor, Config, Format, Location, Result};
+use zarr_array::{Compressor, Config, Error, Format, Location, Result, Selection};
 
 use self::destination::Destination;
 use self::job::Job;
@@ -39,10 +50,11 @@ pub(crate) use self::like::encoded_like;
 pub use self::plan::CopyPlan;
 pub use self::shape::ChunkShape;
 pub use self::stage::CopyStage;
+use self::subset::Wanted;
 use self::work::Work;
-use crate::Progress;
 use crate::boxes;
 use crate::progress::ProgressCallback;
+use crate::{NamedSelection, Progress};
 
 /// Copies a node and all below it, changing the chunks, shards, compressor or format on the way.
 ///
@@ -74,6 +86,9 @@ pub struct Copier {
     source: Location,
     /// Whether the source's chunks and codecs are only a way to read it, and no model for the copy.
     is_import: bool,
+    wanted: Option<Wanted>,
+    only: Vec<String>,
+    without: Vec<String>,
     chunks: Option<ChunkShape>,
     sharding: Sharding,
     compressor: Option<Compressor>,
@@ -82,6 +97,9 @@ pub struct Copier {
     max_memory: u64,
     overwrite: bool,
     resume: bool,
+    append: Option<String>,
+    round: bool,
+    update: bool,
     observer: ProgressCallback,
 }
 
@@ -92,6 +110,9 @@ impl Copier {
         Self {
             source: source.into(),
             is_import: false,
+            wanted: None,
+            only: Vec::new(),
+            without: Vec::new(),
             chunks: None,
             sharding: Sharding::Keep,
             compressor: None,
@@ -100,6 +121,9 @@ impl Copier {
             max_memory: 1 << 30,
             overwrite: false,
             resume: false,
+            append: None,
+            round: false,
+            update: false,
             observer: ProgressCallback::default(),
         }
     }
@@ -110,7 +134,34 @@ impl Copier {
         Ok(Self { is_import: true, ..Self::new(npy::open(path.as_ref(), config)?) })
     }
 
+    /// Takes only these indices, from every array that has one of the dimensions. A single index
+    /// keeps its axis.
+    ///
+    /// An image's levels and labels are cut to the same region, and what places pixels follows them.
+    /// If it cannot, the copy is refused.
+    pub fn select(self, selection: NamedSelection) -> Self {
+        Self { wanted: Some(Wanted::ByName(selection)), ..self }
+    }
+
+    /// As [`select`](Self::select), for a source that is one array.
+    pub fn select_by_position(self, selection: impl Into<Selection>) -> Self {
+        Self { wanted: Some(Wanted::ByPosition(selection.into())), ..self }
+    }
+
+    /// Takes only the nodes at these paths from the source, and the coordinates that they need.
+    pub fn only<S: Into<String>>(self, paths: impl IntoIterator<Item = S>) -> Self {
+        Self { only: paths.into_iter().map(Into::into).collect(), ..self }
+    }
+
+    /// Leaves out the nodes or files at these paths from the source.
+    pub fn without<S: Into<String>>(self, paths: impl IntoIterator<Item = S>) -> Self {
+        Self { without: paths.into_iter().map(Into::into).collect(), ..self }
+    }
+
     /// Sets the shape of the chunks, in the arrays that it applies to.
+    ///
+    /// A dimension's name does not split its coordinate, and an image's levels get no chunks larger
+    /// than they are.
     pub fn chunks(self, shape: ChunkShape) -> Self {
         Self { chunks: Some(shape), ..self }
     }
@@ -120,6 +171,11 @@ impl Copier {
         Self { sharding: Sharding::Shape(shape), ..self }
     }
 
+    /// Stores chunks in shards of up to 64 MiB, before compression. Version 3 only.
+    pub fn auto_shards(self) -> Self {
+        Self { sharding: Sharding::Auto, ..self }
+    }
+
     /// Stores each chunk under a key of its own.
     pub fn unshard(self) -> Self {
         Self { sharding: Sharding::None, ..self }
@@ -127,6 +183,8 @@ impl Copier {
 
     /// Replaces the compressor. Filters stay, and so does a checksum, in some form, unless the
     /// compressor is [`without_checksum`](Compressor::without_checksum).
+    ///
+    /// A lossy one spares coordinates, labels, flags, and any array whose mask it would change.
     pub fn compressor(self, compressor: Compressor) -> Self {
         Self { compressor: Some(compressor), ..self }
     }
@@ -159,6 +217,29 @@ impl Copier {
         Self { resume, ..self }
     }
 
+    /// Adds the source to the end of the dataset at the destination, along this dimension. For a
+    /// lone array that may be the number of an axis.
+    ///
+    /// Values take the destination's types, packings and epochs. If that would lose any, or the
+    /// arrays without the dimension differ, nothing is appended. Readers see all the arrays grow at
+    /// once, and the next append settles one that was interrupted.
+    pub fn append(self, dimension: impl Into<String>) -> Self {
+        Self { append: Some(dimension.into()), ..self }
+    }
+
+    /// Sets whether an [append](Self::append) may round values to the nearest that the destination
+    /// can store.
+    pub fn round(self, round: bool) -> Self {
+        Self { round, ..self }
+    }
+
+    /// Sets whether an earlier copy at the destination is made into this one, by writing only the keys
+    /// that differ. A node that this one lacks is an error, or is deleted under
+    /// [`overwrite`](Self::overwrite).
+    pub fn update(self, update: bool) -> Self {
+        Self { update, ..self }
+    }
+
     /// Sets a callback that follows the copy, and can cancel it. See [`Progress`].
     pub fn on_progress(
         self,
@@ -174,9 +255,8 @@ impl Copier {
 
     /// Checks the copy, claims `destination` for it, and gives the work that is to be done.
     pub fn start(self, destination: impl Into<Location>) -> Result<CopyPlan> {
-        let job = Job::new(&self)?;
-        let destination = Destination::claim(destination.into(), &job, &self)?;
-        CopyPlan::new(job, destination, self.observer)
+        self.check_options()?;
+        CopyPlan::new(self, destination.into())
     }
 
     /// Gives the stages of a copy that another process has [started](Self::start) with the same
@@ -186,5 +266,29 @@ impl Copier {
         let workspace = Destination::find(destination.into(), &job)?;
         let work = workspace.is_copying().then(|| Arc::new(Work::new(job.into(), &workspace)));
         Ok(work.as_ref().map(CopyStage::all).unwrap_or_default())
+    }
+
+    fn uses_names(&self) -> bool {
+        self.wanted.is_some()
+            || self.append.is_some()
+            || self.chunks.iter().chain(self.sharding.shape()).any(ChunkShape::has_names)
+    }
+
+    fn changes_layout(&self) -> bool {
+        self.chunks.is_some() || self.sharding != Sharding::Keep || self.compressor.is_some()
+    }
+
+    fn check_options(&self) -> Result<()> {
+        let problem = match self.append {
+            None if self.round => "--round is for --append",
+            Some(_) if self.update || self.overwrite => {
+                "--append cannot go with --update or --overwrite"
+            }
+            Some(_) if self.changes_layout() || self.format.is_some() || self.reencode => {
+                "an append takes the destination's layout, codecs and format, and no option for them"
+            }
+            _ => return Ok(()),
+        };
+        Err(Error::usage(problem))
     }
 }

@@ -6,9 +6,10 @@ use std::ops::Range;
 
 use zarr_array::storage::StoredValue;
 use zarr_array::{Array, Error, Result};
+use zarr_codecs::{Source, Window};
 use zarr_store::{Blob, Bytes};
 
-use super::boxes::{self, Extent, overlap, points, position, tile_extent, tiles_under};
+use super::boxes::{self, Extent, overlap, points, position, tile_extent, tiles_under, whole};
 use super::encoding::unsharded;
 use super::transfer::Transfer;
 
@@ -27,17 +28,21 @@ impl Transfer {
         for cell in points(cells) {
             let wanted = chunks_of(&self.to, &cell);
             let mut chunks = vec![None; boxes::volume(&boxes::lengths(&wanted)) as usize];
-            let extent = self.to.cell_extent(&cell);
-            let inside = tiles_under(&extent, chunk_shape(&self.to));
-            for old in points(boxes::cells_under(&extent, self.from.metadata().grid())) {
+            let taken = self.mapping.source_box(&self.to.cell_extent(&cell));
+            let inside = tiles_under(&taken, chunk_shape(&self.to));
+            // The source's chunks that the cell has room for.
+            let moved =
+                |(from, to): (&Range<u64>, &Range<u64>)| from.start..from.start + to.end - to.start;
+            let room: Extent = inside.iter().zip(&wanted).map(moved).collect();
+            for old in points(boxes::cells_under(&taken, self.from.metadata().grid())) {
                 let open = match last.take().filter(|open| open.cell == old) {
                     Some(open) => open,
                     None => OpenCell::new(&self.from, old).await?,
                 };
                 if open.stored.is_some() {
                     for chunk in points(overlap(&inside, &open.chunks)) {
-                        chunks[position(&chunk, &wanted) as usize] = open
-                            .take(&chunk, &self.from)
+                        chunks[position(&chunk, &room) as usize] = self
+                            .inner_chunk(&open, &chunk, &taken)
                             .await
                             .map_err(|error| error.in_key(&self.from.chunk_key(&open.cell)))?;
                     }
@@ -60,6 +65,26 @@ impl Transfer {
             }
         }
         Ok(())
+    }
+
+    /// The bytes of a chunk of the source or, if only part of it is `taken`, of that part.
+    async fn inner_chunk(
+        &self,
+        open: &OpenCell,
+        chunk: &[u64],
+        taken: &[Range<u64>],
+    ) -> Result<Option<Bytes>> {
+        let all = overlap(&tile_extent(chunk, chunk_shape(&self.from)), &whole(self.from.shape()));
+        let part = overlap(&all, taken);
+        if part == all {
+            return open.take(chunk, &self.from).await;
+        }
+        let elements = self.from.read_box(&part).await?;
+        let source = Source::new(Window::all(&boxes::lengths(&part))?, elements.view())?;
+        let pipeline = unsharded(self.to.first_pipeline());
+        let encode =
+            |scratch: &mut _| pipeline.encode_to_vec(None, &source, self.fills_gaps, scratch);
+        Ok(self.to.config().with_scratch(encode)?.map(Bytes::from))
     }
 }
 

@@ -3,8 +3,9 @@
 use xxhash_rust::xxh3::{Xxh3, xxh3_64_with_seed};
 use zarr_array::members::{KnownNodes, Member, Members};
 use zarr_array::schedule::BlockOn;
-use zarr_array::{Array, Format, Node, Result};
+use zarr_array::{Array, Format, Node, NodePath, Result};
 
+use super::subset::LeftOut;
 use crate::DiffScope;
 use crate::diff::check_other_format;
 use crate::snapshot::{Contents, Snapshot, hash_of};
@@ -39,7 +40,11 @@ type Examined = (Found, Option<Members>);
 
 /// Hands each part to `visit`, a group before what it holds, and gives a hash of the state of all
 /// and one of its [touches](Snapshot::touches).
-pub(super) fn scan(root: &Node, mut visit: impl FnMut(Found) -> Result<()>) -> Result<(u128, u64)> {
+pub(super) fn scan(
+    root: &Node,
+    left_out: &LeftOut,
+    mut visit: impl FnMut(Found) -> Result<()>,
+) -> Result<(u128, u64)> {
     let (mut hash, mut touches, mut levels) = (Xxh3::new(), 0, Vec::<Level>::new());
     let mut next = Some(examine(root, Member::Node(root.clone()), None, root.format()).block_on());
     loop {
@@ -64,18 +69,49 @@ pub(super) fn scan(root: &Node, mut visit: impl FnMut(Found) -> Result<()>) -> R
             visit(found)?;
         }
         let Some(level) = levels.last_mut() else { return Ok((hash.digest128(), touches)) };
-        next = level.next(root);
+        next = level.next(root, left_out);
         if next.is_none() {
             levels.pop();
         }
     }
 }
 
+/// Hands `visit` each node with its path from `root`, a group before what it holds. No chunk is listed.
+pub(super) fn for_each_node(
+    root: &Node,
+    mut visit: impl FnMut(NodePath, &Node) -> Result<()>,
+) -> Result<()> {
+    visit(NodePath::root(), root)?;
+    let mut groups = Vec::from_iter((!root.is_array()).then(|| (root.clone(), None)));
+    while let Some((group, above)) = groups.pop() {
+        let mut members = group.members(above.as_ref()).block_on()?;
+        while let Some(batch) = members.next_batch().block_on() {
+            for member in batch {
+                let member = member?;
+                let path = path_below(root, &member);
+                let (Member::Node(node) | Member::Implied(node)) = member else { continue };
+                visit(path, &node)?;
+                groups.extend((!node.is_array()).then(|| (node, Some(members.known().clone()))));
+            }
+        }
+    }
+    Ok(())
+}
+
+fn path_below(root: &Node, member: &Member) -> NodePath {
+    let path = match member {
+        Member::Node(node) | Member::Implied(node) => node.path(),
+        Member::Folder(path) => path,
+    };
+    path.relative_to(root.path()).expect("it is a descendant")
+}
+
 impl Level {
-    fn next(&mut self, root: &Node) -> Option<Result<Examined>> {
+    fn next(&mut self, root: &Node, left_out: &LeftOut) -> Option<Result<Examined>> {
         while self.ready.as_slice().is_empty() {
-            let (batch, known) =
+            let (mut batch, known) =
                 (self.members.next_batch().block_on()?, Some(self.members.known()));
+            batch.retain(|it| !it.as_ref().is_ok_and(|it| left_out.has(&path_below(root, it))));
             let format = self.format;
             let examined = root
                 .site()

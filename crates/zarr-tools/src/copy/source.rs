@@ -12,13 +12,16 @@ use zarr_json::{Json, Report, quote};
 use zarr_meta::{NodeDocument, NodePath};
 use zarr_store::Address;
 
+use super::mapping::Mapping;
 use super::memory::Budget;
 use super::packed::{PackedDocuments, Packer};
+use super::role::Role;
 use super::scan::{Found, Part, scan};
+use super::subset::LeftOut;
 use crate::snapshot::{self, Contents, Recheck, Snapshot};
 
 /// What is kept for each node or file besides its path and documents, here and in the job.
-const NODE_BYTES: u64 = 512;
+const NODE_BYTES: u64 = 640;
 const FILE_BYTES: u64 = 128;
 /// Consolidated metadata is parsed and composed in one piece, at this many times its text.
 const CONSOLIDATING: u64 = 20;
@@ -29,6 +32,7 @@ const UNCOUNTED_BYTES: u64 = 2 << 20;
 #[derive(Debug)]
 pub(super) struct Source {
     pub(super) root: Node,
+    pub(super) left_out: LeftOut,
     pub(super) arrays: Vec<SourceArray>,
     pub(super) groups: Vec<SourceGroup>,
     pub(super) files: BTreeSet<String>,
@@ -51,11 +55,25 @@ pub(super) struct SourceArray {
     pub(super) path: NodePath,
     pub(super) document: PackedDocuments,
     pub(super) snapshot: Snapshot,
+    pub(super) shape: Box<[u64]>,
+    /// It is found only for a copy that depends on it.
+    pub(super) role: Role,
+    /// What the copy takes, unless that is all.
+    pub(super) cut: Option<Mapping>,
+    /// The attributes that the copy sets or removes, since it is only a part.
+    pub(super) edits: Vec<(String, Option<Json>)>,
+}
+
+impl SourceArray {
+    pub(super) fn mapping(&self) -> Mapping {
+        self.cut.clone().unwrap_or_else(|| Mapping::whole(&self.shape))
+    }
 }
 
 #[derive(Debug)]
 pub(super) struct SourceGroup {
     pub(super) path: NodePath,
+    /// With the attributes of its copy, if that is only a part.
     pub(super) document: PackedDocuments,
     pub(super) is_consolidated: bool,
 }
@@ -72,9 +90,10 @@ pub(super) struct SourceState {
 
 impl Source {
     /// It gives up as soon as it has met more than fits in `budget`.
-    pub(super) fn read(root: Node, budget: Budget) -> Result<Self> {
+    pub(super) fn read(root: Node, left_out: &LeftOut, budget: Budget) -> Result<Self> {
         let mut source = Self {
             root: root.clone(),
+            left_out: left_out.clone(),
             arrays: Vec::new(),
             groups: Vec::new(),
             files: BTreeSet::new(),
@@ -94,7 +113,7 @@ impl Source {
         }
         // The outermost consolidated group that the scan is in.
         let mut holder = None;
-        let (hash, touches) = scan(&root, |found| {
+        let (hash, touches) = scan(&root, left_out, |found| {
             source.add(found, &mut holder)?;
             source.left_of(budget).map(drop)
         })?;
@@ -107,8 +126,8 @@ impl Source {
         let Found { part, contents, parent_format } = found;
         let is_implied = matches!(part, Part::Implied(_));
         self.add_files(contents, is_implied || matches!(part, Part::Folder))?;
-        let (node, snapshot) = match part {
-            Part::Array(array, snapshot) => (array.node().clone(), Some(snapshot)),
+        let (node, array) = match part {
+            Part::Array(array, snapshot) => (array.node().clone(), Some((array, snapshot))),
             Part::Group(node) | Part::Implied(node) => (node, None),
             Part::Folder => return Ok(()),
         };
@@ -127,9 +146,18 @@ impl Source {
         if holder.is_some() {
             self.held_bytes += CONSOLIDATING * (document.bytes() + length);
         }
-        if let Some(snapshot) = snapshot {
+        if let Some((array, snapshot)) = array {
             self.held_bytes += snapshot.heap_bytes();
-            self.arrays.push(SourceArray { path, document, snapshot });
+            let (shape, role, edits) = (array.shape().into(), Role::default(), Vec::new());
+            self.arrays.push(SourceArray {
+                path,
+                document,
+                snapshot,
+                shape,
+                role,
+                cut: None,
+                edits,
+            });
         } else {
             let is_consolidated =
                 has_consolidated(&node)? || path.is_root() && is_in_consolidated(&node)?;
@@ -164,6 +192,9 @@ impl Source {
         let store = self.root.site().store();
         let is_folder = || matches!(store.address(), Some(Address::Folder(_)));
         for (key, size) in contents.files {
+            if NodePath::from_key(&key[prefix.len()..]).is_ok_and(|it| self.left_out.has(&it)) {
+                continue;
+            }
             // A folder lists broken links, pipes and files that may not be read.
             if is_folder() {
                 store.open(&key).block_on()?;
@@ -218,6 +249,19 @@ impl Source {
         Node::unsaved(site, self.unpack(&array.path, &array.document)?).into_array()
     }
 
+    /// The same, such that a chunk which has gone is an error and not the fill value.
+    pub(super) fn guarded(&self, array: &SourceArray) -> Result<Array> {
+        array.snapshot.guard(&self.open(array)?)
+    }
+
+    /// The cause of `error`, which came of copying `array`: itself, or a change of the array.
+    pub(super) fn explain(&self, array: &SourceArray, error: Error) -> Error {
+        match self.open(array) {
+            Ok(opened) => array.snapshot.explain(&opened, error).block_on(),
+            Err(_) => error,
+        }
+    }
+
     /// Fails with [`ErrorKind::Changed`] unless all of it is still as it was.
     pub(super) fn check(&self) -> Result<Recheck> {
         let root = self
@@ -226,7 +270,7 @@ impl Source {
             .open_node()
             .block_on()
             .and_then(|root| root.with_own_documents().block_on());
-        let is_same = match root.and_then(|root| scan(&root, |_| Ok(()))) {
+        let is_same = match root.and_then(|root| scan(&root, &self.left_out, |_| Ok(()))) {
             Ok((hash, touches)) if format!("{hash:032x}") == self.state.hash => {
                 if format!("{touches:016x}") == self.state.touches {
                     return Ok(Recheck::of(!self.was_touched()));
@@ -241,7 +285,9 @@ impl Source {
             _ => false,
         };
         if let Some(started) = self.state.started {
-            snapshot::check_unwritten(&self.root, started, |_| true)?;
+            let is_taken =
+                |key: &str| !NodePath::from_key(key).is_ok_and(|it| self.left_out.has(&it));
+            snapshot::check_unwritten(&self.root, started, is_taken)?;
         }
         is_same.then_some(Recheck::Touched).ok_or_else(|| snapshot::changed(&self.root))
     }
@@ -268,6 +314,10 @@ impl Source {
         {
             let folder = root.join(self.root.format().chunk_prefix(self.root.path()));
             for (path, is_written) in snapshot::touched_since(&folder, started) {
+                let key = path.strip_prefix(&folder).unwrap_or(&path).to_string_lossy();
+                if NodePath::new(&key).is_ok_and(|it| self.left_out.has(&it)) {
+                    continue;
+                }
                 if is_written {
                     return Err(has_changed(&format!("{path:?}")));
                 }
@@ -290,7 +340,7 @@ fn has_inline_consolidated(group: &Json) -> bool {
     group.get("consolidated_metadata").is_some_and(|consolidated| consolidated.is_object())
 }
 
-fn has_consolidated(group: &Node) -> Result<bool> {
+pub(super) fn has_consolidated(group: &Node) -> Result<bool> {
     match group.format() {
         Format::V3 => Ok(has_inline_consolidated(group.document().json())),
         _ => has_consolidated_at(group, group.path()),

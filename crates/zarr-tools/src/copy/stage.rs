@@ -7,8 +7,7 @@ use zarr_array::{Error, Result};
 use zarr_meta::NodePath;
 
 use super::work::{Step, Work};
-use crate::ProgressUnit;
-use crate::progress::ProgressCallback;
+use crate::progress::ProgressTracker;
 
 static ROOT: NodePath = NodePath::root();
 
@@ -56,8 +55,7 @@ impl CopyStage {
             return Ok(());
         }
         self.check_task(tasks.end - 1)?;
-        let tracker = ProgressCallback::default().start(0, ProgressUnit::Bytes)?;
-        self.work.run(self.step, tasks, true, &tracker)
+        self.work.run(self.step, tasks, true, &ProgressTracker::silent())
     }
 
     fn check_task(&self, task: u64) -> Result<()> {

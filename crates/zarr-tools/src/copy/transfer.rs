@@ -1,36 +1,29 @@
 //! Moving the cells of one task from one array to another.
 
 use std::ops::Range;
+use std::sync::Arc;
 
+use zarr_array::array::BoxElements;
+use zarr_array::hierarchy::Site;
 use zarr_array::storage::StoredValue;
-use zarr_array::{Array, DataType, Error, ErrorKind, Result};
+use zarr_array::{Array, MemoryStore, Node, Result};
 use zarr_codecs::{CodecError, Elements, ElementsRef, Pipeline, Scratch, Source};
 use zarr_store::{Blob, Bytes, StoreFuture};
 
-use super::boxes::{overlap, span, whole};
+use super::boxes::{Extent, cells_under, overlap, span};
+use super::mapping::Mapping;
+use super::method::Method;
+use super::recode::Recoding;
 
 /// An uncompressed chunk this large goes from store to store in pieces, if its bytes are to stay as they are.
 const MIN_PASSED_BYTES: u64 = 1 << 20;
-
-/// How an array's chunks get to its copy.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Method {
-    /// Each keeps its bytes, once they are known to be a whole chunk.
-    Bytes,
-    /// Each keeps its bytes, once they are known to decode.
-    CheckedBytes,
-    /// Each is decoded and encoded by the same codecs.
-    Reencode,
-    /// Each keeps its bytes, but moves into or out of a shard.
-    Repack,
-    /// Their elements are read, and written to other chunks or through other codecs.
-    Values,
-}
 
 #[derive(Clone, Debug)]
 pub(super) struct Transfer {
     pub(super) from: Array,
     pub(super) to: Array,
+    pub(super) mapping: Mapping,
+    pub(super) recoding: Option<Arc<Recoding>>,
     pub(super) method: Method,
     /// Whether a chunk that `from` lacks must be stored in `to`, whose fill value is another.
     pub(super) fills_gaps: bool,
@@ -38,10 +31,71 @@ pub(super) struct Transfer {
     pub(super) expires_with: Option<String>,
 }
 
+/// The elements of a box, as the array that they go to has them.
+#[derive(Debug)]
+pub(super) enum Taken {
+    AsStored(BoxElements),
+    Recoded(Elements),
+}
+
+impl Taken {
+    pub(super) fn view(&self) -> ElementsRef<'_> {
+        match self {
+            Self::AsStored(elements) => elements.view(),
+            Self::Recoded(elements) => elements.view(),
+        }
+    }
+}
+
 impl Transfer {
-    /// Copies a cell that the two arrays have in common.
-    pub(super) async fn chunk(&self, cell: &[u64]) -> Result<()> {
-        let key = self.from.chunk_key(cell);
+    /// Writes these cells of `to`.
+    pub(super) async fn write(&self, cells: Extent) -> Result<()> {
+        match self.method {
+            Method::Values => self.values(&cells).await,
+            Method::Repack => self.repack(cells).await,
+            _ => self.chunk(&cells).await,
+        }
+    }
+
+    /// The same transfer, to an empty array in memory.
+    pub(super) fn in_memory(&self) -> Result<Self> {
+        let site = Site::root_of(MemoryStore::new(), self.to.config().clone());
+        let to = Node::unsaved(site, self.to.node().document().clone()).into_array()?;
+        Ok(Self { to, expires_with: None, ..self.clone() })
+    }
+
+    /// Takes a cell out of the array [in memory](Self::in_memory).
+    pub(super) async fn take(&self, cell: &[u64]) -> Result<Option<Bytes>> {
+        let (store, key) = (self.to.store(), self.to.chunk_key(cell));
+        let bytes = store.get(&key).await?;
+        store.delete(&key).await?;
+        Ok(bytes)
+    }
+
+    /// The elements that are written in these cells of `to`.
+    pub(super) fn extent_of(&self, cells: &[Range<u64>]) -> Extent {
+        overlap(&span(cells, self.to.metadata().grid()), &self.mapping.region())
+    }
+
+    /// The elements that go to `extent`.
+    pub(super) async fn read(&self, extent: &[Range<u64>]) -> Result<Taken> {
+        let elements = self.from.read_window(self.mapping.window(&self.from, extent)?).await?;
+        match &self.recoding {
+            Some(recoding) => recoding.apply(elements.view()).map(Taken::Recoded),
+            None => Ok(Taken::AsStored(elements)),
+        }
+    }
+
+    /// Copies the one cell in `cells` from the cell of `from` that lines up with it.
+    async fn chunk(&self, cells: &[Range<u64>]) -> Result<()> {
+        let start = |cells: &[Range<u64>]| cells.iter().map(|it| it.start).collect::<Vec<_>>();
+        let taken = self.mapping.source_box(&self.extent_of(cells));
+        let (cell, old) = (&start(cells), start(&cells_under(&taken, self.from.metadata().grid())));
+        // Its bytes would bring along elements that are to be left out.
+        if taken != self.from.cell_extent(&old) {
+            return self.values(cells).await;
+        }
+        let key = self.from.chunk_key(&old);
         match self.from.store().open_whole(&key, self.from.chunk_bytes()).await? {
             Some(value) => self.stored_chunk(cell, value).await.map_err(|error| error.in_key(&key)),
             None => self.fill_gap(cell).await,
@@ -141,31 +195,15 @@ impl Transfer {
     }
 
     /// Writes these cells of `to`, from the elements of `from`.
-    pub(super) async fn values(&self, cells: &[Range<u64>]) -> Result<()> {
-        let extent = overlap(&span(cells, self.to.metadata().grid()), &whole(self.to.shape()));
-        let elements = self.from.read_box(&extent).await?;
+    async fn values(&self, cells: &[Range<u64>]) -> Result<()> {
+        let extent = self.extent_of(cells);
+        let elements = self.read(&extent).await?;
         // A task that runs late, as a scheduler's second try may, has read a deleted array.
         if let Some(key) = &self.expires_with
             && self.to.store().size(key).await?.is_some()
         {
             return Ok(());
         }
-        let is_json = self.from.data_type() != self.to.data_type();
-        let strings = is_json.then(|| json_strings(elements.view())).transpose()?;
-        let elements = strings.as_ref().map_or(elements.view(), Elements::view);
-        self.to.write_box(&Source::new(self.to.window_onto(&extent)?, elements)?).await
+        self.to.write_box(&Source::new(self.to.window_onto(&extent)?, elements.view())?).await
     }
-}
-
-/// The text of JSON values that are all strings.
-pub(super) fn json_strings(values: ElementsRef<'_>) -> Result<Elements> {
-    let mut strings = Elements::new(&DataType::STRING);
-    for value in values.iter() {
-        let text: String = serde_json::from_slice(value).map_err(|_| {
-            let message = "Zarr v3 has no data_type for JSON values, and these are not all strings";
-            Error::new(ErrorKind::Unsupported, message)
-        })?;
-        strings.push(text.as_bytes())?;
-    }
-    Ok(strings)
 }

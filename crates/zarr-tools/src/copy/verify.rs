@@ -3,23 +3,20 @@
 //! A finished copy keeps no record of how it was made, so its metadata and its values are compared.
 
 use std::collections::BTreeSet;
-use std::sync::atomic::AtomicU64;
-use std::sync::atomic::Ordering::Relaxed;
 
-use xxhash_rust::xxh3::xxh3_64_with_seed;
+use xxhash_rust::xxh3::xxh3_64;
 use zarr_array::hierarchy::Site;
 use zarr_array::schedule::BlockOn;
-use zarr_array::{Array, Error, ErrorKind, MemoryStore, Node, Result};
-use zarr_codecs::{Elements, ElementsRef};
-use zarr_dtype::Kind;
+use zarr_array::{Array, ErrorKind, Node, Result};
 
 use super::array::ArrayCopy;
-use super::boxes::{cells_under, overlap, points, position, tile_extent, tiles_under, whole};
+use super::boxes::{cells_under, points};
 use super::job::Job;
-use super::memory::{Cost, Footprint, Span};
+use super::method::Method;
 use super::scan::{Part, scan};
 use super::stored::StoredCells;
-use super::transfer::{Method, Transfer, json_strings};
+use super::subset::LeftOut;
+use super::transfer::Transfer;
 use crate::diff::first_difference;
 use crate::snapshot::Snapshot;
 
@@ -35,17 +32,14 @@ impl Job {
 
     /// Files that are only at `root` make no difference, since a copy leaves such files alone.
     fn compare(&self, root: &Node) -> Result<bool> {
-        let arrays = self.source.arrays.iter().zip(&self.arrays);
-        let arrays = arrays.flat_map(|(array, outline)| outline.document.documents(&array.path));
-        let groups = self.group_keys.iter().map(|(key, bytes)| (key.clone(), &bytes[..]));
-        for (key, bytes) in arrays.chain(groups) {
+        for (key, bytes) in self.documents() {
             if root.site().store().get(&root.path().key(&key)).block_on()?.as_deref() != Some(bytes)
             {
                 return Ok(false);
             }
         }
         let mut nodes = 0;
-        scan(root, |found| {
+        scan(root, &LeftOut::default(), |found| {
             nodes += usize::from(!matches!(found.part, Part::Folder));
             Ok(())
         })?;
@@ -71,89 +65,46 @@ impl Job {
 
     /// The same for only the array with this number.
     pub(super) fn has_array_at(&self, number: usize, root: &Site) -> Result<bool> {
-        let (own, element_size) = (&self.array_copy(number)?, self.arrays[number].element_size);
+        let own = &self.array_copy(number)?;
         let site = root.at(root.path().join(&self.source.arrays[number].path));
         let copy = Node::unsaved(site, own.target.node().document().clone()).into_array()?;
         let in_copy = Snapshot::take(&copy).block_on()?.0.stored;
         if own.is_lossy {
             return encodes_alike(own, &copy, &in_copy);
         }
-        let checksum = |array, stored| self.checksum(own, element_size, array, stored);
         Ok(own.method == Method::Bytes
-            && !own.fills_gaps()
+            && !own.fills_gaps
+            && own.mapping.is_whole(own.source.shape())
             && has_same_bytes(own, &copy, &in_copy)?
-            || checksum(&own.source, &own.stored)? == checksum(&copy, &in_copy)?)
-    }
-
-    /// The sum of a hash of each element and its place, but for those that equal the copy's fill
-    /// value. So each array can be read in the order that suits it, and only where it is stored.
-    fn checksum(
-        &self,
-        own: &ArrayCopy,
-        element_size: u64,
-        array: &Array,
-        stored: &StoredCells,
-    ) -> Result<u64> {
-        let (fill, all) = (own.target.fill_value().bytes(), whole(array.shape()));
-        let is_json =
-            array.data_type().kind() == Kind::Json && own.target.data_type() != array.data_type();
-        let stored = if own.fills_gaps() { &StoredCells::Any } else { stored };
-        let Footprint { unit, reading, .. } = Footprint::of(array, element_size)?;
-        let boxes = stored.cells(array).flat_map(|cell| {
-            let (extent, unit) = (array.cell_extent(&cell), &unit);
-            points(tiles_under(&extent, unit))
-                .map(move |tile| overlap(&tile_extent(&tile, unit), &extent))
-        });
-        let cell_count = array.metadata().grid().chunk_count().unwrap_or(u64::MAX);
-        let sum = AtomicU64::new(0);
-        let add = |extent: &[std::ops::Range<u64>], elements: ElementsRef<'_>| {
-            let mut row_starts = extent.to_vec();
-            let row = row_starts
-                .last_mut()
-                .map_or(1, |last| std::mem::replace(&mut last.end, last.start + 1) - last.start);
-            let places = points(row_starts).flat_map(|start| {
-                let first = position(&start, &all);
-                (0..row).map(move |step| first.wrapping_add(step))
-            });
-            let others = elements.iter().zip(places).filter(|(element, _)| *element != fill);
-            let hashes = others.map(|(element, place)| xxh3_64_with_seed(element, place));
-            sum.fetch_add(hashes.fold(0, u64::wrapping_add), Relaxed);
-        };
-        let cost = Cost { per_task: reading, per_thread: reading };
-        let concurrency = self.budget.share(cost, [array.store(); 2], Span::Chunks);
-        let (array, add) = (&concurrency.limit(array), &add);
-        let all =
-            concurrency.parallel(array.cost_of(cell_count)).for_each(boxes, |extent| async move {
-                let elements = array.read_box(&extent).await?;
-                let strings = is_json.then(|| json_strings(elements.view())).transpose()?;
-                add(&extent, strings.as_ref().map_or(elements.view(), Elements::view));
-                Ok::<_, Error>(())
-            });
-        all.block_on()?;
-        Ok(sum.into_inner())
+            || own.is_held_by(&copy, xxh3_64, self.budget)?)
     }
 }
 
 /// A lossy copy's values are not the source's, so each of its cells is encoded again to compare.
 fn encodes_alike(own: &ArrayCopy, copy: &Array, in_copy: &StoredCells) -> Result<bool> {
     let (source, grid) = (&own.source, copy.metadata().grid());
-    let site = Site::root_of(MemoryStore::new(), copy.config().clone());
-    let to = Node::unsaved(site, copy.node().document().clone()).into_array()?;
-    let (from, fills_gaps) = (source.clone(), own.fills_gaps());
-    let transfer = Transfer { from, to, method: own.method, fills_gaps, expires_with: None };
+    let fills_gaps = own.fills_gaps;
+    let transfer = Transfer {
+        from: source.clone(),
+        to: copy.clone(),
+        mapping: own.mapping.clone(),
+        recoding: own.recoding.clone(),
+        method: own.method,
+        fills_gaps,
+        expires_with: None,
+    };
+    let again = transfer.in_memory()?;
     let mut cells: BTreeSet<_> =
         if fills_gaps { &StoredCells::Any } else { in_copy }.cells(copy).collect();
     for cell in own.stored.cells(source) {
-        cells.extend(points(cells_under(&source.cell_extent(&cell), grid)));
+        let boxes = own.mapping.boxes_from(&source.cell_extent(&cell));
+        cells.extend(boxes.flat_map(|extent| points(cells_under(&extent, grid))));
     }
     for cell in cells {
-        let only: Vec<_> = cell.iter().map(|&index| index..index + 1).collect();
-        transfer.values(&only).block_on()?;
-        let (again, key) = (transfer.to.store(), transfer.to.chunk_key(&cell));
-        if again.get(&key).block_on()? != copy.store().get(&copy.chunk_key(&cell)).block_on()? {
+        again.write(cell.iter().map(|&index| index..index + 1).collect()).block_on()?;
+        if again.take(&cell).block_on()? != copy.store().get(&copy.chunk_key(&cell)).block_on()? {
             return Ok(false);
         }
-        again.delete(&key).block_on()?;
     }
     Ok(true)
 }
@@ -166,7 +117,7 @@ fn has_same_bytes(own: &ArrayCopy, copy: &Array, in_copy: &StoredCells) -> Resul
     }
     let hash = |array: &Array, cell: &[u64]| -> Result<_> {
         let bytes = array.store().get(&array.chunk_key(cell)).block_on()?;
-        Ok(bytes.map(|bytes| xxh3_64_with_seed(&bytes, 0)))
+        Ok(bytes.map(|bytes| xxh3_64(&bytes)))
     };
     let extra = in_copy.is_sparse().then(|| in_copy.cells(copy)).into_iter().flatten();
     for cell in own.stored.cells(source).chain(extra) {

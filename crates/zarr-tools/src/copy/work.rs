@@ -72,12 +72,6 @@ impl Work {
         }
     }
 
-    /// All of the work, as progress counts it.
-    pub(super) fn bytes(&self) -> u64 {
-        let arrays = self.job.arrays.iter().map(|array| array.bytes);
-        arrays.fold(self.job.source.file_bytes, u64::saturating_add)
-    }
-
     /// If it `is_resumed`, some of the tasks may be done already.
     pub(super) fn run(
         &self,
@@ -97,10 +91,8 @@ impl Work {
             Step::Pass(array, pass) => {
                 let done =
                     self.passes(array).and_then(|it| it[pass].run(tasks, is_resumed, tracker));
-                let (source, own) = (&self.job.source, &self.job.source.arrays[array]);
-                done.or_else(|error| {
-                    Err(own.snapshot.explain(&source.open(own)?, error).block_on())
-                })
+                let source = &self.job.source;
+                done.map_err(|error| source.explain(&source.arrays[array], error))
             }
             Step::WriteMetadata(array) => self.write_metadata(array),
         }
@@ -117,7 +109,7 @@ impl Work {
         let (job, outline) = (&self.job, &self.job.arrays[number]);
         let (copy, array) = (job.array_copy(number)?, self.array(number)?);
         let within = self.intermediates.get(&number).unwrap_or(&self.output);
-        let passes = ArrayPass::all(
+        let mut passes = ArrayPass::all(
             &copy,
             &outline.plans,
             outline.element_size,
@@ -125,6 +117,7 @@ impl Work {
             &array,
             within,
         )?;
+        passes.iter_mut().skip(1).for_each(|pass| pass.expire_with(array.node().key()));
         let (passes, mut recent) = (Arc::<[ArrayPass]>::from(passes), self.recent());
         recent.truncate(RECENT_ARRAYS - 1);
         recent.push_front((number, passes.clone()));

@@ -54,7 +54,8 @@ fn those_of_the_manual_succeed_or_print_what_it_shows() {
 fn run(example: &str) -> Run {
     let (folder, bucket) = (tempfile::tempdir().unwrap(), Bucket::default());
     let words: Vec<&str> = example.split_whitespace().collect();
-    let read = if words[1] == "copy" { &words[..3] } else { &words };
+    let read =
+        if words[1] == "copy" && !words.contains(&"--append") { &words[..3] } else { &words };
     for word in read {
         let is_store =
             |name: &&str| name.contains(".zarr") || ["volume.npy", "rain.json"].contains(name);
@@ -96,6 +97,10 @@ fn make(name: &str, path: &Path) -> Result<()> {
         "tuesday.zarr" => {
             day(path, "m", [1.0, 2.5, 3.0, 3.0])?;
             Group::builder().create(path.join("extra")).map(drop)
+        }
+        "today.zarr" => {
+            Copier::new(&climate()?).copy_to(path)?;
+            Array::open(path.join("time"))?.write(.., [2, 3])
         }
         "volume.npy" => Exporter::new(&climate()?.array("rain")?, ExportFormat::Npy)
             .write_to(fs::File::create(path)?),

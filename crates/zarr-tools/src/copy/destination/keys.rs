@@ -14,10 +14,10 @@ use crate::copy::job::Job;
 use crate::copy::memory::Span;
 
 /// How many keys are listed at a time, to be duplicated side by side.
-const BATCH: usize = 4096;
+pub(super) const BATCH: usize = 4096;
 
 /// If `key` is a document, its turn to be deleted. Nodes go from the root down.
-fn turn(key: &str) -> Option<(usize, usize)> {
+pub(super) fn turn(key: &str) -> Option<(usize, usize)> {
     Some((key.split('/').count(), deletion_turn(key)?))
 }
 

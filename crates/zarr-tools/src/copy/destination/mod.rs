@@ -8,6 +8,7 @@ mod disk;
 mod staging;
 
 mod address;
+mod existing;
 mod journal;
 mod keys;
 mod locks;
@@ -24,6 +25,8 @@ use zarr_array::schedule::BlockOn;
 use zarr_array::{Error, ErrorKind, Format, Location, Result};
 
 pub(super) use self::address::ResolvedAddress;
+use self::existing::Place;
+pub(super) use self::existing::{Changes, Existing, Grown, Growth};
 use self::locks::Locks;
 use self::staging::StagingFolder;
 use self::target::{Contents, TargetLocation};
@@ -54,7 +57,15 @@ impl Destination {
         let mut locks = target.lock(copier.overwrite)?;
         let alias = target.alias(given.as_deref())?;
         // A copy that has begun to delete the old store may be the only whole one, so it goes first.
-        for (workspace, _) in target.unfinished()? {
+        for (workspace, is_staged) in target.unfinished()? {
+            // So looks the journal of an append or an update.
+            if workspace.is_void() && !is_staged {
+                let place = Place::new(target.create()?, alias.clone());
+                match copier.overwrite {
+                    true => _ = place.settle(job)?,
+                    false => place.check_settled(&target.name())?,
+                }
+            }
             let is_resumed = copier.resume
                 && workspace.is_for(job)
                 && job.source.check_same_as(workspace.source()).is_ok();

@@ -17,7 +17,7 @@ use crate::copy::job::Job;
 use crate::copy::source::SourceState;
 
 /// The folder for intermediate arrays and a staged copy.
-const WORK: &str = ".zarrkit-copy";
+pub(super) const WORK: &str = ".zarrkit-copy";
 const OWN_NAMES: [&str; 3] = [OwnedKeys::JOURNAL, OwnedKeys::RECORD, WORK];
 
 pub(in crate::copy) fn is_reserved(name: &str) -> bool {
@@ -382,7 +382,7 @@ impl Workspace {
 
 impl Job {
     /// Every key that the copy may come to have, from its root.
-    pub(super) fn keys(&self) -> OwnedKeys {
+    pub(in crate::copy) fn keys(&self) -> OwnedKeys {
         let mut keys = OwnedKeys::default();
         // Each was parsed before it was packed.
         self.each_node().flatten().for_each(|(path, document)| keys.add_node(&path, &document));
@@ -392,7 +392,7 @@ impl Job {
     }
 
     /// The memory that is left for an inventory, while the copy's `keys` are held and no chunk is.
-    pub(super) fn room_beside(&self, keys: &OwnedKeys) -> u64 {
+    pub(in crate::copy) fn room_beside(&self, keys: &OwnedKeys) -> u64 {
         /// This much is part of what the limit leaves for the program.
         const UNCOUNTED_BYTES: u64 = 1 << 20;
         self.budget.usable().saturating_add(UNCOUNTED_BYTES).saturating_sub(keys.bytes())
@@ -405,6 +405,6 @@ pub(super) fn undelivered(error: Error) -> Error {
     Error::new(error.kind(), format_args!("{error}. {way_on}"))
 }
 
-fn below(site: &Site, name: &str) -> Site {
+pub(super) fn below(site: &Site, name: &str) -> Site {
     site.at(site.path().join(&NodePath::from_key(name).expect("it is one plain name")))
 }

@@ -1,5 +1,6 @@
 //! Copying.
 
+mod append;
 mod both_formats;
 mod bytes;
 mod cases;
@@ -14,8 +15,10 @@ mod overwrite;
 mod paths;
 mod safety;
 mod servers;
+mod subsets;
 mod undecoded;
 mod unlisted;
+mod update;
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
