@@ -19,6 +19,11 @@ pub(crate) fn run(arguments: &[String]) -> Result {
     {
         return crate::python::bench(arrays);
     }
+    if let [name, count @ ..] = arguments
+        && name == "icechunk"
+    {
+        return icechunk(count);
+    }
     cargo("build").args(["--release", "--package=zarrkit-cli", "--package=zarrkit-jobs"]).run()?;
     let tool = target("release/zarrkit")?;
     match arguments {
@@ -69,6 +74,15 @@ fn references(tool: &Path) -> Result {
     let mut script = VIRTUAL.interpreter()?;
     script.arg(source("bench/references.py")).arg(tool);
     script.arg(nginx.folder.join("www")).arg(web.url("")).run()
+}
+
+/// The Python package and icechunk-python read repositories, from the same two places.
+fn icechunk(arguments: &[String]) -> Result {
+    let mut script = crate::python::with_release("icechunk2")?;
+    let (nginx, _) = nginx()?;
+    let web = Proxy::default().with_delay(Duration::from_millis(30)).start(nginx.address);
+    script.arg(source("bench/icechunk_race.py"));
+    script.arg(nginx.folder.join("www")).arg(web.url("")).args(arguments).run()
 }
 
 /// The worst rechunk of 4 GiB, beside xarray on Dask.

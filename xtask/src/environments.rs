@@ -22,6 +22,8 @@ pub(crate) enum Environment {
 pub(crate) const ZARR3: Environment = Environment::Python("zarr3");
 /// zarr-python 3, imagecodecs and tifffile.
 pub(crate) const IMAGECODECS: Environment = Environment::Python("imagecodecs");
+/// Icechunk 1, which writes the first version of its format.
+pub(crate) const ICECHUNK1: Environment = Environment::Python("icechunk1");
 /// Icechunk, kerchunk, VirtualiZarr and tifffile.
 pub(crate) const VIRTUAL: Environment = Environment::Python("virtual");
 /// zarr-python 2.18.

@@ -8,7 +8,7 @@ use crate::{Result, run_steps};
 pub(crate) const MANIFEST: &str = "--manifest-path=fuzz/Cargo.toml";
 
 const CARGO_FUZZ: &str = "cargo-fuzz@0.13.2";
-const TARGETS: [&str; 9] = [
+const TARGETS: [&str; 10] = [
     "metadata",
     "types",
     "fills",
@@ -18,6 +18,7 @@ const TARGETS: [&str; 9] = [
     "vlen",
     "decoders",
     "imagecodecs",
+    "icechunk",
 ];
 const LIBFUZZER_OPTIONS: [&str; 5] =
     ["-rss_limit_mb=1024", "-timeout=60", "-max_len=16384", "-verbosity=0", "-print_final_stats=1"];

@@ -1,7 +1,7 @@
 //! `cargo xtask generate`: writes all test data, or only the suite's stores to a given folder.
 
 use crate::Result;
-use crate::environments::{Environment, IMAGECODECS, VIRTUAL, ZARR2, ZARR3, from_conda};
+use crate::environments::{Environment, ICECHUNK1, IMAGECODECS, VIRTUAL, ZARR2, ZARR3, from_conda};
 use crate::shell::{Run, source};
 
 const GENERATORS: &[(Environment, &str)] = &[
@@ -23,14 +23,18 @@ const FIXTURES: &[&str] = &[
 ];
 
 /// These write `conformance/virtual`. Their bytes differ from run to run, so they run only when named.
-const VIRTUAL_GENERATORS: &[&str] = &["write_kerchunk.py"];
+const VIRTUAL_GENERATORS: &[(Environment, &str)] = &[
+    (ICECHUNK1, "write_icechunk1.py"),
+    (VIRTUAL, "write_icechunk.py"),
+    (VIRTUAL, "write_kerchunk.py"),
+];
 
 pub(crate) fn run(arguments: &[String]) -> Result {
     let folder = match arguments {
         [] => source("conformance/stores"),
         [name] if name == "virtual" => {
-            return VIRTUAL_GENERATORS.iter().try_for_each(|script| {
-                VIRTUAL.interpreter()?.arg(source("conformance/generators").join(script)).run()
+            return VIRTUAL_GENERATORS.iter().try_for_each(|(environment, script)| {
+                environment.interpreter()?.arg(source("conformance/generators").join(script)).run()
             });
         }
         [folder] if !folder.starts_with('-') => std::path::absolute(folder)?,

@@ -20,11 +20,16 @@ pub(crate) fn interop() -> Result {
 
 /// zarr-python with our pipeline races zarr-python with that of the `zarrs` package.
 pub(crate) fn bench(arguments: &[String]) -> Result {
-    install_wheel("release")?;
-    PACKAGE.add("zarrs")?;
-    let mut race = PACKAGE.interpreter()?;
+    let mut race = with_release("zarrs")?;
     race.env("PYTHONPATH", source("bench/local")).arg("bench/pipeline.py");
     race.arg(target("peers/data")?).args(arguments).run()
+}
+
+/// An interpreter that has a release build of the package, and the `peers` of this list.
+pub(crate) fn with_release(peers: &str) -> Result<Command> {
+    install_wheel("release")?;
+    PACKAGE.add(peers)?;
+    PACKAGE.interpreter()
 }
 
 /// The package's types are checked against those of zarr-python and Dask.

@@ -47,6 +47,8 @@ pub use hierarchy::secrets::without_secrets;
 pub use selection::{Index, Selection};
 pub use zarr_dtype::{ByteOrder, DataType};
 pub use zarr_fill::FillValue;
+#[cfg(feature = "icechunk")]
+pub use zarr_icechunk::{self as icechunk, Revision};
 pub use zarr_json::{Class, Diagnostic, Limits};
 pub use zarr_meta::{Format, NodePath};
 #[cfg(feature = "_remote")]

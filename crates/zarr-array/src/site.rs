@@ -84,6 +84,14 @@ impl Site {
         Ok(store.map(|store| Self::new(store, self.path.clone())))
     }
 
+    /// Fails if its store is a folder of a bucket, and a folder above holds an Icechunk repository.
+    /// That takes a round trip. A path that leads into a repository opens as that, and so needs none.
+    pub async fn check_outside_repositories(&self) -> zarr_store::Result<()> {
+        #[cfg(feature = "icechunk")]
+        crate::storage::icechunk::check_none_above(&self.store).await?;
+        Ok(())
+    }
+
     /// This site as a change must see it, which an outdated answer from a cache would mislead.
     #[must_use]
     pub fn fresh(&self) -> Self {

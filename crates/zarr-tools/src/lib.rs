@@ -16,6 +16,8 @@ mod copy;
 mod diff;
 mod digest;
 mod export;
+#[cfg(feature = "icechunk")]
+mod log;
 mod migrate;
 mod pyramid;
 mod stats;
@@ -30,6 +32,8 @@ pub use diff::{
 };
 pub use digest::{Digest, Digester};
 pub use export::{ExportFormat, Exporter};
+#[cfg(feature = "icechunk")]
+pub use log::{log, log_all};
 pub use migrate::{MigrationPlan, Migrator};
 pub use named::NamedSelection;
 pub use progress::{Progress, ProgressUnit};

@@ -12,11 +12,13 @@ mod digest;
 mod failure;
 mod hints;
 mod inside;
+mod log;
 mod look;
 mod migrate;
 mod print;
 mod progress;
 mod pyramid;
+mod revision;
 mod select;
 mod source;
 mod stats;
@@ -61,6 +63,7 @@ enum Command {
     View(view::View),
     Digest(digest::DigestCommand),
     Diff(diff::Diff),
+    Log(log::Log),
     Copy(copy::Copy),
     Pyramid(pyramid::Pyramid),
     Migrate(migrate::Migrate),
@@ -94,6 +97,7 @@ pub fn run(arguments: impl IntoIterator<Item: Into<OsString> + Clone>) -> u8 {
         Command::View(view) => view.run(config),
         Command::Digest(digest) => digest.run(config),
         Command::Diff(diff) => diff.run(config),
+        Command::Log(log) => log.run(config),
         Command::Copy(copy) => copy.run(config),
         Command::Pyramid(pyramid) => pyramid.run(config),
         Command::Migrate(migrate) => migrate.run(config),

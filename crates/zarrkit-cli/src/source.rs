@@ -7,6 +7,7 @@ use clap::builder::NonEmptyStringValueParser;
 use zarrkit::{Array, Config, ErrorKind, Follow, Location, Node, RemoteOptions};
 
 use crate::failure::{Failure, Outcome};
+use crate::revision::RevisionOptions;
 use crate::{hints, inside};
 
 #[derive(Clone, Debug, clap::Args)]
@@ -18,12 +19,20 @@ pub(crate) struct Source {
     /// The path of a node in the store [default: the root]
     #[arg(long, value_name = "PATH", default_value = "", hide_default_value = true)]
     node: String,
+
+    #[command(flatten)]
+    revision: RevisionOptions,
 }
 
 impl Source {
     /// The same node, or else `node`, in another store.
-    pub(crate) fn beside(&self, store: PathBuf, node: Option<String>) -> Self {
-        Self { store, node: node.unwrap_or_else(|| self.node.clone()) }
+    pub(crate) fn beside(
+        &self,
+        store: PathBuf,
+        node: Option<String>,
+        revision: RevisionOptions,
+    ) -> Self {
+        Self { store, node: node.unwrap_or_else(|| self.node.clone()), revision }
     }
 
     /// The path, if this names a NumPy file and no node.
@@ -31,7 +40,8 @@ impl Source {
         let is_npy = self.store.extension().is_some_and(|it| it.eq_ignore_ascii_case("npy"));
         let text = self.store.to_string_lossy();
         let is_url = text.contains("://") || zarrkit::without_secrets(&text) != text;
-        (is_npy && !is_url && !self.store.is_dir() && self.node.is_empty()).then_some(&self.store)
+        let is_whole = self.node.is_empty() && self.revision.revision().is_none();
+        (is_npy && !is_url && !self.store.is_dir() && is_whole).then_some(&self.store)
     }
 
     /// The root of the store, and the node's path in it.
@@ -40,7 +50,8 @@ impl Source {
         // `digest` and `diff` print the top as ".", and shells complete paths that start with it.
         let names = base.split('/').chain(self.node.split('/'));
         let names: Vec<_> = names.filter(|name| !matches!(*name, "" | ".")).collect();
-        (Location::from(store).with_config(config), names.join("/"))
+        let root = Location::from(store).with_config(config);
+        (self.revision.revision().into_iter().fold(root, Location::with_revision), names.join("/"))
     }
 
     /// The node that `--node` starts from.

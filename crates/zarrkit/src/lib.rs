@@ -12,6 +12,8 @@ pub use zarr_array::{
     Selection, Shuffle, Slabs, Store, StoredChunk, StoredChunks, UseConsolidated, Value, Writable,
     codecs, dtype, fill, json, meta, store, without_secrets,
 };
+#[cfg(feature = "icechunk")]
+pub use zarr_array::{Revision, icechunk};
 #[cfg(feature = "derive")]
 pub use zarr_derive::Record;
 pub use zarr_tools::{
@@ -21,3 +23,5 @@ pub use zarr_tools::{
     StorageInfo, Summarizer, Surveyor, Validation, ValidationSummary, Validator, ValueDifferences,
     Viewer, change_attributes, consolidate, rules,
 };
+#[cfg(feature = "icechunk")]
+pub use zarr_tools::{log, log_all};

@@ -5,6 +5,8 @@
 mod allocator;
 mod chunk;
 mod fills;
+#[cfg(feature = "all-codecs")]
+mod icechunk;
 mod metadata;
 mod mutate;
 mod references;
@@ -28,6 +30,9 @@ use self::mutate::Vocabulary;
 pub static DECODERS: Target = Target::new(chunk::decoder_seeds, chunk::check_decoder);
 /// Fill values of every type, in both formats.
 pub static FILLS: Target = Target::new(fills::seeds, fills::check);
+/// The metadata files of Icechunk repositories.
+#[cfg(feature = "all-codecs")]
+pub static ICECHUNK: Target = Target::new(icechunk::seeds, icechunk::check);
 /// The compressors, filters and images of imagecodecs.
 pub static IMAGECODECS: Target = Target::new(chunk::imagecodecs_seeds, chunk::check_imagecodecs);
 /// The documents of a hierarchy, in every format.
@@ -198,7 +203,7 @@ mod seeds_pass {
     }
 
     most_seeds_pass!(
-        decoders: DECODERS, fills: FILLS, imagecodecs: IMAGECODECS,
+        decoders: DECODERS, fills: FILLS, icechunk: ICECHUNK, imagecodecs: IMAGECODECS,
         metadata: METADATA, selections: SELECTIONS,
         shards: SHARDS, types: TYPES, vlen: VLEN
     );

@@ -19,6 +19,7 @@ const LAYERED: &[&str] = &[
     "zarr-derive",
     "zarr-dtype",
     "zarr-fill",
+    "zarr-icechunk",
     "zarr-json",
     "zarr-meta",
     "zarr-store",

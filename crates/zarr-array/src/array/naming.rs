@@ -115,6 +115,13 @@ impl Array {
     /// A tool that works on keys calls this first, or [`check_all_keys`](Self::check_all_keys).
     pub async fn sample_keys(&self) -> Result<()> {
         let naming = &*self.naming;
+        // An Icechunk snapshot has no other keys, and to list them would load every manifest.
+        #[cfg(feature = "icechunk")]
+        if self.own() == ChunkKeyEncoding::usual(Format::V3) && self.store().as_snapshot().is_some()
+        {
+            naming.settle();
+            return Ok(());
+        }
         // Reads that wait for one answer make one request.
         let _turn = match self.store().is_remote() {
             true => {

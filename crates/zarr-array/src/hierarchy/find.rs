@@ -260,6 +260,11 @@ impl Site {
         &self,
         format: Format,
     ) -> Result<Option<Arc<ConsolidatedMetadata>>> {
+        // A snapshot has every document at hand, and no commit keeps a copy of them up to date.
+        #[cfg(feature = "icechunk")]
+        if self.store.as_snapshot().is_some() {
+            return Ok(None);
+        }
         let report = &mut Report::default();
         let Some(key) = format.consolidated_key(&self.path) else { return Ok(None) };
         let Some(json) = self.read_json(&key, report).await? else { return Ok(None) };

@@ -189,11 +189,12 @@ impl Site {
     }
 
     /// Every new node at the root passes here first, so this is where references that have not been
-    /// detected yet are kept from being written over. The two looks share a round trip.
+    /// detected yet are kept from being written over. The looks share a round trip.
     async fn stored_among(&self, keys: Vec<String>) -> Result<Vec<String>> {
         let detection = (self.path.is_root() && self.store.backend().is_undetected()).then(|| {
-            let store = self.store.clone();
-            runtime::spawn(async move { store.backend().detect(store.config()).await })
+            let (store, site) = (self.store.clone(), self.clone());
+            let here = runtime::spawn(async move { store.backend().detect(store.config()).await });
+            (here, runtime::spawn(async move { site.check_outside_repositories().await }))
         });
         let mut stored = Vec::new();
         for (size, key) in
@@ -205,10 +206,11 @@ impl Site {
                 stored.push(key);
             }
         }
-        if let Some(detection) = detection
-            && let Some(references) = detection.await?
-        {
-            return Err(references.refusal().into());
+        if let Some((here, above)) = detection {
+            if let Some(references) = here.await? {
+                return Err(references.refusal().into());
+            }
+            above.await?;
         }
         Ok(stored)
     }

@@ -9,9 +9,13 @@ use zarr_meta::NodePath;
 use zarr_store::{AsyncStore, FileStore, Store};
 
 use super::Site;
+#[cfg(feature = "icechunk")]
+use super::pipeline::{Fault, Pipeline};
 use super::url::Url;
 use crate::storage::{Backend, Call, OpenStore, detect};
 use crate::{Config, Error, ErrorKind, Node, Result};
+#[cfg(feature = "icechunk")]
+use crate::{Revision, schedule::BlockOn, storage::icechunk};
 
 /// A store, a node's path in it, and the [`Config`] to use.
 ///
@@ -22,7 +26,8 @@ use crate::{Config, Error, ErrorKind, Node, Result};
 /// [`Group`](crate::Group) or [`Node`] stands for where it is.
 ///
 /// With the Cargo features `references`, `parquet` and `icechunk`, a path or a URL may also name a set of
-/// kerchunk references or an Icechunk repository, for reading. See [`Config::with_follow`].
+/// kerchunk references or an Icechunk repository, for reading. See [`Config::with_follow`]. A URL
+/// pipeline names a version of a repository and a node in it, as in `s3://b/r|icechunk:@tag.v1/a`.
 ///
 /// ```
 /// use zarr_array::{Config, Group, Location, MemoryStore};
@@ -48,6 +53,11 @@ enum Root {
     Path(PathBuf),
     Url(Url),
     Store(Arc<Backend>),
+    /// What must be an Icechunk repository, and the version to read.
+    #[cfg(feature = "icechunk")]
+    Repository(Box<Root>, Revision),
+    #[cfg(feature = "icechunk")]
+    BadPipeline(Fault),
 }
 
 impl From<PathBuf> for Root {
@@ -55,6 +65,40 @@ impl From<PathBuf> for Root {
         match Url::recognise(&path) {
             Some(url) => url.to_path().map_or(Self::Url(url), Self::Path),
             None => Self::Path(path),
+        }
+    }
+}
+
+#[cfg(feature = "icechunk")]
+impl Root {
+    /// Opens one version of the repository here.
+    fn open_revision(self, revision: &Revision, config: &Config) -> Result<Arc<Backend>> {
+        use zarr_store::ReferencedFiles;
+
+        let files = match self {
+            Self::Path(path) => {
+                detect::under_limits(ReferencedFiles::at_path(path, config.follow())?, config)
+            }
+            Self::Url(url) => detect::under_limits(url.repository_files(config)?, config),
+            Self::Store(backend) => match &backend.references {
+                Some(store) => store.files().clone(),
+                None => return Err(Error::usage("only an Icechunk repository has versions")),
+            },
+            Self::Repository(root, _) => return root.open_revision(revision, config),
+            Self::BadPipeline(fault) => return Err(Error::usage(fault)),
+        };
+        Ok(Backend::of_references(icechunk::open(files, revision).block_on()?))
+    }
+
+    /// The repository and the node in it, if this is a path that leads into one.
+    fn repository_above(&self) -> Option<(Self, String)> {
+        match self {
+            Self::Path(path) => icechunk::repository_above(path)
+                .map(|(repository, node)| (Self::Path(repository), node)),
+            Self::Repository(root, revision) => root
+                .repository_above()
+                .map(|(root, node)| (Self::Repository(root.into(), revision.clone()), node)),
+            _ => None,
         }
     }
 }
@@ -86,6 +130,27 @@ impl Location {
             below: String::new(),
             call: None,
         }
+    }
+
+    fn of_path(path: PathBuf) -> Self {
+        #[cfg(feature = "icechunk")]
+        match Pipeline::recognise(&path) {
+            Some(Ok(Pipeline { repository, revision, node })) => {
+                let repository = Root::from(PathBuf::from(repository));
+                return Self::of(Root::Repository(repository.into(), revision.unwrap_or_default()))
+                    .at(node);
+            }
+            Some(Err(fault)) => return Self::of(Root::BadPipeline(fault)),
+            None => {}
+        }
+        Self::of(path.into())
+    }
+
+    /// Sets the version to read of the Icechunk repository that this must be, in place of any that a
+    /// URL pipeline names. What is opened stays on that snapshot, whatever is committed later.
+    #[cfg(feature = "icechunk")]
+    pub fn with_revision(self, revision: Revision) -> Self {
+        Self { root: Root::Repository(self.root.into(), revision), ..self }
     }
 
     /// The node at `path` below this one, such as `"forecast/temperature"`.
@@ -155,14 +220,24 @@ impl Location {
     }
 
     fn site(self, open: impl FnOnce(&Path, &Config) -> Result<Arc<dyn Store>>) -> Result<Site> {
-        let path = self.base.join(&NodePath::new(&self.below).map_err(Error::bad_argument)?);
-        let backend = match self.root {
+        let (root, below) = (self.root, self.below);
+        #[cfg(feature = "icechunk")]
+        let (root, below) = match root.repository_above() {
+            Some((repository, node)) => (repository, format!("{node}/{below}")),
+            None => (root, below),
+        };
+        let path = self.base.join(&NodePath::new(&below).map_err(Error::bad_argument)?);
+        let backend = match root {
             Root::Path(root) => match detect::at_path(&root, &self.config)? {
                 Some(store) => Backend::of_references(store),
                 None => Backend::of(open(&root, &self.config)?),
             },
             Root::Url(url) => url.open(&self.config)?,
             Root::Store(backend) => backend,
+            #[cfg(feature = "icechunk")]
+            Root::Repository(root, revision) => root.open_revision(&revision, &self.config)?,
+            #[cfg(feature = "icechunk")]
+            Root::BadPipeline(fault) => return Err(Error::usage(fault)),
         };
         Ok(Site::new(OpenStore::new(backend, self.config, self.call), path))
     }
@@ -186,6 +261,8 @@ impl Location {
             Root::Path(_) => true,
             Root::Url(url) => url.is_zip() || url.names_references(),
             Root::Store(backend) => !backend.is_remote(),
+            #[cfg(feature = "icechunk")]
+            Root::Repository(..) | Root::BadPipeline(_) => true,
         }
     }
 
@@ -251,7 +328,7 @@ macro_rules! from_paths {
     ($($path:ty),*) => {$(
         impl From<$path> for Location {
             fn from(path: $path) -> Self {
-                Self::of(Root::from(PathBuf::from(path)))
+                Self::of_path(path.into())
             }
         }
     )*};

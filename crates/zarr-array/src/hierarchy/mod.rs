@@ -19,6 +19,8 @@ pub mod names;
 mod netcdf;
 pub(crate) mod node;
 pub mod non_finite;
+#[cfg(feature = "icechunk")]
+mod pipeline;
 #[cfg_attr(not(unix), path = "no_privacy.rs")]
 mod privacy;
 mod save;

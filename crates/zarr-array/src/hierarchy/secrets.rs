@@ -18,8 +18,19 @@ const EXTENSIONS: [&str; 4] = [".zarr", ".zip", ".ozx", ".npy"];
 /// assert_eq!(without_secrets("runs/12:30@home.zarr"), "runs/12:30@home.zarr");
 /// ```
 pub fn without_secrets(text: &str) -> String {
+    if let Some((repository, stages)) = split_pipeline(text) {
+        let stages = stages.split('?').next().unwrap_or_default();
+        return format!("{}|{stages}", without_secrets(repository));
+    }
     let start = text.find("://").map(|at| at + "://".len()).or_else(|| mistyped_url(text));
     start.map_or_else(|| text.into(), |start| cut(text, start))
+}
+
+/// The repository and the stages after it, if `text` is a URL pipeline such as `s3://b/r|icechunk:`.
+pub(super) fn split_pipeline(text: &str) -> Option<(&str, &str)> {
+    let (repository, stages) = text.split_once('|')?;
+    let scheme = stages.split([':', '|']).next()?.trim_end();
+    scheme.eq_ignore_ascii_case("icechunk").then_some((repository, stages))
 }
 
 /// Where the host or login starts, if `text` names no file and was surely meant as a URL.
@@ -94,6 +105,8 @@ fn only_the_secrets_are_left_out() {
         ("me:sesame@host/a", "host/a"),
         ("me:sesame@host", "host"),
         ("example.org/a?sig=sesame", "example.org/a"),
+        ("http://host:80/r?sig=sesame|icechunk:@tag.v1/a", "http://host:80/r|icechunk:@tag.v1/a"),
+        ("r|icechunk:@tag.v1?sig=sesame", "r|icechunk:@tag.v1"),
         ("what?.zarr", "what?.zarr"),
         ("12:30@home.zarr", "12:30@home.zarr"),
         ("./me:you@home/a?b=c", "./me:you@home/a?b=c"),

@@ -54,6 +54,19 @@ impl Url {
         name.split('.').skip(1).any(is_known) && !name.ends_with(".zarr")
     }
 
+    /// The files of the repository that it names. This makes no request.
+    #[cfg(feature = "icechunk")]
+    pub(super) fn repository_files(&self, config: &Config) -> Result<zarr_store::ReferencedFiles> {
+        #[cfg(feature = "_remote")]
+        if !self.is_zip && !self.is_mistyped && !self.text.starts_with("file:") {
+            return Ok(zarr_store::ReferencedFiles::at_url(&self.text, config.follow())?);
+        }
+        if !self.is_zip {
+            self.open(config)?;
+        }
+        Err(Error::usage(format_args!("{self} names no folder that a repository could be in")))
+    }
+
     /// The path that a `file:` URL names on this machine.
     pub(super) fn to_path(&self) -> Option<PathBuf> {
         let rest = self.text.strip_prefix("file://")?;

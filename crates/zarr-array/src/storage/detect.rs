@@ -15,6 +15,8 @@ type Open =
 
 /// At a URL they are all tried at once.
 const FORMATS: &[Open] = &[
+    #[cfg(feature = "icechunk")]
+    super::icechunk::detect,
     #[cfg(feature = "references")]
     |files, config| {
         Box::pin(async {
@@ -37,11 +39,15 @@ pub(crate) const IS_POSSIBLE: bool = !FORMATS.is_empty();
 
 /// The store of references at `path`, if that is one.
 pub(crate) fn at_path(path: &Path, config: &Config) -> Result<Option<VirtualStore>> {
-    let is_plain = || ["zarr.json", ".zgroup", ".zarray"].iter().any(|it| path.join(it).exists());
-    if FORMATS.is_empty() || is_plain() || !path.exists() {
+    if FORMATS.is_empty() || is_plain(path) || !path.exists() {
         return Ok(None);
     }
     open(ReferencedFiles::at_path(path, config.follow())?, config).block_on()
+}
+
+/// Whether `folder` has the document of an array or a group.
+pub(super) fn is_plain(folder: &Path) -> bool {
+    ["zarr.json", ".zgroup", ".zarray"].iter().any(|name| folder.join(name).exists())
 }
 
 /// The store of references at `url`, if that is one. This takes a round trip.
@@ -51,6 +57,14 @@ pub(crate) async fn at_url(url: &str, config: &Config) -> Result<Option<VirtualS
 }
 
 async fn open(files: ReferencedFiles, config: &Config) -> Result<Option<VirtualStore>> {
+    let files = under_limits(files, config);
+    let manifest = first_found(FORMATS.iter().map(|open| open(&files, config)).collect()).await?;
+    Ok(manifest.map(|manifest| VirtualStore::new(manifest, files)))
+}
+
+/// `files`, reached as `config` says.
+#[cfg_attr(not(feature = "_remote"), allow(unused_variables))]
+pub(crate) fn under_limits(files: ReferencedFiles, config: &Config) -> Arc<ReferencedFiles> {
     #[cfg(feature = "_remote")]
     let files = {
         let requests = config.requests.clone();
@@ -59,9 +73,7 @@ async fn open(files: ReferencedFiles, config: &Config) -> Result<Option<VirtualS
             Box::pin(async move { Ok(Box::new(requests.acquire(1).await) as _) })
         })
     };
-    let files = Arc::new(files);
-    let manifest = first_found(FORMATS.iter().map(|open| open(&files, config)).collect()).await?;
-    Ok(manifest.map(|manifest| VirtualStore::new(manifest, files)))
+    Arc::new(files)
 }
 
 /// What any of `searches` finds, as soon as it does. If none does, the first one's error counts.

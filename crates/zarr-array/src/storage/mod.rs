@@ -3,6 +3,8 @@
 mod backend;
 mod call;
 pub(crate) mod detect;
+#[cfg(feature = "icechunk")]
+pub(crate) mod icechunk;
 mod indexes;
 mod keys;
 mod read;
@@ -157,6 +159,12 @@ impl OpenStore {
     /// The store, if it is an Icechunk repository or a set of kerchunk references.
     pub fn as_virtual(&self) -> Option<&VirtualStore> {
         self.backend.references.as_ref()
+    }
+
+    /// The version that it shows, if it is an Icechunk repository.
+    #[cfg(feature = "icechunk")]
+    pub fn as_snapshot(&self) -> Option<&zarr_icechunk::Snapshot> {
+        self.as_virtual()?.manifest_as()
     }
 
     /// Fails if it is a store of references, with a message that says what to use.

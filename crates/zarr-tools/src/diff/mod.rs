@@ -8,6 +8,7 @@ mod metadata;
 mod other_format;
 mod tiles;
 mod values;
+mod versions;
 
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
@@ -223,14 +224,26 @@ impl Differ {
         tracker: &ProgressTracker,
         found: &mut Vec<Difference>,
     ) -> ReadOutcome<[Contents; 2]> {
+        if let Some(cells) = versions::changed_cells(arrays) {
+            // A snapshot never changes, and holds no other files.
+            let values =
+                values::compare(arrays, Some(cells), self.tolerance, self.examples, tracker)?;
+            found.extend((values.count() > 0).then_some(Difference::Values(values)));
+            return Ok([Contents::new(), Contents::new()]);
+        }
         let taken = both(arrays.map(|array| Snapshot::take(array).block_on()))?;
         if are_paired(arrays) {
             let guarded = both([0, 1].map(|side| taken[side].0.guard(arrays[side])))?;
             let explain =
                 |side: usize, error| taken[side].0.explain(arrays[side], error).block_on();
             let read = || -> ReadOutcome<_> {
-                let values =
-                    values::compare(guarded.each_ref(), self.tolerance, self.examples, tracker);
+                let values = values::compare(
+                    guarded.each_ref(),
+                    None,
+                    self.tolerance,
+                    self.examples,
+                    tracker,
+                );
                 let values = values.map_err(|unreadable| match *unreadable {
                     Difference::LeftUnreadable(error) => {
                         Difference::LeftUnreadable(explain(0, error))

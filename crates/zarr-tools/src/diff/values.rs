@@ -94,8 +94,10 @@ impl ElementDifference {
     }
 }
 
+/// If there are `changed_cells`, the arrays are known to be the same at all others.
 pub(super) fn compare(
     arrays: [&Array; 2],
+    changed_cells: Option<Vec<Vec<u64>>>,
     tolerance: Tolerance,
     examples: usize,
     tracker: &ProgressTracker,
@@ -107,21 +109,24 @@ pub(super) fn compare(
     let (comparer, tiles) = (Comparer { arrays, tolerance, examples }, Tiles::new(arrays));
     let fills = arrays.map(|array| array.fill_value().bytes());
     let fills_differ = fills_differ(&comparer, fills)?;
-    let to_read: Box<dyn Iterator<Item = Vec<u64>> + Send> = match tiles.stored()? {
-        // Where nothing is stored all elements compare alike, and the first tiles give the examples.
-        Some(mut stored) => {
-            let wanted = if fills_differ { examples.max(1) } else { 0 };
-            let empty: Vec<_> =
-                tiles.all().filter(|it| !stored.contains(it)).take(wanted).collect();
-            stored.extend(empty);
-            Box::new(stored.into_iter())
-        }
-        None => Box::new(tiles.all()),
+    let to_read: Box<dyn Iterator<Item = Vec<Range<u64>>> + Send> = match changed_cells {
+        Some(cells) => Box::new(cells.into_iter().flat_map(|cell| arrays[0].blocks_of(&cell))),
+        None => match tiles.stored()? {
+            // Where nothing is stored all elements compare alike, and the first tiles give the examples.
+            Some(mut stored) => {
+                let wanted = if fills_differ { examples.max(1) } else { 0 };
+                let empty: Vec<_> =
+                    tiles.all().filter(|it| !stored.contains(it)).take(wanted).collect();
+                stored.extend(empty);
+                Box::new(stored.into_iter().map(|tile| tiles.extent(&tile)))
+            }
+            None => Box::new(tiles.all().map(|tile| tiles.extent(&tile))),
+        },
     };
 
     let state = Mutex::new((ValueDifferences { total, ..Default::default() }, total));
-    let compare_all = tiles.parallel().for_each(to_read, |tile| {
-        let (extent, comparer, state) = (tiles.extent(&tile), &comparer, &state);
+    let compare_all = tiles.parallel().for_each(to_read, |extent| {
+        let (comparer, state) = (&comparer, &state);
         async move {
             let in_tile = comparer.read_tile(&extent).await?;
             let (found, unread) = &mut *state.lock().unwrap_or_else(PoisonError::into_inner);

@@ -58,7 +58,7 @@ pub(crate) struct Contents {
 }
 
 impl Contents {
-    pub(super) fn new() -> Self {
+    pub(crate) fn new() -> Self {
         Self {
             state: 0,
             files_state: 0,
@@ -153,6 +153,8 @@ impl Contents {
     fn in_file(mut self, site: &Site) -> Self {
         if let Some(Address::File(path)) = site.store().address()
             && !site.store().capabilities().can_write()
+            // A commit to a repository touches its folder, and changes no snapshot.
+            && !path.is_dir()
         {
             self.add(
                 "",

@@ -8,6 +8,7 @@ use zarrkit::json::Json;
 use zarrkit::{Config, DiffScope, Differ, Difference, ErrorKind, Node, NodePath};
 
 use crate::failure::{Failure, Outcome};
+use crate::revision::OtherRevisionOptions;
 use crate::source::Source;
 use crate::{inside, print, progress};
 
@@ -29,6 +30,9 @@ pub(crate) struct Diff {
     /// The path of the node in the other store [default: the same as --node]
     #[arg(long, value_name = "PATH")]
     other_node: Option<String>,
+
+    #[command(flatten)]
+    other_revision: OtherRevisionOptions,
 
     /// Numbers that are at most this far apart are equal
     #[arg(
@@ -73,7 +77,7 @@ pub(crate) struct Diff {
 
 impl Diff {
     pub(crate) fn run(self, config: Config) -> Outcome {
-        let other = self.source.beside(self.other, self.other_node);
+        let other = self.source.beside(self.other, self.other_node, self.other_revision.into());
         let [left, right] = [&self.source, &other].map(|source| source.location(config.clone()));
         for (source, location, which) in
             [(&self.source, &left, "first"), (&other, &right, "second")]

@@ -57,10 +57,13 @@ fn run(example: &str) -> Run {
     let read =
         if words[1] == "copy" && !words.contains(&"--append") { &words[..3] } else { &words };
     for word in read {
-        let is_store =
-            |name: &&str| name.contains(".zarr") || ["volume.npy", "rain.json"].contains(name);
-        if let Some(name) =
-            word.split('/').find(is_store).filter(|it| !folder.path().join(it).exists())
+        let is_store = |name: &&str| {
+            name.contains(".zarr") || ["volume.npy", "rain.json", "ocean.icechunk"].contains(name)
+        };
+        if let Some(name) = word
+            .split(['/', '|', '\''])
+            .find(is_store)
+            .filter(|it| !folder.path().join(it).exists())
         {
             make(name, &folder.path().join(name)).unwrap();
         }
@@ -92,6 +95,7 @@ fn make(name: &str, path: &Path) -> Result<()> {
     match name {
         "cells.zarr" => Copier::new(store("v3/wild/ngff-zarr-05-sharded")).copy_to(path),
         "rain.json" => references(path),
+        "ocean.icechunk" => repository(path),
         "nuclei.ome.zarr" => crate::images::nuclei(path),
         "monday.zarr" => day(path, "mm", [1.0, 2.0, 3.0, 4.0]),
         "tuesday.zarr" => {
@@ -106,6 +110,17 @@ fn make(name: &str, path: &Path) -> Result<()> {
             .write_to(fs::File::create(path)?),
         _ => Copier::new(&climate()?).copy_to(path),
     }
+}
+
+/// One of the suite's, whose second branch is called `trial` here.
+fn repository(path: &Path) -> Result<()> {
+    let from = FileStore::new(crate::icechunk::repository("v1-history"))?;
+    let to = FileStore::create(path)?;
+    for entry in from.walk("").map(Result::unwrap) {
+        let key = entry.key().replace("branch.v1.0", "branch.trial");
+        to.put(&key, &[&from.get(entry.key())?.unwrap()])?;
+    }
+    Ok(())
 }
 
 /// References to a file in the bucket, which is also in a folder beside them.

@@ -6,6 +6,7 @@ mod diff;
 mod digest;
 mod examples;
 mod habits;
+mod icechunk;
 mod images;
 mod look;
 mod meaning;

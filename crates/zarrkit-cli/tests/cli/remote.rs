@@ -27,7 +27,7 @@ pub(crate) fn aimed_at(server: &Server) -> Command {
     command
 }
 
-fn run(server: &Server, arguments: &[&str]) -> Run {
+pub(crate) fn run(server: &Server, arguments: &[&str]) -> Run {
     Run::of(aimed_at(server).args(arguments))
 }
 

@@ -69,6 +69,7 @@ impl TargetLocation {
             if !site.store().capabilities().can_write() {
                 return Err(Error::new(ErrorKind::Unsupported, "the destination is read-only"));
             }
+            site.check_outside_repositories().block_on()?;
             return Ok(Self::Site(site));
         };
         if let Ok(site) = location.open() {

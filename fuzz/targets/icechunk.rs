@@ -1,0 +1,3 @@
+#![no_main]
+
+fuzz_checks::entry_points!(ICECHUNK);
