@@ -12,6 +12,7 @@ import tempfile
 import warnings
 import zipfile
 from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Literal
 
@@ -42,6 +43,11 @@ def write_group(path: Path, version: str, members: dict[str, Any]) -> zarr.Group
     return zarr.create_group(path, zarr_format=FORMATS[version], attributes=attributes)
 
 
+def stated(version: str) -> dict[str, str]:
+    """The version, as each part of the metadata gives it in 0.4 alone."""
+    return {"version": version} if version == "0.4" else {}
+
+
 def write_image(path: Path, version: str, pixels: np.ndarray, **members: Any) -> None:
     """One level, as acquisition programs write it: in 0.4, its dimensions have no names."""
     names = list("czyx"[-pixels.ndim :])
@@ -49,7 +55,7 @@ def write_image(path: Path, version: str, pixels: np.ndarray, **members: Any) ->
     multiscale = {
         "axes": [{"name": name, "type": "channel" if name == "c" else "space"} for name in names],
         "datasets": [{"path": "0", "coordinateTransformations": steps}],
-        **({"version": version} if version == "0.4" else {}),
+        **stated(version),
     }
     group = write_group(path, version, {"multiscales": [multiscale], **members})
     layout: dict[str, Any] = {"chunks": (1, 2, 5, 8)[-pixels.ndim :]}
@@ -62,18 +68,18 @@ def write_labelled(path: Path, version: str) -> None:
     channel = {"color": "00FF00", "window": {"min": 0, "max": 9, "start": 0, "end": 9}}
     write_image(path, version, RANDOM.integers(0, 65536, (2, 5, 21, 30), "u2"), omero={"channels": [channel] * 2})
     write_group(path / "labels", version, {"labels": ["cells"]})
-    description = {"image-label": {"colors": [{"label-value": 7, "rgba": [1, 2, 3, 4]}]}}
+    description = {"image-label": {"colors": [{"label-value": 7, "rgba": [1, 2, 3, 4]}], **stated(version)}}
     write_image(path / "labels/cells", version, RANDOM.choice([0, 7, 900], (5, 21, 30)).astype("i4"), **description)
 
 
 def write_plate(path: Path, version: str) -> None:
     wells = [{"path": f"A/{index + 1}", "rowIndex": 0, "columnIndex": index} for index in range(2)]
     plate = {"rows": [{"name": "A"}], "columns": [{"name": "1"}, {"name": "2"}], "wells": wells}
-    write_group(path, version, {"plate": plate, "bioformats2raw.layout": 3})
+    write_group(path, version, {"plate": plate | stated(version), "bioformats2raw.layout": 3})
     write_group(path / "OME", version, {"series": ["A/1/0", "A/2/0"]})
     zarr.create_group(path / "A", zarr_format=FORMATS[version])
     for well in ["A/1", "A/2"]:
-        write_group(path / well, version, {"well": {"images": [{"path": "0"}]}})
+        write_group(path / well, version, {"well": {"images": [{"path": "0"}], **stated(version)}})
         write_labelled(path / well / "0", version)
 
 
@@ -107,12 +113,9 @@ def check_conversions(folder: Path) -> None:
         for result, version in results:
             assert len(list(judge(result, version, "HCS").well_groups)) == 2
             assert judge(result / "A/2/0", version, "Image").labels is not None
-            series = dict(zarr.open_group(result / "OME", mode="r").attrs)
-            assert series == (
-                {"ome": {"version": "0.5", "series": ["A/1/0", "A/2/0"]}}
-                if version == "0.5"
-                else {"series": ["A/1/0", "A/2/0"]}
-            )
+            members = {"series": ["A/1/0", "A/2/0"]}
+            expected = members if version == "0.4" else {"ome": {"version": version, **members}}
+            assert dict(zarr.open_group(result / "OME", mode="r").attrs) == expected
             for image in ["A/2/0", "A/2/0/labels/cells"]:
                 assert seen(result / image) == seen(source / image)
             kit("diff", source, result)
@@ -182,7 +185,7 @@ def check_pyramids(folder: Path) -> None:
 
 def check_validation(folder: Path) -> None:
     """What ome-zarr-models refuses, validate fails."""
-    faults = {
+    faults: dict[str, Callable[[Path], object]] = {
         "ome-node-missing": lambda store: shutil.rmtree(store / "0"),
         "ome-level": lambda store: zarr.create_array(store / "0", shape=(4,), dtype="u1", overwrite=True),
         "ome-dimension-names": lambda store: zarr.create_array(store / "0", shape=(2,) * 4, dtype="u1", overwrite=True),

@@ -22,6 +22,7 @@ use super::recode::{Recoding, json_strings};
 use super::source::SourceArray;
 use super::stored::StoredCells;
 use crate::convert;
+use crate::convert::ome::Level;
 use crate::convert::{keep_non_finite, masks};
 
 /// An array's copy, not yet in any store.
@@ -132,6 +133,19 @@ impl ArrayCopy {
             source.metadata().fill_value().is_some() && target.metadata().fill_value().is_none();
         source.data_type() == target.data_type() && source.fill_value() != target.fill_value()
             || becomes_null && !self.stored.is_vastly_sparse(source)
+    }
+
+    /// This copy as its image's new version of OME-Zarr asks, if the array is such a `level`.
+    pub(super) fn into_level(mut self, level: Option<&Level>, is_variable: bool) -> Result<Self> {
+        let Some(level) = level else { return Ok(self) };
+        let mut document = level.adapt(self.target.node().document())?;
+        // OME-Zarr 0.4 needs no names, and with them xarray would mask the fill value.
+        if document.format() == Format::V2 && !is_variable {
+            document = document
+                .with_attributes(document.attributes().without_member("_ARRAY_DIMENSIONS"))?;
+        }
+        self.target = beside(&self.source, document)?;
+        Ok(self)
     }
 
     /// The copy of an array that does not open because of `error`. Even its metadata stays as it

@@ -11,6 +11,7 @@ use zarr_array::hierarchy::Site;
 use zarr_array::schedule::BlockOn;
 use zarr_array::{Config, Error, ErrorKind, Format, Node, Result};
 use zarr_conventions::cf::Variables;
+use zarr_conventions::xarray::MASK_ATTRIBUTE;
 use zarr_json::{escape, quote};
 use zarr_meta::{Consolidated, NodeDocument, NodePath};
 
@@ -22,12 +23,14 @@ use super::layout::Sharding;
 use super::lossy::keeps_masks;
 use super::memory::{Budget, Cost};
 use super::names::{SimilarNames, check_name};
+use super::ozx;
 use super::packed::{PackedDocuments, Packer};
 use super::pass::ArrayPass;
 use super::rechunk::PassPlan;
 use super::source::{Source, SourceArray};
 use super::subset::LeftOut;
 use crate::convert::group_in;
+use crate::convert::ome::{Level, OmeConversion};
 
 #[derive(Debug)]
 pub(super) struct Job {
@@ -54,6 +57,7 @@ pub(super) struct Job {
 pub(super) struct Outline {
     pub(super) document: PackedDocuments,
     is_variable: bool,
+    level: Option<Level>,
     /// Whether it keeps its own codecs, in place of a lossy compressor.
     is_spared: bool,
     pub(super) element_size: u64,
@@ -124,7 +128,14 @@ impl Job {
     pub(super) fn array_copy(&self, number: usize) -> Result<ArrayCopy> {
         let (array, outline) = (&self.source.arrays[number], &self.arrays[number]);
         let copier = &sparing(&self.copier, outline.is_spared);
-        ArrayCopy::new(self.source.guarded(array)?, array, copier, self.format, outline.is_variable)
+        ArrayCopy::new(
+            self.source.guarded(array)?,
+            array,
+            copier,
+            self.format,
+            outline.is_variable,
+        )?
+        .into_level(outline.level.as_ref(), outline.is_variable)
     }
 
     /// All of the work, as progress counts it.
@@ -239,23 +250,32 @@ impl Planned {
         }
         let (mut similar_names, mut warnings) = (SimilarNames::of(source), source.warnings.clone());
         let (variables, packer) = (variables(source, format), &mut source.packer.clone());
+        let documents = source.documents_by_path();
+        let nodes = |path: &NodePath| source.unpack(path, documents.get(path)?).ok();
+        let converted = source.groups.iter().filter(|group| group.document.format() != format);
+        let ome = OmeConversion::new(format, converted.map(|group| &group.path), &nodes);
         let mut arrays = Vec::with_capacity(source.arrays.len());
         for array in &source.arrays {
-            let (path, is_variable) = (&array.path, variables.contains(&array.path));
+            let (path, level) = (&array.path, ome.level(&array.path).cloned());
+            // Levels that share a group are no dataset, yet one that has a mask has come from xarray.
+            let has_mask =
+                || nodes(path).is_some_and(|it| it.attributes().get(MASK_ATTRIBUTE).is_some());
+            let is_variable = variables.contains(path) || level.is_some() && has_mask();
             let whole_path = source.root.path().join(path);
             let in_key = |error: Error| error.in_key(&array.document.key(&whole_path));
             let planned = array_copy(source, array, copier, format, is_variable, budget);
             let (copy, is_spared) = planned.map_err(in_key)?;
+            let copy = copy.into_level(level.as_ref(), is_variable)?;
             similar_names.check_files(source, path, Some(copy.target.metadata()))?;
             let outline = Outline::new(&copy, copier, budget, packer).map_err(in_key)?;
-            arrays.push(Outline { is_variable, is_spared, ..outline });
+            arrays.push(Outline { is_variable, level, is_spared, ..outline });
             let name = escape(&whole_path.to_string());
             warnings.extend(copy.warnings.iter().map(|warning| format!("{name}: {warning}")));
         }
         let mut groups = Vec::with_capacity(source.groups.len());
         for group in &source.groups {
             similar_names.check_files(source, &group.path, None)?;
-            let document = source.unpack(&group.path, &group.document)?;
+            let document = ome.group(&group.path, source.unpack(&group.path, &group.document)?)?;
             groups.push(packer.pack(&group_in(format, &document)?));
         }
         Ok(Self { arrays, groups, similar_names, warnings })
@@ -276,6 +296,7 @@ impl Outline {
         Ok(Self {
             document,
             is_variable: false,
+            level: None,
             is_spared: false,
             element_size,
             plans,
@@ -290,6 +311,9 @@ fn read_source(root: Node, copier: &Copier) -> Result<Source> {
     let left_out = LeftOut::new(copier, &root)?;
     let mut source = Source::read(root, &left_out, Budget(copier.max_memory))?;
     source.unlist_left_out()?;
+    if copier.is_ozx {
+        ozx::check_not_nested(&source)?;
+    }
     if copier.uses_names() || copier.changes_layout() {
         source.find_roles(copier.uses_names())?;
     }

@@ -113,7 +113,9 @@ impl Layout {
                 shards[axis] = shards[axis].min(length.max(1)).next_multiple_of(chunks[axis]);
             }
         }
-        if copier.sharding == Sharding::Auto {
+        // Fewer entries make a zip file quicker to open.
+        let is_for_ozx = copier.is_ozx && copier.sharding == Sharding::Keep && shards.is_none();
+        if copier.sharding == Sharding::Auto || is_for_ozx {
             shards = auto_shards(shape, &chunks, source.element_size());
         }
 

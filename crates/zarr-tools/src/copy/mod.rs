@@ -19,6 +19,7 @@ mod memory;
 mod method;
 mod names;
 mod npy;
+mod ozx;
 mod packed;
 mod pass;
 mod plan;
@@ -86,6 +87,8 @@ pub struct Copier {
     source: Location,
     /// Whether the source's chunks and codecs are only a way to read it, and no model for the copy.
     is_import: bool,
+    /// Whether the copy is OME-Zarr in a `.ozx` file.
+    is_ozx: bool,
     wanted: Option<Wanted>,
     only: Vec<String>,
     without: Vec<String>,
@@ -110,6 +113,7 @@ impl Copier {
         Self {
             source: source.into(),
             is_import: false,
+            is_ozx: false,
             wanted: None,
             only: Vec::new(),
             without: Vec::new(),
@@ -248,7 +252,8 @@ impl Copier {
         Self { observer: ProgressCallback::new(callback), ..self }
     }
 
-    /// Makes the copy at `destination`. A path that ends in `.zip` gets a zip file.
+    /// Makes the copy at `destination`. A path that ends in `.zip` gets a zip file. If it ends in
+    /// `.ozx`, OME-Zarr also goes to format 3 and into shards.
     pub fn copy_to(self, destination: impl Into<Location>) -> Result<()> {
         self.start(destination)?.run()
     }
@@ -256,14 +261,16 @@ impl Copier {
     /// Checks the copy, claims `destination` for it, and gives the work that is to be done.
     pub fn start(self, destination: impl Into<Location>) -> Result<CopyPlan> {
         self.check_options()?;
-        CopyPlan::new(self, destination.into())
+        let destination = destination.into();
+        CopyPlan::new(self.fitted_to(&destination)?, destination)
     }
 
     /// Gives the stages of a copy that another process has [started](Self::start) with the same
     /// settings, so that this one can run some of their tasks. It writes nothing itself.
     pub fn join(self, destination: impl Into<Location>) -> Result<Vec<CopyStage>> {
-        let job = Job::new(&self)?;
-        let workspace = Destination::find(destination.into(), &job)?;
+        let destination = destination.into();
+        let job = Job::new(&self.fitted_to(&destination)?)?;
+        let workspace = Destination::find(destination, &job)?;
         let work = workspace.is_copying().then(|| Arc::new(Work::new(job.into(), &workspace)));
         Ok(work.as_ref().map(CopyStage::all).unwrap_or_default())
     }

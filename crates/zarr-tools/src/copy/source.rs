@@ -1,6 +1,6 @@
 //! All that a copy takes in, as it was when the copy began.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::SystemTime;
@@ -233,6 +233,11 @@ impl Source {
     pub(super) fn paths(&self) -> impl Iterator<Item = &NodePath> {
         let groups = self.groups.iter().map(|group| &group.path);
         groups.chain(self.arrays.iter().map(|array| &array.path))
+    }
+
+    pub(super) fn documents_by_path(&self) -> HashMap<&NodePath, &PackedDocuments> {
+        let groups = self.groups.iter().map(|group| &group.document);
+        self.paths().zip(groups.chain(self.arrays.iter().map(|array| &array.document))).collect()
     }
 
     pub(super) fn unpack(

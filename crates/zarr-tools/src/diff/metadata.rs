@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use zarr_array::{Array, Node, Value};
+use zarr_array::{Array, Format, Node, Value};
 use zarr_conventions::{ome, xarray};
 use zarr_json::Json;
 
@@ -113,10 +113,8 @@ pub(super) fn means_the_same(name: &str, arrays: [&Array; 2], scope: DiffScope) 
                 names.filter(|names| names.iter().any(Option::is_some))
             });
             // The levels of an image have its axes for names, but only from OME-Zarr 0.5 on as their own.
-            let [one, other] = arrays;
-            left == right
-                || one.node().format() != other.node().format()
-                    && axis_names(one) == axis_names(other)
+            let has_v2 = arrays.iter().any(|array| array.node().format() == Format::V2);
+            left == right || has_v2 && axis_names(arrays[0]) == axis_names(arrays[1])
         }
         // The shapes of chunks and shards say all that there is to say of a regular grid.
         "chunk_grid" => arrays.iter().all(|it| it.metadata().grid().regular_shape().is_some()),

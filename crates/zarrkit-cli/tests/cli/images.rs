@@ -248,3 +248,35 @@ fn stale_consolidated_metadata_does_not_hide_a_lost_level() {
     let run = zarrkit!("validate", folder.path());
     assert!(run.status == 1 && run.to_string().contains("ome-node-missing"), "{run}");
 }
+
+#[test]
+fn an_ozx_file_is_in_format_3_and_in_no_other_image() {
+    let folder = tempfile::tempdir().unwrap();
+    let [source, other, archive] = ["a", "b", "a.ozx"].map(|name| folder.path().join(name));
+    for path in [&source, &other] {
+        image(path, Format::V2, Array::builder(&[2, 2], DataType::UINT8), 2).unwrap();
+    }
+    fs::write(other.join("old.ozx"), "").unwrap();
+    let before = files(folder.path());
+    assert!(zarrkit!("copy", source, archive, "--zarr-format", "2").failure(2).contains(".zip"));
+    assert!(zarrkit!("copy", source, other.join("a.ozx")).failure(1).contains("inside"));
+    assert!(zarrkit!("copy", other, archive).failure(1).contains("old.ozx"));
+    assert_eq!(files(folder.path()), before);
+}
+
+#[test]
+fn an_image_that_cannot_change_its_version_keeps_its_format() {
+    let folder = tempfile::tempdir().unwrap();
+    let [source, copy] = ["old", "new"].map(|name| folder.path().join(name));
+    let multiscale = json!({"version": "0.3", "axes": ["y", "x"], "datasets": [{"path": "0"}]});
+    let group =
+        Group::builder().format(Format::V2).attributes(json!({"multiscales": [multiscale]}));
+    Array::builder(&[2, 2], DataType::UINT8)
+        .create(group.create(&source).unwrap().at("0"))
+        .unwrap();
+    let before = files(folder.path());
+    assert!(zarrkit!("copy", source, copy, "--zarr-format", "3").failure(1).contains("0.3"));
+    assert!(zarrkit!("migrate", source).failure(1).contains("0.3"));
+    assert_eq!(files(folder.path()), before);
+    zarrkit!("copy", source, copy).success();
+}

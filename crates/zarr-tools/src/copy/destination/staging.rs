@@ -13,6 +13,7 @@ use super::target::Folders;
 use super::workspace::undelivered;
 use super::{Workspace, disk, keys, modes};
 use crate::copy::job::Job;
+use crate::copy::ozx;
 
 /// Each array of a folder is locked while it is exchanged, and a process can open only so many files.
 const MAX_LOCKED_ARRAYS: usize = 64;
@@ -108,7 +109,9 @@ impl StagingFolder {
 
     /// Packs the new folder with the other files of an old archive, and puts that in its place.
     pub(super) fn deliver_zip(&self, job: &Job) -> Result<()> {
-        let (new, path) = (self.create()?, self.folder.join("new.zip"));
+        // Its layout goes by its name.
+        let name = if ozx::is_named(&self.destination) { "new.ozx" } else { "new.zip" };
+        let (new, path) = (self.create()?, self.folder.join(name));
         let archive = Site::root_of(new_zip(&path)?, new.config().clone()).at(new.path().clone());
         keys::duplicate(&new, &archive, job)?;
         if self.destination.metadata().is_ok_and(|old| old.len() > 0) {
