@@ -9,6 +9,7 @@ use zarr_json::Limits;
 use zarr_meta::Format;
 use zarr_store::Follow;
 
+use crate::chunk_cache::ChunkCache;
 use crate::schedule::{BlockingQueue, Limit, Threads};
 
 /// Limits, threads and extensions. Give it to a [`Location`](crate::Location).
@@ -36,6 +37,7 @@ pub struct Config {
     /// If this is a [part](Self::part) of another, that one's limit on bytes.
     pub(crate) shared_bytes: Option<Arc<Limit>>,
     index_cache_bytes: u64,
+    pub(crate) chunk_cache: Option<Arc<ChunkCache>>,
 }
 
 /// When to take the metadata of nodes from their group's consolidated copy, which may be stale.
@@ -70,6 +72,7 @@ impl Default for Config {
             bytes: Limit::new(256 << 20),
             shared_bytes: None,
             index_cache_bytes: 64 << 20,
+            chunk_cache: None,
         }
     }
 }
@@ -174,6 +177,16 @@ impl Config {
     /// Sets how many bytes of shard indexes are kept for one remote store. The default is 64 MiB.
     pub fn with_index_cache_bytes(self, bytes: u64) -> Self {
         Self { index_cache_bytes: bytes, ..self }
+    }
+
+    /// Keeps so many bytes of the chunks that were decoded last, for all arrays that use this. It
+    /// suits a viewer, which comes back to the same chunks. The default, 0, keeps none.
+    ///
+    /// A read sees every write that this process has made with this library, through any handle.
+    /// In a folder it sees those of other programs too. Elsewhere it makes no request for chunks
+    /// that are kept. A read whose chunks would not all fit leaves the cache alone.
+    pub fn with_chunk_cache_bytes(self, bytes: u64) -> Self {
+        Self { chunk_cache: (bytes > 0).then(|| Arc::new(ChunkCache::new(bytes))), ..self }
     }
 
     /// How a store that is given as a URL is reached.

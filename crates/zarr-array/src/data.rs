@@ -91,6 +91,29 @@ impl Data {
     }
 }
 
+/// As [`Data`], for writing elements that are in someone else's memory.
+#[derive(Clone, Copy, Debug)]
+pub struct DataRef<'a> {
+    pub(crate) shape: &'a [u64],
+    pub(crate) data_type: &'a DataType,
+    pub(crate) elements: ElementsRef<'a>,
+}
+
+impl<'a> DataRef<'a> {
+    /// The `elements` of an array of this type and shape, in C order.
+    pub fn new(
+        data_type: &'a DataType,
+        shape: &'a [u64],
+        elements: ElementsRef<'a>,
+    ) -> Result<Self> {
+        let count = elements.len();
+        if zarr_buffer::element_count(shape) != count as u64 {
+            return Err(Error::usage(format_args!("{count} elements do not fill {shape:?}")));
+        }
+        Ok(Self { shape, data_type, elements })
+    }
+}
+
 /// Equal if the shapes, types and all bits are. So a NaN equals itself.
 impl PartialEq for Data {
     fn eq(&self, other: &Self) -> bool {

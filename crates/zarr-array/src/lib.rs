@@ -5,6 +5,7 @@ mod error;
 pub mod rules;
 pub mod schedule;
 
+mod chunk_cache;
 mod config;
 mod site;
 pub mod storage;
@@ -35,7 +36,7 @@ pub use create::array::ArrayBuilder;
 pub use create::compressor::{Compressor, Shuffle};
 pub use create::fill::Fill;
 pub use create::group::GroupBuilder;
-pub use data::{Data, write_canonical};
+pub use data::{Data, DataRef, write_canonical};
 #[doc(hidden)]
 pub use element::derive_support;
 pub use element::{Element, FloatValue, Value, refuse_objects};
@@ -45,6 +46,7 @@ pub use hierarchy::location::Location;
 pub use hierarchy::node::Node;
 pub use hierarchy::secrets::without_secrets;
 pub use selection::{Index, Selection};
+pub use storage::Cancellation;
 pub use zarr_dtype::{ByteOrder, DataType};
 pub use zarr_fill::FillValue;
 #[cfg(feature = "icechunk")]

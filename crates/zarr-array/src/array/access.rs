@@ -6,7 +6,7 @@ use zarr_dtype::DataType;
 use super::Array;
 use crate::schedule::BlockOn;
 use crate::selection::Resolved;
-use crate::{Data, Error, Result, Selection};
+use crate::{Data, DataRef, Error, Result, Selection};
 
 /// What [`Array::read`] can return: a `Vec` of elements, an `ndarray` array, or [`Data`].
 ///
@@ -15,7 +15,8 @@ pub trait Readable: ReadBuffer {}
 
 impl<R: ReadBuffer> Readable for R {}
 
-/// What [`Array::write`] can store: a slice of elements, an `ndarray` array, or [`Data`].
+/// What [`Array::write`] can store: a slice of elements, an `ndarray` array, [`Data`] or a
+/// [`DataRef`].
 ///
 /// This trait is sealed.
 pub trait Writable: WriteBuffer {}
@@ -108,6 +109,13 @@ impl Array {
         Ok(Data { shape, data_type: self.data_type().clone(), elements })
     }
 
+    /// Reads what a write is to keep, which must not come from the cache.
+    pub(super) async fn read_to_rewrite(&self, window: Window) -> Result<Elements> {
+        let mut elements = Elements::zeroed(self.data_type(), window.element_count())?;
+        self.read_from_store(&mut [Target::new(window, &mut elements)?.already_zeroed()]).await?;
+        Ok(elements)
+    }
+
     /// Writes the selected elements, given in C order. If one is selected twice, the last value wins.
     ///
     /// Each chunk is replaced atomically, but the write as a whole is not: after an error, some
@@ -126,7 +134,7 @@ impl Array {
         let is_partial = elements.is_partial(self.data_type())?;
         let mut stored = None;
         if is_partial && elements.element_count() as u64 == selection.window.element_count() {
-            stored = Some(self.read_data(selection.clone()).await?.elements);
+            stored = Some(self.read_to_rewrite(selection.window.clone()).await?);
         }
         let bytes = elements.to_bytes(self.data_type(), &selection, stored)?;
         self.write_source(Source::new(selection.window, bytes.view())?).await
@@ -155,7 +163,7 @@ macro_rules! write_buffer {
     ($data:ty) => {
         impl WriteBuffer for $data {
             fn element_count(&self) -> usize {
-                self.len()
+                self.borrowed().elements.len()
             }
 
             fn is_partial(&self, _: &DataType) -> Result<bool> {
@@ -168,8 +176,8 @@ macro_rules! write_buffer {
                 selection: &Resolved,
                 _: Option<Elements>,
             ) -> Result<ElementBytes<'_>> {
-                self.check_fits(data_type, selection)
-                    .map(|()| ElementBytes::InPlace(self.elements()))
+                let data = self.borrowed();
+                data.check_fits(data_type, selection).map(|()| ElementBytes::InPlace(data.elements))
             }
         }
     };
@@ -177,15 +185,26 @@ macro_rules! write_buffer {
 
 write_buffer!(Data);
 write_buffer!(&Data);
+write_buffer!(DataRef<'_>);
 
 impl Data {
+    fn borrowed(&self) -> DataRef<'_> {
+        DataRef { shape: &self.shape, data_type: &self.data_type, elements: self.elements() }
+    }
+}
+
+impl DataRef<'_> {
+    fn borrowed(&self) -> Self {
+        *self
+    }
+
     fn check_fits(&self, stored: &DataType, selection: &Resolved) -> Result<()> {
-        let given = &self.data_type;
+        let given = self.data_type;
         if given != stored {
             let message = format_args!("the data is {given}, but the array is {stored}");
             return Err(Error::wrong_type(message));
         }
-        selection.check_shape(&self.shape)
+        selection.check_shape(self.shape)
     }
 }
 

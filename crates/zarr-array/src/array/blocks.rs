@@ -109,7 +109,7 @@ impl Array {
         let window = self.window_onto(extent)?;
         let spec = ChunkSpec::new(&[window.element_count()], self.fill_value().clone());
         scratch.with_elements(&spec, |elements, scratch| {
-            self.read_local(Target::new(window, elements)?, scratch)?;
+            self.read_local(&mut [Target::new(window, elements)?], scratch)?;
             Ok(visit(extent, elements.view()))
         })
     }

@@ -45,7 +45,7 @@ impl Array {
         let threads = self.config().threads.clone();
         let mut elements = Elements::reusing(threads.take_buffer(), self.data_type());
         elements.reset(window.element_count())?;
-        self.read_chunks(Target::new(window, &mut elements)?).await?;
+        self.read_chunks(&mut [Target::new(window, &mut elements)?]).await?;
         Ok(BoxElements { elements: Some(elements), threads })
     }
 

@@ -5,10 +5,12 @@
 
 pub(crate) mod access;
 mod bands;
+mod batch;
 pub(crate) mod blocks;
 mod boxes;
 mod cells;
 mod current;
+mod decoded;
 mod embed;
 mod encoded;
 mod erase;
@@ -29,6 +31,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use zarr_dtype::DataType;
 use zarr_fill::FillValue;
+use zarr_json::Json;
 use zarr_meta::{ArrayMetadata, NodeKind, NodePath};
 
 pub(crate) use self::access::{ElementBytes, ReadBuffer, WriteBuffer, Zeros};
@@ -43,7 +46,7 @@ use crate::hierarchy::{AttributeEdit, Edited};
 use crate::lock::NodeLock;
 use crate::schedule::BlockOn;
 use crate::storage::OpenStore;
-use crate::{Config, Diagnostic, Location, Node, Result};
+use crate::{Cancellation, Config, Diagnostic, Location, Node, Result};
 
 /// A stored N-dimensional array.
 ///
@@ -179,6 +182,15 @@ impl Array {
         self.edit_attributes(AttributeEdit::remove(names)).block_on()
     }
 
+    /// See [`Node::change_attributes`].
+    pub fn change_attributes<N: Into<String>>(
+        &mut self,
+        changes: impl IntoIterator<Item = (N, Option<Json>)>,
+    ) -> Result<()> {
+        let changes = changes.into_iter().map(|(name, value)| (name.into(), value));
+        self.edit_attributes(AttributeEdit::Merge(changes.collect())).block_on()
+    }
+
     pub(crate) async fn edit_attributes(&mut self, edit: AttributeEdit) -> Result<()> {
         self.current_shape(&[]).await?;
         self.adopt(self.node.with_attributes(edit).await?)
@@ -204,6 +216,12 @@ impl Array {
     #[must_use]
     pub fn with_config(&self, config: Config) -> Self {
         self.in_store(self.store().clone().with_config(config))
+    }
+
+    /// The same array, for one call that `cancellation` can stop.
+    #[must_use]
+    pub fn with_cancellation(&self, cancellation: &Cancellation) -> Self {
+        self.in_store(self.store().clone().for_call(cancellation.0.clone()))
     }
 
     /// The same array, through another handle to its store.

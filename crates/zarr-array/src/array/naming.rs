@@ -180,22 +180,22 @@ impl Array {
         self.conclude(found).await
     }
 
-    /// Whether the read of `target`, which began after so many absent chunks, used the wrong keys.
-    pub(super) async fn has_missed_chunks(&self, gaps: u64, target: Target<'_>) -> Result<bool> {
+    /// Whether the read of `targets`, which began after so many absent chunks, used the wrong keys.
+    pub(super) async fn has_missed_chunks(&self, gaps: u64, targets: &mut [Target<'_>]) -> Result<bool> {
         let naming = &*self.naming;
         if naming.gaps_so_far().is_some_and(|now| now > gaps) {
-            Box::pin(self.explain_gaps(target)).await?;
+            Box::pin(self.explain_gaps(targets)).await?;
         }
         Ok(naming.nested().is_some())
     }
 
-    async fn explain_gaps(&self, target: Target<'_>) -> Result<()> {
+    async fn explain_gaps(&self, targets: &mut [Target<'_>]) -> Result<()> {
         let naming = &*self.naming;
         self.sample_keys().await?;
         let Some(gaps) = naming.gaps_so_far() else { return Ok(()) };
         let mut found = Found { has_own: naming.has_chunk.load(Relaxed), ..Found::default() };
         if found.is_empty() && self.may_be_nested() {
-            let cells = target.split(self.grid()).map(|(cell, _)| cell.to_vec());
+            let cells = self.split_all(targets, 1).map(|(cell, _)| cell.to_vec());
             self.try_keys(cells, &[NESTED], &mut found).await?;
         }
         let seems_empty = self.metadata.grid().chunk_count().is_some_and(|count| gaps >= count);

@@ -12,60 +12,67 @@ use crate::{Error, Result};
 const COALESCING: Coalescing = Coalescing::new(16 << 10, 256 << 10);
 
 impl Array {
-    pub(crate) async fn read_target(&self, mut target: Target<'_>) -> Result<()> {
-        if !self.checks_reads() {
-            return self.read_chunks(target).await;
+    pub(crate) async fn read_target(&self, target: Target<'_>) -> Result<()> {
+        match self.config().chunk_cache {
+            Some(_) => Box::pin(self.read_targets(&mut [target])).await,
+            None => self.read_from_store(&mut [target]).await,
         }
-        if self.read_unless_rewritten(target.reborrow()).await? {
+    }
+
+    pub(super) async fn read_from_store(&self, targets: &mut [Target<'_>]) -> Result<()> {
+        if !self.checks_reads() {
+            return self.read_chunks(targets).await;
+        }
+        if self.read_unless_rewritten(targets).await? {
             return Ok(());
         }
-        let array = self.confirming_absence();
-        Box::pin(array.if_current(&target.window().reach(), array.read_chunks(target))).await
+        let (array, reach) = (self.confirming_absence(), self.reach_of(targets));
+        Box::pin(array.if_current(&reach, array.read_chunks(targets))).await
     }
 
     /// The quick way, which holds only if the document is known to have stayed as it was meanwhile.
-    async fn read_unless_rewritten(&self, mut target: Target<'_>) -> Result<bool> {
+    async fn read_unless_rewritten(&self, targets: &mut [Target<'_>]) -> Result<bool> {
         if !self.store().is_remote() {
             let before @ Some(_) = self.document_identity() else { return Ok(false) };
-            let reach = target.window().reach();
-            return Ok(self.if_current_since(before, &reach, self.read_chunks(target)).await?.1);
+            let reach = self.reach_of(targets);
+            return Ok(self.if_current_since(before, &reach, self.read_chunks(targets)).await?.1);
         }
         if let Some(gaps) = self.naming.gaps_so_far() {
-            let is_unchanged = self.fetch_if_current(target.reborrow()).await?;
-            if !self.has_missed_chunks(gaps, target.reborrow()).await? {
+            let is_unchanged = self.fetch_if_current(targets).await?;
+            if !self.has_missed_chunks(gaps, targets).await? {
                 return Ok(is_unchanged);
             }
         }
-        self.fetch_if_current(target).await
+        self.fetch_if_current(targets).await
     }
 
     /// Reads with no look at the stored metadata.
-    pub(super) async fn read_chunks(&self, mut target: Target<'_>) -> Result<()> {
+    pub(super) async fn read_chunks(&self, targets: &mut [Target<'_>]) -> Result<()> {
         if !self.store().is_remote() {
-            return self.config().with_scratch(|scratch| self.read_local(target, scratch));
+            return self.config().with_scratch(|scratch| self.read_local(targets, scratch));
         }
         if let Some(gaps) = self.naming.gaps_so_far() {
-            self.fetch_chunks(target.reborrow()).await?;
-            if !self.has_missed_chunks(gaps, target.reborrow()).await? {
+            self.fetch_chunks(targets).await?;
+            if !self.has_missed_chunks(gaps, targets).await? {
                 return Ok(());
             }
         }
-        self.fetch_chunks(target).await
+        self.fetch_chunks(targets).await
     }
 
-    pub(super) fn read_local(&self, mut target: Target<'_>, scratch: &mut Scratch) -> Result<()> {
+    pub(super) fn read_local(&self, targets: &mut [Target<'_>], scratch: &mut Scratch) -> Result<()> {
         if let Some(gaps) = self.naming.gaps_so_far() {
-            self.decode_chunks(target.reborrow(), scratch)?;
-            if !self.has_missed_chunks(gaps, target.reborrow()).block_on()? {
+            self.decode_chunks(targets, scratch)?;
+            if !self.has_missed_chunks(gaps, targets).block_on()? {
                 return Ok(());
             }
         }
-        self.decode_chunks(target, scratch)
+        self.decode_chunks(targets, scratch)
     }
 
-    fn decode_chunks(&self, target: Target<'_>, scratch: &mut Scratch) -> Result<()> {
-        let wanted = target.window().element_count().saturating_mul(self.element_size());
-        let chunks = target.split_among(self.grid(), self.config().threads());
+    fn decode_chunks(&self, targets: &mut [Target<'_>], scratch: &mut Scratch) -> Result<()> {
+        let wanted = self.bytes_wanted(targets);
+        let chunks = self.split_all(targets, self.config().threads());
         let count = chunks.len() as u64;
         let cost = match self.pipelines.first().is_seekable() {
             true => wanted.saturating_add(self.store().key_cost().saturating_mul(count)),

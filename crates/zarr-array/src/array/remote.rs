@@ -29,17 +29,17 @@ const ATTEMPTS: usize = 3;
 const CHECK_HOLDS: Duration = Duration::from_millis(500);
 
 impl Array {
-    pub(super) async fn fetch_chunks(&self, target: Target<'_>) -> Result<()> {
-        let (chunks, has_gap) = (target.split(self.grid()), &AtomicBool::new(false));
+    pub(super) async fn fetch_chunks(&self, targets: &mut [Target<'_>]) -> Result<()> {
+        let (chunks, has_gap) = (self.split_all(targets, 1), &AtomicBool::new(false));
         let fetch = |(cell, target)| self.fetch_chunk(cell, target, has_gap);
         self.store().parallel(u64::MAX).for_each(chunks, fetch).await
     }
 
     /// The checks go out with the first and the last requests, and so take no round trip of their own.
     /// It tells whether the document stayed as it was meanwhile, as far as that matters.
-    pub(super) async fn fetch_if_current(&self, target: Target<'_>) -> Result<bool> {
+    pub(super) async fn fetch_if_current(&self, targets: &mut [Target<'_>]) -> Result<bool> {
         let known = self.last_checked();
-        let (reach, chunks) = (&target.window().reach(), target.split(self.grid()));
+        let (reach, chunks) = (&self.reach_of(targets), self.split_all(targets, 1));
         let has_last_check = chunks.len() > self.config().requests_in_flight();
         let steps =
             [None].into_iter().chain(chunks.map(Some)).chain(has_last_check.then_some(None));

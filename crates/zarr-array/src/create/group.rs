@@ -28,6 +28,11 @@ impl GroupBuilder {
         Self { attributes: Some(attributes_json(attributes)), ..self }
     }
 
+    /// Sets the attributes to a JSON object, whose numbers stay as they are spelled.
+    pub fn json_attributes(self, attributes: Json) -> Self {
+        Self { attributes: Some(Ok(attributes)), ..self }
+    }
+
     /// Sets whether a node that is already there is deleted, with all below it, instead of being an error.
     ///
     /// Other files in its folder stay. If one is in the way of the new node, or the node is reached

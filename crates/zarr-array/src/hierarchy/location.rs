@@ -13,7 +13,7 @@ use super::Site;
 use super::pipeline::{Fault, Pipeline};
 use super::url::Url;
 use crate::storage::{Backend, Call, OpenStore, detect};
-use crate::{Config, Error, ErrorKind, Node, Result};
+use crate::{Cancellation, Config, Error, ErrorKind, Node, Result};
 #[cfg(feature = "icechunk")]
 use crate::{Revision, schedule::BlockOn, storage::icechunk};
 
@@ -161,6 +161,11 @@ impl Location {
     /// Sets the limits, threads and extensions.
     pub fn with_config(self, config: Config) -> Self {
         Self { config: Arc::new(config), ..self }
+    }
+
+    /// Lets `cancellation` stop the call that opens or creates a node here.
+    pub fn with_cancellation(self, cancellation: &Cancellation) -> Self {
+        self.for_call(cancellation.0.clone())
     }
 
     /// Opens the store, which must exist. There need be no node at the path.

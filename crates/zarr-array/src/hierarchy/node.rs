@@ -9,7 +9,7 @@ use zarr_meta::{Format, NodeDocument, NodeKind, NodePath};
 
 use super::{AttributeEdit, ConsolidatedMetadata, FileIdentity, Site, archive_problems};
 use crate::schedule::BlockOn;
-use crate::{Config, Error, ErrorKind, Location, Result};
+use crate::{Cancellation, Config, Error, ErrorKind, Location, Result};
 
 /// An array or a group, of which only the kind and attributes have been checked.
 ///
@@ -122,6 +122,13 @@ impl Node {
     #[must_use]
     pub fn with_config(self, config: Config) -> Self {
         Self { site: self.site.with_config(config), ..self }
+    }
+
+    /// The same node, for one call that `cancellation` can stop.
+    #[must_use]
+    pub fn with_cancellation(mut self, cancellation: &Cancellation) -> Self {
+        self.site.store = self.site.store.for_call(cancellation.0.clone());
+        self
     }
 
     /// All that has been noticed in its metadata so far, deviations and advice alike.

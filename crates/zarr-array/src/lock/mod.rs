@@ -120,11 +120,19 @@ impl Site {
         let address = self.store.address();
         if let Some(Address::Folder(root)) = &address {
             let folder = root.join(self.path.as_str());
-            let take = move || FolderLock::take(&folder, kind, wait);
+            let take = move |wait| FolderLock::take(&folder, kind, wait);
             let taken = if self.store.serves_async_call() {
-                runtime::unblock((), take).await?
+                runtime::unblock((), move || take(wait)).await?
+            } else if kind == LockKind::Reshaping && self.store.is_cancellable() {
+                // A writer that appends may have it for hours.
+                match take(Wait::No) {
+                    Ok(None) => {
+                        self.store.while_wanted(runtime::unblock((), move || take(wait))).await??
+                    }
+                    taken => taken,
+                }
             } else {
-                take()
+                take(wait)
             };
             match taken {
                 Ok(lock) => {

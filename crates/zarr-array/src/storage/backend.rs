@@ -1,6 +1,6 @@
 //! A store of either kind, and what all the nodes that were opened from one location share.
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use zarr_json::Json;
@@ -21,6 +21,8 @@ pub(super) enum Driver {
 
 #[derive(Debug)]
 pub(crate) struct Backend {
+    /// No other in this process has the same.
+    pub(crate) id: u64,
     pub(super) driver: Driver,
     pub(super) indexes: Indexes,
     /// The large document that was parsed last. One edit consults consolidated metadata many times.
@@ -43,8 +45,10 @@ impl std::fmt::Debug for Secret {
 
 impl Backend {
     fn new(driver: Driver) -> Self {
+        static OPENED: AtomicU64 = AtomicU64::new(0);
+        let id = OPENED.fetch_add(1, Relaxed);
         let (indexes, parsed, parent, references, url, is_known_plain) = Default::default();
-        Self { driver, indexes, parsed, parent, references, url, is_known_plain }
+        Self { id, driver, indexes, parsed, parent, references, url, is_known_plain }
     }
 
     /// The `store` at `url`, which is taken for plain Zarr until it turns out to have no node.

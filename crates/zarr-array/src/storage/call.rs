@@ -1,6 +1,7 @@
-//! What the requests of one async call know of their caller.
+//! What the requests of one call know of their caller.
 
 use std::pin::pin;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU8, Ordering::SeqCst};
 use std::task::Poll;
 
@@ -23,6 +24,27 @@ pub(crate) struct Call {
     cancelled: Notify,
 }
 
+/// Stops a blocking call from another thread, as dropping its future stops an async one.
+///
+/// The call fails at its next chunk or request. One that has begun to change metadata goes on to
+/// its end. So each call needs one of its own, from [`Array::with_cancellation`](crate::Array::with_cancellation)
+/// or its like.
+#[derive(Clone, Debug)]
+pub struct Cancellation(pub(crate) Arc<Call>);
+
+impl Default for Cancellation {
+    fn default() -> Self {
+        Self(Arc::new(Call { runtime: None, is_awaited: false.into(), ..Call::new() }))
+    }
+}
+
+impl Cancellation {
+    /// Tells the call to stop, and does not wait for it.
+    pub fn cancel(&self) {
+        self.0.cancel();
+    }
+}
+
 impl Call {
     /// A call by the task that is running.
     pub(crate) fn new() -> Self {
@@ -35,15 +57,19 @@ impl Call {
         struct CancelOnDrop<'a>(&'a Call);
         impl Drop for CancelOnDrop<'_> {
             fn drop(&mut self) {
-                self.0.is_awaited.store(false, SeqCst);
-                _ = self.0.state.compare_exchange(CANCELLABLE, CANCELLED, SeqCst, SeqCst);
-                self.0.cancelled.notify_waiters();
+                self.0.cancel();
             }
         }
         let _cancel = CancelOnDrop(self);
         let outcome = outcome.await;
         _ = self.commit();
         outcome
+    }
+
+    fn cancel(&self) {
+        self.is_awaited.store(false, SeqCst);
+        _ = self.state.compare_exchange(CANCELLABLE, CANCELLED, SeqCst, SeqCst);
+        self.cancelled.notify_waiters();
     }
 
     /// Fails if the call has been cancelled. From now on it cannot be.

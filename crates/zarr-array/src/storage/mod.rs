@@ -5,6 +5,7 @@ mod call;
 pub(crate) mod detect;
 #[cfg(feature = "icechunk")]
 pub(crate) mod icechunk;
+mod changes;
 mod indexes;
 mod keys;
 mod read;
@@ -23,6 +24,8 @@ use zarr_store::{
 pub(crate) use self::backend::Backend;
 use self::backend::Driver;
 pub(crate) use self::call::Call;
+pub use self::call::Cancellation;
+pub(crate) use self::changes::changes_to;
 pub(crate) use self::indexes::ShardIndex;
 pub use self::keys::Keys;
 use self::read::KnownKeys;
@@ -118,6 +121,10 @@ impl OpenStore {
         self.call.as_ref().filter(|_| !self.is_urgent())
     }
 
+    pub(crate) fn is_cancellable(&self) -> bool {
+        self.cancellable_call().is_some()
+    }
+
     /// Whether an async caller waits for this, so that blocking would hold up other such calls.
     pub(crate) fn serves_async_call(&self) -> bool {
         self.is_remote() && self.call.as_deref().is_some_and(Call::is_awaited)
@@ -196,7 +203,7 @@ impl OpenStore {
         if self.is_remote() { self.config.bytes.acquire(bytes).await } else { Permit::default() }
     }
 
-    /// Fails if this serves an async call whose future has been dropped.
+    /// Fails if this serves a call that has been cancelled, as by dropping its future.
     pub(crate) fn check_wanted(&self) -> Result<()> {
         self.cancellable_call().map_or(Ok(()), |call| call.check_wanted())
     }

@@ -7,6 +7,7 @@ use zarr_store::{
     AsyncStore, Blob, Bytes, Change, Error, ErrorKind, Result, Store, StoreFuture, Update,
 };
 
+use super::changes::{note_change, note_change_to_all};
 use super::{Driver, OpenStore, StoredValue, TableLock, Wait, WriteCheck, ready};
 use crate::schedule::{BlockOn, runtime};
 
@@ -46,7 +47,9 @@ impl OpenStore {
     /// does not borrow it.
     pub fn put(&self, key: &str, value: &[u8]) -> StoreFuture<'static, ()> {
         if let Driver::Local(store) = &self.backend.driver {
-            return ready(self.check_write().block_on().and_then(|()| store.put(key, &[value])));
+            let outcome = self.check_write().block_on().and_then(|()| store.put(key, &[value]));
+            self.forget(key);
+            return ready(outcome);
         }
         let (store, key, value) = (self.clone(), key.to_owned(), Bytes::copy_from_slice(value));
         Box::pin(async move { store.put_bytes(&key, value).await })
@@ -101,6 +104,7 @@ impl OpenStore {
             |it, all| it.delete_prefix(all),
         );
         let outcome = request.await;
+        note_change_to_all();
         self.backend.indexes.clear();
         outcome
     }
@@ -126,11 +130,13 @@ impl OpenStore {
         };
         self.check_write().await?;
         let outcome = self.request(key, size, blocking, future).await;
-        self.forget_index(key);
+        self.forget(key);
         outcome
     }
 
-    fn forget_index(&self, key: &str) {
+    /// Outdates whatever has been kept of the value at `key`.
+    fn forget(&self, key: &str) {
+        note_change(key);
         if self.is_remote() {
             self.backend.indexes.forget(key);
         }
@@ -158,7 +164,7 @@ impl OpenStore {
             Driver::Blocking(store) => self.update_on_a_thread(store.clone(), key, change).await,
             Driver::Async { .. } => self.update_by_requests(key, change).await,
         };
-        self.forget_index(key);
+        self.forget(key);
         outcome?;
         failure.map_or(Ok(()), Err)
     }

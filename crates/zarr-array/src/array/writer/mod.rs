@@ -207,8 +207,7 @@ impl ArrayWriter {
         let mut stored = None;
         if elements.is_partial(self.array.data_type())? {
             let array = self.reaching(extent[self.axis].end)?;
-            let selection = Resolved { window: array.window_onto(&extent)?, shape: shape.clone() };
-            stored = Some(array.read_data(selection).await?.elements);
+            stored = Some(array.read_to_rewrite(array.window_onto(&extent)?).await?);
         }
         let selection = Resolved { window: Window::all(&shape)?, shape };
         let bytes = elements.to_bytes(self.array.data_type(), &selection, stored)?;
