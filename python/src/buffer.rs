@@ -20,15 +20,25 @@ impl Buffer {
         }
     }
 
-    pub(crate) fn writable(&mut self) -> PyResult<&mut [u8]> {
-        match self.0.len_bytes() {
-            _ if self.0.readonly() => Err(PyBufferError::new_err("the buffer is read-only")),
-            0 => Ok(&mut []),
-            length => {
-                // SAFETY: as in `as_ref`, and the exporter allows writing. The package hands a buffer
-                // to one call at a time.
-                Ok(unsafe { std::slice::from_raw_parts_mut(self.0.buf_ptr().cast(), length) })
+    pub(crate) fn writable(object: &Bound<'_, PyAny>) -> PyResult<WritableBuffer> {
+        match Self::new(object)? {
+            Self(buffer) if buffer.readonly() => {
+                Err(PyBufferError::new_err("the buffer is read-only"))
             }
+            Self(buffer) => Ok(WritableBuffer(buffer)),
+        }
+    }
+}
+
+pub(crate) struct WritableBuffer(PyBuffer<u8>);
+
+impl AsMut<[u8]> for WritableBuffer {
+    fn as_mut(&mut self) -> &mut [u8] {
+        match self.0.len_bytes() {
+            0 => &mut [],
+            // SAFETY: as in `as_ref`, and the exporter allows writing. The package hands a buffer
+            // to one call at a time.
+            length => unsafe { std::slice::from_raw_parts_mut(self.0.buf_ptr().cast(), length) },
         }
     }
 }

@@ -8,13 +8,39 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use pyo3::prelude::*;
-use zarrkit::{Error, ErrorKind, store};
+use zarrkit::{Cancellation, Error, ErrorKind, store};
 
 const POLL: Duration = Duration::from_millis(50);
+/// How long interrupted work has to stop. What only reads can be left to end by itself.
+pub(crate) const READING: Duration = Duration::from_millis(500);
+/// What writes, to a store or to the caller's memory, is waited for.
+pub(crate) const WRITING: Duration = Duration::MAX;
+
+/// A Python store's exception, on its way through zarrkit.
+#[derive(Debug, thiserror::Error)]
+#[error("{text}")]
+pub(crate) struct StoreException {
+    text: String,
+    exception: PyErr,
+}
+
+impl StoreException {
+    pub(crate) fn wrap(key: &str, exception: PyErr) -> store::Error {
+        let cause = Self { text: zarrkit::json::escape(&exception.to_string()), exception };
+        store::Error::io(key, "use the store", std::io::Error::other(cause))
+    }
+
+    fn within(error: &Error) -> Option<&Self> {
+        error.store_error()?.io_error()?.get_ref()?.downcast_ref()
+    }
+}
 
 /// The exception for an error.
 pub(crate) fn raise(py: Python<'_>, error: impl Into<Error>) -> PyErr {
     let error: Error = error.into();
+    if let Some(cause) = StoreException::within(&error) {
+        return cause.exception.clone_ref(py);
+    }
     let is_denied = |cause: &store::Error| cause.kind() == store::ErrorKind::PermissionDenied;
     let class = match error.kind() {
         ErrorKind::NotFound => "NotFoundError",
@@ -62,6 +88,17 @@ pub(crate) fn detached<T: Send>(
     report(py, py.detach(|| catch_unwind(AssertUnwindSafe(work))))
 }
 
+/// Does `work` without the GIL, and cancels it at Ctrl-C. It then has as long as `grace` to stop.
+pub(crate) fn interruptible<T: Send + 'static>(
+    py: Python<'_>,
+    grace: Duration,
+    work: impl FnOnce(&Cancellation) -> zarrkit::Result<T> + Send + 'static,
+) -> PyResult<T> {
+    let interruption = Interruption::default();
+    let cancellation = interruption.1.clone();
+    interruption.guard(py, grace, move || work(&cancellation))
+}
+
 /// Panics, so that the tests can see what becomes of that.
 #[pyfunction]
 pub(crate) fn panic(py: Python<'_>) -> PyResult<()> {
@@ -70,7 +107,7 @@ pub(crate) fn panic(py: Python<'_>) -> PyResult<()> {
 
 /// Tells work that it is no longer wanted.
 #[derive(Clone, Default)]
-pub(crate) struct Interruption(Arc<AtomicBool>);
+pub(crate) struct Interruption(Arc<AtomicBool>, Cancellation);
 
 impl Interruption {
     /// A callback for progress that cancels the work once it is interrupted.
@@ -106,6 +143,7 @@ impl Interruption {
             Ok(outcome) => report(py, outcome.expect("the thread always sends its outcome")),
             Err(signal) => {
                 self.0.store(true, Relaxed);
+                self.1.cancel();
                 wait(grace).and(Err(signal))
             }
         }

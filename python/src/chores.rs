@@ -1,21 +1,17 @@
 //! `validate` and `diff`. Each gives what the command prints with `--json`.
 
-use std::time::Duration;
-
 use pyo3::prelude::*;
 use zarrkit::json::Json;
 use zarrkit::{DiffScope, Differ, ErrorKind, Node, Validator};
 
-use crate::call::Interruption;
-use crate::location::{PyLocation, Threads};
-
-/// These only read, so one that is slow to notice an interruption can be left to end by itself.
-const GRACE: Duration = Duration::from_millis(500);
+use crate::call::{Interruption, READING};
+use crate::location::Threads;
+use crate::reach::Route;
 
 #[pyfunction]
 pub(crate) fn validate(
     py: Python<'_>,
-    location: PyLocation,
+    location: Route,
     threads: &Threads,
     data: bool,
     strict: bool,
@@ -24,7 +20,7 @@ pub(crate) fn validate(
     let (location, interruption) = (location.location(&threads.0), Interruption::default());
     let validator = Validator::new(location).data(data).strict(strict).readers(readers);
     let validator = validator.on_progress(interruption.check());
-    interruption.guard(py, GRACE, move || {
+    interruption.guard(py, READING, move || {
         let validation = validator.run()?;
         Ok(serde_json::to_string(&validation).expect("a report has only strings and numbers"))
     })
@@ -33,7 +29,7 @@ pub(crate) fn validate(
 #[pyfunction]
 pub(crate) fn diff(
     py: Python<'_>,
-    locations: [PyLocation; 2],
+    locations: [Route; 2],
     threads: &Threads,
     scope: &str,
     tolerances: [f64; 2],
@@ -52,7 +48,7 @@ pub(crate) fn diff(
         .relative_tolerance(tolerances[1])
         .examples(examples)
         .on_progress(interruption.check());
-    interruption.guard(py, GRACE, move || {
+    interruption.guard(py, READING, move || {
         let mut failures = [left, right].into_iter().filter_map(|it| Node::open(it).err());
         if let Some(missing) = failures.find(|error| error.kind() == ErrorKind::NotFound) {
             return Err(missing);

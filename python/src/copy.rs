@@ -1,23 +1,22 @@
 //! A copy, whole or as tasks for other processes.
 
+use std::path::Path;
 use std::sync::{Mutex, PoisonError};
-use std::time::Duration;
 
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use zarrkit::{ChunkShape, Config, Copier, CopyPlan, CopyStage, Location};
 
-use crate::call::{Interruption, detached, exception};
-use crate::location::{PyLocation, Threads};
-
-/// A copy writes, so an interrupted one is waited for.
-const GRACE: Duration = Duration::MAX;
+use crate::call::{Interruption, WRITING, detached, exception};
+use crate::location::Threads;
+use crate::reach::Route;
 
 /// The `Settings` of `zarrkit/_copy.py`.
 #[derive(FromPyObject)]
 pub(crate) struct Settings {
-    source: PyLocation,
-    destination: PyLocation,
+    source: Route,
+    is_import: bool,
+    destination: Route,
     chunks: Option<Shape>,
     shards: Option<Shape>,
     compressor: Option<String>,
@@ -57,11 +56,15 @@ pub(crate) fn size(py: Python<'_>, text: &str) -> PyResult<u64> {
 
 impl Settings {
     fn prepare(&self, config: &Config) -> zarrkit::Result<(Copier, Location)> {
-        let PyLocation { store, node, .. } = &self.source;
-        let is_npy = store.extension().is_some_and(|it| it.eq_ignore_ascii_case("npy"));
-        let mut copier = match is_npy && store.is_file() && node.is_empty() {
-            true => Copier::from_npy(store, config.clone())?,
-            false => Copier::new(self.source.location(config)),
+        let is_npy = |path: &Path| {
+            path.extension().is_some_and(|it| it.eq_ignore_ascii_case("npy")) && path.is_file()
+        };
+        let mut copier = match &self.source {
+            Route::Own(file) if is_npy(&file.store) && file.node.is_empty() => {
+                Copier::from_npy(&file.store, config.clone())?
+            }
+            source if self.is_import => Copier::import(source.location(config)),
+            source => Copier::new(source.location(config)),
         };
         if let Some(shape) = &self.chunks {
             copier = copier.chunks(shape.parse()?);
@@ -103,7 +106,7 @@ impl Plan {
     fn end(&self, py: Python<'_>, end: fn(CopyPlan) -> zarrkit::Result<()>) -> PyResult<()> {
         let plan = self.plan.lock().unwrap_or_else(PoisonError::into_inner).take();
         let plan = plan.ok_or_else(|| PyValueError::new_err("the copy has ended"))?;
-        self.interruption.guard(py, GRACE, move || end(plan))
+        self.interruption.guard(py, WRITING, move || end(plan))
     }
 }
 
@@ -113,7 +116,7 @@ impl Plan {
     fn new(py: Python<'_>, settings: Settings, threads: &Threads) -> PyResult<Self> {
         let (config, interruption) = (threads.0.clone(), Interruption::default());
         let check = interruption.check();
-        let plan = interruption.guard(py, GRACE, move || {
+        let plan = interruption.guard(py, WRITING, move || {
             let (copier, destination) = settings.prepare(&config)?;
             copier.on_progress(check).start(destination)
         })?;

@@ -1,22 +1,28 @@
 //! Reading and writing elements. Each call serves a whole selection.
 
-use pyo3::buffer::PyBuffer;
+use std::sync::Arc;
+
 use pyo3::exceptions::PyMemoryError;
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyList, PyRange};
-use zarrkit::codecs::{Elements, ElementsRef, Indices, InnerChunkOrder, Source, Target, Window};
+use pyo3::types::{PyBytes, PyList};
+use zarrkit::codecs::{Elements, InnerChunkOrder, Source, Target, Window};
 use zarrkit::dtype::Kind;
 use zarrkit::json::Report;
 use zarrkit::meta::NodeDocument;
-use zarrkit::{Array, Config, Format, Location, NodePath};
+use zarrkit::{Array, Config, Error, Location, NodePath};
 
 use crate::buffer::Buffer;
-use crate::call::{detached, exception, raise};
+use crate::call::{WRITING, detached, exception, interruptible};
 use crate::location::Threads;
 use crate::node::{self, Node};
 use crate::python_store::{CloseOnDrop, PythonStore};
+use crate::selection::{window, windows};
 use crate::store::Store;
 use crate::strings::Strings;
+use crate::values::Values;
+
+/// Work on fewer bytes of local chunks than this ends so soon that Ctrl-C can wait for it.
+const BRIEF_BYTES: u64 = 256 << 20;
 
 /// An array whose metadata zarr-python holds.
 #[derive(FromPyObject)]
@@ -59,7 +65,7 @@ impl<'py> Described<'py> {
     }
 
     fn bind(&self, location: Location) -> PyResult<Array> {
-        let format = if self.zarr_format == 2 { Format::V2 } else { Format::V3 };
+        let format = node::format(self.zarr_format);
         let (own_path, own_text, is_checked) = (&self.path, &self.document, self.is_checked);
         let text = |key: &str| (!key.ends_with(".zattrs")).then_some(own_text);
         let bind = || -> zarrkit::Result<Array> {
@@ -78,45 +84,48 @@ impl<'py> Described<'py> {
     }
 }
 
-fn array_of<'py>(object: &Bound<'py, PyAny>) -> PyResult<(Array, Option<CloseOnDrop<'py>>)> {
-    if let Ok(node::Kind::Array(array)) = object.cast::<Node>().map(|node| &node.get().0) {
-        return Ok((array.clone(), None));
-    }
-    let described: Described<'py> = object.extract()?;
-    let (location, close) = described.location()?;
-    Ok((described.bind(location)?, close))
+/// The array of one read or write.
+struct Access<'py> {
+    py: Python<'py>,
+    array: Arc<Array>,
+    /// The pipeline's calls come on threads that get no signals.
+    heeds_signals: bool,
+    _close: Option<CloseOnDrop<'py>>,
 }
 
-/// A list with a range or an array of indices for each axis, or an array with a row for each point.
-enum Selection {
-    Axes(Vec<Indices>),
-    Points(Vec<u64>),
-}
-
-impl Selection {
-    fn new(object: &Bound<'_, PyAny>) -> PyResult<Self> {
-        let numbers = |array: &Bound<'_, PyAny>| PyBuffer::<u64>::get(array)?.to_vec(array.py());
-        let Ok(axes) = object.cast::<PyList>() else { return numbers(object).map(Self::Points) };
-        let indices = |axis: Bound<'_, PyAny>| {
-            Ok(match axis.is_instance_of::<PyRange>().then(|| axis.len()).transpose()? {
-                None => Indices::List(numbers(&axis)?),
-                Some(0) => Indices::range(0..0),
-                Some(count) => Indices::Run {
-                    first: axis.getattr("start")?.extract()?,
-                    step: if count == 1 { 1 } else { axis.getattr("step")?.extract()? },
-                    count: count as u64,
-                },
-            })
-        };
-        axes.iter().map(indices).collect::<PyResult<_>>().map(Self::Axes)
+impl<'py> Access<'py> {
+    fn new(object: &Bound<'py, PyAny>) -> PyResult<Self> {
+        let py = object.py();
+        if let Ok(node::Kind::Array(array)) = object.cast::<Node>().map(|node| &node.get().0) {
+            return Ok(Self { py, array: array.clone(), heeds_signals: true, _close: None });
+        }
+        let described: Described<'py> = object.extract()?;
+        let (location, _close) = described.location()?;
+        Ok(Self { py, array: described.bind(location)?.into(), heeds_signals: false, _close })
     }
 
-    fn window(self, shape: &[u64], is_fortran: bool) -> zarrkit::Result<Window> {
-        Ok(match self {
-            Self::Axes(axes) if is_fortran => Window::in_fortran_order(shape, axes),
-            Self::Axes(axes) => Window::new(shape, axes),
-            Self::Points(numbers) => Window::points(shape, numbers.chunks(shape.len())),
-        }?)
+    fn may_take_long(&self, windows: &[Window]) -> bool {
+        let (array, store) = (&self.array, self.array.store());
+        let chunk = array.inner_chunk_shape();
+        let chunk = chunk.as_deref().unwrap_or(array.first_pipeline().chunk().shape());
+        let bytes = chunk.iter().copied().fold(array.element_size(), u64::saturating_mul);
+        let chunks = windows.iter().map(|it| it.most_cells(chunk)).fold(0, u64::saturating_add);
+        store.is_remote() || chunks.saturating_mul(bytes.max(store.key_cost())) > BRIEF_BYTES
+    }
+
+    /// Does `work` on the elements in `windows`, without the GIL.
+    fn run<T: Send + 'static>(
+        &self,
+        windows: Vec<Window>,
+        work: impl FnOnce(&Array, Vec<Window>) -> zarrkit::Result<T> + Send + 'static,
+    ) -> PyResult<T> {
+        let array = self.array.clone();
+        match self.heeds_signals && self.may_take_long(&windows) {
+            true => interruptible(self.py, WRITING, move |it| {
+                work(&array.with_cancellation(it), windows)
+            }),
+            false => detached(self.py, || work(&array, windows)),
+        }
     }
 }
 
@@ -129,42 +138,55 @@ pub(crate) fn read<'py>(
     out: Option<&Bound<'py, PyAny>>,
     is_fortran: bool,
 ) -> PyResult<Option<Bound<'py, PyList>>> {
-    let (py, selection) = (array.py(), Selection::new(selection)?);
-    let (array, _close) = array_of(array)?;
-    let window = || selection.window(array.shape(), is_fortran);
+    let (py, access) = (array.py(), Access::new(array)?);
+    let windows = windows(selection, access.array.shape(), is_fortran)?;
     let Some(out) = out else {
-        let elements = detached(py, || read_elements(&array, window()?))?;
+        let elements = access.run(windows, read_elements)?;
         return PyList::new(py, elements.view().iter().map(|it| PyBytes::new(py, it))).map(Some);
     };
-    match strings(out, &array)? {
-        Some(strings) => {
-            let read = || Ok(strings.assign(read_elements(&array, window()?)?.view()));
-            if !detached(py, read)? {
-                return Err(PyMemoryError::new_err("there is no room for the strings"));
-            }
+    if access.array.data_type().kind() == Kind::String
+        && let Some(strings) = Strings::new(out)?
+    {
+        let elements = access.run(windows, read_elements)?;
+        if !detached(py, move || Ok(strings.assign(elements.view())))? {
+            return Err(PyMemoryError::new_err("there is no room for the strings"));
         }
-        None => {
-            let mut buffer = Buffer::new(out)?;
-            let (bytes, data_type) = (buffer.writable()?, array.data_type());
-            detached(py, || {
-                array.read_into_target(Target::from_bytes(window()?, bytes, data_type)?)
-            })?;
-        }
+        return Ok(None);
     }
+    let mut buffer = Buffer::writable(out)?;
+    // The buffer comes back, since letting go of it takes the GIL.
+    access.run(windows, |array, all| read_bytes(array, all, buffer.as_mut()).map(|()| buffer))?;
     Ok(None)
 }
 
-fn read_elements(array: &Array, window: Window) -> zarrkit::Result<Elements> {
-    let mut elements = Elements::zeroed(array.data_type(), window.element_count())?;
-    array.read_into_target(Target::new(window, &mut elements)?.already_zeroed())?;
-    Ok(elements)
+/// Fills `bytes` with the elements of one window after another.
+fn read_bytes(array: &Array, windows: Vec<Window>, mut bytes: &mut [u8]) -> zarrkit::Result<()> {
+    let misfit = || Error::usage("the buffer has another size than the selection");
+    let mut targets = Vec::with_capacity(windows.len());
+    for window in windows {
+        let size = window.element_count().saturating_mul(array.element_size());
+        let own = bytes.split_off_mut(..size as usize).ok_or_else(misfit)?;
+        targets.push(Target::from_bytes(window, own, array.data_type())?);
+    }
+    if bytes.is_empty() { array.read_into_targets(targets) } else { Err(misfit()) }
 }
 
-fn strings<'a>(values: &'a Bound<'_, PyAny>, array: &Array) -> PyResult<Option<Strings<'a>>> {
-    if array.data_type().kind() == Kind::String { Strings::new(values) } else { Ok(None) }
+fn read_elements(array: &Array, windows: Vec<Window>) -> zarrkit::Result<Elements> {
+    let zeroed = |window: &Window| Elements::zeroed(array.data_type(), window.element_count());
+    let mut parts = windows.iter().map(zeroed).collect::<Result<Vec<_>, _>>()?;
+    let target = |(window, part)| Target::new(window, part).map(Target::already_zeroed);
+    array.read_into_targets(
+        windows.into_iter().zip(&mut parts).map(target).collect::<Result<_, _>>()?,
+    )?;
+    if parts.len() == 1 {
+        return Ok(parts.remove(0));
+    }
+    let mut all = Elements::new(array.data_type());
+    parts.iter().try_for_each(|part| all.extend(part.view(), 0..part.view().len()))?;
+    Ok(all)
 }
 
-/// Encodes `values`: bytes, an array of strings or a list of byte strings. A single element is repeated.
+/// Encodes `values`, in a form that [`Values`] takes. A single element is repeated.
 #[pyfunction]
 pub(crate) fn write(
     array: &Bound<'_, PyAny>,
@@ -173,39 +195,14 @@ pub(crate) fn write(
     is_fortran: bool,
     stores_empty_chunks: bool,
 ) -> PyResult<()> {
-    let (py, selection) = (array.py(), Selection::new(selection)?);
-    let (array, _close) = array_of(array)?;
-    let (packed, buffer);
-    let elements = if array.data_type().size().is_some() {
-        buffer = Buffer::new(values)?;
-        ElementsRef::from_bytes(buffer.as_ref(), array.data_type()).map_err(|it| raise(py, it))?
-    } else {
-        packed = pack(values, &array)?.ok_or_else(|| {
-            let message = format!("not every value is one of {}", array.data_type());
-            exception(py, "UnsupportedError", &message, None)
-        })?;
-        packed.view()
-    };
-    detached(py, || {
-        let window = selection.window(array.shape(), is_fortran)?;
+    let access = Access::new(array)?;
+    let window = window(selection, access.array.shape(), is_fortran)?;
+    let values = Values::new(values, access.array.data_type())?;
+    let write = move |array: &Array, mut windows: Vec<Window>| {
+        let elements = values.view(array.data_type())?;
         let source = if elements.len() == 1 { Source::repeating } else { Source::new };
-        array.write_from_source(source(window, elements)?.with_empty_chunks(stores_empty_chunks))
-    })
-}
-
-/// Elements whose length varies, unless one is not of the array's type.
-fn pack(values: &Bound<'_, PyAny>, array: &Array) -> PyResult<Option<Elements>> {
-    if let Some(strings) = strings(values, array)? {
-        return detached(values.py(), || strings.to_elements());
-    }
-    let mut elements = Elements::new(array.data_type());
-    for item in values.try_iter()? {
-        match item?.cast::<PyBytes>() {
-            Ok(bytes) if array.data_type().kind() == Kind::Bytes => {
-                elements.push(bytes.as_bytes()).map_err(|error| raise(values.py(), error))?;
-            }
-            _ => return Ok(None),
-        }
-    }
-    Ok(Some(elements))
+        let source = source(windows.remove(0), elements)?.with_empty_chunks(stores_empty_chunks);
+        array.write_from_source(source).map(|()| values)
+    };
+    access.run(vec![window], write).map(drop)
 }

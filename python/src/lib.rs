@@ -4,13 +4,18 @@ mod buffer;
 mod call;
 mod chores;
 mod copy;
+mod create;
 mod data_type;
 mod elements;
 mod location;
 mod node;
 mod python_store;
+mod reach;
+mod selection;
 mod store;
 mod strings;
+mod values;
+mod writer;
 
 use pyo3::prelude::*;
 
@@ -31,10 +36,12 @@ mod native {
         chores::{diff, validate},
         command,
         copy::{Plan, Stages, size},
+        create::{create, create_in, resolve_type},
         elements::{read, write},
         location::{Threads, check_follow},
         node::Node,
         store::Store,
+        writer::Writer,
     };
 
     #[pymodule_export]

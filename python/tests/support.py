@@ -8,8 +8,10 @@ import threading
 from dataclasses import dataclass
 from pathlib import Path
 
+import hypothesis.extra.numpy as npst
 import numpy as np
 import zarr
+from hypothesis import strategies as st
 from zarr.codecs import GzipCodec
 
 ROOT = Path(__file__).parents[2]
@@ -17,6 +19,18 @@ CASES = ROOT / "conformance/stores"
 OURS = {"codec_pipeline.path": "zarrkit.CodecPipeline", "codec_pipeline.strict": True}
 LENIENT = OURS | {"codec_pipeline.strict": False}
 THEIRS = {"codec_pipeline.path": "zarr.core.codec_pipeline.BatchedCodecPipeline"}
+
+INTEGERS = st.integers(-4, 3)
+ITEMS = st.one_of(
+    st.sampled_from([None, ..., True, False, [], np.uint8(1), np.array(2), 1.0, "a", np.ones((5, 3), bool)]),
+    INTEGERS,
+    st.slices(8),
+    st.lists(INTEGERS, min_size=1, max_size=3),
+    npst.arrays(st.sampled_from(["i1", ">i8"]), st.sampled_from([(1,), (3,), (2, 1), (2, 3)]), elements=INTEGERS),
+    npst.arrays(bool, st.sampled_from([(4,), (5,), (3,), (4, 5)])),
+)
+KEYS = ITEMS | st.lists(ITEMS, max_size=5).map(tuple)
+"""Indices of every form for the shape (4, 5, 3, 6), of which some are wrong."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +43,12 @@ def reopened(array, settings, store=None):
     with zarr.config.set(settings):
         place = zarr.storage.StorePath(array.store if store is None else store, array.path)
         return zarr.Array(zarr.AsyncArray(array.metadata, place, array.config))
+
+
+def theirs(store):
+    """The node, as zarr-python opens it. Its own pipeline stays on until the test ends, for a group's arrays."""
+    zarr.config.set(THEIRS)
+    return zarr.open(store, mode="r+")
 
 
 def assert_same(found, expected):

@@ -5,15 +5,13 @@ import math
 from collections.abc import Mapping
 
 import dask.array
-import hypothesis.extra.numpy as npst
 import numpy as np
 import pytest
 import zarr
 import zarrkit
 from goldens.elements import canonical
 from hypothesis import given, settings
-from hypothesis import strategies as st
-from support import CASES, THEIRS, assert_same, numbers, web_server
+from support import CASES, KEYS, THEIRS, assert_same, numbers, web_server
 from zarrkit import _indexing
 
 VALUES = numbers((4, 5, 3, 6))
@@ -30,19 +28,8 @@ def array(tmp_path_factory):
     return create(tmp_path_factory.mktemp("array"), VALUES, chunks=(1, 2, 2, 2), shards=(3, 2, 2, 4))
 
 
-INTEGERS = st.integers(-4, 3)
-ITEMS = st.one_of(
-    st.sampled_from([None, ..., True, False, [], np.uint8(1), np.array(2), 1.0, "a", np.ones((5, 3), bool)]),
-    INTEGERS,
-    st.slices(8),
-    st.lists(INTEGERS, min_size=1, max_size=3),
-    npst.arrays(st.sampled_from(["i1", ">i8"]), st.sampled_from([(1,), (3,), (2, 1), (2, 3)]), elements=INTEGERS),
-    npst.arrays(bool, st.sampled_from([(4,), (5,), (3,), (4, 5)])),
-)
-
-
 @settings(max_examples=20 * settings().max_examples)
-@given(key=ITEMS | st.lists(ITEMS, max_size=5).map(tuple))
+@given(key=KEYS)
 def test_any_index_does_what_it_does_in_numpy(array, key):
     try:
         expected = VALUES[key]
@@ -68,8 +55,17 @@ def test_what_an_array_tells(tmp_path):
     assert np.isnan(array.fill_value)
     assert_same(np.asarray(array), numbers((5, 4), "f4"))
     assert_same(np.array(list(array)), numbers((5, 4), "f4"))
+    assert (array.nbytes, array.name, array.write_chunk_sizes) == (80, "/", ((2, 2, 1), (4,)))
     with pytest.raises(TypeError):
         array[0] = 1
+
+
+def test_a_notebook_shows_a_stores_text_as_text(tmp_path):
+    zarr.create_group(tmp_path, attributes={"<b>": "<script>"}).create_array("<i>", data=VALUES)
+    group = zarrkit.open(tmp_path)
+    for shown in (group._repr_html_(), group["<i>"]._repr_html_()):
+        assert ("(4, 5, 3, 6)" in shown, "&lt;i&gt;" in shown) == (True, True)
+        assert not any(tag in shown for tag in ("<b>", "<i>", "<script>"))
 
 
 @pytest.mark.parametrize("values", [np.array(2.5), np.array("é", "T"), np.zeros((0, 3), "T"), numbers(3, "T")])

@@ -1,10 +1,13 @@
-"""Zarr in Rust: a codec pipeline for zarr-python, a reader of every format, and validate, diff and copy."""
+"""Zarr in Rust: arrays and groups in every format, an engine for xarray, and a codec pipeline for zarr-python."""
 
 from typing import TYPE_CHECKING
 
+from zarrkit._array import Array
+from zarrkit._attributes import Attributes
 from zarrkit._chores import Validation, diff, validate
 from zarrkit._copy import copy
 from zarrkit._enable import enable
+from zarrkit._enable import pipeline_class as _pipeline_class
 from zarrkit._errors import (
     AccessDeniedError,
     AlreadyExistsError,
@@ -13,14 +16,18 @@ from zarrkit._errors import (
     Error,
     InvalidError,
     NotFoundError,
+    ReadOnlyError,
     StoreError,
     UnsupportedError,
 )
+from zarrkit._group import Group
 from zarrkit._location import Location
 from zarrkit._native import VERSION as _VERSION
-from zarrkit._nodes import Array, Group, open
+from zarrkit._open import create, create_group, open, open_array, open_group
+from zarrkit._writer import Writer
 
 __version__ = _VERSION
+create_array = create
 
 # CodecPipeline is left out, so that `import *` works without zarr-python.
 __all__ = [
@@ -28,19 +35,27 @@ __all__ = [
     "AlreadyExistsError",
     "ArgumentError",
     "Array",
+    "Attributes",
     "ChangedError",
     "Error",
     "Group",
     "InvalidError",
     "Location",
     "NotFoundError",
+    "ReadOnlyError",
     "StoreError",
     "UnsupportedError",
     "Validation",
+    "Writer",
     "copy",
+    "create",
+    "create_array",
+    "create_group",
     "diff",
     "enable",
     "open",
+    "open_array",
+    "open_group",
     "validate",
 ]
 
@@ -55,6 +70,4 @@ else:
     def __getattr__(name: str) -> type:
         if name != "CodecPipeline":
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        from zarrkit._pipeline import CodecPipeline
-
-        return CodecPipeline
+        return _pipeline_class()

@@ -1,20 +1,22 @@
 """Using a store that zarrkit cannot reach by itself, from threads other than its event loop's."""
 
 import asyncio
-import contextlib
-from collections.abc import Coroutine, Iterator
+from collections.abc import Coroutine
 from concurrent import futures
-from typing import Any
+from typing import Any, TypeVar
 
 from zarr.abc.store import RangeByteRequest, Store, SuffixByteRequest
 from zarr.core.buffer import BufferPrototype, cpu
-from zarr.storage import MemoryStore
+from zarr.core.common import concurrent_map
+from zarr.storage import FsspecStore, MemoryStore
 
-from zarrkit._errors import StoreError
-from zarrkit._stores import is_exactly
+from zarrkit._stores import is_exactly, unwrapped
+
+T = TypeVar("T")
+FIRST_BYTE = RangeByteRequest(0, 1)
 
 
-def wait[T](loop: asyncio.AbstractEventLoop, work: Coroutine[Any, Any, T]) -> T:
+def wait(loop: asyncio.AbstractEventLoop, work: Coroutine[Any, Any, T]) -> T:
     """Has another thread's loop do the work."""
 
     async def outcome() -> tuple[T] | Exception:
@@ -34,7 +36,7 @@ def wait[T](loop: asyncio.AbstractEventLoop, work: Coroutine[Any, Any, T]) -> T:
 
 
 class StoreAdapter:
-    """Hands over the bytes of one array in any store, to zarrkit's threads. See `src/python_store.rs`."""
+    """Hands over the bytes of any store, to zarrkit's threads. See `src/python_store.rs`."""
 
     def __init__(
         self,
@@ -47,19 +49,7 @@ class StoreAdapter:
         self._store, self._loop, self._prototype = store, loop, prototype
         self.is_remote = not is_exactly(store, MemoryStore)
         self.has_ranges = has_ranges
-        self._failure: BaseException | None = None
-
-    @contextlib.contextmanager
-    def own_exceptions(self) -> Iterator[None]:
-        """Raises the store's exception in place of zarrkit's account of it."""
-        try:
-            yield
-        except StoreError:
-            if self._failure is None:
-                raise
-        else:
-            return
-        raise self._failure
+        self.can_write, self.can_list = store.supports_writes and not store.read_only, store.supports_listing
 
     def get(self, key: str, span: list[int] | None = None) -> Any:
         request = None if not span else RangeByteRequest(*span) if len(span) == 2 else SuffixByteRequest(*span)
@@ -72,7 +62,41 @@ class StoreAdapter:
     def delete(self, key: str) -> None:
         self._wait(key, self._store.delete(key))
 
-    def _wait[T](self, key: str, request: Coroutine[Any, Any, T]) -> T:
+    def size(self, key: str) -> int | None:
+        async def ask() -> int | None:
+            return await self._store.getsize(key) if await self._is_key(key) else None
+
+        return self._wait(key, ask())
+
+    def list_dir(self, prefix: str) -> tuple[list[str], list[str]]:
+        """The keys directly under `prefix`, and the prefixes. The store does not say which name is which."""
+        folder = _folder(prefix)
+
+        async def ask() -> tuple[list[str], list[str]]:
+            keys = [(folder + name,) async for name in self._store.list_dir(folder.removesuffix("/"))]
+            if self.is_remote:
+                are_keys = await concurrent_map(keys, self._is_key, 64)
+            else:
+                are_keys = [await self._is_key(key) for (key,) in keys]
+            found = {key: is_key for (key,), is_key in zip(keys, are_keys, strict=True)}
+            return [key for key in found if found[key]], [f"{key}/" for key in found if not found[key]]
+
+        return self._wait(prefix, ask())
+
+    def walk(self, prefix: str) -> list[str]:
+        async def ask(folder: str) -> list[str]:
+            return [key async for key in self._store.list_prefix(folder) if key.startswith(folder)]
+
+        return self._wait(prefix, ask(_folder(prefix)))
+
+    async def _is_key(self, key: str) -> bool:
+        if not await self._store.exists(key):
+            return False
+        # To fsspec, a folder exists too.
+        inner = unwrapped(self._store)
+        return not isinstance(inner, FsspecStore) or await self._store.get(key, self._prototype, FIRST_BYTE) is not None
+
+    def _wait(self, key: str, request: Coroutine[Any, Any, T]) -> T:
         try:
             if self.is_remote:
                 return wait(self._loop, request)
@@ -84,5 +108,8 @@ class StoreAdapter:
             return result
         except BaseException as error:
             error.add_note(f"The store's key was {key!r}.")
-            self._failure = error
             raise
+
+
+def _folder(prefix: str) -> str:
+    return f"{prefix.removesuffix('/')}/" if prefix else ""

@@ -9,18 +9,18 @@ import itertools
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from zarrkit._elements import Selection
+from zarrkit._elements import Axes
 from zarrkit._errors import UnsupportedError
 from zarrkit._types import Values
 
-type Item = tuple[Any, Any, Any, Any, bool]
+Item: TypeAlias = tuple[Any, Any, Any, Any, bool]
 """A chunk's place in the store, its specification, its wanted elements, their places in the buffer, and whether all
 are wanted."""
-type Indices = range | Values
+Indices: TypeAlias = range | Values
 
 IRREGULAR = "the batch of chunks is not one that zarr-python's indexing makes"
 
@@ -63,7 +63,7 @@ class _Axis:
 @dataclass(frozen=True)
 class Batch:
     axes: list[_Axis]
-    selection: Selection
+    selection: Axes | Values
     shape: tuple[int, ...]
     """The shape of the buffer."""
 

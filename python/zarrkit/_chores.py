@@ -3,11 +3,12 @@
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, Unpack
 
 from zarrkit import _native
+from zarrkit._array_like import ArrayLike, source_route
 from zarrkit._errors import ArgumentError
-from zarrkit._location import Where, locate
+from zarrkit._reach import StoreOptions, Where, place, reach
 from zarrkit._threads import budget
 
 
@@ -35,6 +36,7 @@ def validate(
     strict: bool = False,
     readers: Iterable[str] = (),
     threads: int | None = None,
+    **options: Unpack[StoreOptions],
 ) -> Validation:
     """Checks a node and all below it against the specifications. A fault in the store is a finding, not an exception.
 
@@ -42,26 +44,28 @@ def validate(
     whose trouble with the store's features is to be reported.
     """
     names = readers.split(",") if isinstance(readers, str) else list(readers)
-    report = json.loads(_native.validate(locate(location), budget(threads), data, strict, names))
+    route = reach(place(location, **options), writes=False)
+    report = json.loads(_native.validate(route, budget(threads), data, strict, names))
     return Validation(findings=report["findings"], summary=report["summary"])
 
 
 def diff(
-    left: Where,
-    right: Where,
+    left: "Where | ArrayLike",
+    right: "Where | ArrayLike",
     *,
     scope: Literal["values", "metadata", "layout"] = "metadata",
     tolerance: float = 0,
     relative_tolerance: float = 0,
     examples: int = 5,
     threads: int | None = None,
+    **options: Unpack[StoreOptions],
 ) -> list[dict[str, Any]]:
     """The differences between two nodes and all below them, in the form that `zarrkit diff --json` prints.
 
     The `scope` is shapes and values; those with data types, fill values and attributes; or all of that with formats,
-    chunks and codecs. `examples` is how many of an array's differing elements to give.
+    chunks and codecs. `examples` is how many of an array's differing elements to give. Other options hold for both.
     """
     if scope not in ("values", "metadata", "layout"):
         raise ArgumentError(f"the scope is 'values', 'metadata' or 'layout', not {scope!r}")
-    places, tolerances = (locate(left), locate(right)), (tolerance, relative_tolerance)
+    places, tolerances = (source_route(left, options), source_route(right, options)), (tolerance, relative_tolerance)
     return list(json.loads(_native.diff(places, budget(threads), scope, tolerances, examples)))

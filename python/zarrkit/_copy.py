@@ -10,19 +10,21 @@ import warnings
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, Unpack, cast
 
 from zarrkit import _native
+from zarrkit._array_like import ArrayLike, source_route
 from zarrkit._errors import ArgumentError, Error
-from zarrkit._location import Location, Where, locate
+from zarrkit._location import Location
+from zarrkit._reach import Adapted, Route, StoreOptions, Where, check_apart, is_place, place, reach, writing
 from zarrkit._threads import budget, per_process
 
 if TYPE_CHECKING:
     from distributed import Client
 
-type Shape = Sequence[int] | Mapping[str, int] | str
-type Lengths = tuple[int, ...] | tuple[tuple[str, int], ...] | str
-type Outline = list[tuple[str, int]]
+Shape: TypeAlias = Sequence[int] | Mapping[str, int] | str
+Lengths: TypeAlias = tuple[int, ...] | tuple[tuple[str, int], ...] | str
+Outline: TypeAlias = list[tuple[str, int]]
 """Each stage's array and number of tasks."""
 
 WHOLE_AXIS = 2**64 - 1
@@ -34,8 +36,9 @@ _JOINING = threading.Lock()
 
 @dataclass(frozen=True)
 class Settings:
-    source: Location
-    destination: Location
+    source: Route
+    is_import: bool
+    destination: Route
     chunks: Lengths | None
     shards: Lengths | None
     compressor: str | None
@@ -51,7 +54,7 @@ class Settings:
 
 
 def copy(
-    source: Where,
+    source: "Where | ArrayLike",
     destination: Where,
     *,
     chunks: Shape | None = None,
@@ -65,21 +68,30 @@ def copy(
     durable: bool = False,
     threads: int | None = None,
     client: "Client | None" = None,
+    **options: Unpack[StoreOptions],
 ) -> None:
-    """Copies a node and all below it, or a `.npy` file. The options are those of the command `zarrkit copy`.
+    """Copies a node and all below it, a `.npy` file, or anything with a `shape`, a `dtype` and slicing.
+
+    The options are those of the command `zarrkit copy`. Those of a `Location` hold for the source.
 
     What is not given stays as it is; `"none"` removes the shards or the compressor. A shape is a length for each axis
     or for some named dimensions, where -1 is the whole axis. A copy that is interrupted can be finished with `resume`.
 
     With a Dask `client`, its workers do the work, and `max_memory` and `threads` hold for each running task.
     """
+    target = place(destination)
+    if client is not None and not (is_place(source) and _are_paths(place(cast(Any, source), **options), target)):
+        raise ArgumentError("a cluster's workers reach both stores by themselves: give each as a path or a URL")
+    origin, route = source_route(source, options), reach(target, writes=True)
+    check_apart(origin, route)
     settings = Settings(
-        source=locate(source),
-        destination=locate(destination),
+        source=origin,
+        is_import=not is_place(source),
+        destination=route,
         chunks=_lengths(chunks),
         shards=_lengths(shards),
         compressor=json.dumps(dict(compressor)) if isinstance(compressor, Mapping) else compressor,
-        zarr_format=None if zarr_format is None else str(zarr_format),
+        zarr_format=_usual_format(route) if zarr_format is None else str(zarr_format),
         reencode=reencode,
         max_memory=_native.size(str(max_memory)),
         overwrite=overwrite,
@@ -88,7 +100,7 @@ def copy(
         threads=threads,
     )
     plan = _native.Plan(settings, budget(threads))
-    with contextlib.closing(plan):
+    with writing(target), contextlib.closing(plan):
         for warning in plan.warnings:
             warnings.warn(warning, stacklevel=2)
         if client is None:
@@ -96,6 +108,14 @@ def copy(
         else:
             _distribute(settings, plan.outline, client)
             plan.finish()
+
+
+def _are_paths(*locations: Location) -> bool:
+    return all(isinstance(location.store, str) for location in locations)
+
+
+def _usual_format(destination: Route) -> str | None:
+    return "3" if isinstance(destination, Adapted) and destination.is_icechunk else None
 
 
 def _lengths(shape: Shape | None) -> Lengths | None:

@@ -10,7 +10,7 @@ import functools
 import json
 from collections.abc import Awaitable, Callable, Coroutine
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeAlias
 
 from zarr import AsyncArray
 from zarr.abc.store import Store
@@ -28,9 +28,9 @@ from zarrkit._layout import DOCUMENTS, as_integers, changed
 from zarrkit._locks import writing
 from zarrkit._opened import Opened
 
-type Edit = Callable[[Any], Coroutine[Any, Any, object]]
+Edit: TypeAlias = Callable[[Any], Coroutine[Any, Any, object]]
 """Changes an `AsyncArray`. It is called again if another writer comes between."""
-type Runner = Callable[[Any, str, Callable[[Opened, Call], None]], Awaitable[None]]
+Runner: TypeAlias = Callable[[Any, str, Callable[[Opened, Call], None]], Awaitable[None]]
 """Does work that writes a document of an `AsyncArray`, on another thread."""
 
 

@@ -1,14 +1,15 @@
 """Moving elements between zarrkit and NumPy's arrays, without a copy where their layouts agree."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from zarrkit import _native
 from zarrkit._types import Values
 
-type Selection = list[range | Values] | Values
-"""The indices along each axis, or a row of coordinates for each point. Arrays are of `uint64`."""
+Axes: TypeAlias = list[range | Values]
+Selection: TypeAlias = Axes | tuple[Axes, ...] | Values
+"""The indices along each axis, a batch of such, or a row of coordinates for each point. Arrays are of `uint64`."""
 
 
 def _native_order(dtype: np.dtype[Any]) -> np.dtype[Any]:
@@ -25,10 +26,11 @@ def read_into(array: object, selection: Selection, dtype: np.dtype[Any], out: Va
     """Fills `out`, which has the selection's shape, from an array whose elements are of `dtype`."""
     native = _native_order(dtype)
     is_swapped = dtype != native
+    is_contiguous = out.flags.forc if isinstance(selection, list) else out.flags.c_contiguous
     if dtype.kind == "O":
         items = _native.read(array, selection)
         out[...] = np.fromiter(items, object, len(items)).reshape(out.shape)
-    elif out.dtype == dtype and out.flags.forc and out.flags.writeable and not (is_swapped and dtype.names):
+    elif out.dtype == dtype and is_contiguous and out.flags.writeable and not (is_swapped and dtype.names):
         _native.read(array, selection, *_memory(out))
         if is_swapped:
             out.byteswap(inplace=True)
@@ -38,9 +40,14 @@ def read_into(array: object, selection: Selection, dtype: np.dtype[Any], out: Va
         out[...] = values
 
 
+def is_repeated(values: Values) -> bool:
+    """Whether all of its elements are one and the same in memory."""
+    return not any(stride for stride, length in zip(values.strides, values.shape, strict=True) if length > 1)
+
+
 def write_from(array: object, selection: Selection, dtype: np.dtype[Any], values: Values, keeps_empty: bool) -> None:
     """Stores `values`, which have the selection's shape or are a single element."""
-    if not any(values.strides):
+    if is_repeated(values):
         values = values[(slice(1),) * values.ndim + (...,)]
     values = values.astype(_native_order(dtype), order="F" if values.flags.fnc else "C", copy=False)
     _native.write(array, selection, *_memory(values), keeps_empty)

@@ -2,7 +2,10 @@
 
 import importlib.util
 import os
-from typing import TYPE_CHECKING, Any
+import re
+from typing import TYPE_CHECKING, Any, NoReturn
+
+from zarrkit._errors import UnsupportedError
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -18,6 +21,8 @@ def enable(client: "Client | None" = None, *, strict: bool | None = None) -> Non
     `client` or else the current one, and each that is made later. They all get this process's `codec_pipeline.strict`,
     which `strict` sets, its `codec_pipeline.max_workers` and its `codec_pipeline.max_decompressed_nbytes`.
     """
+    if pipeline_class() is _Unavailable:
+        _Unavailable.refuse()
     settings = current_settings() | {"codec_pipeline.path": "zarrkit.CodecPipeline"}
     if strict is not None:
         settings["codec_pipeline.strict"] = strict
@@ -26,6 +31,28 @@ def enable(client: "Client | None" = None, *, strict: bool | None = None) -> Non
 
         reach_workers(client, settings)
     apply(settings)
+
+
+class _Unavailable:
+    """Stands in under an older zarr-python, which loads every installed pipeline whether it is wanted or not."""
+
+    __module__, __qualname__ = "zarrkit", "CodecPipeline"
+
+    @staticmethod
+    def refuse(*arguments: object, **options: object) -> NoReturn:
+        raise UnsupportedError("zarrkit's pipeline needs zarr-python 3.4 or later, and so Python 3.12 or later")
+
+    from_array_metadata_and_store = from_codecs = refuse
+
+
+def pipeline_class() -> type:
+    from zarr import __version__ as version
+
+    if tuple(map(int, re.findall(r"\d+", version)[:2])) < (3, 4):
+        return _Unavailable
+    from zarrkit._pipeline import CodecPipeline
+
+    return CodecPipeline
 
 
 def current_settings() -> dict[str, Any]:

@@ -28,6 +28,10 @@ class ArgumentError(Error, ValueError):
     """An argument makes no sense, or a value does not fit the type that it is stored as."""
 
 
+class ReadOnlyError(ArgumentError, TypeError):
+    """A node was opened only to read, or its store cannot be written."""
+
+
 class ChangedError(Error):
     """An array, or the source of a copy, is no longer what was opened."""
 

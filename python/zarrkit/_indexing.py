@@ -1,28 +1,123 @@
-"""NumPy's indexing, on top of reads of boxes and of points.
+"""NumPy's indexing, on top of selections of boxes and of points.
 
-An index is split in two: the block of elements to read, and an index of the same form that has NumPy
-arrange that block. So NumPy itself decides the order of the axes, and what is a scalar.
+Most indices are a `Box`, whose elements go straight to their places in the result. Any other is split in two: a `Block`
+of elements, and an index of the same form that has NumPy arrange that block. So NumPy itself decides the order of the
+axes, what is a scalar, and how values are assigned.
 """
 
 import math
 import operator
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from zarrkit._elements import Selection
+from zarrkit._elements import Axes, Selection
 from zarrkit._types import Values
-
-type Reader = Callable[[Selection, tuple[int, ...]], Values]
 
 # Each point's coordinates take several times the memory of an element, so few are spelled out at once.
 POINTS_AT_ONCE = 1 << 22
+# With so many elements at each point, a box for each costs less than their coordinates.
+ELEMENTS_WORTH_A_BOX = 1024
 INVALID = "only integers, slices (`:`), ellipsis (`...`), None and integer or boolean arrays are valid indices"
 
 
-def select(key: Any, shape: tuple[int, ...], read: Reader) -> Any:
-    """What `array[key]` is in NumPy."""
+class Box(NamedTuple):
+    """Every combination of the indices along each axis."""
+
+    axes: Axes
+    shape: tuple[int, ...]
+    """That of the result, which may lack axes of length 1, or have more."""
+    is_scalar: bool
+
+
+class Block(NamedTuple):
+    """The elements that an index needs, and how it arranges them."""
+
+    axes: Axes
+    points: dict[int, Values]
+    """If not every combination is wanted, the points' indices along the axes that arrays index. In the block they go
+    along the first of those axes, and the others have length 1."""
+    arrangement: tuple[Any, ...]
+    is_empty: bool
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        lengths = dict.fromkeys(self.points, 1) | {axis: len(self.points[axis]) for axis in list(self.points)[:1]}
+        return tuple(lengths.get(axis, len(indices)) for axis, indices in enumerate(self.axes))
+
+    def parts(self, *, as_boxes: bool) -> Iterator[tuple[Selection, tuple[Any, ...]]]:
+        """Selections that together fill the block, each with its place there."""
+        if not self.points:
+            yield self.axes, (...,)
+            return
+        first = min(self.points)
+        others = {axis: indices for axis, indices in enumerate(self.axes) if axis not in self.points}
+        each = math.prod(map(len, others.values()))
+        step = max(1, POINTS_AT_ONCE // max(1, each))
+        for start in range(0, len(self.points[first]), step):
+            points = {axis: column[start : start + step] for axis, column in self.points.items()}
+            spell = _boxes if as_boxes and each >= ELEMENTS_WORTH_A_BOX else _coordinates
+            yield spell(points, others), (*[slice(None)] * first, slice(start, start + step), ...)
+
+
+def box(key: Any, shape: tuple[int, ...]) -> Box | None:
+    """What `array[key]` selects in NumPy, if that is a box. This is on the path of every small read."""
+    try:
+        return _box(key, shape, is_outer=False)
+    except IndexError:
+        return None
+
+
+def outer_box(key: Any, shape: tuple[int, ...]) -> Box:
+    """What `key` selects if each array in it indexes one axis by itself."""
+    if (found := _box(key, shape, is_outer=True)) is None:
+        raise IndexError("an orthogonal index has integers, slices and arrays of one dimension")
+    return found
+
+
+def _box(key: Any, shape: tuple[int, ...], *, is_outer: bool) -> Box | None:
+    items = key if isinstance(key, tuple) else (key,)
+    axes: Axes = []
+    lengths: list[int] = []
+    has_ellipsis = has_integer = is_array_late = False
+    arrays = 0
+    for item in items:
+        axis = len(axes)
+        if item is None:
+            lengths.append(1)
+        elif item is ...:
+            if has_ellipsis:
+                raise IndexError("an index can only have a single ellipsis ('...')")
+            has_ellipsis = True
+            unnamed = shape[axis : max(axis, axis + len(shape) + 1 - sum(other is not None for other in items))]
+            axes += map(range, unnamed)
+            lengths += unnamed
+        elif axis == len(shape):
+            raise IndexError(f"too many indices: the array has {len(shape)} dimensions")
+        elif type(item) is slice:
+            axes.append(indices := range(shape[axis])[item])
+            lengths.append(len(indices))
+        elif type(item) is int or type(item := _plain(item)) is int:
+            _check(item, item, axis, shape[axis])
+            index, has_integer = item % shape[axis], True
+            axes.append(range(index, index + 1))
+        elif item.ndim == 1:
+            arrays, is_array_late = arrays + 1, bool(lengths)
+            axes.append(_from_start(_arrays(item, axis, shape)[0], axis, shape[axis]))
+            lengths.append(len(axes[-1]))
+        else:
+            return None
+    # NumPy pairs up arrays, and may move the axis of one that stands beside an integer.
+    if not is_outer and (arrays > 1 or (is_array_late and has_integer)):
+        return None
+    rest = shape[len(axes) :]
+    axes += map(range, rest)
+    return Box(axes, (*lengths, *rest), not (lengths or rest or has_ellipsis))
+
+
+def block(key: Any, shape: tuple[int, ...]) -> Block:
+    """What `array[key]` selects in NumPy."""
     items = [_plain(item) for item in (key if isinstance(key, tuple) else (key,))]
     unnamed = len(shape) - sum(map(_axis_count, items))
     if unnamed < 0:
@@ -30,7 +125,7 @@ def select(key: Any, shape: tuple[int, ...], read: Reader) -> Any:
     if sum(item is ... for item in items) > 1:
         raise IndexError("an index can only have a single ellipsis ('...')")
 
-    axes: list[range | Values] = []
+    axes: Axes = []
     arrangement: list[Any] = []
     # The place in `arrangement` of each axis that an array indexes.
     places: dict[int, int] = {}
@@ -63,21 +158,29 @@ def select(key: Any, shape: tuple[int, ...], read: Reader) -> Any:
     except ValueError:
         shapes = " ".join(str(indices.shape) for indices in arrays.values())
         raise IndexError(f"the arrays of indices cannot be broadcast together: their shapes are {shapes}") from None
+    count = math.prod(common)
     for axis, indices in arrays.items():
         # As in NumPy, indices that are broadcast to nothing are not checked.
-        arrays[axis] = _from_start(indices if math.prod(common) else np.zeros(common, int), axis, shape[axis])
+        arrays[axis] = _from_start(indices if count else np.zeros(common, int), axis, shape[axis])
     for axis, indices in arrays.items():
         axes[axis], positions = np.unique(indices, return_inverse=True)
         arrangement[places[axis]] = positions.reshape(indices.shape)
-    if not arrays or math.prod(len(axes[axis]) for axis in arrays) <= math.prod(common):
-        return read(axes, tuple(map(len, axes)))[tuple(arrangement)]
+    lengths = [len(axes[axis]) for axis in arrays]
+    if not count or _has_every_combination([arrangement[places[axis]] for axis in arrays], lengths, count):
+        return Block(axes, {}, tuple(arrangement), not count)
 
-    # Not every combination is wanted. The points go along the first of these axes, and the others have length 1.
-    first = min(arrays)
     for axis in arrays:
-        arrangement[places[axis]] = np.arange(math.prod(common)).reshape(common) if axis == first else 0
-    columns = {axis: np.broadcast_to(indices, common).ravel() for axis, indices in arrays.items()}
-    return _read_points(axes, columns, read)[tuple(arrangement)]
+        arrangement[places[axis]] = np.arange(count).reshape(common) if axis == min(arrays) else 0
+    points = {axis: np.broadcast_to(indices, common).ravel() for axis, indices in arrays.items()}
+    return Block(axes, points, tuple(arrangement), False)
+
+
+def _has_every_combination(positions: list[Values], lengths: list[int], count: int) -> bool:
+    if math.prod(lengths) > count:
+        return False
+    is_selected = np.zeros(lengths, bool)
+    is_selected[tuple(positions)] = True
+    return bool(is_selected.all())
 
 
 def _plain(item: Any) -> Any:
@@ -85,7 +188,7 @@ def _plain(item: Any) -> Any:
     if item is None or item is ... or isinstance(item, slice):
         return item
     if hasattr(item, "__index__") and not isinstance(item, bool | np.bool) and not hasattr(item, "__len__"):
-        return operator.index(item)
+        return int(operator.index(item))
     indices = np.asarray(item)
     if indices.size == 0 and not isinstance(item, np.ndarray):
         return indices.astype(np.intp)
@@ -101,9 +204,9 @@ def _axis_count(item: Any) -> int:
 
 
 def _check(least: int, greatest: int, axis: int, length: int) -> None:
-    for index in (least, greatest):
-        if not -length <= index < length:
-            raise IndexError(f"index {index} is out of bounds for axis {axis} with size {length}")
+    if least < -length or greatest >= length:
+        index = least if least < -length else greatest
+        raise IndexError(f"index {index} is out of bounds for axis {axis} with size {length}")
 
 
 def _arrays(item: Values, axis: int, shape: tuple[int, ...]) -> list[Values]:
@@ -118,25 +221,32 @@ def _arrays(item: Values, axis: int, shape: tuple[int, ...]) -> list[Values]:
 
 
 def _from_start(indices: Values, axis: int, length: int) -> Values:
+    counted = indices.astype(np.uint64)
     if indices.size:
-        _check(int(indices.min()), int(indices.max()), axis, length)
-    # A negative index wraps when it is cast, and back when the length is added.
-    counted: Values = indices.astype(np.uint64) + (indices < 0) * np.uint64(length)
+        _check(least := int(indices.min()), int(indices.max()), axis, length)
+        if least < 0:
+            # A negative index has wrapped in the cast, and wraps back when the length is added.
+            counted[indices < 0] += np.uint64(length)
     return counted
 
 
-def _read_points(axes: list[range | Values], columns: dict[int, Values], read: Reader) -> Values:
-    """Reads the points in `columns`, each with all of the indices of the other axes."""
-    first = min(columns)
-    spelled = {axis: np.array(indices, np.uint64) for axis, indices in enumerate(axes) if axis not in columns}
-    step = max(1, POINTS_AT_ONCE // max(1, math.prod(map(len, spelled.values()))))
-    parts = []
-    for start in range(0, max(1, len(columns[first])), step):
-        indices = spelled | {axis: column[start : start + step] for axis, column in columns.items()}
-        shape = tuple(len(indices[axis]) if axis in spelled or axis == first else 1 for axis in range(len(axes)))
-        points = np.empty((*shape, len(axes)), np.uint64)
-        for axis, column in indices.items():
-            along = axis if axis in spelled else first
-            points[..., axis] = column.reshape([len(column) if other == along else 1 for other in range(len(axes))])
-        parts.append(read(points.reshape(-1, len(axes)), shape))
-    return np.concatenate(parts, axis=first)
+def _coordinates(points: dict[int, Values], others: dict[int, range | Values]) -> Values:
+    """A row for each element at the `points`, in the order of the block."""
+    first, rank = min(points), len(points) + len(others)
+    indices = {axis: np.array(it, np.uint64) for axis, it in others.items()} | points
+    shape = [len(indices[axis]) if axis in others or axis == first else 1 for axis in range(rank)]
+    rows = np.empty((*shape, rank), np.uint64)
+    for axis, column in indices.items():
+        along = axis if axis in others else first
+        rows[..., axis] = column.reshape([len(column) if other == along else 1 for other in range(rank)])
+    return rows.reshape(-1, rank)
+
+
+def _boxes(points: dict[int, Values], others: dict[int, range | Values]) -> tuple[Axes, ...]:
+    """A box for each of the `points`."""
+    columns = {axis: column.tolist() for axis, column in points.items()}
+    axes = range(len(points) + len(others))
+    return tuple(
+        [others[axis] if axis in others else range(at := columns[axis][n], at + 1) for axis in axes]
+        for n in range(len(points[min(points)]))
+    )

@@ -5,20 +5,24 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass, field, replace
 from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias
 
 from zarrkit._errors import ArgumentError
 from zarrkit._native import check_follow
 
-type _Place = str | os.PathLike[str]
-type Follow = _Place | Iterable[_Place | tuple[str, _Place | None]] | Mapping[str, _Place | None]
+if TYPE_CHECKING:
+    from zarr.abc.store import Store
+
+_Place: TypeAlias = str | os.PathLike[str]
+Follow: TypeAlias = _Place | Iterable[_Place | tuple[str, _Place | None]] | Mapping[str, _Place | None]
 
 
 @dataclass(frozen=True, repr=False)
 class Location:
     """A node in a store. Anything that takes one also takes just the store's path or URL."""
 
-    store: str | os.PathLike[str]
-    """A folder, a zip file or a URL. A relative path is made absolute, so it means the same in another process."""
+    store: "str | os.PathLike[str] | Store"
+    """A path, a URL or a store of zarr-python's. A path is made absolute, so it means the same in another process."""
     node: str = ""
     """The node's path in the store."""
     _: KW_ONLY
@@ -44,11 +48,8 @@ class Location:
             raise ArgumentError(f"the timeout must be a finite number of seconds above zero, not {self.timeout}")
         if self.retries is not None and not 0 <= self.retries < 2**32:
             raise ArgumentError(f"retries must be a count, not {self.retries}")
-        store = os.fsdecode(self.store)
-        # It would be taken for a folder, and its secrets shown in messages.
-        if re.match(r"(zip::)?(https?|az|abfss?):/(?!/)", store, re.IGNORECASE):
-            raise ArgumentError("a URL needs two slashes after its scheme, and a Path keeps only one: pass a string")
-        object.__setattr__(self, "store", store if "://" in store else str(Path(store).expanduser().absolute()))
+        if not hasattr(self.store, "supports_listing"):
+            object.__setattr__(self, "store", _path_or_url(os.fsdecode(self.store)))
         object.__setattr__(self, "node", self.node.strip("/"))
         object.__setattr__(self, "variables", dict(self.variables))
         object.__setattr__(self, "follow", _rules(self.follow))
@@ -56,11 +57,19 @@ class Location:
 
     def __repr__(self) -> str:
         """Leaves out variables, logins and queries, which may be secrets."""
-        store = os.fspath(self.store)
+        if not isinstance(store := self.store, str):
+            return f"Location(<{type(store).__name__}>, {self.node!r})"
         start, separator, rest = store.partition("://")
         # A password may have a "?" and a query an "@", so only what is sure to be neither is shown.
         shown = re.split("[?#]", rest)[0][rest.rfind("@") + 1 :]
         return f"Location({start + separator + shown!r}, {self.node!r})"
+
+
+def _path_or_url(store: str) -> str:
+    # It would be taken for a folder, and its secrets shown in messages.
+    if re.match(r"(zip::)?(https?|az|abfss?):/(?!/)", store, re.IGNORECASE):
+        raise ArgumentError("a URL needs two slashes after its scheme, and a Path keeps only one: pass a string")
+    return store if "://" in store else str(Path(store).expanduser().absolute())
 
 
 def _rules(follow: Follow) -> tuple[tuple[str, str | None], ...]:
@@ -82,10 +91,6 @@ def _rules(follow: Follow) -> tuple[tuple[str, str | None], ...]:
     return tuple(map(rule, follow.items() if isinstance(follow, Mapping) else follow))
 
 
-type Where = Location | str | os.PathLike[str]
-
-
-def locate(where: Where, below: str = "", follow: Follow = ()) -> Location:
-    location = where if isinstance(where, Location) else Location(where)
+def locate(location: Location, below: str = "", follow: Follow = ()) -> Location:
     rules = _rules(location.follow) + _rules(follow)
     return replace(location, node=f"{location.node}/{below.strip('/')}", follow=rules)

@@ -2,12 +2,12 @@
 
 import inspect
 import json
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
 from zarrkit._adapter import wait
 from zarrkit._call import Call
 
-type Origin = Literal["store", "consolidated", "caller"]
+Origin: TypeAlias = Literal["store", "consolidated", "caller"]
 
 
 def origin_of_new_array() -> Origin:

@@ -27,10 +27,7 @@ def _decode(array: Opened, call: Call, batch: Batch | None) -> None:
         read_into(described, batch.selection, array.dtype, out)
 
     def adapted(store: Store, has_ranges: bool = True) -> None:
-        with (
-            adapter := StoreAdapter(store, call.loop, call.items[0][1].prototype, has_ranges=has_ranges)
-        ).own_exceptions():
-            ours(adapter)
+        ours(StoreAdapter(store, call.loop, call.items[0][1].prototype, has_ranges=has_ranges))
 
     with array.unless_unsupported(), array.naming_limit():
         if batch is not None:

@@ -3,14 +3,17 @@
 import functools
 import os
 from collections.abc import Callable
+from typing import ParamSpec, TypeVar
 
 from zarrkit import _native
 from zarrkit._errors import ArgumentError
 
+P = ParamSpec("P")
+R = TypeVar("R")
 VARIABLE = "ZARRKIT_THREADS"
 
 
-def per_process[**P, R](make: Callable[P, R]) -> Callable[P, R]:
+def per_process(make: Callable[P, R]) -> Callable[P, R]:
     """Keeps recent results, but not across a fork: the child lacks the threads that were using them."""
     cached = functools.lru_cache(maxsize=32)(make)
     if hasattr(os, "register_at_fork"):

@@ -57,8 +57,7 @@ def _encode_batch(array: Opened, call: Call, batch: Batch) -> None:
                 raise
         # It may only understand the metadata in another way than zarr-python, which has the last word.
         array.layout.check(call, batch)
-    with adapter.own_exceptions():
-        write_from(described, *arguments)
+    write_from(described, *arguments)
 
 
 def _is_whole(array: Opened, item: Item, stored: Grid | None) -> bool:

@@ -5,24 +5,20 @@ use std::time::Duration;
 
 use zarr_testbed::Proxy;
 
-use crate::Result;
 use crate::environments::{VIRTUAL, ZARR3};
 use crate::peers::cargo_for_zarrs;
 use crate::remote::servers::{aim, minio, nginx};
 use crate::shell::{Run, cargo, source, target};
+use crate::{Result, python};
 
 const ZARRS_TOOLS: &str = "zarrs_tools@0.8.1";
 
 pub(crate) fn run(arguments: &[String]) -> Result {
-    if let [name, arrays @ ..] = arguments
-        && name == "python"
-    {
-        return crate::python::bench(arrays);
-    }
-    if let [name, count @ ..] = arguments
-        && name == "icechunk"
-    {
-        return icechunk(count);
+    match arguments {
+        [name, arrays @ ..] if name == "python" => return python::bench_pipeline(arrays),
+        [name, arrays @ ..] if name == "write" => return python::bench_writing(arrays),
+        [name, count @ ..] if name == "icechunk" => return icechunk(count),
+        _ => {}
     }
     cargo("build").args(["--release", "--package=zarrkit-cli", "--package=zarrkit-jobs"]).run()?;
     let tool = target("release/zarrkit")?;

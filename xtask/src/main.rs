@@ -67,7 +67,7 @@ const TASKS: &[(&str, &str, &str, Task)] = &[
     ),
     (
         "bench",
-        "[PART].. | remote | references | icechunk | rechunk | chores | python",
+        "[PART].. | remote | references | icechunk | rechunk | chores | python | write",
         "Time a release build against other implementations",
         bench::run,
     ),

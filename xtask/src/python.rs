@@ -19,9 +19,19 @@ pub(crate) fn interop() -> Result {
 }
 
 /// zarr-python with our pipeline races zarr-python with that of the `zarrs` package.
-pub(crate) fn bench(arguments: &[String]) -> Result {
+pub(crate) fn bench_pipeline(arguments: &[String]) -> Result {
+    bench("bench/pipeline.py", arguments)
+}
+
+/// Writing an array from NumPy races zarr-python's pipelines, tensorstore and z5py.
+pub(crate) fn bench_writing(arguments: &[String]) -> Result {
+    PACKAGE.add("writers")?;
+    bench("bench/write.py", arguments)
+}
+
+fn bench(script: &str, arguments: &[String]) -> Result {
     let mut race = with_release("zarrs")?;
-    race.env("PYTHONPATH", source("bench/local")).arg("bench/pipeline.py");
+    race.env("PYTHONPATH", source("bench/local")).arg(script);
     race.arg(target("peers/data")?).args(arguments).run()
 }
 

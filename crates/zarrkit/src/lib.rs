@@ -6,11 +6,11 @@ pub use zarr_array::RemoteOptions;
 pub use zarr_array::derive_support;
 pub use zarr_array::{
     Array, ArrayBuilder, ArrayWriter, AsyncArray, AsyncArrayWriter, AsyncGroup, AsyncNode,
-    AsyncSlabs, AsyncStore, Block, ByteOrder, Cancellation, Class, Compressor, Config, Data, DataRef, DataType,
-    Diagnostic, Element, Error, ErrorKind, FileStore, Fill, FillValue, FloatValue, Follow, Format,
-    Group, GroupBuilder, Index, Limits, Location, MemoryStore, Node, NodePath, Readable, Result,
-    Selection, Shuffle, Slabs, Store, StoredChunk, StoredChunks, UseConsolidated, Value, Writable,
-    codecs, dtype, fill, json, meta, store, without_secrets,
+    AsyncSlabs, AsyncStore, Block, ByteOrder, Cancellation, Class, Compressor, Config, Data,
+    DataRef, DataType, Diagnostic, Element, Error, ErrorKind, FileStore, Fill, FillValue,
+    FloatValue, Follow, Format, Group, GroupBuilder, Index, Limits, Location, MemoryStore, Node,
+    NodePath, Readable, Result, Selection, Shuffle, Slabs, Store, StoredChunk, StoredChunks,
+    UseConsolidated, Value, Writable, codecs, dtype, fill, json, meta, store, without_secrets,
 };
 #[cfg(feature = "icechunk")]
 pub use zarr_array::{Revision, icechunk};

@@ -75,13 +75,19 @@ impl Array {
     }
 
     /// The part of each target in each cell, in an order that suits so many `threads`.
-    pub(super) fn split_all<'a>(&'a self, targets: &'a mut [Target<'_>], threads: usize) -> Parts<'a> {
-        let split = |target: &'a mut Target<'_>| target.reborrow().split_among(self.grid(), threads);
-        let splits: Vec<Split<'a>> = targets.iter_mut().map(|it| Box::new(split(it)) as _).collect();
+    pub(super) fn split_all<'a>(
+        &'a self,
+        targets: &'a mut [Target<'_>],
+        threads: usize,
+    ) -> Parts<'a> {
+        let split =
+            |target: &'a mut Target<'_>| target.reborrow().split_among(self.grid(), threads);
+        let splits: Vec<Split<'a>> =
+            targets.iter_mut().map(|it| Box::new(split(it)) as _).collect();
         Parts { left: splits.iter().map(|it| it.len()).sum(), splits: splits.into_iter() }
     }
 
-    pub(super) fn reach_of(&self, targets: &[Target<'_>]) -> Vec<u64> {
+    pub(super) fn reach_of_all(&self, targets: &[Target<'_>]) -> Vec<u64> {
         let mut furthest = vec![0; self.shape().len()];
         for target in targets {
             let axes = furthest.iter_mut().zip(target.window().reach());

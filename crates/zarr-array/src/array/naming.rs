@@ -181,7 +181,11 @@ impl Array {
     }
 
     /// Whether the read of `targets`, which began after so many absent chunks, used the wrong keys.
-    pub(super) async fn has_missed_chunks(&self, gaps: u64, targets: &mut [Target<'_>]) -> Result<bool> {
+    pub(super) async fn has_missed_chunks(
+        &self,
+        gaps: u64,
+        targets: &mut [Target<'_>],
+    ) -> Result<bool> {
         let naming = &*self.naming;
         if naming.gaps_so_far().is_some_and(|now| now > gaps) {
             Box::pin(self.explain_gaps(targets)).await?;

@@ -26,7 +26,7 @@ impl Array {
         if self.read_unless_rewritten(targets).await? {
             return Ok(());
         }
-        let (array, reach) = (self.confirming_absence(), self.reach_of(targets));
+        let (array, reach) = (self.confirming_absence(), self.reach_of_all(targets));
         Box::pin(array.if_current(&reach, array.read_chunks(targets))).await
     }
 
@@ -34,7 +34,7 @@ impl Array {
     async fn read_unless_rewritten(&self, targets: &mut [Target<'_>]) -> Result<bool> {
         if !self.store().is_remote() {
             let before @ Some(_) = self.document_identity() else { return Ok(false) };
-            let reach = self.reach_of(targets);
+            let reach = self.reach_of_all(targets);
             return Ok(self.if_current_since(before, &reach, self.read_chunks(targets)).await?.1);
         }
         if let Some(gaps) = self.naming.gaps_so_far() {
@@ -60,7 +60,11 @@ impl Array {
         self.fetch_chunks(targets).await
     }
 
-    pub(super) fn read_local(&self, targets: &mut [Target<'_>], scratch: &mut Scratch) -> Result<()> {
+    pub(super) fn read_local(
+        &self,
+        targets: &mut [Target<'_>],
+        scratch: &mut Scratch,
+    ) -> Result<()> {
         if let Some(gaps) = self.naming.gaps_so_far() {
             self.decode_chunks(targets, scratch)?;
             if !self.has_missed_chunks(gaps, targets).block_on()? {

@@ -39,7 +39,7 @@ impl Array {
     /// It tells whether the document stayed as it was meanwhile, as far as that matters.
     pub(super) async fn fetch_if_current(&self, targets: &mut [Target<'_>]) -> Result<bool> {
         let known = self.last_checked();
-        let (reach, chunks) = (&self.reach_of(targets), self.split_all(targets, 1));
+        let (reach, chunks) = (&self.reach_of_all(targets), self.split_all(targets, 1));
         let has_last_check = chunks.len() > self.config().requests_in_flight();
         let steps =
             [None].into_iter().chain(chunks.map(Some)).chain(has_last_check.then_some(None));

@@ -11,6 +11,7 @@ use zarr_meta::{ArrayMetadata, ArrayMetadataBuilder, ChunkKeyEncoding, Codecs, F
 
 use super::checksum::codec_id;
 use crate::array::conforming;
+use crate::hierarchy::non_finite::{keep_non_finite, non_finite_attributes};
 use crate::hierarchy::{Site, attributes_json};
 use crate::schedule::BlockOn;
 use crate::{Array, Compressor, Config, Error, Fill, Location, Node, Result};
@@ -175,7 +176,11 @@ impl ArrayBuilder {
     pub(crate) async fn create_at(self, location: Location) -> Result<Array> {
         let site = location.open_to_create()?;
         let (format, overwrite) = (super::format_for(&site, self.format).await?, self.overwrite);
-        let metadata = conforming(&self.metadata(format, site.config())?, site.config())?;
+        let given = self.attributes.clone().transpose()?;
+        let mut metadata = conforming(&self.metadata(format, site.config())?, site.config())?;
+        if let Some(given) = given.filter(|it| non_finite_attributes(it).next().is_some()) {
+            metadata = metadata.with_attributes(keep_non_finite(metadata.attributes(), &given))?;
+        }
         Array::create(site, &metadata, overwrite).await
     }
 

@@ -2,10 +2,10 @@
 
 mod backend;
 mod call;
+mod changes;
 pub(crate) mod detect;
 #[cfg(feature = "icechunk")]
 pub(crate) mod icechunk;
-mod changes;
 mod indexes;
 mod keys;
 mod read;

@@ -135,7 +135,13 @@ impl Copier {
     /// Starts a copy of a NumPy `.npy` file. It gets the defaults of a new
     /// [array](zarr_array::ArrayBuilder). A file of pickled objects is refused.
     pub fn from_npy(path: impl AsRef<Path>, config: Config) -> Result<Self> {
-        Ok(Self { is_import: true, ..Self::new(npy::open(path.as_ref(), config)?) })
+        Ok(Self::import(npy::open(path.as_ref(), config)?))
+    }
+
+    /// Starts a copy of an array whose chunks and codecs are only a way to read it, as when a store
+    /// presents another format as Zarr. It gets the defaults of a new [array](zarr_array::ArrayBuilder).
+    pub fn import(source: impl Into<Location>) -> Self {
+        Self { is_import: true, ..Self::new(source) }
     }
 
     /// Takes only these indices, from every array that has one of the dimensions. A single index

@@ -1,6 +1,7 @@
 //! The facade, as a user meets it.
 
 mod asynchronous;
+mod batches;
 #[cfg(feature = "all-codecs")]
 mod checksums;
 #[cfg(feature = "s3")]

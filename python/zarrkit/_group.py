@@ -1,0 +1,151 @@
+"""A stored group."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, Unpack
+
+import numpy as np
+import numpy.typing as npt
+
+from zarrkit import _native
+from zarrkit._array import Array
+from zarrkit._errors import AlreadyExistsError, ArgumentError, Error, NotFoundError
+from zarrkit._layouts import ArrayOptions, NewNode, NodeOptions, new_array, new_group
+from zarrkit._location import Location, locate
+from zarrkit._node import Node, Settings
+from zarrkit._writer import check_not_appending
+
+SHOWN_CHILDREN = 100
+
+
+def wrap(location: Location, settings: Settings, handle: _native.Node) -> "Array | Group":
+    return (Group if handle.description() is None else Array)._of(location, settings, handle)
+
+
+def _is_path(path: object) -> bool:
+    return isinstance(path, str) and bool(path.strip("/"))
+
+
+class Group(Node, Mapping[str, "Array | Group"]):
+    """A stored group: a mapping from its children's names to them. A key may also be a longer path."""
+
+    # Mapping's own comparison would open every child.
+    __eq__ = object.__eq__
+    __hash__ = object.__hash__
+
+    def _child(self, path: str, handle: _native.Node) -> "Array | Group":
+        return wrap(locate(self._location, path), self._settings, handle)
+
+    def __getitem__(self, path: str) -> "Array | Group":
+        if not _is_path(path):
+            raise KeyError(path)
+        try:
+            return self._child(path, self._handle.child(path))
+        except (NotFoundError, ArgumentError) as error:
+            raise KeyError(path) from error
+
+    def __contains__(self, path: object) -> bool:
+        if not _is_path(path):
+            return False
+        try:
+            self._handle.find(str(path))
+        except (NotFoundError, ArgumentError):
+            return False
+        return True
+
+    def __iter__(self) -> Iterator[str]:
+        return iter([name for name, _, _ in self._handle.children(False)])
+
+    def __len__(self) -> int:
+        return len(self._handle.children(False))
+
+    def _members(self, *, arrays: bool, skipped: frozenset[str] = frozenset()) -> Iterator[tuple[str, Any]]:
+        """From one listing. A child that cannot be opened raises its error, unless it is `skipped`."""
+        for name, is_array, handle in self._handle.children(True):
+            if is_array == arrays and name not in skipped:
+                yield name, self[name] if handle is None else self._child(name, handle)
+
+    def arrays(self) -> Iterator[tuple[str, Array]]:
+        return self._members(arrays=True)
+
+    def groups(self) -> Iterator[tuple[str, "Group"]]:
+        return self._members(arrays=False)
+
+    def array_keys(self) -> Iterator[str]:
+        return (name for name, is_array, _ in self._handle.children(False) if is_array)
+
+    def group_keys(self) -> Iterator[str]:
+        return (name for name, is_array, _ in self._handle.children(False) if not is_array)
+
+    def __repr__(self) -> str:
+        return f"<zarrkit.Group at {self._location}>"
+
+    def _repr_html_(self) -> str:
+        def summary(name: str, handle: _native.Node | None) -> str:
+            child = handle and self._child(name, handle)
+            if isinstance(child, Array):
+                return f"{child.shape} of {child.dtype}"
+            return "cannot be opened" if child is None else "group"
+
+        try:
+            children = self._handle.children(True)
+        except Error as error:
+            return self._table([("children", error)])
+        rows = [(name, summary(name, handle)) for name, _, handle in children[:SHOWN_CHILDREN]]
+        more = [("…", f"{len(children) - len(rows)} more")] if len(children) > len(rows) else []
+        return self._table(rows + more)
+
+    def _create(self, name: str, new: NewNode) -> Any:
+        if not _is_path(name):
+            raise ArgumentError(f"a child needs a name, not {name!r}")
+        check_not_appending(locate(self._location, name))
+        made = []
+
+        def create(handle: _native.Node) -> _native.Node:
+            made.append(_native.create_in(handle, name, new))
+            # A group that was opened from consolidated metadata would go on listing its old children.
+            return handle.reopened()
+
+        self._edit(create)
+        return self._child(name, made[0])
+
+    def create_array(self, name: str, **options: Unpack[ArrayOptions]) -> Array:
+        """A new array at the path `name`. The options are those of `zarrkit.create`."""
+        self._check_writable()
+        new, values = new_array(options, self.zarr_format)
+        array: Array = self._create(name, new)
+        if values is not None:
+            array[...] = values
+        return array
+
+    def create_group(self, name: str, **options: Unpack[NodeOptions]) -> "Group":
+        group: Group = self._create(name, new_group(options))
+        return group
+
+    def require_group(self, name: str) -> "Group":
+        """The group at the path `name`, which is created if there is none."""
+        try:
+            found = self[name] if name in self else self.create_group(name)
+        except AlreadyExistsError:
+            found = self._child(name, self._handle.reopened().child(name))
+        if not isinstance(found, Group):
+            raise AlreadyExistsError(f"{found.location} is an array, not a group")
+        return found
+
+    def __setitem__(self, name: str, data: npt.ArrayLike) -> None:
+        """Stores `data` as a new array, in place of whatever has that name."""
+        self.create_array(name, data=np.asarray(data), overwrite=True)
+
+    def __delitem__(self, path: str) -> None:
+        """Deletes a node, with its chunks and all below it."""
+        if not _is_path(path):
+            raise KeyError(path)
+        check_not_appending(locate(self._location, path))
+
+        def remove(handle: _native.Node) -> _native.Node:
+            try:
+                handle.remove(path)
+            except NotFoundError as error:
+                raise KeyError(path) from error
+            return handle.reopened()
+
+        self._edit(remove)

@@ -1,0 +1,148 @@
+"""Reading and assigning what an index selects from an open array."""
+
+import math
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from operator import neg
+from typing import Any
+
+import numpy as np
+
+from zarrkit import _native, _types
+from zarrkit._elements import Axes, Selection, is_repeated, read_into, write_from
+from zarrkit._errors import ArgumentError
+from zarrkit._indexing import Block, Box
+from zarrkit._types import Description, Values
+
+# Values that need a cast or a copy get it in pieces of about this size, or of one shard.
+PIECE_BYTES = 64 << 20
+
+
+class Transfer:
+    def __init__(self, handle: _native.Node, description: Description, *, stores_empty_chunks: bool) -> None:
+        self._handle, self._description, self._stores_empty_chunks = handle, description, stores_empty_chunks
+        self.dtype = _types.numpy_type(description)
+        self._has_fixed_size = self.dtype.kind not in "OT"
+
+    def read_box(self, box: Box, out: Values | None = None) -> Any:
+        values = self._read(box.axes, box.shape, out)
+        return values[()] if box.is_scalar and out is None else values
+
+    def read_boxes(self, boxes: Sequence[Box], out: Values | None) -> Values:
+        """They all have one shape."""
+        return self._read(tuple(box.axes for box in boxes), (len(boxes), *boxes[0].shape), out)
+
+    def read_block(self, block: Block, out: Values | None = None) -> Any:
+        values = np.empty(block.shape, self.dtype)
+        for selection, place in () if block.is_empty else block.parts(as_boxes=True):
+            part = values[place]
+            if isinstance(selection, tuple):
+                part = np.moveaxis(part, min(block.points), 0)
+            self._read(selection, part.shape, part)
+        result = values[block.arrangement]
+        if out is None:
+            return result
+        self.checked_out(out, np.shape(result))[...] = result
+        return out
+
+    def checked_out(self, out: Values, shape: tuple[int, ...]) -> Values:
+        if not isinstance(out, np.ndarray):
+            raise TypeError(f"out must be a NumPy array, not a {type(out).__name__}")
+        if out.shape != shape:
+            raise ArgumentError(f"out has the shape {out.shape}, but the selection has {shape}")
+        if not out.flags.writeable:
+            raise ArgumentError("out is read-only")
+        if out.dtype != self.dtype and not np.can_cast(self.dtype, out.dtype, "same_kind"):
+            raise TypeError(f"elements of {self.dtype} cannot be read into an array of {out.dtype}")
+        return np.asarray(out)
+
+    def _read(self, selection: Selection, shape: tuple[int, ...], out: Values | None) -> Values:
+        if out is None and self._has_fixed_size:
+            values = np.empty(shape, self.dtype)
+            _native.read(self._handle, selection, values.reshape(-1).view(np.uint8))
+            return values
+        values = np.empty(shape, self.dtype) if out is None else self.checked_out(out, shape)
+        if self.dtype.kind == "O":
+            items = _native.read(self._handle, selection)
+            objects = (_types.element(self._description, item) for item in items)
+            values[...] = np.fromiter(objects, object, len(items)).reshape(shape)
+        else:
+            read_into(self._handle, selection, self.dtype, values)
+        return values if out is None else out
+
+    def assign_box(self, box: Box, value: Any) -> None:
+        values = _broadcast(value, box, self.dtype).reshape([len(indices) for indices in box.axes])
+        if self.dtype.kind == "O" or is_repeated(values) or (values.dtype == self.dtype and values.flags.forc):
+            return self._write(box.axes, values)
+        whole = [range(length) for length in values.shape]
+        for piece in self._pieces(box.axes, whole, max(1, PIECE_BYTES // self.dtype.itemsize)):
+            place = tuple(slice(positions.start, positions.stop) for positions in piece)
+            self._write([indices[part] for indices, part in zip(box.axes, place, strict=True)], values[place])
+
+    def assign_block(self, block: Block, value: Any) -> None:
+        values = np.empty(block.shape, self.dtype)
+        values[block.arrangement] = value
+        for selection, place in () if block.is_empty else block.parts(as_boxes=False):
+            self._write(selection, np.ascontiguousarray(values[place]))
+
+    def _pieces(self, axes: Axes, positions: list[range], most: int) -> Iterator[list[range]]:
+        """Halves the `positions` along `axes` between stored chunks, until each piece has at `most` so many."""
+        for axis, (indices, own) in enumerate(zip(axes, positions, strict=True)):
+            if math.prod(map(len, positions)) > most and isinstance(indices, range):
+                indices = indices[own.start : own.stop]
+                start, end = self._handle.cell_at(axis, indices[len(indices) // 2])
+                if indices.step > 0:
+                    cut = bisect_left(indices, start) or bisect_left(indices, end)
+                else:
+                    cut = bisect_left(indices, 1 - end, key=neg) or bisect_left(indices, 1 - start, key=neg)
+                if cut < len(indices):
+                    for half in (own[:cut], own[cut:]):
+                        yield from self._pieces(axes, [*positions[:axis], half, *positions[axis + 1 :]], most)
+                    return
+        yield positions
+
+    def _write(self, selection: Selection, values: Values) -> None:
+        if values.size:
+            write_from(self._handle, selection, self.dtype, self._encoded(values), self._stores_empty_chunks)
+
+    def _encoded(self, values: Values) -> Values:
+        """With the bytes of each object in its place."""
+        if self.dtype.kind != "O":
+            return values
+        items = values.flat[:1] if is_repeated(values) else values.ravel()
+        encoded = np.fromiter((_types.element_bytes(self._description, item) for item in items), object, len(items))
+        return encoded if len(encoded) == 1 else encoded.reshape(values.shape)
+
+    def memory(self, values: Values) -> Values:
+        """The elements in C order, as the extension takes them."""
+        cast = np.array(values, self.dtype, order="C", copy=None)
+        flat = np.broadcast_to(self._encoded(cast), cast.shape).ravel() if self.dtype.kind == "O" else cast.ravel()
+        return flat.view(np.uint8) if self._has_fixed_size else flat
+
+
+def as_values(data: Any, dtype: np.dtype[Any], rank: int) -> Values:
+    """`data` as an array that is sure to survive a cast to `dtype`. Objects are what lies below `rank` axes."""
+    if isinstance(data, np.ndarray) and data.dtype.kind in "biufc" and dtype.kind in "biufc":
+        return np.asarray(data)
+    values = np.asarray(data, dtype)
+    if dtype.kind == "O" and values.ndim > rank:
+        nested, values = values.tolist(), np.empty(values.shape[:rank], object)
+        values[(...,) if rank else ()] = nested
+    return values
+
+
+def _broadcast(value: Any, box: Box, dtype: np.dtype[Any]) -> Values:
+    """What NumPy would assign to the box, though perhaps not yet cast."""
+    is_single = box.is_scalar or np.isscalar(value)
+    if is_single or dtype.kind == "O":
+        values = np.empty(() if is_single else box.shape, dtype)
+        values[() if box.is_scalar else ...] = value
+    else:
+        values = as_values(value, dtype, len(box.shape))
+    if values.shape == box.shape:
+        return values
+    extra = max(0, values.ndim - len(box.shape))
+    try:
+        return np.broadcast_to(values.squeeze(tuple(range(extra))), box.shape)
+    except ValueError:
+        raise ArgumentError(f"values of shape {values.shape} cannot be broadcast to the shape {box.shape}") from None
