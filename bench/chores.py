@@ -92,7 +92,7 @@ class Bench:
     mib: int
 
     def climate(self) -> Path:
-        """A dataset of float32 time steps of 4 MiB each, in zstd, of which a tenth or so is missing."""
+        """A dataset of float32 time steps of 4 MiB each, in zstd, in which some cells are NaN."""
         store = self.folder / "climate.zarr"
         if not store.exists():
             subprocess.run(python(MAKE_CLIMATE, store, self.mib), check=True)
