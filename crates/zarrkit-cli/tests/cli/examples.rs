@@ -68,7 +68,9 @@ fn run(example: &str) -> Run {
             make(name, &folder.path().join(name)).unwrap();
         }
     }
-    if words.iter().any(|word| word.contains("://")) {
+    // A copy's destination must not exist yet, but what its options name must.
+    let options = words.iter().skip(read.len() + 1);
+    if read.iter().chain(options).any(|word| word.contains("://")) {
         let files = FileStore::new(folder.path()).unwrap();
         for entry in files.walk("").map(Result::unwrap) {
             bucket.insert(entry.key(), files.get(entry.key()).unwrap().unwrap());
