@@ -119,7 +119,7 @@ def check_lossy(folder: Path) -> None:
     """Only a variable whose mask survives is stored with loss."""
     dataset = weather().drop_vars(["rain", "soil"])
     smooth = dataset.heat.fillna(280) + RANDOM.random(dataset.heat.shape)
-    dataset = dataset.assign(smooth=smooth, marked=dataset.heat, near_zero=(smooth - 275) / 50)
+    dataset = dataset.assign(smooth=smooth, marked=dataset.heat, near_zero=smooth / 1e6)
     masks = {"marked": {"_FillValue": -9999.01}, "near_zero": {"_FillValue": 0.0}}
     for version in FORMATS:
         found = load(copy(save(dataset, folder, zarr_format=version, encoding=masks), "--compressor", ZFP))
@@ -138,7 +138,7 @@ def check_rasters(folder: Path) -> None:
     rows = "\n".join(" ".join(str(7 * row + column) for column in range(7)) for row in range(6))
     grid, expected = folder / "grid.asc", folder / "window.tif"
     grid.write_text(f"ncols 7\nnrows 6\nxllcorner 10\nyllcorner 50\ncellsize 0.5\nNODATA_value 16\n{rows}\n")
-    translate = [GDAL / "gdal_translate", "-q", "-ot", "Int16", "-a_srs", "EPSG:4326"]
+    translate: list[str | Path] = [GDAL / "gdal_translate", "-q", "-ot", "Int16", "-a_srs", "EPSG:4326"]
     subprocess.run([*translate, "-srcwin", "2", "1", "4", "3", grid, expected], check=True)
     for options in [
         ["FORMAT=ZARR_V2"],
@@ -146,7 +146,9 @@ def check_rasters(folder: Path) -> None:
         ["FORMAT=ZARR_V3", "GEOREFERENCING_CONVENTION=SPATIAL_PROJ"],
     ]:
         source = folder / next(NAMES)
-        subprocess.run([*translate, "-of", "Zarr", *(f"-co={it}" for it in options), grid, source], check=True)
+        subprocess.run(
+            [*translate, "-of", "Zarr", *itertools.chain(*(["-co", it] for it in options)), grid, source], check=True
+        )
         assert seen(copy(source, "--select", "X=2:6,Y=1:4")) == seen(expected), options
 
 

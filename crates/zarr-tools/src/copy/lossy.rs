@@ -33,11 +33,19 @@ pub(super) fn keeps_masks(copy: &ArrayCopy, budget: Budget) -> Result<bool> {
         }
         let extent = transfer.extent_of(&cells);
         let before = transfer.read(&extent).await?;
-        if !has_mask_value && !before.view().iter().any(is_missing) {
+        let has_missing = before.view().iter().any(is_missing);
+        if !has_mask_value && !has_missing {
             return Ok(());
         }
         let trial = transfer.in_memory()?.to;
-        trial.write_box(&Source::new(trial.window_onto(&extent)?, before.view())?).await?;
+        match trial.write_box(&Source::new(trial.window_onto(&extent)?, before.view())?).await {
+            // Some codecs refuse a NaN.
+            Err(_) if has_missing => {
+                are_kept.store(false, Relaxed);
+                return Ok(());
+            }
+            written => written?,
+        }
         let after = trial.read_box(&extent).await?;
         let mut pairs = before.view().iter().zip(after.view().iter());
         are_kept.fetch_and(pairs.all(|(old, new)| is_missing(old) == is_missing(new)), Relaxed);

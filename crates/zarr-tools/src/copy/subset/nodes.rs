@@ -88,7 +88,7 @@ impl Source {
         })
     }
 
-    /// bioformats2raw numbers its images from 0, in the order of its OME-XML.
+    /// bioformats2raw numbers its images from 0 or lists them, in the order of its OME-XML.
     fn check_series_stay(&self, group: &NodePath, attributes: &Json) -> Result<()> {
         let metadata = attributes.get("ome").unwrap_or_else(|| attributes.clone());
         let is_series = |path: &NodePath| {
@@ -98,6 +98,13 @@ impl Source {
         {
             let why = "its images are a numbered series, so none can be left out: \
                        copy one by itself with --node";
+            return Err(self.cannot_subset(group, why));
+        }
+        let listed = metadata.get("series").and_then(|list| list.as_items()).unwrap_or_default();
+        let mut listed = listed.iter().filter_map(|path| NodePath::new(path.as_str()?).ok());
+        let above = group.parent().unwrap_or_default();
+        if group.name() == "OME" && listed.any(|path| self.left_out.has(&above.join(&path))) {
+            let why = "it describes an image that is left out: leave it out too, with --drop";
             return Err(self.cannot_subset(group, why));
         }
         Ok(())

@@ -188,6 +188,16 @@ fn folders_and_zip_files_grow_and_a_second_run_adds_nothing() {
 }
 
 #[test]
+fn the_files_that_a_killed_one_left_in_a_folder_are_removed() {
+    let folder = tempfile::tempdir().unwrap();
+    write_dataset(&folder.path().into(), 0..3, Format::V3);
+    let left = ["", "rain/c/0"].map(|it| folder.path().join(it).join(".zarrkit-killed.partial"));
+    left.iter().for_each(|path| std::fs::write(path, "half").unwrap());
+    append(&dataset(3..6, Format::V3)).copy_to(folder.path()).unwrap();
+    assert!(!left.iter().any(|path| path.exists()));
+}
+
+#[test]
 fn any_layout_is_appended_to_any_other() {
     let random = &mut fastrand::Rng::with_seed(17);
     for round in 0..200 {

@@ -232,6 +232,20 @@ fn an_images_levels_are_cut_dropped_and_chunked_as_a_whole() {
 }
 
 #[test]
+fn a_plate_lists_only_the_wells_that_it_keeps() {
+    let (from, to) = (memory(), memory());
+    let group = |path, ome: Value| {
+        Group::builder().attributes(json!({"ome": ome})).create(from.at(path)).unwrap();
+    };
+    group("", json!({"plate": {"wells": [{"path": "A/1"}, {"path": "A/2"}]}}));
+    group("OME", json!({"series": ["A/1/0", "A/2/0"]}));
+    ["A/1", "A/2"].into_iter().for_each(|well| group(well, json!({})));
+    assert_refused(copier(&from).without(["A/1"]).copy_to(memory()), &["/OME", "--drop"]);
+    copier(&from).only(["A/2"]).copy_to(&to).unwrap();
+    assert_eq!(attributes(&to)["ome"]["plate"]["wells"], json!([{"path": "A/2"}]));
+}
+
+#[test]
 fn each_rank_has_its_chunks_and_a_coordinate_stays_in_one() {
     let none = || json!({});
     let arrays: [(_, &[_], _); 4] = [

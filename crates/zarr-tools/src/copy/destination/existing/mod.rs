@@ -8,7 +8,7 @@ mod growth;
 mod pin;
 
 use serde::{Deserialize, Serialize};
-use zarr_array::hierarchy::{OwnedKeys, Site};
+use zarr_array::hierarchy::{Inventory, OwnedKeys, Site};
 use zarr_array::schedule::BlockOn;
 use zarr_array::{Error, ErrorKind, FileStore, Location, Node, Result};
 
@@ -16,7 +16,7 @@ pub(in crate::copy) use self::changes::Changes;
 pub(in crate::copy) use self::growth::{Grown, Growth};
 use super::locks::Locks;
 use super::target::{Contents, TargetLocation};
-use super::workspace::{WORK, below};
+use super::workspace::{WORK, below, is_reserved};
 use super::{disk, keys, modes};
 use crate::copy::job::Job;
 
@@ -68,9 +68,12 @@ impl Existing {
             TargetLocation::Site(site) => site.clone(),
         };
         let place = Place::new(site, target.alias(given.as_deref())?);
-        let finished = place.settle(job)?;
+        let (has_leftovers, finished) = (place.has_leftovers()?, place.settle(job)?);
         if !target.unfinished()?.is_empty() || !matches!(target.contents()?, Contents::Zarr(_)) {
             return Ok(None);
+        }
+        if has_leftovers {
+            place.sweep()?;
         }
         let root = place.site.fresh().open_node().block_on()?;
         Ok(Some(Self { root, place, finished, is_zip, target, locks }))
@@ -128,6 +131,20 @@ impl Place {
             }
             None => Ok(None),
         }
+    }
+
+    /// Whether its folder shows that a change was killed, and so may have left files anywhere below.
+    fn has_leftovers(&self) -> Result<bool> {
+        let Some(folder) = self.site.directory() else { return Ok(false) };
+        let entries = folder.read_dir().map_err(|error| Error::of_path("list", &folder, error))?;
+        let mut names = entries.flatten().filter_map(|entry| entry.file_name().into_string().ok());
+        Ok(names.any(|name| is_reserved(&name) || FileStore::is_temporary(&name)))
+    }
+
+    fn sweep(&self) -> Result<()> {
+        keys::wipe(&self.work(), &[])?;
+        let all = Inventory::take(&self.site, &OwnedKeys::default()).block_on()?;
+        keys::sweep(&self.site, &all.into_all_keys())
     }
 
     /// A journal that a power cut left empty could not be acted on, so it is synced.
