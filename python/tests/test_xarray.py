@@ -3,6 +3,7 @@
 import json
 import pickle
 
+import icechunk
 import numpy as np
 import pandas as pd
 import pytest
@@ -90,6 +91,14 @@ def test_references(tmp_path):
     (tmp_path / "set.json").write_text(json.dumps({"version": 1, "refs": references}))
     found = xr.open_dataset(tmp_path / "set.json", engine="zarrkit", follow=tmp_path)
     xr.testing.assert_identical(found, xr.Dataset({"a": ("x", [1, 2, 3])}))
+
+
+def test_an_icechunk_repository(tmp_path):
+    session = icechunk.Repository.create(icechunk.local_filesystem_storage(str(tmp_path))).writable_session("main")
+    weather().to_zarr(session.store, consolidated=False)
+    session.commit("Weather")
+    for store in (tmp_path, session.store):
+        xr.testing.assert_identical(xr.open_dataset(store, engine="zarrkit", chunks={}), weather())
 
 
 def test_an_array_that_is_dropped_need_not_open(tmp_path):
