@@ -28,7 +28,7 @@ class HeldKeys(WrapperStore[Store]):
 
     @cached_property
     def _file(self) -> IO[bytes]:
-        return tempfile.TemporaryFile(buffering=0)
+        return tempfile.TemporaryFile()
 
     async def _takes(self, key: str) -> bool:
         """Whether the store is where the key belongs."""
@@ -67,6 +67,7 @@ class HeldKeys(WrapperStore[Store]):
             return await self._store.set(key, value)
         start = self._file.seek(0, 2)
         self._file.write(value.as_buffer_like())
+        self._file.flush()
         self._held[key] = range(start, start + len(value))
 
     async def delete(self, key: str) -> None:
