@@ -11,6 +11,7 @@ import statistics
 import subprocess
 import sys
 import time
+import warnings
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
@@ -117,7 +118,7 @@ def race(tool: str, where: str, what: str, read: Read) -> float:
     rounds = [(read.by_zarrkit(tool), read.by_fsspec()) for _ in range(ROUNDS)]
     ours, theirs = (statistics.median(times) for times in zip(*rounds, strict=True))
     print(f"| {where} | {what} | {ours:.1f} | {theirs:.1f} | {theirs / ours:.1f} |", flush=True)
-    return theirs / ours
+    return float(theirs / ours)
 
 
 def peak_mebibytes(command: list[str]) -> float:
@@ -125,6 +126,8 @@ def peak_mebibytes(command: list[str]) -> float:
 
 
 def main(tool: str, www: str, web: str) -> None:
+    # fsspec still reads and writes with it.
+    warnings.filterwarnings("ignore", "The 'fastparquet' engine is deprecated")
     zarr.config.set({"async.concurrency": REQUESTS_IN_FLIGHT})
     folder, index, missed = Path(www).absolute(), 654_321, []
     day = hashlib.shake_128().digest(CHUNKS_PER_FILE * SMALL_CHUNK)
