@@ -37,7 +37,7 @@ impl Array {
         }
         let largest = bands.iter().map(|(window, _)| window.element_count()).max().unwrap_or(0);
         let parallel = self.parallel_boxes(largest.saturating_mul(bytes));
-        let array = &self.confirming_absence();
+        let array = &self.watching_absent_chunks();
         let read = parallel.for_each(bands, |(window, kept)| async move {
             array.read_window(window).await.map(|elements| keep(elements.view(), kept))
         });

@@ -50,7 +50,7 @@ impl Array {
     ) -> Result<(), E> {
         let visit =
             &|extent: &[Range<u64>], elements: ElementsRef<'_>| visit(Block { extent, elements });
-        let array = &self.confirming_absence();
+        let array = &self.watching_absent_chunks();
         if !self.store().is_remote() {
             let visit_all = async { self.config().with_scratch(|it| array.visit_local(it, visit)) };
             return self.if_current(self.shape(), visit_all).block_on();

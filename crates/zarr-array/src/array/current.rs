@@ -33,6 +33,10 @@ pub(super) struct CheckedDocument {
 }
 
 impl CheckedDocument {
+    pub(super) fn is_only_consolidated(&self) -> bool {
+        self.document.is_none()
+    }
+
     /// Whether the document was stored anew between two checks.
     pub(super) fn differs_from(&self, other: &Self) -> bool {
         let [own, other] = [self, other].map(|it| it.document.as_ref());
@@ -66,6 +70,11 @@ impl MetadataCheck {
 impl Array {
     pub(super) fn checks_reads(&self) -> bool {
         self.check.is_some() && self.config().checked_reads
+    }
+
+    /// Whether its reads are checked against the very document that it was opened from.
+    pub(super) fn is_checked_as_stored(&self) -> bool {
+        self.check.as_ref().is_some_and(|check| check.is_stored) && self.config().checked_reads
     }
 
     /// Fails if the array has been removed, or replaced by one whose chunks mean something else, or
@@ -108,28 +117,6 @@ impl Array {
                 shape: self.shape().to_vec(),
             }
         })
-    }
-
-    /// This array, such that a chunk counts as absent only if it still is after a look at the metadata.
-    ///
-    /// A replacement that keeps the layout looks like an edit once it is over. But while it goes on,
-    /// chunks are absent that both arrays have, and so is the metadata.
-    pub(super) fn confirming_absence(&self) -> Self {
-        let may_be_replaced = self.checks_reads()
-            && self.check.as_ref().is_some_and(|check| check.is_stored)
-            && self.store().capabilities().can_write();
-        Self { confirms_absence: may_be_replaced, ..self.clone() }
-    }
-
-    /// Whether to look once more for a chunk that was absent.
-    pub(super) async fn doubts_absence(&self) -> Result<bool> {
-        if !self.confirms_absence || self.last_checked().document.is_none() {
-            return Ok(false);
-        }
-        if self.store().size(&self.node.key()).await?.is_none() {
-            self.check_current(&[]).await?;
-        }
-        Ok(true)
     }
 
     /// Does `read`, and then checks, since the metadata goes first when an array is replaced.
@@ -218,8 +205,7 @@ impl Array {
 
     /// The file of its metadata, if it is in a folder and its reads are checked.
     pub fn document_identity(&self) -> Option<FileIdentity> {
-        let is_stored = self.check.as_ref().is_some_and(|check| check.is_stored);
-        (is_stored && self.config().checked_reads).then(|| FileIdentity::of_document(&self.node))?
+        self.is_checked_as_stored().then(|| FileIdentity::of_document(&self.node))?
     }
 
     async fn stored_state(

@@ -22,7 +22,7 @@ impl Array {
             }
             self.settle_keys().await?;
             let now = self.chunk_key(cell);
-            let looks_again = now != key || self.confirming_absence().doubts_absence().await?;
+            let looks_again = now != key || self.watching_absent_chunks().doubts_absence().await?;
             Ok(if looks_again { self.store().get(&now).await? } else { None })
         };
         self.if_current(&self.reach_of(cell)?, get).await

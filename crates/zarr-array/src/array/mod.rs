@@ -21,6 +21,7 @@ mod remote;
 mod resize;
 pub(crate) mod slabs;
 pub(crate) mod stored;
+mod watch;
 mod write;
 pub(crate) mod writer;
 
@@ -42,6 +43,7 @@ use self::naming::Naming;
 pub use self::pipelines::conforming;
 use self::pipelines::{Pipelines, ends_in_gzip};
 pub(crate) use self::slabs::SlabCursor;
+use self::watch::Watch;
 use crate::hierarchy::{AttributeEdit, Edited};
 use crate::lock::NodeLock;
 use crate::schedule::BlockOn;
@@ -66,8 +68,8 @@ pub struct Array {
     check: Option<Arc<MetadataCheck>>,
     /// Set only within a change of shape.
     reshaping: Option<Arc<NodeLock>>,
-    /// Set only within a read that may meet a replacement of the array.
-    confirms_absence: bool,
+    /// Set only within a read.
+    watch: Watch,
 }
 
 impl Array {
@@ -88,7 +90,7 @@ impl Array {
         Ok(Self {
             check: node.is_stored.then(|| Arc::new(MetadataCheck::new(&node, true))),
             reshaping: None,
-            confirms_absence: false,
+            watch: Watch::Nothing,
             naming: Arc::new(Naming::new(node.is_stored)),
             node,
             metadata: Arc::new(metadata),

@@ -26,7 +26,8 @@ impl Array {
         if self.read_unless_rewritten(targets).await? {
             return Ok(());
         }
-        let (array, reach) = (self.confirming_absence(), self.reach_of_all(targets));
+        let reach = self.reach_of_all(targets);
+        let array = self.watching_all_chunks(&reach);
         Box::pin(array.if_current(&reach, array.read_chunks(targets))).await
     }
 
@@ -97,10 +98,7 @@ impl Array {
     ) -> Result<()> {
         let mut reopenings = Reopenings::default();
         loop {
-            let mut value = self.store().open(key).block_on()?;
-            if value.is_none() && self.doubts_absence().block_on()? {
-                value = self.store().open(key).block_on()?;
-            }
+            let value = self.open_chunk(key)?;
             self.naming.note(cell, value.is_some());
             let Some(value) = value else { return Ok(target.fill(self.fill_value())?) };
             match decode(self.store(), &value, &*self.pipeline(cell)?, target.reborrow(), scratch) {

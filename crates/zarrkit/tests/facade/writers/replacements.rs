@@ -2,10 +2,10 @@
 //! arrays have, and the metadata in place by the time that it looks.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicU8, Ordering::SeqCst};
 
 use zarrkit::store::{self, Address, Bytes, Capabilities, Store};
-use zarrkit::{Array, Config, Error, FileStore, Location, MemoryStore};
+use zarrkit::{Array, Config, DataType, Error, FileStore, Location, MemoryStore};
 
 use super::layouts;
 use crate::mock::{Mock, Server};
@@ -94,4 +94,47 @@ fn a_read_of_a_bucket_gives_no_fill_value() {
         Ok(())
     });
     assert_eq!(array.read::<Vec<i32>>(..).unwrap(), [7; 20]);
+}
+
+/// Each of so many reads of its second chunk finds that of an array of floats, which is then
+/// replaced in its turn.
+#[derive(Clone, Debug)]
+struct ReplacedTwice(Arc<dyn Store>, Arc<AtomicU8>);
+
+impl Store for ReplacedTwice {
+    fn get(&self, key: &str) -> store::Result<Option<Bytes>> {
+        let count_down = |left: u8| left.checked_sub(1).filter(|_| key == "c/1");
+        let Ok(left) = self.1.fetch_update(SeqCst, SeqCst, count_down) else {
+            return self.0.get(key);
+        };
+        let location = Location::new(self.0.clone());
+        let floats = Array::builder(&[20], DataType::FLOAT32).chunks(&[10]).overwrite(true);
+        floats.create(&location).unwrap().write(.., [0.5_f32; 20]).unwrap();
+        let chunk = self.0.get(key);
+        replace(location, 20 + u64::from(left));
+        chunk
+    }
+
+    fn address(&self) -> Option<Address> {
+        self.0.address()
+    }
+
+    fn capabilities(&self) -> Capabilities {
+        Capabilities::default().with_write(true)
+    }
+}
+
+#[test]
+fn a_read_takes_no_chunk_of_an_array_that_came_and_went_meanwhile() {
+    let folder = tempfile::tempdir().unwrap();
+    let stores: [Arc<dyn Store>; 2] =
+        [Arc::new(MemoryStore::new()), Arc::new(FileStore::create(folder.path()).unwrap())];
+    for store in stores {
+        replace(Location::new(store.clone()), 20);
+        let store = ReplacedTwice(store, Arc::new(AtomicU8::new(3)));
+        let config = Config::default().with_threads(1);
+        let array = Array::open(Location::new(store.clone()).with_config(config)).unwrap();
+        assert_eq!(array.read::<Vec<i32>>(..).unwrap(), [7; 20]);
+        assert_eq!(store.1.load(SeqCst), 0);
+    }
 }
