@@ -54,7 +54,7 @@ impl Snapshot {
             let file = self.manifest(manifest.id).await.map_err(|error| in_key(&error, folder))?;
             let mut add = |chunk: ChunkRef<'_>| {
                 if depth == array.node.rank {
-                    entries.push(entry(array_folder, manifest.id, &chunk)?);
+                    entries.push(array.entry(array_folder, manifest.id, &chunk)?);
                 } else {
                     prefixes.insert(keys::of_chunk(array_folder, chunk.cell().take(depth)) + "/");
                 }
@@ -124,6 +124,16 @@ impl Snapshot {
 }
 
 impl Array {
+    fn entry(&self, folder: &str, manifest: ObjectId, chunk: &ChunkRef<'_>) -> Parsed<Entry> {
+        // No file of a repository is ever altered, so the name of one stands for its bytes.
+        let stamp = match chunk.native()? {
+            Some((file, offset)) => format!("{file}+{offset}"),
+            None => format!("{manifest} {:x}", u64::from_be_bytes(self.node.id)),
+        };
+        let key = keys::of_chunk(folder, chunk.cell());
+        Ok(Entry::new(key, Some(chunk.size()?)).with_stamp(Some(stamp)))
+    }
+
     /// Its chunks in `manifest` from the cell `start` on, as far as their indices start with `leading`.
     pub(super) fn chunks<'a>(
         &self,
@@ -167,7 +177,7 @@ impl Walk {
             let read = || {
                 let mut chunks = array.chunks(manifest, &file, &next.start, &self.leading)?;
                 let page = chunks.by_ref().take(PAGE_LENGTH);
-                let page = page.map(|chunk| entry(&next.folder, manifest.id, &chunk?));
+                let page = page.map(|chunk| array.entry(&next.folder, manifest.id, &chunk?));
                 let entries = page.collect::<Parsed<Vec<_>>>()?;
                 Ok((entries, chunks.next().transpose()?.map(|chunk| chunk.cell().collect())))
             };
@@ -179,16 +189,6 @@ impl Walk {
             Ok(self.after(Page::new(entries)))
         })
     }
-}
-
-fn entry(folder: &str, manifest: ObjectId, chunk: &ChunkRef<'_>) -> Parsed<Entry> {
-    // No file of a repository is ever altered, so the name of one stands for its bytes.
-    let stamp = match chunk.native()? {
-        Some((file, offset)) => format!("{file}+{offset}"),
-        None => manifest.to_string(),
-    };
-    let key = keys::of_chunk(folder, chunk.cell());
-    Ok(Entry::new(key, Some(chunk.size()?)).with_stamp(Some(stamp)))
 }
 
 pub(super) fn starting_with<'a, V>(
