@@ -38,7 +38,7 @@ mod native {
         copy::{Plan, Stages, size},
         create::{create, create_in, resolve_type},
         elements::{read, write},
-        location::{Threads, check_follow},
+        location::{Threads, check_follow, check_snapshot},
         node::Node,
         store::Store,
         writer::Writer,

@@ -6,7 +6,8 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use pyo3::prelude::*;
-use zarrkit::{Config, Follow, Location, RemoteOptions};
+use zarrkit::icechunk::ObjectId;
+use zarrkit::{Config, Follow, Location, RemoteOptions, Revision};
 
 use crate::call::raise;
 
@@ -31,6 +32,10 @@ pub(crate) struct PyLocation {
     pub(crate) node: String,
     #[pyo3(from_py_with = follow)]
     follow: Follow,
+    branch: Option<String>,
+    tag: Option<String>,
+    #[pyo3(from_py_with = snapshot)]
+    snapshot: Option<ObjectId>,
     anonymous: bool,
     forbidden_is_missing: bool,
     variables: BTreeMap<String, String>,
@@ -50,10 +55,24 @@ fn follow(rules: &Bound<'_, PyAny>) -> PyResult<Follow> {
     follow.map_err(|error| raise(rules.py(), error))
 }
 
+fn snapshot(given: &Bound<'_, PyAny>) -> PyResult<Option<ObjectId>> {
+    let parse = |text: String| {
+        let fault = || zarrkit::Error::usage(format!("{text:?} is not the id of a snapshot"));
+        ObjectId::parse(text.trim()).ok_or_else(|| raise(given.py(), fault()))
+    };
+    given.extract::<Option<String>>()?.map(parse).transpose()
+}
+
 /// Fails unless `rules` are fit for a location's `follow`.
 #[pyfunction]
 pub(crate) fn check_follow(rules: &Bound<'_, PyAny>) -> PyResult<()> {
     follow(rules).map(drop)
+}
+
+/// Fails unless `given` is fit for a location's `snapshot`.
+#[pyfunction]
+pub(crate) fn check_snapshot(given: &Bound<'_, PyAny>) -> PyResult<()> {
+    snapshot(given).map(drop)
 }
 
 impl PyLocation {
@@ -77,6 +96,10 @@ impl PyLocation {
 
     pub(crate) fn location(&self, config: &Config) -> Location {
         let config = config.clone().with_remote(self.options()).with_follow(self.follow.clone());
-        Location::from(&self.store).with_config(config).at(&self.node)
+        let revision = (self.branch.clone().map(Revision::Branch))
+            .or(self.tag.clone().map(Revision::Tag))
+            .or(self.snapshot.map(Revision::Snapshot));
+        let location = Location::from(&self.store).with_config(config).at(&self.node);
+        revision.into_iter().fold(location, Location::with_revision)
     }
 }

@@ -144,6 +144,12 @@ impl Node {
         refusal.or((!store.capabilities().can_write()).then(|| "the store is read-only".into()))
     }
 
+    /// The id of the Icechunk snapshot that it is in, if it is in one.
+    #[getter]
+    fn snapshot(&self) -> Option<String> {
+        Some(self.node().site().store().as_snapshot()?.id().to_string())
+    }
+
     #[getter]
     fn format(&self) -> Option<u8> {
         [2, 3].into_iter().find(|&number| format(number) == self.node().format())

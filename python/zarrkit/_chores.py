@@ -3,11 +3,12 @@
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, Literal, Unpack
+from typing import Any, Literal, Unpack, cast
 
 from zarrkit import _native
 from zarrkit._array_like import ArrayLike, source_route
 from zarrkit._errors import ArgumentError
+from zarrkit._location import REVISIONS
 from zarrkit._reach import StoreOptions, Where, place, reach
 from zarrkit._threads import budget
 
@@ -63,9 +64,11 @@ def diff(
     """The differences between two nodes and all below them, in the form that `zarrkit diff --json` prints.
 
     The `scope` is shapes and values; those with data types, fill values and attributes; or all of that with formats,
-    chunks and codecs. `examples` is how many of an array's differing elements to give. Other options hold for both.
+    chunks and codecs. `examples` is how many of an array's differing elements to give. A `branch`, `tag` or
+    `snapshot` is the left side's, and other options hold for both.
     """
     if scope not in ("values", "metadata", "layout"):
         raise ArgumentError(f"the scope is 'values', 'metadata' or 'layout', not {scope!r}")
-    places, tolerances = (source_route(left, options), source_route(right, options)), (tolerance, relative_tolerance)
+    shared = cast(StoreOptions, {name: it for name, it in options.items() if name not in REVISIONS})
+    places, tolerances = (source_route(left, options), source_route(right, shared)), (tolerance, relative_tolerance)
     return list(json.loads(_native.diff(places, budget(threads), scope, tolerances, examples)))

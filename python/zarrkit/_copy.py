@@ -12,7 +12,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, Unpack, cast
 
-from zarrkit import _native
+from zarrkit import _native, _open
 from zarrkit._array_like import ArrayLike, source_route
 from zarrkit._errors import ArgumentError, Error
 from zarrkit._location import Location
@@ -84,6 +84,10 @@ def copy(
         raise ArgumentError("a cluster's workers reach both stores by themselves: give each as a path or a URL")
     origin, route = source_route(source, options), reach(target, writes=True)
     check_apart(origin, route)
+    if client is not None and isinstance(origin, Location):
+        # The workers open the source later, when a branch may have moved on.
+        with contextlib.suppress(Error):
+            origin = _open.open(origin).location
     settings = Settings(
         source=origin,
         is_import=not is_place(source),

@@ -11,7 +11,7 @@ from typing import Any, Self
 from zarrkit import _native, _reach
 from zarrkit._attributes import Attributes, to_json
 from zarrkit._errors import ReadOnlyError
-from zarrkit._location import Location
+from zarrkit._location import Location, pinned
 from zarrkit._threads import budget
 
 
@@ -44,7 +44,7 @@ class Node:
     @classmethod
     def _of(cls, location: Location, settings: Settings, handle: _native.Node) -> Self:
         node = object.__new__(cls)
-        node.__setstate__((location, settings, None))
+        node.__setstate__((pinned(location, handle.snapshot), settings, None))
         node._start(handle)
         return node
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, TypedDict, Unpack
 
 from zarrkit._errors import AlreadyExistsError
-from zarrkit._location import Follow, Location, locate
+from zarrkit._location import REVISIONS, Follow, Location, locate
 
 if TYPE_CHECKING:
     from zarr.abc.store import Store
@@ -33,6 +33,9 @@ class StoreOptions(TypedDict, total=False):
     """The fields of a `Location`, and fsspec's options."""
 
     follow: Follow
+    branch: str | None
+    tag: str | None
+    snapshot: str | None
     anonymous: bool
     forbidden_is_missing: bool
     profile: str | None
@@ -88,6 +91,10 @@ def place(where: Where, below: str = "", **options: Unpack[StoreOptions]) -> Loc
         location = replace(location, store=FsspecStore.from_url(location.store, storage_options))
     follow = options.pop("follow", ())
     settings: dict[str, Any] = dict(options)
+    if any(settings.get(name) is not None for name in REVISIONS):
+        settings = dict.fromkeys(REVISIONS) | settings
+    else:
+        settings = {name: it for name, it in settings.items() if name not in REVISIONS}
     return locate(replace(location, **settings) if settings else location, below, follow)
 
 

@@ -74,7 +74,7 @@ fn references(tool: &Path) -> Result {
 
 /// The Python package and icechunk-python read repositories, from the same two places.
 fn icechunk(arguments: &[String]) -> Result {
-    let mut script = crate::python::with_release("icechunk2")?;
+    let mut script = crate::python::with_release()?;
     let (nginx, _) = nginx()?;
     let web = Proxy::default().with_delay(Duration::from_millis(30)).start(nginx.address);
     script.arg(source("bench/icechunk_race.py"));

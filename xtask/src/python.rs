@@ -30,15 +30,15 @@ pub(crate) fn bench_writing(arguments: &[String]) -> Result {
 }
 
 fn bench(script: &str, arguments: &[String]) -> Result {
-    let mut race = with_release("zarrs")?;
+    let mut race = with_release()?;
+    PACKAGE.add("zarrs")?;
     race.env("PYTHONPATH", source("bench/local")).arg(script);
     race.arg(target("peers/data")?).args(arguments).run()
 }
 
-/// An interpreter that has a release build of the package, and the `peers` of this list.
-pub(crate) fn with_release(peers: &str) -> Result<Command> {
+/// An interpreter that has a release build of the package.
+pub(crate) fn with_release() -> Result<Command> {
     install_wheel("release")?;
-    PACKAGE.add(peers)?;
     PACKAGE.interpreter()
 }
 
