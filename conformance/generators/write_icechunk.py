@@ -96,7 +96,8 @@ def virtual(made: Case) -> None:
 
 def damaged(made: Case) -> None:
     """Four arrays have each lost, or lost the end of, a manifest or a chunk's file. The fifth is sound."""
-    repository, victims = create(), {}
+    repository = create()
+    victims: dict[Path, str] = {}
     for path in ("manifests-lost", "manifests-short", "chunks-lost", "chunks-short", "sound"):
         folder = Path("store", path.split("-")[0])
         before = set(folder.glob("*"))
