@@ -3,7 +3,7 @@
 use std::fs::Metadata;
 use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use lru::LruCache;
 use zarr_codecs::Elements;
@@ -29,6 +29,8 @@ pub(crate) struct ChunkId {
 pub(crate) struct Stamp {
     changes: u64,
     file: Option<(u64, u64, Option<SystemTime>)>,
+    /// Whether the file is so new that another write could leave it with the same time.
+    is_recent: bool,
 }
 
 impl Stamp {
@@ -38,8 +40,16 @@ impl Stamp {
         let number = std::os::unix::fs::MetadataExt::ino;
         #[cfg(not(unix))]
         let number = |_: &Metadata| 0;
-        Self { changes, file: file.map(|file| (number(&file), file.len(), file.modified().ok())) }
+        let file = file.map(|file| (number(&file), file.len(), file.modified().ok()));
+        Self { changes, file, is_recent: file.and_then(|(.., time)| time).is_some_and(is_recent) }
     }
+}
+
+/// Whether the clock of the file system that gave this `time` may not have ticked since.
+fn is_recent(time: SystemTime) -> bool {
+    let has_fraction = time.duration_since(UNIX_EPOCH).is_ok_and(|it| it.subsec_nanos() != 0);
+    let tick = Duration::from_millis(if has_fraction { 20 } else { 2000 });
+    time.elapsed().unwrap_or_else(|ahead| ahead.duration()) < tick
 }
 
 #[derive(Debug)]
@@ -80,6 +90,9 @@ impl ChunkCache {
     }
 
     pub(crate) fn insert(&self, id: ChunkId, stamp: Stamp, elements: Arc<Elements>) {
+        if stamp.is_recent {
+            return;
+        }
         // An element whose length varies also has a slot and a length.
         let view = elements.view();
         let overhead = if view.bytes().is_empty() { 12 * view.len() as u64 } else { 0 };
