@@ -13,19 +13,26 @@ pub struct Source<'a> {
     elements: ElementsRef<'a>,
     is_repeated: bool,
     keeps_fill: bool,
+    byte_mask: Option<&'a [bool]>,
 }
 
 impl<'a> Source<'a> {
     /// A source with one of `elements` for each of the window's.
     pub fn new(window: Window, elements: ElementsRef<'a>) -> Result<Self, Error> {
         window.check_buffer(elements.len())?;
-        Ok(Self { window, elements, is_repeated: false, keeps_fill: false })
+        Ok(Self { window, elements, is_repeated: false, keeps_fill: false, byte_mask: None })
     }
 
     /// A source that gives all of the window's elements the one value in `element`.
     pub fn repeating(window: Window, element: ElementsRef<'a>) -> Result<Self, Error> {
         Window::all(&[])?.check_buffer(element.len())?;
-        Ok(Self { window, elements: element, is_repeated: true, keeps_fill: false })
+        Ok(Self {
+            window,
+            elements: element,
+            is_repeated: true,
+            keeps_fill: false,
+            byte_mask: None,
+        })
     }
 
     /// Sets whether the chunks that it changes are stored even if they hold only the fill value,
@@ -41,6 +48,15 @@ impl<'a> Source<'a> {
         self.keeps_fill
     }
 
+    /// Changes only those bytes of each element that `mask` marks, such as some fields of a record.
+    /// With `None`, which is the default, it changes all.
+    pub fn with_byte_mask(self, mask: Option<&'a [bool]>) -> Result<Self, Error> {
+        if mask.is_some_and(|it| self.elements.is_variable() || it.len() != self.elements.width) {
+            return Err(Error::mismatch("a mask needs an entry for each byte of an element"));
+        }
+        Ok(Self { byte_mask: mask.filter(|it| it.contains(&false)), ..self })
+    }
+
     /// The elements that change.
     #[inline]
     pub fn window(&self) -> &Window {
@@ -50,7 +66,12 @@ impl<'a> Source<'a> {
     /// Whether it replaces all of its chunk that lies inside the array, so that what is stored now
     /// need not be read.
     pub fn is_complete(&self) -> bool {
-        self.window.is_complete()
+        self.byte_mask.is_none() && self.window.is_complete()
+    }
+
+    /// Whether it replaces all of a chunk of this shape.
+    pub fn covers(&self, shape: &[u64]) -> bool {
+        self.byte_mask.is_none() && self.window.covers(shape)
     }
 
     /// The same change to `chunk`, which now keeps what it holds past the end of the array.
@@ -63,10 +84,10 @@ impl<'a> Source<'a> {
         &self,
         grid: G,
     ) -> impl ExactSizeIterator<Item = (Cell, Self)> + Send + use<'a, G> {
-        let Self { elements, is_repeated, keeps_fill, .. } = *self;
-        self.window
-            .split(grid, 1)
-            .map(move |(cell, window)| (cell, Self { window, elements, is_repeated, keeps_fill }))
+        let Self { elements, is_repeated, keeps_fill, byte_mask, .. } = *self;
+        self.window.split(grid, 1).map(move |(cell, window)| {
+            (cell, Self { window, elements, is_repeated, keeps_fill, byte_mask })
+        })
     }
 
     /// A source that replaces all of `chunk` with `elements`.
@@ -96,13 +117,20 @@ impl<'a> Source<'a> {
         let (from, _) = self.loops(shape).ok()?.simplified().as_one_copy()?;
         let ElementsRef { slots, width, .. } = self.elements;
         let slots = &slots[from.start * width..from.end * width];
-        self.window.covers(shape).then_some(ElementsRef { slots, ..self.elements })
+        self.covers(shape).then_some(ElementsRef { slots, ..self.elements })
     }
 
     /// Puts the new values in their places in `chunk`, which has this shape and is in C order.
     pub fn copy_to(&self, chunk: &mut Elements, shape: &[u64]) -> Result<(), Error> {
         let (nest, elements) = (self.loops(shape)?, self.elements);
         chunk.check_chunk(shape, elements.width, elements.is_variable())?;
+        if let Some(mask) = self.byte_mask {
+            let mut replaced = chunk.slots.to_vec();
+            copy_into(nest, elements.slots, &mut replaced, chunk.width, Swap::None)?;
+            let bytes = chunk.slots.iter_mut().zip(replaced).zip(mask.iter().cycle());
+            bytes.filter(|(_, changes)| **changes).for_each(|((byte, new), _)| *byte = new);
+            return Ok(());
+        }
         let Some(pages) = &mut chunk.pages else {
             return copy_into(nest, elements.slots, &mut chunk.slots, chunk.width, Swap::None);
         };

@@ -42,17 +42,11 @@ pub trait ReadBuffer: Sized {
 pub trait WriteBuffer {
     fn element_count(&self) -> usize;
 
-    /// Whether the elements are records that lack some members, which are to stay as they are.
-    fn is_partial(&self, data_type: &DataType) -> Result<bool>;
+    /// If the elements are records that lack some fields, which of a record's bytes they have.
+    fn byte_mask(&self, data_type: &DataType) -> Result<Option<Vec<bool>>>;
 
-    /// Checks that the elements fill `selection`, and gives their bytes. If they are partial,
-    /// `stored` has the rest.
-    fn to_bytes(
-        &self,
-        data_type: &DataType,
-        selection: &Resolved,
-        stored: Option<Elements>,
-    ) -> Result<ElementBytes<'_>>;
+    /// Checks that the elements fill `selection`, and gives their bytes.
+    fn to_bytes(&self, data_type: &DataType, selection: &Resolved) -> Result<ElementBytes<'_>>;
 }
 
 /// Memory that elements are about to be decoded into.
@@ -109,13 +103,6 @@ impl Array {
         Ok(Data { shape, data_type: self.data_type().clone(), elements })
     }
 
-    /// Reads what a write is to keep, which must not come from the cache.
-    pub(super) async fn read_to_rewrite(&self, window: Window) -> Result<Elements> {
-        let mut elements = Elements::zeroed(self.data_type(), window.element_count())?;
-        self.read_from_store(&mut [Target::new(window, &mut elements)?.already_zeroed()]).await?;
-        Ok(elements)
-    }
-
     /// Writes the selected elements, given in C order. If one is selected twice, the last value wins.
     ///
     /// Each chunk is replaced atomically, but the write as a whole is not: after an error, some
@@ -131,13 +118,10 @@ impl Array {
         elements: impl Writable,
     ) -> Result<()> {
         let selection = selection.resolve(self.shape())?;
-        let is_partial = elements.is_partial(self.data_type())?;
-        let mut stored = None;
-        if is_partial && elements.element_count() as u64 == selection.window.element_count() {
-            stored = Some(self.read_to_rewrite(selection.window.clone()).await?);
-        }
-        let bytes = elements.to_bytes(self.data_type(), &selection, stored)?;
-        self.write_source(Source::new(selection.window, bytes.view())?).await
+        let mask = elements.byte_mask(self.data_type())?;
+        let bytes = elements.to_bytes(self.data_type(), &selection)?;
+        let source = Source::new(selection.window, bytes.view())?;
+        self.write_source(source.with_byte_mask(mask.as_deref())?).await
     }
 }
 
@@ -166,15 +150,14 @@ macro_rules! write_buffer {
                 self.borrowed().elements.len()
             }
 
-            fn is_partial(&self, _: &DataType) -> Result<bool> {
-                Ok(false)
+            fn byte_mask(&self, _: &DataType) -> Result<Option<Vec<bool>>> {
+                Ok(None)
             }
 
             fn to_bytes(
                 &self,
                 data_type: &DataType,
                 selection: &Resolved,
-                _: Option<Elements>,
             ) -> Result<ElementBytes<'_>> {
                 let data = self.borrowed();
                 data.check_fits(data_type, selection).map(|()| ElementBytes::InPlace(data.elements))

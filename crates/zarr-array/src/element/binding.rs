@@ -53,6 +53,29 @@ impl Binding {
         T::plain().filter(|_| !self.is_converted)
     }
 
+    /// The binding of every item, or `None` if the items are a record's members.
+    #[inline]
+    pub(super) fn item(&self) -> Option<&Self> {
+        self.parts.first().filter(|part| part.name.is_empty())
+    }
+
+    /// Which of an element's bytes the Rust type has, unless it has all.
+    pub(super) fn byte_mask(&self) -> Option<Vec<bool>> {
+        (self.is_partial && self.size() > 0).then(|| {
+            let mut mask = vec![false; self.size()];
+            self.mark(&mut mask);
+            mask
+        })
+    }
+
+    fn mark(&self, mask: &mut [bool]) {
+        match self.item() {
+            _ if !self.is_partial || mask.is_empty() => mask.fill(true),
+            Some(item) => mask.chunks_exact_mut(item.size()).for_each(|own| item.mark(own)),
+            None => self.parts.iter().for_each(|part| part.mark(&mut mask[part.bytes.clone()])),
+        }
+    }
+
     /// The data type's kind, unless this is a sub-array, which `T` is not.
     pub(super) fn single<T>(&self) -> Result<Kind<'_>, Fault> {
         if self.shape.is_empty() { Ok(self.data_type.kind()) } else { Err(self.mismatch::<T>()) }

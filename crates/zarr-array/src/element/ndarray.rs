@@ -1,7 +1,7 @@
 //! `ndarray`'s arrays, in both directions.
 
 use ndarray::{ArrayBase, ArrayRef, Dimension, IxDyn};
-use zarr_codecs::{Elements, Target, Window};
+use zarr_codecs::{Target, Window};
 
 use super::transfer::{bind, each_to_bytes, slice_to_bytes, target_in};
 use super::{Element, Encode};
@@ -36,13 +36,12 @@ fn to_bytes<'a, T: Encode, D: Dimension>(
     values: &'a ArrayRef<T, D>,
     data_type: &DataType,
     selection: &Resolved,
-    stored: Option<Elements>,
 ) -> Result<ElementBytes<'a>> {
     let shape: Vec<u64> = values.shape().iter().map(|&length| length as u64).collect();
     selection.check_shape(&shape)?;
     match values.as_slice() {
-        Some(values) => slice_to_bytes(values, data_type, selection, stored),
-        None => each_to_bytes(values.iter(), data_type, selection, stored),
+        Some(values) => slice_to_bytes(values, data_type, selection),
+        None => each_to_bytes(values.iter(), data_type, selection),
     }
 }
 
@@ -85,17 +84,16 @@ macro_rules! writable {
                 self.len()
             }
 
-            fn is_partial(&self, data_type: &DataType) -> Result<bool> {
-                Ok(bind::<T>(data_type, &[])?.is_partial)
+            fn byte_mask(&self, data_type: &DataType) -> Result<Option<Vec<bool>>> {
+                Ok(bind::<T>(data_type, &[])?.byte_mask())
             }
 
             fn to_bytes(
                 &self,
                 data_type: &DataType,
                 selection: &Resolved,
-                stored: Option<Elements>,
             ) -> Result<ElementBytes<'_>> {
-                to_bytes::<T, D>(self, data_type, selection, stored)
+                to_bytes::<T, D>(self, data_type, selection)
             }
         }
     };

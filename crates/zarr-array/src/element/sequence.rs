@@ -33,15 +33,9 @@ fn bind<S, T: Encode>(binding: &mut Binding, length: Option<usize>) -> Result<()
     Ok(())
 }
 
-/// The binding of every item, or `None` if the items are a record's members.
-#[inline]
-fn item_of(binding: &Binding) -> Option<&Binding> {
-    binding.parts.first().filter(|part| part.name.is_empty())
-}
-
 #[inline]
 fn load_item<T: Decode>(binding: &Binding, index: usize, bytes: &[u8]) -> Result<T, Fault> {
-    match item_of(binding) {
+    match binding.item() {
         Some(item) => T::load(item, &bytes[index * item.size()..][..item.size()]),
         None => binding.load_member(index, bytes),
     }
@@ -50,7 +44,7 @@ fn load_item<T: Decode>(binding: &Binding, index: usize, bytes: &[u8]) -> Result
 /// Writes items over the start of `slot`.
 fn store_items<T: Encode>(items: &[T], binding: &Binding, slot: &mut [u8]) -> Result<(), Fault> {
     let mut numbered = items.iter().enumerate();
-    match item_of(binding) {
+    match binding.item() {
         Some(item) => numbered.try_for_each(|(index, value)| {
             value.store(item, &mut slot[index * item.size()..][..item.size()])
         }),
@@ -60,7 +54,7 @@ fn store_items<T: Encode>(items: &[T], binding: &Binding, slot: &mut [u8]) -> Re
 
 /// The number of items that a binding of fixed size has.
 fn fixed_length(binding: &Binding) -> usize {
-    match (binding.shape.first(), item_of(binding)) {
+    match (binding.shape.first(), binding.item()) {
         (Some(&length), _) => length,
         (None, Some(_)) => binding.size(),
         (None, None) => binding.parts.len(),
@@ -139,8 +133,7 @@ impl<T: Decode> Decode for Vec<T> {
             Some(_) => fixed_length(binding),
             None => list_length(bytes, binding.parts[0].size())?,
         };
-        let Some((item, plain)) =
-            item_of(binding).and_then(|item| Some((item, item.plain::<T>()?)))
+        let Some((item, plain)) = binding.item().and_then(|item| Some((item, item.plain::<T>()?)))
         else {
             return collect(length, |index| load_item(binding, index, bytes));
         };

@@ -83,10 +83,9 @@ pub(super) fn slice_to_bytes<'a, T: Encode>(
     values: &'a [T],
     data_type: &DataType,
     selection: &Resolved,
-    stored: Option<Elements>,
 ) -> Result<ElementBytes<'a>> {
     let Some(plain) = bind::<T>(data_type, &[])?.plain::<T>() else {
-        return each_to_bytes(values.iter(), data_type, selection, stored);
+        return each_to_bytes(values.iter(), data_type, selection);
     };
     check_count(values.len(), selection)?;
     Ok(ElementBytes::InPlace(ElementsRef::from_bytes(plain.bytes(values), data_type)?))
@@ -96,13 +95,12 @@ pub(super) fn each_to_bytes<'a, T: Encode + 'a>(
     values: impl ExactSizeIterator<Item = &'a T>,
     data_type: &DataType,
     selection: &Resolved,
-    stored: Option<Elements>,
 ) -> Result<ElementBytes<'a>> {
     let binding = bind::<T>(data_type, &[])?;
     check_count(values.len(), selection)?;
     let mut elements;
     if let Some(size) = data_type.size() {
-        elements = stored.map_or_else(|| Elements::zeroed(data_type, values.len() as u64), Ok)?;
+        elements = Elements::zeroed(data_type, values.len() as u64)?;
         for (index, (value, slot)) in
             values.zip(elements.bytes_mut().chunks_exact_mut(size)).enumerate()
         {
@@ -202,17 +200,16 @@ macro_rules! writable {
                 self.len()
             }
 
-            fn is_partial(&self, data_type: &DataType) -> Result<bool> {
-                Ok(bind::<T>(data_type, &[])?.is_partial)
+            fn byte_mask(&self, data_type: &DataType) -> Result<Option<Vec<bool>>> {
+                Ok(bind::<T>(data_type, &[])?.byte_mask())
             }
 
             fn to_bytes(
                 &self,
                 data_type: &DataType,
                 selection: &Resolved,
-                stored: Option<Elements>,
             ) -> Result<ElementBytes<'_>> {
-                slice_to_bytes(&self[..], data_type, selection, stored)
+                slice_to_bytes(&self[..], data_type, selection)
             }
         }
     };

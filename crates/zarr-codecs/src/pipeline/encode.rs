@@ -192,7 +192,7 @@ impl Pipeline {
             return finish(chunk, scratch);
         }
         scratch.with_elements(spec, |chunk, scratch| {
-            if !source.window().covers(spec.shape()) {
+            if !source.covers(spec.shape()) {
                 let target = Target::whole(chunk, spec)?;
                 match old {
                     Some(old) => self.decode(old, target, scratch)?,

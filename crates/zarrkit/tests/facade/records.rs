@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use zarrkit::{Array, Data, Element, Format, Record, Value, Writable};
+use zarrkit::{Array, Data, Element, Format, Location, MemoryStore, Record, Value, Writable};
 
 use crate::elements::{assert_refused, canonical, create};
 
@@ -193,6 +193,30 @@ fn a_struct_of_some_fields_leaves_the_others() {
     expected[4].name = "z".into();
     (expected[4].track[0].y, expected[4].track[1].y) = (1.0, 2.0);
     assert_eq!(array.read::<Vec<Surveyor>>(..).unwrap(), expected);
+}
+
+#[test]
+fn a_writer_of_some_fields_keeps_what_is_written_to_the_others_meanwhile() {
+    #[derive(Record)]
+    struct Easting {
+        x: f64,
+    }
+    #[derive(Record)]
+    struct Northing {
+        y: f64,
+    }
+    for is_sharded in [false, true] {
+        let builder = Array::builder(&[4], Point::data_type().unwrap()).chunks(&[2]);
+        let builder = if is_sharded { builder.shards(&[4]) } else { builder };
+        let array = builder.create(Location::new(MemoryStore::new())).unwrap();
+        let mut writer = array.writer(0, ..).unwrap();
+        writer.write([Easting { x: 1.0 }]).unwrap();
+        array.write(.., [5.0, 6.0, 7.0, 8.0].map(|y| Northing { y })).unwrap();
+        writer.write([2.0, 3.0].map(|x| Easting { x })).unwrap();
+        writer.write([Point { x: 4.0, y: 9.0 }]).unwrap();
+        let found: Vec<(f64, f64)> = writer.finish().unwrap().read(..).unwrap();
+        assert_eq!(found, [(1.0, 5.0), (2.0, 6.0), (3.0, 7.0), (4.0, 9.0)]);
+    }
 }
 
 #[test]

@@ -61,6 +61,8 @@ pub struct ArrayWriter {
     row: Row,
     /// Where `row` is to be encoded, if it has any layers.
     row_end: u64,
+    /// Which bytes of each record the layers in `row` have, unless they have all.
+    byte_mask: Option<Vec<bool>>,
     shards: Option<OpenShards>,
     memory: u64,
     state: State,
@@ -147,6 +149,7 @@ impl ArrayWriter {
             axis,
             end,
             row_end: 0,
+            byte_mask: None,
             shards: None,
             memory: 64 << 20,
             state: State::Open,
@@ -204,15 +207,11 @@ impl ArrayWriter {
         let mut extent = self.row.extent().to_vec();
         extent[self.axis] = self.position()..self.position() + count;
         let shape: Vec<_> = extent.iter().map(|range| range.end - range.start).collect();
-        let mut stored = None;
-        if elements.is_partial(self.array.data_type())? {
-            let array = self.reaching(extent[self.axis].end)?;
-            stored = Some(array.read_to_rewrite(array.window_onto(&extent)?).await?);
-        }
         let selection = Resolved { window: Window::all(&shape)?, shape };
-        let bytes = elements.to_bytes(self.array.data_type(), &selection, stored)?;
+        let mask = elements.byte_mask(self.array.data_type())?;
+        let bytes = elements.to_bytes(self.array.data_type(), &selection)?;
         self.state = State::Busy;
-        let taken = self.take(bytes.view(), count).await;
+        let taken = self.take(bytes.view(), mask, count).await;
         self.end_call(taken).await
     }
 
@@ -264,7 +263,16 @@ impl ArrayWriter {
         self.array.with_shape(&shape).map(Cow::Owned)
     }
 
-    async fn take(&mut self, elements: ElementsRef<'_>, count: u64) -> Result<()> {
+    async fn take(
+        &mut self,
+        elements: ElementsRef<'_>,
+        byte_mask: Option<Vec<bool>>,
+        count: u64,
+    ) -> Result<()> {
+        if byte_mask != self.byte_mask {
+            self.store_layers().await?;
+            self.byte_mask = byte_mask;
+        }
         let given = self.position()..self.position() + count;
         while self.position() < given.end {
             if self.row.layers().is_empty() {
@@ -301,8 +309,9 @@ impl ArrayWriter {
 
     async fn encode_row(&mut self) -> Result<()> {
         let (array, end) = (self.reaching(self.position())?.into_owned(), self.position());
-        let source = self.row.source(array.shape())?;
-        if array.first_pipeline().shards().is_none() {
+        let source = self.row.source(array.shape())?.with_byte_mask(self.byte_mask.as_deref())?;
+        // Records that lack fields get them from the stored chunk, so they cannot be encoded ahead.
+        if array.first_pipeline().shards().is_none() || self.byte_mask.is_some() {
             self.check_not_resized().await?;
             array.write_source(source).await?;
             return self.row.advance();
@@ -336,11 +345,15 @@ impl ArrayWriter {
         Ok(())
     }
 
-    async fn store_all(&mut self) -> Result<()> {
+    async fn store_layers(&mut self) -> Result<()> {
         if !self.row.layers().is_empty() {
             self.encode_row().await?;
         }
-        self.store_shards().await?;
+        self.store_shards().await
+    }
+
+    async fn store_all(&mut self) -> Result<()> {
+        self.store_layers().await?;
         let Cow::Owned(grown) = self.reaching(self.position())? else { return Ok(()) };
         self.check_not_resized().await?;
         let edited = self.array.store_shape(grown.shape()).await?;
