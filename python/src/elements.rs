@@ -188,12 +188,14 @@ fn read_elements(array: &Array, windows: Vec<Window>) -> zarrkit::Result<Element
 
 /// Encodes `values`, in a form that [`Values`] takes. A single element is repeated.
 #[pyfunction]
+#[pyo3(signature = (array, selection, values, is_fortran, stores_empty_chunks, byte_mask = None))]
 pub(crate) fn write(
     array: &Bound<'_, PyAny>,
     selection: &Bound<'_, PyAny>,
     values: &Bound<'_, PyAny>,
     is_fortran: bool,
     stores_empty_chunks: bool,
+    byte_mask: Option<Vec<bool>>,
 ) -> PyResult<()> {
     let access = Access::new(array)?;
     let window = window(selection, access.array.shape(), is_fortran)?;
@@ -202,7 +204,7 @@ pub(crate) fn write(
         let elements = values.view(array.data_type())?;
         let source = if elements.len() == 1 { Source::repeating } else { Source::new };
         let source = source(windows.remove(0), elements)?.with_empty_chunks(stores_empty_chunks);
-        array.write_from_source(source).map(|()| values)
+        array.write_from_source(source.with_byte_mask(byte_mask.as_deref())?).map(|()| values)
     };
     access.run(vec![window], write).map(drop)
 }

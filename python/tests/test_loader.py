@@ -2,8 +2,11 @@
 
 import _thread
 import multiprocessing
+import os
 import pickle
 import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -94,6 +97,16 @@ def test_the_cache_sees_each_write(tmp_path, is_folder):
             cached[0]
 
 
+def test_the_cache_sees_a_write_within_one_tick_of_the_file_systems_clock(tmp_path):
+    array, chunk = zarrkit.create(tmp_path, data=np.uint8([1]), compressors=None, cache=1000), tmp_path / "c/0"
+    # As on a file system that counts in seconds.
+    second = int(time.time()) + 1
+    for value in (2, 3):
+        chunk.write_bytes(bytes([value]))
+        os.utime(chunk, (second, second))
+        assert array[0] == value
+
+
 def load(arrays, batches, results):
     images, seen = arrays
     for batch in iter(batches.get, None):
@@ -151,7 +164,7 @@ def test_ctrl_c_stops_a_read_or_a_write(call):
 
 def test_ctrl_c_stops_the_wait_for_another_appender(tmp_path):
     array = zarrkit.create(tmp_path / "a", shape=0, dtype="u1")
-    with zarrkit.open(tmp_path / "a" / ".." / "a", mode="r+").appender() as stream:
+    with ThreadPoolExecutor(1) as other, other.submit(array.appender).result() as stream:
         stream.write(1)
         threading.Timer(0.1, _thread.interrupt_main).start()
         with pytest.raises(KeyboardInterrupt):

@@ -1,5 +1,6 @@
 """Creating, assigning to and editing nodes. zarr-python and NumPy say what is right."""
 
+import _thread
 import json
 import math
 import pickle
@@ -110,10 +111,80 @@ def test_objects(tmp_path, codec):
     assert [list(item) for item in codec.decode((tmp_path / "0").read_bytes())] == [[1, 2], [5], [6, 7], [8, 9]]
 
 
-def test_the_fields_of_records(tmp_path):
-    values = numbers(4, [("a", "i2"), ("b", "f4")])
-    zarrkit.create(tmp_path, data=values)["b"] = values["b"] = 0.5
-    assert_same(theirs(tmp_path)[...], values)
+RECORD = [("a", "i2"), ("b", ">f4"), ("c", "U2")]
+
+
+@pytest.mark.parametrize("layout", [{"zarr_format": 2, "order": "F"}, {"shards": (4, 3)}])
+@pytest.mark.parametrize("fields", ["b", ["a", "c"]])
+@pytest.mark.parametrize("key", [(...,), (1, 2), np.s_[::-2, 1:], ([3, 0, 3], [1, 2, 1])])
+def test_the_fields_of_records(tmp_path, key, fields, layout):
+    expected = numbers((5, 3), RECORD)
+    array = zarrkit.create(tmp_path, data=expected, chunks=(2, 3), **layout)
+    names = [fields] if isinstance(fields, str) else fields
+    for value in (7, expected[::-1][fields][key].copy()):
+        array[(*names, *key)] = expected[fields][key] = value
+        assert theirs(tmp_path)[...].tolist() == expected.tolist()
+        assert array.get_basic_selection(key, fields=fields).tolist() == expected[fields][key].tolist()
+    assert array.read("a", out=np.zeros((5, 3))).tolist() == expected["a"].tolist()
+
+
+def test_a_field_keeps_what_is_written_to_another_meanwhile():
+    class Late(dict):
+        """Has another field of the second chunk written while the first is being stored."""
+
+        def __setitem__(self, key, value):
+            super().__setitem__(key, value)
+            if key == "c/0":
+                super().__setitem__("c/1", other["c/1"])
+
+    options = {"shape": 2, "chunks": 1, "dtype": "i2,i2", "threads": 1}
+    zarrkit.create(other := {}, **options)[1] = (0, 9)
+    zarrkit.create(contents := Late(), **options)["f0"] = [1, 2]
+    assert theirs(contents)[...].tolist() == [(1, 0), (2, 9)]
+
+
+@pytest.mark.parametrize("layout", [{"chunks": (2, 4)}, {"chunks": (1, 2), "shards": (2, 4)}, {"chunks": [[1, 4], 4]}])
+def test_blocks_are_those_of_zarr_python(tmp_path, layout):
+    array = zarrkit.create(tmp_path, data=numbers((5, 9)), **layout)
+    expected = zarr.create_array({}, data=numbers((5, 9)), **layout)
+    assert (array.nchunks, array.cdata_shape) == (expected.nchunks, expected.cdata_shape)
+    for number, key in enumerate([1, (-1, -1), np.s_[:2, 1:]]):
+        assert_same(array.blocks[key], expected.blocks[key])
+        array.blocks[key] = expected.blocks[key] = -number
+    assert_same(theirs(tmp_path)[...], expected[...])
+    for key in (3, np.s_[::2], [0]):
+        with pytest.raises(IndexError):
+            array.blocks[key]
+
+
+SCRIPTS = [
+    lambda it, path: it.zeros((3, 2), chunks=(2, 2), dtype="i4", store=path),
+    lambda it, path: it.ones(3, store=path, chunks=False),
+    lambda it, path: it.full(3, 7, dtype="u1", store=path, zarr_format=2),
+    lambda it, path: it.array(VALUES, store=path, zarr_format=2, dimension_separator="/"),
+    lambda it, path: it.open(path, shape=(2,)).__setitem__(0, 0.1),
+    lambda it, path: it.create_array(path, shape=2, dtype="M8[s]"),
+    lambda it, path: [it.group(path).require_array("a/b", shape=(2,), dtype="i2").__setitem__(n, 5) for n in (0, 1)],
+]
+
+
+@pytest.mark.parametrize("script", SCRIPTS)
+def test_a_script_needs_only_another_import(tmp_path, script):
+    def stored(module):
+        script(module, path := tmp_path / module.__name__)
+        array = node["a/b"] if isinstance(node := theirs(path), zarr.Group) else node
+        return array.dtype, array[...].tolist(), getattr(array.metadata, "dimension_separator", None)
+
+    assert stored(zarrkit) == stored(zarr)
+
+
+def test_a_required_array_must_fit():
+    (root := zarrkit.group()).require_array("a/b", shape=2, dtype="i2")
+    assert root.require_array("a/b", shape=2, dtype="i4").dtype == "i2"
+    for options in ({"shape": 3}, {"dtype": "i1"}, {"dtype": "i4", "exact": True}):
+        with pytest.raises(TypeError):
+            root.require_array("a/b", **options)
+    assert [[*dict(root.members(depth))] for depth in (0, 1, None)] == [["a"], ["a", "a/b"], ["a", "a/b"]]
 
 
 LAYOUTS = [
@@ -161,6 +232,7 @@ def test_shards_can_be_left_to_zarrkit(tmp_path):
         *({"compressors": "rar"}, {"fill_value": "x"}, {"dtype": "i3"}, {"dtype": object}, {"order": "K"}),
         *({"data": ["x"], "dtype": "f4"}, {"attributes": {"a": {1}}}, {"zarr_format": 4}, {"chunk": 1}),
         *({"zarr_format": 2, "shards": 4}, {"dimension_names": ["a", "b"]}, {"filters": [{"name": "none"}]}),
+        *({"data": np.array(["a", None], kind)} for kind in (object, np.dtypes.StringDType(na_object=None))),
     ],
     ids=str,
 )
@@ -273,3 +345,49 @@ def test_a_stream_keeps_its_slices_after_an_exception(tmp_path):
         stream.write([1, 2])
         stream.write(np.ones((3, 2)))
     assert theirs(tmp_path)[...].tolist() == [[0, 0], [1, 2], [0, 0], [0, 0]]
+
+
+@pytest.mark.parametrize("is_folder", [False, True])
+def test_what_would_wait_for_this_threads_appender_is_refused(tmp_path, is_folder):
+    store = tmp_path / "root" if is_folder else {}
+    root = zarrkit.create_group(store)
+    with root.create_array("a/b", shape=0, dtype="i4").appender() as stream:
+        other = zarrkit.open(store / "a/../a/b", mode="r+") if is_folder else zarrkit.open(store, "a/b", mode="r+")
+        for edit in (
+            *(other.appender, lambda: other.append([9]), lambda: other.resize(9), lambda: root.__delitem__("a")),
+            *(lambda: zarrkit.open(store, mode="w"), lambda: zarrkit.copy(VALUES, other, overwrite=True)),
+        ):
+            with pytest.raises(zarrkit.ArgumentError, match="appender"):
+                edit()
+        root.create_array("a/bc", data=[1]).append([2])
+        stream.write(1)
+    assert theirs(store)["a/b"][...].tolist() == [1]
+
+
+def test_a_stream_raises_the_stores_failure_and_no_other():
+    class Full(dict):
+        def __setitem__(self, key, value):
+            if key == "c/1":
+                raise TimeoutError("no room")
+            super().__setitem__(key, value)
+
+    array = zarrkit.create(contents := Full(), shape=0, dtype="i4", chunks=2)
+    with pytest.raises(TimeoutError), array.appender() as stream:
+        stream.write([1])
+        stream.flush()
+        stream.write([2, 3, 4])
+    array.append([5])
+    assert theirs(contents)[...].tolist() == [1, 5]
+
+
+def test_ctrl_c_inside_the_store_loses_no_slice():
+    class Interrupting(dict):
+        def __setitem__(self, key, value):
+            if key == "c/0":
+                _thread.interrupt_main()
+            super().__setitem__(key, value)
+
+    array = zarrkit.create(contents := Interrupting(), shape=0, dtype="i4", chunks=2)
+    with pytest.raises(KeyboardInterrupt), array.appender() as stream:
+        stream.write([1, 2, 3])
+    assert theirs(contents)[...].tolist() == [1, 2, 3]

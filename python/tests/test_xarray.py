@@ -3,6 +3,7 @@
 import json
 import pickle
 
+import fsspec
 import icechunk
 import numpy as np
 import pandas as pd
@@ -61,6 +62,29 @@ def test_indexing_is_lazy(tmp_path):
             xr.testing.assert_identical(found.isel(key | {"time": time}), weather().isel(key | {"time": time}))
     with pytest.raises(zarrkit.InvalidError, match="rain/c/1/0/0"):
         found.load()
+
+
+def test_a_variable_keeps_its_shape_when_the_array_grows(tmp_path):
+    weather().to_zarr(tmp_path)
+    pickled = pickle.dumps(xr.open_dataset(tmp_path, engine="zarrkit", cache=False))
+    zarrkit.open(tmp_path, "rain", mode="r+").append(np.ones((2, 3, 5)))
+    found, points = pickle.loads(pickled).rain, xr.DataArray([0, -1])
+    for key in [
+        (),
+        -1,
+        [-1, 0],
+        slice(None, None, -1),
+        slice(-2, 9),
+        slice(0),
+        (points, points),
+        (..., points, points),
+    ]:
+        xr.testing.assert_identical(found[key], weather().rain[key])
+
+
+def test_the_spellings_of_the_engine_zarr(tmp_path):
+    weather().to_zarr(tmp_path)
+    xr.testing.assert_identical(xr.open_dataset(fsspec.get_mapper(tmp_path), engine="zarrkit", mode="r"), weather())
 
 
 @pytest.mark.parametrize("group", [None, "a"])

@@ -24,6 +24,7 @@ from zarrkit._group import Group
 from zarrkit._location import Location
 from zarrkit._native import VERSION as _VERSION
 from zarrkit._open import create, create_group, open, open_array, open_group
+from zarrkit._shorthands import array, empty, full, group, ones, zeros
 from zarrkit._writer import Writer
 
 __version__ = _VERSION
@@ -47,16 +48,22 @@ __all__ = [
     "UnsupportedError",
     "Validation",
     "Writer",
+    "array",
     "copy",
     "create",
     "create_array",
     "create_group",
     "diff",
+    "empty",
     "enable",
+    "full",
+    "group",
+    "ones",
     "open",
     "open_array",
     "open_group",
     "validate",
+    "zeros",
 ]
 
 # Pickles and tracebacks use the public names, which never change.

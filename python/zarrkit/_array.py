@@ -1,23 +1,40 @@
 """A stored array."""
 
+import itertools
 import json
 import math
 import operator
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, SupportsIndex
+from dataclasses import dataclass
+from typing import Any, SupportsIndex, TypeAlias
 
 import numpy as np
 import numpy.typing as npt
 
 from zarrkit import _indexing, _native, _reach, _types
 from zarrkit._errors import ArgumentError, ChangedError, NotFoundError
+from zarrkit._indexing import Block, Box, Fields
 from zarrkit._layouts import lengths
 from zarrkit._node import Node, open_handle
-from zarrkit._transfer import Transfer, as_values
+from zarrkit._transfer import Transfer, as_values, checked_out
 from zarrkit._types import Description, Values
 from zarrkit._writer import Writer, check_not_appending
+
+# What an index selects from an array, by one of the ways to index.
+Select: TypeAlias = Callable[[Any, Transfer], Box | Block]
+
+
+def _as_numpy(key: Any, transfer: Transfer) -> Box | Block:
+    return _indexing.select(key, transfer.shape)
+
+
+def _orthogonal(key: Any, transfer: Transfer) -> Box:
+    return _indexing.outer_box(key, transfer.shape)
+
+
+def _by_cells(key: Any, transfer: Transfer) -> Box:
+    return _indexing.box_of_cells(key, transfer.edges)
 
 
 @dataclass(frozen=True)
@@ -77,7 +94,8 @@ class Array(Node):
 
     def _adopt(self, handle: _native.Node) -> None:
         layout = self._layout_of(handle)
-        transfer = Transfer(handle, layout.type, stores_empty_chunks=not _reach.can_delete(self._location))
+        can_delete = _reach.can_delete(self._location)
+        transfer = Transfer(handle, layout.shape, layout.type, stores_empty_chunks=not can_delete)
         self._opened, self._known, self._pair = handle, layout, (layout, transfer)
 
     def _current(self) -> tuple[Layout, Transfer]:
@@ -120,14 +138,20 @@ class Array(Node):
     @property
     def write_chunk_sizes(self) -> tuple[tuple[int, ...], ...]:
         """The lengths of the stored chunks or shards along each axis, as Dask takes them."""
+        sizes = (tuple(end - start for start, end in itertools.pairwise(along)) for along in self._current()[1].edges)
+        return tuple(along or (0,) for along in sizes)
 
-        def along(axis: int, length: int) -> Iterator[int]:
-            end = 0
-            while end < length:
-                start, end = self._handle.cell_at(axis, end)
-                yield min(end, length) - start
+    @property
+    def cdata_shape(self) -> tuple[int, ...]:
+        """The number of chunks along each axis, counting those inside shards."""
+        layout, transfer = self._current()
+        if layout.chunks is None:
+            return tuple(len(along) - 1 for along in transfer.edges)
+        return tuple(-(-length // max(chunk, 1)) for length, chunk in zip(layout.shape, layout.chunks, strict=True))
 
-        return tuple(tuple(along(axis, length)) or (0,) for axis, length in enumerate(self.shape))
+    @property
+    def nchunks(self) -> int:
+        return math.prod(self.cdata_shape)
 
     @property
     def dimension_names(self) -> tuple[str | None, ...] | None:
@@ -162,49 +186,50 @@ class Array(Node):
         names = ("shape", "dtype", "chunks", "shards", "dimension_names", "fill_value", "nbytes", "zarr_format")
         return self._table((name, value) for name in names if (value := getattr(self, name)) is not None)
 
-    def read(self, selection: Any = ..., *, out: Values | None = None) -> Any:
+    def _read(self, select: Select, key: Any, out: Values | None, fields: Fields) -> Any:
+        transfer = self._current()[1]
+        if fields is None and transfer.dtype.names:
+            key, fields = _indexing.split_fields(key)
+        return transfer.read(select(key, transfer), out, fields)
+
+    def _assign(self, select: Select, key: Any, value: Any, fields: Fields) -> None:
+        self._check_writable()
+        transfer = self._current()[1]
+        if fields is None and transfer.dtype.names:
+            key, fields = _indexing.split_fields(key)
+        with _reach.writing(self._location):
+            transfer.assign(select(key, transfer), value, fields)
+
+    def read(self, selection: Any = ..., *, out: Values | None = None, fields: Fields = None) -> Any:
         """`array[selection]`, perhaps into `out`. That takes no copy if `out` is contiguous, and of the same type."""
-        layout, transfer = self._current()
-        if (box := _indexing.box(selection, layout.shape)) is not None:
-            return transfer.read_box(box, out)
-        if out is None and self._names_fields(selection):
-            return self[...][selection]
-        return transfer.read_block(_indexing.block(selection, layout.shape), out)
+        return self._read(_as_numpy, selection, out, fields)
 
     __getitem__ = get_basic_selection = get_coordinate_selection = get_mask_selection = read
 
-    def __setitem__(self, selection: Any, value: Any) -> None:
-        self._check_writable()
-        layout, transfer = self._current()
-        with _reach.writing(self._location):
-            if (box := _indexing.box(selection, layout.shape)) is not None:
-                transfer.assign_box(box, value)
-            elif self._names_fields(selection):
-                # The other fields are stored again, so they must not come from the cache.
-                settings = replace(self._settings, cache=0)
-                stored = Array._of(self._location, settings, self._checked(open_handle(self._location, settings)))
-                records = stored[(*map(slice, layout.shape), ...)]
-                records[selection] = value
-                self[...] = records
-            else:
-                transfer.assign_block(_indexing.block(selection, layout.shape), value)
+    def set_basic_selection(self, selection: Any, value: Any, *, fields: Fields = None) -> None:
+        """`array[selection] = value`, perhaps to only some `fields` of each record."""
+        self._assign(_as_numpy, selection, value, fields)
 
-    set_basic_selection = set_coordinate_selection = set_mask_selection = __setitem__
+    __setitem__ = set_coordinate_selection = set_mask_selection = set_basic_selection
 
-    def _names_fields(self, key: Any) -> bool:
-        names = key if isinstance(key, list) else [key]
-        return bool(self.dtype.names and names) and all(isinstance(name, str) for name in names)
-
-    def get_orthogonal_selection(self, selection: Any, *, out: Values | None = None) -> Any:
+    def get_orthogonal_selection(self, selection: Any, *, out: Values | None = None, fields: Fields = None) -> Any:
         """`array.oindex[selection]`, perhaps into `out`."""
-        layout, transfer = self._current()
-        return transfer.read_box(_indexing.outer_box(selection, layout.shape), out)
+        return self._read(_orthogonal, selection, out, fields)
 
-    def set_orthogonal_selection(self, selection: Any, value: Any) -> None:
-        self._check_writable()
-        layout, transfer = self._current()
-        with _reach.writing(self._location):
-            transfer.assign_box(_indexing.outer_box(selection, layout.shape), value)
+    def set_orthogonal_selection(self, selection: Any, value: Any, *, fields: Fields = None) -> None:
+        self._assign(_orthogonal, selection, value, fields)
+
+    def get_block_selection(self, selection: Any, *, out: Values | None = None, fields: Fields = None) -> Any:
+        """`array.blocks[selection]`, perhaps into `out`."""
+        return self._read(_by_cells, selection, out, fields)
+
+    def set_block_selection(self, selection: Any, value: Any, *, fields: Fields = None) -> None:
+        self._assign(_by_cells, selection, value, fields)
+
+    @property
+    def blocks(self) -> Indexer:
+        """Indexing that counts stored chunks or shards, and gives their elements."""
+        return Indexer(self.get_block_selection, self.set_block_selection)
 
     @property
     def oindex(self) -> Indexer:
@@ -218,18 +243,17 @@ class Array(Node):
 
     def read_batch(self, selections: Iterable[Any], *, out: Values | None = None) -> Values:
         """`np.stack([array[selection] for selection in selections])`, in one call and perhaps into `out`."""
-        layout, transfer = self._current()
-        keys = list(selections)
-        boxes = [box for key in keys if (box := _indexing.box(key, layout.shape)) is not None]
-        if not keys:
+        transfer = self._current()[1]
+        if not (batch := [_as_numpy(key, transfer) for key in selections]):
             raise ArgumentError("a batch needs at least one selection")
-        parts = [] if len(boxes) == len(keys) else [np.asarray(self[key], self.dtype) for key in keys]
+        boxes = [selected for selected in batch if isinstance(selected, Box)]
+        parts = [] if len(boxes) == len(batch) else [np.asarray(transfer.read(it), transfer.dtype) for it in batch]
         if len(shapes := {part.shape for part in parts or boxes}) > 1:
             raise ArgumentError(f"the selections of a batch must have one shape, not {sorted(shapes)}")
         if not parts:
             return transfer.read_boxes(boxes, out)
         if out is not None:
-            transfer.checked_out(out, (len(keys), *parts[0].shape))
+            checked_out(out, (len(batch), *parts[0].shape), transfer.dtype)
         return np.stack(parts, out=out)
 
     def resize(self, new_shape: SupportsIndex | Sequence[SupportsIndex]) -> None:
@@ -273,8 +297,7 @@ class Array(Node):
         def follow() -> None:
             self._edit(lambda handle: self._checked(handle.reopened()))
 
-        layout, transfer = self._current()
-        return Writer(self._handle, self._location, transfer, layout.shape, axis, region, follow)
+        return Writer(self._handle, self._location, self._current()[1], axis, region, follow)
 
     def _axis(self, axis: int) -> int:
         return np.lib.array_utils.normalize_axis_index(axis, self.ndim)

@@ -18,6 +18,7 @@ from zarrkit._errors import ArgumentError, Error
 from zarrkit._location import Location
 from zarrkit._reach import Adapted, Route, StoreOptions, Where, check_apart, is_place, place, reach, writing
 from zarrkit._threads import budget, per_process
+from zarrkit._writer import check_not_appending
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -84,6 +85,7 @@ def copy(
         raise ArgumentError("a cluster's workers reach both stores by themselves: give each as a path or a URL")
     origin, route = source_route(source, options), reach(target, writes=True)
     check_apart(origin, route)
+    check_not_appending(target, or_below=overwrite)
     if client is not None and isinstance(origin, Location):
         # The workers open the source later, when a branch may have moved on.
         with contextlib.suppress(Error):

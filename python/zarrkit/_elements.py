@@ -45,9 +45,16 @@ def is_repeated(values: Values) -> bool:
     return not any(stride for stride, length in zip(values.strides, values.shape, strict=True) if length > 1)
 
 
-def write_from(array: object, selection: Selection, dtype: np.dtype[Any], values: Values, keeps_empty: bool) -> None:
-    """Stores `values`, which have the selection's shape or are a single element."""
+def write_from(
+    array: object,
+    selection: Selection,
+    dtype: np.dtype[Any],
+    values: Values,
+    keeps_empty: bool,
+    byte_mask: list[bool] | None = None,
+) -> None:
+    """Stores `values`, which have the selection's shape or are a single element, or of each the bytes in the mask."""
     if is_repeated(values):
         values = values[(slice(1),) * values.ndim + (...,)]
     values = values.astype(_native_order(dtype), order="F" if values.flags.fnc else "C", copy=False)
-    _native.write(array, selection, *_memory(values), keeps_empty)
+    _native.write(array, selection, *_memory(values), keeps_empty, byte_mask)

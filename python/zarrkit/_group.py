@@ -1,15 +1,15 @@
 """A stored group."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, Unpack
 
 import numpy as np
 import numpy.typing as npt
 
-from zarrkit import _native
+from zarrkit import _native, _types
 from zarrkit._array import Array
 from zarrkit._errors import AlreadyExistsError, ArgumentError, Error, NotFoundError
-from zarrkit._layouts import ArrayOptions, NewNode, NodeOptions, new_array, new_group
+from zarrkit._layouts import ArrayOptions, NewNode, NodeOptions, lengths, new_array, new_group, resolve_type
 from zarrkit._location import Location, locate
 from zarrkit._node import Node, Settings
 from zarrkit._writer import check_not_appending
@@ -70,6 +70,14 @@ class Group(Node, Mapping[str, "Array | Group"]):
     def groups(self) -> Iterator[tuple[str, "Group"]]:
         return self._members(arrays=False)
 
+    def members(self, max_depth: int | None = 0) -> tuple[tuple[str, "Array | Group"], ...]:
+        """The path and node of each child, and of those down to `max_depth` further levels. None is all of them."""
+        found: list[tuple[str, Array | Group]] = [*self.arrays()]
+        for name, group in self.groups():
+            below = group.members(None if max_depth is None else max_depth - 1) if max_depth != 0 else ()
+            found += [(name, group), *((f"{name}/{path}", node) for path, node in below)]
+        return tuple(found)
+
     def array_keys(self) -> Iterator[str]:
         return (name for name, is_array, _ in self._handle.children(False) if is_array)
 
@@ -97,7 +105,7 @@ class Group(Node, Mapping[str, "Array | Group"]):
     def _create(self, name: str, new: NewNode) -> Any:
         if not _is_path(name):
             raise ArgumentError(f"a child needs a name, not {name!r}")
-        check_not_appending(locate(self._location, name))
+        check_not_appending(locate(self._location, name), or_below=new.overwrite)
         made = []
 
         def create(handle: _native.Node) -> _native.Node:
@@ -121,25 +129,43 @@ class Group(Node, Mapping[str, "Array | Group"]):
         group: Group = self._create(name, new_group(options))
         return group
 
+    def _require(self, name: str, create: Callable[[], "Array | Group"]) -> "Array | Group":
+        try:
+            return self[name] if name in self else create()
+        except AlreadyExistsError:
+            # Another process may have just created it.
+            return self._child(name, self._handle.reopened().child(name))
+
     def require_group(self, name: str) -> "Group":
         """The group at the path `name`, which is created if there is none."""
-        try:
-            found = self[name] if name in self else self.create_group(name)
-        except AlreadyExistsError:
-            found = self._child(name, self._handle.reopened().child(name))
-        if not isinstance(found, Group):
+        if not isinstance(found := self._require(name, lambda: self.create_group(name)), Group):
             raise AlreadyExistsError(f"{found.location} is an array, not a group")
+        return found
+
+    def require_array(self, name: str, *, exact: bool = False, **options: Unpack[ArrayOptions]) -> Array:
+        """The array at the path `name`, which is created if there is none.
+
+        One that exists must have the `shape`, and a type that can be safely cast to `dtype`, or if `exact` that type.
+        """
+        if not isinstance(found := self._require(name, lambda: self.create_array(name, **options)), Array):
+            raise AlreadyExistsError(f"{found.location} is a group, not an array")
+        if (shape := options.get("shape")) is not None and found.shape != lengths("shape", shape):
+            raise TypeError(f"{found.location} has the shape {found.shape}, not {shape}")
+        if (given := options.get("dtype")) is not None:
+            dtype = _types.numpy_type(resolve_type(given)[1])
+            if not np.can_cast(found.dtype, dtype, "no" if exact else "safe"):
+                raise TypeError(f"{found.location} has the type {found.dtype}, not {dtype}")
         return found
 
     def __setitem__(self, name: str, data: npt.ArrayLike) -> None:
         """Stores `data` as a new array, in place of whatever has that name."""
-        self.create_array(name, data=np.asarray(data), overwrite=True)
+        self.create_array(name, data=data, overwrite=True)
 
     def __delitem__(self, path: str) -> None:
         """Deletes a node, with its chunks and all below it."""
         if not _is_path(path):
             raise KeyError(path)
-        check_not_appending(locate(self._location, path))
+        check_not_appending(locate(self._location, path), or_below=True)
 
         def remove(handle: _native.Node) -> _native.Node:
             try:

@@ -7,8 +7,8 @@ axes, what is a scalar, and how values are assigned.
 
 import math
 import operator
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -20,6 +20,9 @@ POINTS_AT_ONCE = 1 << 22
 # With so many elements at each point, a box for each costs less than their coordinates.
 ELEMENTS_WORTH_A_BOX = 1024
 INVALID = "only integers, slices (`:`), ellipsis (`...`), None and integer or boolean arrays are valid indices"
+
+Fields: TypeAlias = str | Sequence[str] | None
+"""One field of a record, several, or the whole record."""
 
 
 class Box(NamedTuple):
@@ -61,12 +64,33 @@ class Block(NamedTuple):
             yield spell(points, others), (*[slice(None)] * first, slice(start, start + step), ...)
 
 
-def box(key: Any, shape: tuple[int, ...]) -> Box | None:
-    """What `array[key]` selects in NumPy, if that is a box. This is on the path of every small read."""
+def select(key: Any, shape: tuple[int, ...]) -> Box | Block:
+    """What `array[key]` selects in NumPy. This is on the path of every small read."""
     try:
-        return _box(key, shape, is_outer=False)
+        found = _box(key, shape, is_outer=False)
     except IndexError:
-        return None
+        found = None
+    return found or _block(key, shape)
+
+
+def split_fields(key: Any) -> tuple[Any, Fields]:
+    """An index without the names of fields, which zarr-python takes anywhere in it, and those names."""
+    if isinstance(key, list) and key and all(isinstance(item, str) for item in key):
+        return ..., key
+    items = key if isinstance(key, tuple) else (key,)
+    if not (names := [item for item in items if isinstance(item, str)]):
+        return key, None
+    return tuple(item for item in items if not isinstance(item, str)) or ..., names[0] if len(names) == 1 else names
+
+
+def box_of_cells(key: Any, edges: Sequence[Sequence[int]]) -> Box:
+    """The elements of the cells that `key` selects from a grid, which has these `edges` along each axis."""
+    axes: Axes = []
+    for cells, along in zip(outer_box(key, tuple(len(it) - 1 for it in edges)).axes, edges, strict=True):
+        if not isinstance(cells, range) or cells.step != 1:
+            raise IndexError("an index of blocks has integers, and slices without steps")
+        axes.append(range(along[cells.start], along[cells.stop]))
+    return Box(axes, tuple(map(len, axes)), False)
 
 
 def outer_box(key: Any, shape: tuple[int, ...]) -> Box:
@@ -116,8 +140,7 @@ def _box(key: Any, shape: tuple[int, ...], *, is_outer: bool) -> Box | None:
     return Box(axes, (*lengths, *rest), not (lengths or rest or has_ellipsis))
 
 
-def block(key: Any, shape: tuple[int, ...]) -> Block:
-    """What `array[key]` selects in NumPy."""
+def _block(key: Any, shape: tuple[int, ...]) -> Block:
     items = [_plain(item) for item in (key if isinstance(key, tuple) else (key,))]
     unnamed = len(shape) - sum(map(_axis_count, items))
     if unnamed < 0:

@@ -14,9 +14,9 @@ from zarrkit import _native, _types
 from zarrkit._attributes import attributes_json, to_json
 from zarrkit._errors import ArgumentError
 from zarrkit._transfer import as_values
-from zarrkit._types import Values
+from zarrkit._types import Description, Values
 
-Grid: TypeAlias = Literal["auto"] | int | Sequence[int | Sequence[int] | None] | None
+Grid: TypeAlias = Literal["auto", False] | int | Sequence[int | Sequence[int] | None] | None
 Codec: TypeAlias = Any
 """A dictionary in either format, or a codec of zarr-python or numcodecs. A compressor can be text too."""
 
@@ -42,6 +42,8 @@ class ArrayOptions(NodeOptions, total=False):
     serializer: Codec
     order: Literal["C", "F"] | None
     chunk_key_encoding: Any
+    dimension_separator: Literal[".", "/"] | None
+    """That of the keys of format 2."""
     dimension_names: Iterable[str | None] | None
 
 
@@ -99,15 +101,14 @@ def new_array(options: ArrayOptions, usual_format: int | None = None) -> tuple[N
     """The array and its values. Those are in memory and sure to fit it before anything is overwritten."""
     check_names(options, ArrayOptions.__annotations__)
     data, given_shape, given_type = options.get("data"), options.get("shape"), options.get("dtype")
-    if data is None and (given_shape is None or given_type is None):
-        raise TypeError("a new array needs a shape and a dtype, or data")
-    if given_type is None:
+    if data is None and given_shape is None:
+        raise TypeError("a new array needs a shape or data")
+    if given_type is None and data is not None:
         data = np.asarray(data)
         given_type = _types.type_of(data)
+        _check_strings(data, given_type)
     filters = _codecs(options.get("filters")) or []
-    data_type = to_json(_types.spelling(given_type))
-    description, subarray = _native.resolve_type(data_type, filters)
-    description = json.loads(description)
+    data_type, description, subarray = resolve_type(float if given_type is None else given_type, filters)
     dtype = _types.numpy_type(description)
     if description == "object":
         raise ArgumentError("the dtype object does not say what the objects are: use str or bytes, or name a filter")
@@ -133,6 +134,9 @@ def new_array(options: ArrayOptions, usual_format: int | None = None) -> tuple[N
         raise TypeError("give compressors or compressor, not both")
     compressors = _codecs(options.get("compressors", options.get("compressor", "auto")), dtype)
     fill, names = options.get("fill_value"), options.get("dimension_names")
+    has_no_fill = fill is None and "fill_value" in options and (options.get("zarr_format") or usual_format) == 2
+    if fill is None and dtype.kind in "mM" and not has_no_fill:
+        fill = "NaT"
     array = NewArray(
         shape=shape,
         data_type=data_type,
@@ -141,17 +145,32 @@ def new_array(options: ArrayOptions, usual_format: int | None = None) -> tuple[N
         has_usual_shards=_is_auto(options.get("shards")),
         edges=chunk_edges or shard_edges,
         fill=None if fill is None else _types.element_bytes(description, fill),
-        has_no_fill=fill is None and "fill_value" in options and (options.get("zarr_format") or usual_format) == 2,
+        has_no_fill=has_no_fill,
         is_fortran=order == "F",
         filters=filters,
         serializer=next(iter(_codecs(options.get("serializer")) or ()), None),
         compressors=compressors,
-        key_encoding=_key_encoding(options.get("chunk_key_encoding")),
+        key_encoding=_key_encoding(options.get("chunk_key_encoding"), options.get("dimension_separator")),
         dimension_names=None
         if names is None
         else [name or "" for name in ([names] if isinstance(names, str) else names)],
     )
     return _new_node(options, array), values
+
+
+def resolve_type(given: Any, filters: Sequence[str] = ()) -> tuple[str, Description, list[int]]:
+    """A type as JSON, its description, and the shape of any sub-array."""
+    text = to_json(_types.spelling(given))
+    description, subarray = _native.resolve_type(text, list(filters))
+    return text, json.loads(description), subarray
+
+
+def _check_strings(data: Values, inferred: Any) -> None:
+    """A cast would store a missing value as "None" or "nan"."""
+    if inferred is str or hasattr(inferred, "na_object"):
+        for item in data.flat:
+            if not isinstance(item, str):
+                raise ArgumentError(f"the data holds {item!r} among its strings: to store it as text, give dtype=str")
 
 
 def lengths(name: str, given: SupportsIndex | Iterable[SupportsIndex]) -> tuple[int, ...]:
@@ -167,6 +186,8 @@ def _is_auto(given: object) -> bool:
 
 def _grid(name: str, given: Any, shape: tuple[int, ...]) -> tuple[tuple[int, ...] | None, list[Any] | None]:
     """The shape of a regular grid's cells, or else the runs of a rectilinear one's edges."""
+    if name == "chunks" and given is False:
+        given = -1
     if given is None or _is_auto(given):
         return None, None
     if isinstance(given, str | bool | Mapping):
@@ -217,7 +238,11 @@ def _settings(codec: Any, dtype: np.dtype[Any] | None) -> Mapping[str, Any]:
     raise TypeError(f"a codec is a dictionary, or an object of zarr-python or numcodecs, not {codec!r}")
 
 
-def _key_encoding(given: Any) -> tuple[bool, bool] | None:
+def _key_encoding(given: Any, separator: str | None) -> tuple[bool, bool] | None:
+    if separator is not None:
+        if given is not None:
+            raise TypeError("give chunk_key_encoding or dimension_separator, not both")
+        given = {"name": "v2", "separator": separator}
     if given is None:
         return None
     encoding: Mapping[str, Any] = {"name": given} if isinstance(given, str) else _settings(given, None)

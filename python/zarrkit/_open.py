@@ -1,5 +1,6 @@
 """Opening and creating nodes, by their store."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, Literal, TypeAlias, TypedDict, Unpack, cast
 
@@ -36,17 +37,17 @@ class Options(ArrayOptions, HandleOptions, StoreOptions, total=False):
     pass
 
 
-def open(store: Where, node: str = "", *, mode: Mode = "r", **options: Unpack[Options]) -> Array | Group:
+def open(store: Where, node: str = "", *, mode: Mode | None = None, **options: Unpack[Options]) -> Array | Group:
     """Opens the array or group at the path `node` of a store in any format.
 
     The `mode` is "r" to read and "r+" to write too. "a" creates the node if there is none, "w" replaces any, and "w-"
     or "x" must create it. A new node is an array if the options have a `shape` or `data`, and otherwise a group.
+    With either of those the default mode is "a", and without them "r".
     """
-    is_array = options.get("shape") is not None or options.get("data") is not None
-    return _open(store, node, mode, dict(options), Array if is_array else None)
+    return _open(store, node, mode, dict(options), Array if _describes_array(options) else None)
 
 
-def open_array(store: Where, node: str = "", *, mode: Mode = "r", **options: Unpack[Options]) -> Array:
+def open_array(store: Where, node: str = "", *, mode: Mode | None = None, **options: Unpack[Options]) -> Array:
     """As `open`, where the node must be an array."""
     return cast(Array, _open(store, node, mode, dict(options), Array))
 
@@ -57,10 +58,10 @@ def open_group(store: Where, node: str = "", *, mode: Mode = "r", **options: Unp
 
 
 def create(store: Where, node: str = "", **options: Unpack[Options]) -> Array:
-    """Creates an array, and any groups that are missing above it. It needs a `shape` and a `dtype`, or `data`.
+    """Creates an array, and any groups that are missing above it. It needs a `shape` or `data`.
 
-    The options are those of `zarr.create_array`. By default it is in format 3, filled with zeros, and stored in chunks
-    of a few MiB, with zstd and a checksum.
+    The options are those of `zarr.create_array`. By default it is in format 3, of `float64`, filled with zeros, and
+    stored in chunks of a few MiB, with zstd and a checksum.
     """
     return open_array(store, node, mode="w" if options.pop("overwrite", False) else "x", **options)
 
@@ -70,7 +71,13 @@ def create_group(store: Where, node: str = "", **options: Unpack[GroupOptions]) 
     return open_group(store, node, mode="w" if options.pop("overwrite", False) else "x", **options)
 
 
-def _open(store: Where, node: str, mode: str, options: dict[str, Any], kind: type | None) -> Array | Group:
+def _describes_array(options: Mapping[str, Any]) -> bool:
+    return options.get("shape") is not None or options.get("data") is not None
+
+
+def _open(store: Where, node: str, mode: str | None, options: dict[str, Any], kind: type | None) -> Array | Group:
+    if mode is None:
+        mode = "a" if _describes_array(options) else "r"
     if mode not in ("r", "r+", "a", "w", "w-", "x"):
         raise ArgumentError(f"the mode is 'r', 'r+', 'a', 'w', 'w-' or 'x', not {mode!r}")
     if "overwrite" in options:
@@ -111,7 +118,7 @@ def _open(store: Where, node: str, mode: str, options: dict[str, Any], kind: typ
 def _create(location: Location, settings: Settings, options: Any, kind: type | None) -> Array | Group:
     new: NewNode
     new, values = new_array(options) if kind is Array else (new_group(options), None)
-    check_not_appending(location)
+    check_not_appending(location, or_below=new.overwrite)
     with _reach.writing(location):
         node = wrap(location, settings, _native.create(_reach.reach(location, writes=True), settings, new))
     if isinstance(node, Array) and values is not None:

@@ -64,9 +64,13 @@ Route: TypeAlias = Location | Adapted
 
 
 def is_place(where: object) -> bool:
-    if isinstance(where, str | bytes | os.PathLike | Location | dict):
+    if isinstance(where, str | bytes | os.PathLike | Location | dict) or _is_mapper(where):
         return True
     return isinstance(getattr(where, "location", None), Location) or _zarr_path(where) is not None
+
+
+def _is_mapper(where: object) -> bool:
+    return isinstance(where, getattr(sys.modules.get("fsspec"), "FSMap", ()))
 
 
 def _zarr_path(where: object) -> "StorePath | None":
@@ -107,6 +111,10 @@ def _location(where: Any) -> Location:
         from zarr.storage import MemoryStore
 
         return Location(MemoryStore(where))
+    if _is_mapper(where):
+        from zarr.storage import FsspecStore
+
+        return Location(FsspecStore.from_mapper(where))
     if (path := _zarr_path(where)) is not None:
         return Location(path.store, path.path)
     if isinstance(location := getattr(where, "location", None), Location):
@@ -123,6 +131,15 @@ def reach(location: Location, *, writes: bool) -> Route:
     if isinstance(found, Location):
         return replace(found, node=location.node, follow=location.follow)
     return Adapted(*found, location.node, location.store.supports_consolidated_metadata, is_icechunk(location.store))
+
+
+def address(location: Location) -> str:
+    """The same by any way to one node, as far as that can be told. That of a node below it starts with it."""
+    route = reach(location, writes=True)
+    store = str(route.store if isinstance(route, Location) else route.address).removeprefix("file://")
+    if "://" not in store:
+        return f"{Path(store, route.node).resolve().as_posix()}/"
+    return f"{store.partition('?')[0].rstrip('/')}/{route.node}".rstrip("/") + "/"
 
 
 def can_delete(location: Location) -> bool:

@@ -1,17 +1,19 @@
 """Reading and assigning what an index selects from an open array."""
 
+import copy
 import math
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from operator import neg
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from zarrkit import _native, _types
 from zarrkit._elements import Axes, Selection, is_repeated, read_into, write_from
 from zarrkit._errors import ArgumentError
-from zarrkit._indexing import Block, Box
+from zarrkit._indexing import Block, Box, Fields
 from zarrkit._types import Description, Values
 
 # Values that need a cast or a copy get it in pieces of about this size, or of one shard.
@@ -19,49 +21,56 @@ PIECE_BYTES = 64 << 20
 
 
 class Transfer:
-    def __init__(self, handle: _native.Node, description: Description, *, stores_empty_chunks: bool) -> None:
+    def __init__(
+        self, handle: _native.Node, shape: tuple[int, ...], description: Description, *, stores_empty_chunks: bool
+    ) -> None:
         self._handle, self._description, self._stores_empty_chunks = handle, description, stores_empty_chunks
-        self.dtype = _types.numpy_type(description)
+        self.shape, self.dtype = shape, _types.numpy_type(description)
         self._has_fixed_size = self.dtype.kind not in "OT"
+        self._byte_mask: list[bool] | None = None
 
-    def read_box(self, box: Box, out: Values | None = None) -> Any:
-        values = self._read(box.axes, box.shape, out)
-        return values[()] if box.is_scalar and out is None else values
+    @cached_property
+    def edges(self) -> list[list[int]]:
+        """Along each axis, where each stored chunk or shard starts, and where the last one ends."""
+        edges = [[0] for _ in self.shape]
+        for axis, (along, length) in enumerate(zip(edges, self.shape, strict=True)):
+            while along[-1] < length:
+                along.append(min(self._handle.cell_at(axis, along[-1])[1], length))
+        return edges
+
+    def read(self, selected: Box | Block, out: Values | None = None, fields: Fields = None) -> Any:
+        if fields is not None:
+            return self._into(out, self.read(selected)[_field_key(fields)])
+        if isinstance(selected, Block):
+            return self._into(out, self._read_block(selected))
+        values = self._read(selected.axes, selected.shape, out)
+        return values[()] if selected.is_scalar and out is None else values
 
     def read_boxes(self, boxes: Sequence[Box], out: Values | None) -> Values:
         """They all have one shape."""
         return self._read(tuple(box.axes for box in boxes), (len(boxes), *boxes[0].shape), out)
 
-    def read_block(self, block: Block, out: Values | None = None) -> Any:
+    def _read_block(self, block: Block) -> Any:
         values = np.empty(block.shape, self.dtype)
         for selection, place in () if block.is_empty else block.parts(as_boxes=True):
             part = values[place]
             if isinstance(selection, tuple):
                 part = np.moveaxis(part, min(block.points), 0)
             self._read(selection, part.shape, part)
-        result = values[block.arrangement]
+        return values[block.arrangement]
+
+    def _into(self, out: Values | None, result: Any) -> Any:
         if out is None:
             return result
-        self.checked_out(out, np.shape(result))[...] = result
+        checked_out(out, np.shape(result), getattr(result, "dtype", self.dtype))[...] = result
         return out
-
-    def checked_out(self, out: Values, shape: tuple[int, ...]) -> Values:
-        if not isinstance(out, np.ndarray):
-            raise TypeError(f"out must be a NumPy array, not a {type(out).__name__}")
-        if out.shape != shape:
-            raise ArgumentError(f"out has the shape {out.shape}, but the selection has {shape}")
-        if not out.flags.writeable:
-            raise ArgumentError("out is read-only")
-        if out.dtype != self.dtype and not np.can_cast(self.dtype, out.dtype, "same_kind"):
-            raise TypeError(f"elements of {self.dtype} cannot be read into an array of {out.dtype}")
-        return np.asarray(out)
 
     def _read(self, selection: Selection, shape: tuple[int, ...], out: Values | None) -> Values:
         if out is None and self._has_fixed_size:
             values = np.empty(shape, self.dtype)
             _native.read(self._handle, selection, values.reshape(-1).view(np.uint8))
             return values
-        values = np.empty(shape, self.dtype) if out is None else self.checked_out(out, shape)
+        values = np.empty(shape, self.dtype) if out is None else checked_out(out, shape, self.dtype)
         if self.dtype.kind == "O":
             items = _native.read(self._handle, selection)
             objects = (_types.element(self._description, item) for item in items)
@@ -70,7 +79,28 @@ class Transfer:
             read_into(self._handle, selection, self.dtype, values)
         return values if out is None else out
 
-    def assign_box(self, box: Box, value: Any) -> None:
+    def assign(self, selected: Box | Block, value: Any, fields: Fields = None) -> None:
+        if fields is not None:
+            records = np.zeros(() if np.isscalar(value) else _result_shape(selected), self.dtype)
+            records[_field_key(fields)] = value
+            self._of_fields(fields).assign(selected, records)
+        elif isinstance(selected, Block):
+            self._assign_block(selected, value)
+        else:
+            self._assign_box(selected, value)
+
+    def _of_fields(self, fields: str | Sequence[str]) -> Self:
+        """One whose writes keep the other fields as they are stored."""
+        assert self.dtype.fields
+        mask = np.zeros(self.dtype.itemsize, bool)
+        for name in [fields] if isinstance(fields, str) else fields:
+            dtype, offset = self.dtype.fields[name][:2]
+            mask[offset : offset + dtype.itemsize] = True
+        masked = copy.copy(self)
+        masked._byte_mask = mask.tolist()
+        return masked
+
+    def _assign_box(self, box: Box, value: Any) -> None:
         values = _broadcast(value, box, self.dtype).reshape([len(indices) for indices in box.axes])
         if self.dtype.kind == "O" or is_repeated(values) or (values.dtype == self.dtype and values.flags.forc):
             return self._write(box.axes, values)
@@ -79,7 +109,7 @@ class Transfer:
             place = tuple(slice(positions.start, positions.stop) for positions in piece)
             self._write([indices[part] for indices, part in zip(box.axes, place, strict=True)], values[place])
 
-    def assign_block(self, block: Block, value: Any) -> None:
+    def _assign_block(self, block: Block, value: Any) -> None:
         values = np.empty(block.shape, self.dtype)
         values[block.arrangement] = value
         for selection, place in () if block.is_empty else block.parts(as_boxes=False):
@@ -103,7 +133,8 @@ class Transfer:
 
     def _write(self, selection: Selection, values: Values) -> None:
         if values.size:
-            write_from(self._handle, selection, self.dtype, self._encoded(values), self._stores_empty_chunks)
+            encoded = self._encoded(values)
+            write_from(self._handle, selection, self.dtype, encoded, self._stores_empty_chunks, self._byte_mask)
 
     def _encoded(self, values: Values) -> Values:
         """With the bytes of each object in its place."""
@@ -118,6 +149,28 @@ class Transfer:
         cast = np.array(values, self.dtype, order="C", copy=None)
         flat = np.broadcast_to(self._encoded(cast), cast.shape).ravel() if self.dtype.kind == "O" else cast.ravel()
         return flat.view(np.uint8) if self._has_fixed_size else flat
+
+
+def checked_out(out: Values, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Values:
+    if not isinstance(out, np.ndarray):
+        raise TypeError(f"out must be a NumPy array, not a {type(out).__name__}")
+    if out.shape != shape:
+        raise ArgumentError(f"out has the shape {out.shape}, but the selection has {shape}")
+    if not out.flags.writeable:
+        raise ArgumentError("out is read-only")
+    if out.dtype != dtype and not np.can_cast(dtype, out.dtype, "same_kind"):
+        raise TypeError(f"elements of {dtype} cannot be read into an array of {out.dtype}")
+    return np.asarray(out)
+
+
+def _field_key(fields: str | Sequence[str]) -> Any:
+    return fields if isinstance(fields, str) else list(fields)
+
+
+def _result_shape(selected: Box | Block) -> tuple[int, ...]:
+    if isinstance(selected, Box):
+        return selected.shape
+    return tuple(np.broadcast_to(False, selected.shape)[selected.arrangement].shape)
 
 
 def as_values(data: Any, dtype: np.dtype[Any], rank: int) -> Values:

@@ -1,31 +1,36 @@
 """Writing an array slice by slice."""
 
+import contextlib
 import os
 import threading
 import weakref
-from collections.abc import Callable
-from typing import Any, Self
+from collections.abc import Callable, Iterator
+from typing import Self
 
 import numpy as np
 import numpy.typing as npt
 
-from zarrkit import _native
-from zarrkit._errors import ArgumentError
+from zarrkit import _native, _reach
+from zarrkit._errors import ArgumentError, Error
 from zarrkit._location import Location
 from zarrkit._transfer import PIECE_BYTES, Transfer, as_values
 
-_appenders: "weakref.WeakValueDictionary[tuple[Any, ...], Writer]" = weakref.WeakValueDictionary()
-"""Those that are open, by their thread and their array."""
+_appenders: "weakref.WeakValueDictionary[int, Writer]" = weakref.WeakValueDictionary()
+"""Those that are open, by their `id`."""
 
 
-def _owner(location: Location) -> tuple[Any, ...]:
-    store = location.store if isinstance(location.store, str) else id(location.store)
-    return os.getpid(), threading.get_ident(), store, location.node
+def _this_thread() -> tuple[int, int]:
+    return os.getpid(), threading.get_ident()
 
 
-def check_not_appending(location: Location) -> None:
-    """Anything that changes the array's shape would wait for ever."""
-    if _owner(location) in _appenders:
+def check_not_appending(location: Location, *, or_below: bool = False) -> None:
+    """Anything that changes the shape of an array, replaces it or deletes it would wait for ever."""
+    # Unlike its other views, this one bears changes by other threads.
+    writers = [reference() for reference in _appenders.valuerefs()]
+    if not (held := [writer._address for writer in writers if writer and writer._thread == _this_thread()]):
+        return
+    own = _reach.address(location)
+    if any(other.startswith(own) if or_below else other == own for other in held):
         raise ArgumentError(f"this thread has an appender open at {location}: write to that, or close it")
 
 
@@ -40,17 +45,17 @@ class Writer:
         handle: _native.Node,
         location: Location,
         transfer: Transfer,
-        shape: tuple[int, ...],
         axis: int,
         region: list[tuple[int, int]] | None,
         on_stored: Callable[[], None],
     ) -> None:
-        self._writer = _native.Writer(handle, axis, region)
+        self._writer, shape = _native.Writer(handle, axis, region), transfer.shape
         self._transfer, self._axis, self._on_stored = transfer, axis, on_stored
         self._slice, self._end = (*shape[:axis], *shape[axis + 1 :]), None if region is None else shape[axis]
-        self._owner = _owner(location)
+        self._thread = _this_thread()
         if region is None:
-            _appenders[self._owner] = self
+            self._address = _reach.address(location)
+            _appenders[id(self)] = self
 
     def __enter__(self) -> Self:
         return self
@@ -60,9 +65,21 @@ class Writer:
 
     @property
     def _own(self) -> _native.Writer:
-        if self._owner[0] != os.getpid():
+        if self._thread[0] != os.getpid():
             raise ArgumentError("a writer belongs to the process that opened it")
         return self._writer
+
+    @contextlib.contextmanager
+    def _storing(self) -> Iterator[_native.Writer]:
+        """A failure to store ends the stream. It is raised once, and not again on leaving the block."""
+        writer = self._own
+        try:
+            yield writer
+        except Exception:
+            _appenders.pop(id(self), None)
+            with contextlib.suppress(Error):
+                writer.finish()
+            raise
 
     @property
     def position(self) -> int:
@@ -83,17 +100,19 @@ class Writer:
         step = max(1, PIECE_BYTES * count // max(1, values.size * dtype.itemsize))
         for start in range(0, count, step):
             piece = values[(*[slice(None)] * axis, slice(start, start + step))]
-            self._own.write(self._transfer.memory(piece), piece.shape)
+            memory = self._transfer.memory(piece)
+            with self._storing() as writer:
+                writer.write(memory, piece.shape)
 
     def flush(self) -> None:
         """Stores all that it has been given, for readers to see. A shard that is not full will be stored again."""
-        self._own.flush()
+        with self._storing() as writer:
+            writer.flush()
         self._on_stored()
 
     def close(self) -> None:
-        if self._owner[0] != os.getpid():
+        if self._thread[0] != os.getpid():
             return
-        if _appenders.get(self._owner) is self:
-            del _appenders[self._owner]
+        _appenders.pop(id(self), None)
         self._writer.finish()
         self._on_stored()

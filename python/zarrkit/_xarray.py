@@ -13,6 +13,7 @@ from xarray.core import indexing
 
 from zarrkit import _open
 from zarrkit._array import Array
+from zarrkit._errors import ArgumentError
 from zarrkit._group import Group
 from zarrkit._types import Values
 
@@ -49,9 +50,10 @@ def _open_node(
 ) -> tuple[Array | Group, dict[str, Any]]:
     """xarray keeps the name `cache` for itself."""
     decoding = {name: options.pop(name) for name in {*DECODERS, "use_zarr_fill_value_as_mask"} & options.keys()}
-    return _open.open(
-        store, group or "", mode="r", use_consolidated=consolidated, cache=chunk_cache, **options
-    ), decoding
+    if (mode := options.pop("mode", "r")) != "r":
+        raise ArgumentError(f"the engine only reads, so its mode is 'r', not {mode!r}")
+    node = _open.open(store, group or "", mode="r", use_consolidated=consolidated, cache=chunk_cache, **options)
+    return node, decoding
 
 
 def _groups(node: Array | Group, path: str) -> Iterator[tuple[str, Array | Group]]:
@@ -180,14 +182,25 @@ class _LazyArray(BackendArray):
     async def async_getitem(self, key: indexing.ExplicitIndexer) -> Any:
         return await asyncio.to_thread(self.__getitem__, key)
 
+    def _within(self, key: tuple[Any, ...]) -> tuple[Any, ...]:
+        """Counts from the ends that the variable has. The array may have grown before it was unpickled, or forked."""
+
+        def along(item: Any, length: int) -> Any:
+            if not isinstance(item, slice):
+                return np.where(item < 0, item + length, item) if np.any(item < 0) else item
+            indices = range(length)[item] or range(0)
+            return slice(indices.start, None if indices.stop < 0 else indices.stop, indices.step)
+
+        return key if self._array.shape == self.shape else tuple(map(along, key, self.shape))
+
     def _box(self, key: tuple[Any, ...]) -> Values:
         # The ellipsis keeps a single element in an array of its type.
-        values: Values = self._array.oindex[(*key, ...)]
+        values: Values = self._array.oindex[(*self._within(key), ...)]
         return values if self.shape else values.reshape(())
 
     def _points(self, key: tuple[Any, ...]) -> Values:
         """xarray wants the arrays' axes first, where NumPy leaves them in place if the arrays stand together."""
-        values: Values = self._array[key]
+        values: Values = self._array[self._within(key)]
         places = [axis for axis, item in enumerate(key) if not isinstance(item, slice)]
         if not places or places[-1] - places[0] >= len(places):
             return values
