@@ -41,6 +41,9 @@ pub(crate) fn raise(py: Python<'_>, error: impl Into<Error>) -> PyErr {
     if let Some(cause) = StoreException::within(&error) {
         return cause.exception.clone_ref(py);
     }
+    if let Some(cause) = error.io_error().and_then(|it| it.get_ref()?.downcast_ref::<PyErr>()) {
+        return cause.clone_ref(py);
+    }
     let is_denied = |cause: &store::Error| cause.kind() == store::ErrorKind::PermissionDenied;
     let class = match error.kind() {
         ErrorKind::NotFound => "NotFoundError",
@@ -95,8 +98,8 @@ pub(crate) fn interruptible<T: Send + 'static>(
     work: impl FnOnce(&Cancellation) -> zarrkit::Result<T> + Send + 'static,
 ) -> PyResult<T> {
     let interruption = Interruption::default();
-    let cancellation = interruption.1.clone();
-    interruption.guard(py, grace, move || work(&cancellation))
+    let cancellation = interruption.cancellation().clone();
+    interruption.guard(py, grace, move || work(&cancellation), &|| Ok(()))
 }
 
 /// Panics, so that the tests can see what becomes of that.
@@ -110,41 +113,46 @@ pub(crate) fn panic(py: Python<'_>) -> PyResult<()> {
 pub(crate) struct Interruption(Arc<AtomicBool>, Cancellation);
 
 impl Interruption {
+    pub(crate) fn cancellation(&self) -> &Cancellation {
+        &self.1
+    }
+
     /// A callback for progress that cancels the work once it is interrupted.
     pub(crate) fn check<P>(&self) -> impl Fn(P) -> ControlFlow<()> + Send + Sync + use<P> {
         let flag = self.0.clone();
         move |_| if flag.load(Relaxed) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     }
 
-    /// Does `work` on another thread, while this one runs Python's signal handlers. If one raises,
-    /// the work has as long as `grace` to stop, or until a second one does.
+    /// Does `work` on another thread, while this one runs Python's signal handlers and `tick`. If
+    /// either raises, the work has as long as `grace` to stop, or until a handler does.
     pub(crate) fn guard<T: Send + 'static>(
         &self,
         py: Python<'_>,
         grace: Duration,
         work: impl FnOnce() -> zarrkit::Result<T> + Send + 'static,
+        tick: &dyn Fn() -> PyResult<()>,
     ) -> PyResult<T> {
         let (sender, mut receiver) = mpsc::channel();
         std::thread::Builder::new()
             .name("zarrkit".into())
             .spawn(move || _ = sender.send(catch_unwind(AssertUnwindSafe(work))))?;
-        let mut wait = |patience: Duration| {
+        let mut wait = |patience: Duration, tick: &dyn Fn() -> PyResult<()>| {
             let started = Instant::now();
             while started.elapsed() < patience {
                 let receiver = &mut receiver;
                 match py.detach(move || receiver.recv_timeout(POLL)) {
-                    Err(RecvTimeoutError::Timeout) => py.check_signals()?,
+                    Err(RecvTimeoutError::Timeout) => py.check_signals().and_then(|()| tick())?,
                     outcome => return Ok(outcome.ok()),
                 }
             }
             Ok(None)
         };
-        match wait(Duration::MAX) {
+        match wait(Duration::MAX, tick) {
             Ok(outcome) => report(py, outcome.expect("the thread always sends its outcome")),
             Err(signal) => {
                 self.0.store(true, Relaxed);
                 self.1.cancel();
-                wait(grace).and(Err(signal))
+                wait(grace, &|| Ok(())).and(Err(signal))
             }
         }
     }

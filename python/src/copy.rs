@@ -7,7 +7,9 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use zarrkit::{ChunkShape, Config, Copier, CopyPlan, CopyStage, Location};
 
-use crate::call::{Interruption, WRITING, detached, exception};
+use crate::call::{WRITING, detached, exception};
+use crate::chores::select::Selector;
+use crate::chores::watch::Watch;
 use crate::location::Threads;
 use crate::reach::Route;
 
@@ -17,14 +19,20 @@ pub(crate) struct Settings {
     source: Route,
     is_import: bool,
     destination: Route,
-    chunks: Option<Shape>,
-    shards: Option<Shape>,
+    select: Option<Selector>,
+    only: Vec<String>,
+    drop: Vec<String>,
+    chunks: Vec<Shape>,
+    shards: Vec<Shape>,
     compressor: Option<String>,
     zarr_format: Option<String>,
     reencode: bool,
     max_memory: u64,
     overwrite: bool,
     resume: bool,
+    append: Option<String>,
+    round: bool,
+    update: bool,
     durable: bool,
 }
 
@@ -42,6 +50,16 @@ impl Shape {
             Self::ByPosition(lengths) => Ok(ChunkShape::by_position(lengths)),
             Self::ByName(lengths) => Ok(ChunkShape::by_name(lengths.iter().cloned())),
         }
+    }
+
+    /// One shape that has each of these, for the arrays that it suits.
+    fn join(shapes: &[Self]) -> zarrkit::Result<Option<ChunkShape>> {
+        let shapes = shapes.iter().map(Self::parse).collect::<zarrkit::Result<Vec<_>>>()?;
+        Ok(shapes.into_iter().reduce(ChunkShape::and))
+    }
+
+    fn is(&self, word: &str) -> bool {
+        matches!(self, Self::Text(text) if text.trim().eq_ignore_ascii_case(word))
     }
 }
 
@@ -66,13 +84,14 @@ impl Settings {
             source if self.is_import => Copier::import(source.location(config)),
             source => Copier::new(source.location(config)),
         };
-        if let Some(shape) = &self.chunks {
-            copier = copier.chunks(shape.parse()?);
+        if let Some(selector) = &self.select {
+            copier = selector.apply(copier)?;
         }
-        copier = match &self.shards {
-            Some(Shape::Text(text)) if text.trim().eq_ignore_ascii_case("none") => copier.unshard(),
-            Some(shape) => copier.shards(shape.parse()?),
-            None => copier,
+        copier = Shape::join(&self.chunks)?.into_iter().fold(copier, Copier::chunks);
+        copier = match &self.shards[..] {
+            [only] if only.is("none") => copier.unshard(),
+            [only] if only.is("auto") => copier.auto_shards(),
+            shapes => Shape::join(shapes)?.into_iter().fold(copier, Copier::shards),
         };
         if let Some(text) = &self.compressor {
             copier = copier.compressor(text.parse()?);
@@ -80,7 +99,13 @@ impl Settings {
         if let Some(text) = &self.zarr_format {
             copier = copier.format(text.parse()?);
         }
-        let copier = copier.reencode(self.reencode).max_memory(self.max_memory);
+        let copier = (self.append.iter().fold(copier, Copier::append))
+            .only(&self.only)
+            .without(&self.drop)
+            .round(self.round)
+            .update(self.update)
+            .reencode(self.reencode)
+            .max_memory(self.max_memory);
         let destination = self.destination.location(&config.clone().with_durable(self.durable));
         Ok((copier.overwrite(self.overwrite).resume(self.resume), destination))
     }
@@ -95,7 +120,7 @@ fn outline(stages: &[CopyStage]) -> Vec<(String, u64)> {
 #[pyclass(frozen, module = "zarrkit._native")]
 pub(crate) struct Plan {
     plan: Mutex<Option<CopyPlan>>,
-    interruption: Interruption,
+    watch: Watch,
     #[pyo3(get)]
     warnings: Vec<String>,
     #[pyo3(get)]
@@ -103,34 +128,38 @@ pub(crate) struct Plan {
 }
 
 impl Plan {
-    fn end(&self, py: Python<'_>, end: fn(CopyPlan) -> zarrkit::Result<()>) -> PyResult<()> {
+    fn end(
+        &self,
+        observer: &Bound<'_, PyAny>,
+        end: fn(CopyPlan) -> zarrkit::Result<()>,
+    ) -> PyResult<()> {
         let plan = self.plan.lock().unwrap_or_else(PoisonError::into_inner).take();
         let plan = plan.ok_or_else(|| PyValueError::new_err("the copy has ended"))?;
-        self.interruption.guard(py, WRITING, move || end(plan))
+        self.watch.run(observer, WRITING, move || end(plan))
     }
 }
 
 #[pymethods]
 impl Plan {
     #[new]
-    fn new(py: Python<'_>, settings: Settings, threads: &Threads) -> PyResult<Self> {
-        let (config, interruption) = (threads.0.clone(), Interruption::default());
-        let check = interruption.check();
-        let plan = interruption.guard(py, WRITING, move || {
+    fn new(settings: Settings, threads: &Threads, observer: &Bound<'_, PyAny>) -> PyResult<Self> {
+        let (config, watch) = (threads.0.clone(), Watch::default());
+        let callback = watch.callback();
+        let plan = watch.run(observer, WRITING, move || {
             let (copier, destination) = settings.prepare(&config)?;
-            copier.on_progress(check).start(destination)
+            copier.on_progress(callback).start(destination)
         })?;
         let (warnings, outline) =
             (plan.warnings().map(String::from).collect(), outline(plan.stages()));
-        Ok(Self { plan: Mutex::new(Some(plan)), interruption, warnings, outline })
+        Ok(Self { plan: Mutex::new(Some(plan)), watch, warnings, outline })
     }
 
-    fn run(&self, py: Python<'_>) -> PyResult<()> {
-        self.end(py, CopyPlan::run)
+    fn run(&self, observer: &Bound<'_, PyAny>) -> PyResult<()> {
+        self.end(observer, CopyPlan::run)
     }
 
-    fn finish(&self, py: Python<'_>) -> PyResult<()> {
-        self.end(py, CopyPlan::finish)
+    fn finish(&self, observer: &Bound<'_, PyAny>) -> PyResult<()> {
+        self.end(observer, CopyPlan::finish)
     }
 
     /// Gives up the claim now, since a traceback can keep this object for long.

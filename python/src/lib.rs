@@ -33,7 +33,11 @@ mod native {
     #[pymodule_export]
     use super::{
         call::panic,
-        chores::{diff, validate},
+        chores::{
+            attrs::attrs, bench::bench, cat::cat, consolidate::consolidate, diff::diff,
+            digest::digest, log::log, migrate::migrate, pyramid::pyramid, stats::stats,
+            survey::survey, validate::validate, view::view,
+        },
         command,
         copy::{Plan, Stages, size},
         create::{create, create_in, resolve_type},

@@ -1,4 +1,4 @@
-"""`validate`, `diff` and `copy` in one process."""
+"""`validate`, `diff` and `copy` in one process, and Ctrl-C in a chore."""
 
 import os
 import signal
@@ -117,7 +117,14 @@ def test_ctrl_c_stops_a_copy_which_can_then_be_resumed(tmp_path, ctrl_c):
     assert_same(read(tmp_path / "copy")[...], numbers(count))
 
 
-@pytest.mark.parametrize("chore", [lambda url: zarrkit.validate(url, data=True), lambda url: zarrkit.diff(url, url)])
+@pytest.mark.parametrize(
+    "chore",
+    [
+        lambda url: zarrkit.validate(url, data=True),
+        lambda url: zarrkit.diff(url, url),
+        *(zarrkit.bench, zarrkit.cat, zarrkit.digest, zarrkit.stats, zarrkit.view),
+    ],
+)
 def test_ctrl_c_interrupts_a_chore_even_while_it_waits(source, chore, ctrl_c):
     answered, released, once = [], threading.Event(), threading.Lock()
 

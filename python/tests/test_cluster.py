@@ -117,6 +117,13 @@ def test_workers_read_and_write_through_both_kinds_of_array(client, source, s3):
     assert client.submit(lambda array: type(array.async_array.codec_pipeline), target).result() is zarrkit.CodecPipeline
 
 
+def test_a_part_is_copied_and_its_tasks_are_counted(client, source, tmp_path):
+    seen = []
+    zarrkit.copy(source, tmp_path / "part", node="maps", select=slice(2, 5), client=client, progress=seen.append)
+    assert (seen[-1].unit, seen[-1].fraction) == ("tasks", 1)
+    assert_same(zarr.open_array(tmp_path / "part")[...], VALUES[2:5])
+
+
 def test_a_large_plan_is_cut_into_few_runs_that_cover_it_in_order():
     outline = [("a", 25_000_000), ("a", 7), ("a", 1), ("b", 5_000_001), ("b", 1)]
     first, second, third = _copy.rounds(outline, 10_000)
@@ -137,7 +144,7 @@ def test_a_large_plan_is_cut_into_few_runs_that_cover_it_in_order():
     ],
 )
 def test_the_manual_has_the_plans_for_100_terabytes(tmp_path, monkeypatch, options):
-    def stop(settings, outline, client):
+    def stop(settings, outline, *_):
         raise InterruptedError(outline)
 
     monkeypatch.setattr(_copy, "_distribute", stop)

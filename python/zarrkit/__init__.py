@@ -4,7 +4,21 @@ from typing import TYPE_CHECKING
 
 from zarrkit._array import Array
 from zarrkit._attributes import Attributes
-from zarrkit._chores import Validation, diff, validate
+from zarrkit._chores.attrs import attrs
+from zarrkit._chores.bench import Timing, bench
+from zarrkit._chores.cat import cat
+from zarrkit._chores.consolidate import consolidate
+from zarrkit._chores.diff import Differences, diff
+from zarrkit._chores.digest import digest
+from zarrkit._chores.log import Commit, History, log
+from zarrkit._chores.migrate import Migration, migrate
+from zarrkit._chores.progress import Progress
+from zarrkit._chores.pyramid import pyramid
+from zarrkit._chores.report import Report
+from zarrkit._chores.stats import Statistics, stats
+from zarrkit._chores.survey import NodeInfo, StorageInfo, info, tree
+from zarrkit._chores.validate import Validation, validate
+from zarrkit._chores.view import Picture, view
 from zarrkit._copy import copy
 from zarrkit._enable import enable
 from zarrkit._enable import pipeline_class as _pipeline_class
@@ -38,31 +52,54 @@ __all__ = [
     "Array",
     "Attributes",
     "ChangedError",
+    "Commit",
+    "Differences",
     "Error",
     "Group",
+    "History",
     "InvalidError",
     "Location",
+    "Migration",
+    "NodeInfo",
     "NotFoundError",
+    "Picture",
+    "Progress",
     "ReadOnlyError",
+    "Report",
+    "Statistics",
+    "StorageInfo",
     "StoreError",
+    "Timing",
     "UnsupportedError",
     "Validation",
     "Writer",
     "array",
+    "attrs",
+    "bench",
+    "cat",
+    "consolidate",
     "copy",
     "create",
     "create_array",
     "create_group",
     "diff",
+    "digest",
     "empty",
     "enable",
     "full",
     "group",
+    "info",
+    "log",
+    "migrate",
     "ones",
     "open",
     "open_array",
     "open_group",
+    "pyramid",
+    "stats",
+    "tree",
     "validate",
+    "view",
     "zeros",
 ]
 

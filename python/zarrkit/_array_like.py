@@ -30,12 +30,12 @@ class ArrayLike(Protocol):
     def __getitem__(self, key: Any, /) -> Any: ...
 
 
-def source_route(source: Any, options: StoreOptions) -> Route:
+def source_route(source: Any, node: str, options: StoreOptions) -> Route:
     """The way to something that is only read."""
     if is_place(source) or not all(hasattr(source, name) for name in ("shape", "dtype", "__getitem__")):
-        return reach(place(source, **options), writes=False)
-    if options:
-        raise TypeError(f"the option {next(iter(options))!r} is for a store, not for a {type(source).__name__}")
+        return reach(place(source, node, **options), writes=False)
+    if node or options:
+        raise TypeError(f"the option {next(iter(options), 'node')!r} is for a store, not for a {type(source).__name__}")
     return Adapted(ArrayLikeStore(source), None)
 
 

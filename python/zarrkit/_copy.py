@@ -8,12 +8,15 @@ import threading
 import uuid
 import warnings
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, Unpack, cast
 
 from zarrkit import _native, _open
 from zarrkit._array_like import ArrayLike, source_route
+from zarrkit._chores.arguments import names
+from zarrkit._chores.progress import Observer, ShowProgress, watching
+from zarrkit._chores.select import Select, Selector, selector
 from zarrkit._errors import ArgumentError, Error
 from zarrkit._location import Location
 from zarrkit._reach import Adapted, Route, StoreOptions, Where, check_apart, is_place, place, reach, writing
@@ -40,14 +43,20 @@ class Settings:
     source: Route
     is_import: bool
     destination: Route
-    chunks: Lengths | None
-    shards: Lengths | None
+    select: Selector | None
+    only: tuple[str, ...]
+    drop: tuple[str, ...]
+    chunks: tuple[Lengths, ...]
+    shards: tuple[Lengths, ...]
     compressor: str | None
     zarr_format: str | None
     reencode: bool
     max_memory: int
     overwrite: bool
     resume: bool
+    append: str | None
+    round: bool
+    update: bool
     durable: bool
     threads: int | None
     # Keeps a worker from taking a later copy with the same settings for this one.
@@ -58,17 +67,25 @@ def copy(
     source: "Where | ArrayLike",
     destination: Where,
     *,
-    chunks: Shape | None = None,
-    shards: Shape | None = None,
+    node: str = "",
+    select: Select | None = None,
+    only: str | Iterable[str] | None = None,
+    drop: str | Iterable[str] = (),
+    chunks: Shape | Sequence[Shape] | None = None,
+    shards: Shape | Sequence[Shape] | None = None,
     compressor: str | Mapping[str, Any] | None = None,
     zarr_format: Literal[2, 3] | None = None,
     reencode: bool = False,
     max_memory: int | str = "1GiB",
     overwrite: bool = False,
     resume: bool = False,
+    append: str | int | None = None,
+    round: bool = False,
+    update: bool = False,
     durable: bool = False,
     threads: int | None = None,
     client: "Client | None" = None,
+    progress: ShowProgress = None,
     **options: Unpack[StoreOptions],
 ) -> None:
     """Copies a node and all below it, a `.npy` file, or anything with a `shape`, a `dtype` and slicing.
@@ -76,16 +93,25 @@ def copy(
     The options are those of the command `zarrkit copy`. Those of a `Location` hold for the source.
 
     What is not given stays as it is; `"none"` removes the shards or the compressor. A shape is a length for each axis
-    or for some named dimensions, where -1 is the whole axis. A copy that is interrupted can be finished with `resume`.
+    or for some named dimensions, where -1 is the whole axis. A list of shapes serves arrays of several ranks, and the
+    shards can be `"auto"`. A copy that is interrupted can be finished with `resume`.
+
+    `select`, `only` and `drop` take a part of the source. `append` adds it to the end of the destination along that
+    dimension, and `update` brings an earlier copy up to date.
 
     With a Dask `client`, its workers do the work, and `max_memory` and `threads` hold for each running task.
     """
     target = place(destination)
     if client is not None and not (is_place(source) and _are_paths(place(cast(Any, source), **options), target)):
         raise ArgumentError("a cluster's workers reach both stores by themselves: give each as a path or a URL")
-    origin, route = source_route(source, options), reach(target, writes=True)
+    if client is not None and (append is not None or update):
+        raise ArgumentError("an append or an update runs in this process, and takes no client")
+    kept = () if only is None else names(only)
+    if only is not None and not kept:
+        raise ArgumentError("only needs at least one path")
+    origin, route = source_route(source, node, options), reach(target, writes=True)
     check_apart(origin, route)
-    check_not_appending(target, or_below=overwrite)
+    check_not_appending(target, or_below=overwrite or update or append is not None)
     if client is not None and isinstance(origin, Location):
         # The workers open the source later, when a branch may have moved on.
         with contextlib.suppress(Error):
@@ -94,26 +120,35 @@ def copy(
         source=origin,
         is_import=not is_place(source),
         destination=route,
-        chunks=_lengths(chunks),
-        shards=_lengths(shards),
+        select=selector(select) or None,
+        only=kept,
+        drop=names(drop),
+        chunks=_shapes(chunks),
+        shards=_shapes(shards),
         compressor=json.dumps(dict(compressor)) if isinstance(compressor, Mapping) else compressor,
-        zarr_format=_usual_format(route) if zarr_format is None else str(zarr_format),
+        zarr_format=str(zarr_format) if zarr_format is not None else _usual_format(route) if append is None else None,
         reencode=reencode,
         max_memory=_native.size(str(max_memory)),
         overwrite=overwrite,
         resume=resume,
+        append=None if append is None else str(append),
+        round=round,
+        update=update,
         durable=durable,
         threads=threads,
     )
-    plan = _native.Plan(settings, budget(threads))
-    with writing(target), contextlib.closing(plan):
+    with (
+        watching(progress, "copying") as observer,
+        writing(target),
+        contextlib.closing(_native.Plan(settings, budget(threads), observer)) as plan,
+    ):
         for warning in plan.warnings:
             warnings.warn(warning, stacklevel=2)
         if client is None:
-            plan.run()
+            plan.run(observer)
         else:
-            _distribute(settings, plan.outline, client)
-            plan.finish()
+            _distribute(settings, plan.outline, client, observer)
+            plan.finish(observer)
 
 
 def _are_paths(*locations: Location) -> bool:
@@ -124,13 +159,20 @@ def _usual_format(destination: Route) -> str | None:
     return "3" if isinstance(destination, Adapted) and destination.is_icechunk else None
 
 
-def _lengths(shape: Shape | None) -> Lengths | None:
+def _shapes(given: Any) -> tuple[Lengths, ...]:
+    if given is None:
+        return ()
+    are_several = isinstance(given, list | tuple) and any(isinstance(it, Sequence | Mapping) for it in given)
+    return tuple(map(_lengths, given if are_several else [given]))
+
+
+def _lengths(shape: Shape) -> Lengths:
     def length(given: int) -> int:
         if not (given == -1 or 0 < operator.index(given) < WHOLE_AXIS):
             raise ArgumentError(f"a length is 1 or more, or -1 for the whole axis, not {given}")
         return WHOLE_AXIS if given == -1 else int(given)
 
-    if shape is None or isinstance(shape, str):
+    if isinstance(shape, str):
         return shape
     if isinstance(shape, Mapping):
         return tuple((name, length(given)) for name, given in shape.items())
@@ -149,17 +191,19 @@ def rounds(outline: Outline, most: int) -> Iterator[list[tuple[int, range]]]:
         yield [(stage, range(count)[at : at + step]) for stage, count in together for at in range(0, count, step)]
 
 
-def _distribute(settings: Settings, outline: Outline, client: Any) -> None:
+def _distribute(settings: Settings, outline: Outline, client: Any, observer: Observer) -> None:
     from distributed import as_completed
 
     most = max(DASK_TASKS, 4 * sum(client.nthreads().values()))
+    done, total = 0, sum(count for _, count in outline)
     for runs in rounds(outline, most):
+        counts = {f"zarrkit-copy-{settings.run}-{stage}-{tasks.start}": len(tasks) for stage, tasks in runs}
         # A future is dropped once it is done, or Dask would run it again if its worker died.
         pending = as_completed(
             client.map(
                 _run_tasks,
                 [_Run(settings, stage, outline[stage], tasks) for stage, tasks in runs],
-                key=[f"zarrkit-copy-{settings.run}-{stage}-{tasks.start}" for stage, tasks in runs],
+                key=list(counts),
             )
         )
         try:
@@ -167,6 +211,8 @@ def _distribute(settings: Settings, outline: Outline, client: Any) -> None:
                 if future.status != "finished":
                     future.result()
                 future.release()
+                done += counts[future.key]
+                observer(done, total, "tasks")
         except BaseException:
             client.cancel([*pending.futures])
             # Dask cannot stop a task that has begun. A worker that does not answer must not hide the first error.

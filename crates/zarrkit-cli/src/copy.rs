@@ -126,9 +126,7 @@ fn with_shards(copier: Copier, given: Vec<Shards>) -> Outcome<Copier> {
 fn with_selection(copier: Copier, given: &[String]) -> Outcome<Copier> {
     Ok(match given {
         [] => copier,
-        [text] if !select::is_by_name(text) => {
-            copier.select_by_position(select::by_position(text, usize::MAX)?)
-        }
+        [text] => select::in_copy(text, copier)?,
         _ => copier.select(given.join(",").parse()?),
     })
 }

@@ -18,8 +18,9 @@ mod migrate;
 mod print;
 mod progress;
 mod pyramid;
+mod report;
 mod revision;
-mod select;
+pub mod select;
 mod source;
 mod stats;
 mod validate;
@@ -29,6 +30,8 @@ use std::ffi::OsString;
 
 use clap::{Parser, Subcommand};
 use zarrkit::Config;
+
+pub use self::report::Report;
 
 /// Look at, check and copy Zarr stores.
 #[derive(Debug, Parser)]

@@ -47,7 +47,7 @@ impl Log {
     }
 }
 
-fn write_text(history: &History, out: &mut dyn Write) -> io::Result<()> {
+pub(crate) fn write_text(history: &History, out: &mut dyn Write) -> io::Result<()> {
     let refs = [("branch", history.branches()), ("tag", history.tags())];
     let refs = refs.iter().flat_map(|(kind, refs)| {
         refs.iter().map(move |(name, id)| (*id, format!("{kind} {}", escape(name))))
@@ -67,7 +67,7 @@ fn write_text(history: &History, out: &mut dyn Write) -> io::Result<()> {
         .try_for_each(|(id, label)| writeln!(out, "{id}  {label}"))
 }
 
-fn document(history: &History) -> Value {
+pub(crate) fn document(history: &History) -> Value {
     let commit = |commit: &Commit| {
         json!({
             "id": commit.id().to_string(),

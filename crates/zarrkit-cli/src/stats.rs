@@ -37,8 +37,7 @@ impl Stats {
             if !self.json {
                 return write_table(&found, out);
             }
-            let nodes = Json::array(found.iter().map(node_to_json));
-            writeln!(out, "{}", print::json(&Json::object([("nodes", nodes)])))
+            writeln!(out, "{}", print::json(&document(&found)))
         });
         for error in found.iter().filter_map(|(_, it)| it.as_ref().err()) {
             _ = writeln!(io::stderr(), "error: {error}");
@@ -47,7 +46,7 @@ impl Stats {
     }
 }
 
-fn write_table(found: &[Found], out: &mut dyn Write) -> io::Result<()> {
+pub(crate) fn write_table(found: &[Found], out: &mut dyn Write) -> io::Result<()> {
     let row = |(path, statistics): &Found| {
         let it = statistics.as_ref().ok()?;
         let [min, max, mean] = [it.min(), it.max(), it.mean()].map(cell);
@@ -79,6 +78,10 @@ fn cell(value: Option<&Value>) -> String {
         }
         Some(value) => value.to_string(),
     }
+}
+
+pub(crate) fn document(found: &[Found]) -> Json {
+    Json::object([("nodes", Json::array(found.iter().map(node_to_json)))])
 }
 
 fn node_to_json((path, statistics): &Found) -> Json {

@@ -1,6 +1,6 @@
 //! `zarrkit diff`
 
-mod text;
+pub(crate) mod text;
 
 use std::path::PathBuf;
 
@@ -109,7 +109,7 @@ impl Diff {
     }
 }
 
-fn document(differences: &[(NodePath, Difference)]) -> Json {
+pub(crate) fn document(differences: &[(NodePath, Difference)]) -> Json {
     let list = Json::array(differences.iter().map(|(path, it)| it.to_json(path)));
     Json::object([("same", print::to_json(differences.is_empty())), ("differences", list)])
 }

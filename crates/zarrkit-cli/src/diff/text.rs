@@ -7,7 +7,7 @@ use zarrkit::{Difference, ElementDifference, NodePath, ValueDifferences};
 
 use crate::print::{joined, json_line, relative};
 
-pub(super) fn write(differences: &[(NodePath, Difference)], out: &mut dyn Write) -> io::Result<()> {
+pub(crate) fn write(differences: &[(NodePath, Difference)], out: &mut dyn Write) -> io::Result<()> {
     for (path, difference) in differences {
         write!(out, "{}: ", relative(path))?;
         match difference {

@@ -13,7 +13,7 @@ use crate::print::{self, joined, json_line, tuple};
 /// An attribute that is longer than this is set out on several lines.
 const LONGEST_LINE: usize = 80;
 
-pub(super) fn write(nodes: &[NodeInfo], list_chunks: bool, out: &mut dyn Write) -> io::Result<()> {
+pub(crate) fn write(nodes: &[NodeInfo], list_chunks: bool, out: &mut dyn Write) -> io::Result<()> {
     for (index, info) in nodes.iter().enumerate() {
         let kind = info.node().map(|it| format!("{}, Zarr {}", it.document().kind(), it.format()));
         let title = [Some(info.path().to_string()), kind, words::fault(info).map(str::to_owned)];

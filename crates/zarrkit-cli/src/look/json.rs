@@ -5,7 +5,7 @@ use zarrkit::{NodeInfo, StorageInfo, StoredChunk};
 
 use crate::print::to_json;
 
-pub(super) fn document(nodes: &[NodeInfo], list_chunks: bool) -> Json {
+pub(crate) fn document(nodes: &[NodeInfo], list_chunks: bool) -> Json {
     Json::object([("nodes", Json::array(nodes.iter().map(|info| node(info, list_chunks))))])
 }
 

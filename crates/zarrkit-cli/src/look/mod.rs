@@ -1,8 +1,8 @@
 //! `zarrkit tree` and `zarrkit info`: two views of one survey.
 
-mod info;
-mod json;
-mod tree;
+pub(crate) mod info;
+pub(crate) mod json;
+pub(crate) mod tree;
 mod words;
 
 use std::io::{self, Write};

@@ -12,7 +12,7 @@ use crate::print::{counted, joined};
 /// A longer label does not push the others' descriptions to the right.
 const WIDEST_LABEL: usize = 40;
 
-pub(super) fn write(nodes: &[NodeInfo], out: &mut dyn Write) -> io::Result<()> {
+pub(crate) fn write(nodes: &[NodeInfo], out: &mut dyn Write) -> io::Result<()> {
     let labels = labels(nodes);
     let widths = labels.iter().map(|label| label.chars().count());
     let width = widths.filter(|&width| width <= WIDEST_LABEL).max().unwrap_or(0);

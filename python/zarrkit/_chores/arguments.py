@@ -1,0 +1,41 @@
+"""The arguments that several chores take."""
+
+import contextlib
+import operator
+from collections.abc import Iterable, Iterator
+from typing import Literal, TypeAlias
+
+from zarrkit._errors import ArgumentError, ReadOnlyError
+from zarrkit._reach import Route, StoreOptions, Where, place, reach, writing
+
+Errors: TypeAlias = Literal["raise", "warn"]
+"""What to do about a node that cannot be read: to raise, or to warn and leave it out."""
+
+
+def to_read(store: Where, node: str, options: StoreOptions) -> Route:
+    return reach(place(store, node, **options), writes=False)
+
+
+@contextlib.contextmanager
+def to_edit(store: Where, node: str, options: StoreOptions) -> Iterator[Route]:
+    location = place(store, node, **options)
+    if getattr(store, "read_only", False):
+        raise ReadOnlyError(f"{location} has been opened only to read")
+    with writing(location):
+        yield reach(location, writes=True)
+
+
+def names(given: str | Iterable[str]) -> tuple[str, ...]:
+    """Text is a list with commas, as on the command line."""
+    return tuple(filter(None, map(str.strip, given.split(","))) if isinstance(given, str) else given)
+
+
+def check_choice(name: str, given: object, *choices: object) -> None:
+    if given not in choices:
+        *others, last = map(repr, choices)
+        raise ArgumentError(f"{name} is {', '.join(others)} or {last}, not {given!r}")
+
+
+def check_count(name: str, given: int | None, least: int = 0) -> None:
+    if given is not None and not least <= operator.index(given) < 2**63:
+        raise ArgumentError(f"{name} is a count of {least} or more, not {given}")
