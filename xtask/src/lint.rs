@@ -52,6 +52,7 @@ fn javascript() -> Result {
 
 /// Our own, and the one that other implementers copy.
 fn workflows() -> Result {
-    let workflows = [".github/workflows/ci.yml", "conformance/workflow.yml"];
+    let workflows =
+        [".github/workflows/ci.yml", ".github/workflows/release.yml", "conformance/workflow.yml"];
     command(from_conda("actionlint")?.join("bin/actionlint")).args(workflows).run()
 }

@@ -56,7 +56,7 @@ fn pip(profile: &str) -> Result<Command> {
     let others = env::var_os("PATH").unwrap_or_default();
     pip.env("PATH", env::join_paths([programs].into_iter().chain(env::split_paths(&others)))?);
     pip.env("CARGO_TARGET_DIR", target("")?).env_remove("PYTHONPATH");
-    pip.env("MATURIN_PEP517_ARGS", format!("--profile={profile} --strip")).args(PIP);
+    pip.env("MATURIN_PEP517_ARGS", format!("--locked --profile={profile} --strip")).args(PIP);
     Ok(pip)
 }
 
