@@ -7,7 +7,17 @@ use zarrkit::{Config, Format, Location, Node};
 
 const DOCUMENTS: [&str; 5] = ["zarr.json", ".zarray", ".zgroup", ".zattrs", ".zmetadata"];
 /// How the names of stores end whose nodes have no URL of their own.
-const CONTAINERS: [&str; 6] = [".zip", ".json", ".json.gz", ".json.zst", ".parq", ".parquet"];
+const CONTAINERS: [&str; 9] = [
+    ".zip",
+    ".json",
+    ".json.gz",
+    ".json.zst",
+    ".json.bz2",
+    ".json.xz",
+    ".parq",
+    ".parquet",
+    ".icechunk",
+];
 
 /// Takes a store's path, but not one that leads among an array's chunks.
 pub(crate) fn parser() -> impl TypedValueParser<Value = PathBuf> {
@@ -43,6 +53,7 @@ pub(crate) fn split(path: &Path) -> (PathBuf, String) {
 
 /// There are no files to look at, so only the names tell. The query stays with the store.
 fn split_url(url: &str) -> (PathBuf, String) {
+    let names_its_store = url.starts_with("zip::") || url.contains("|icechunk");
     let (url, query) = url.split_at(url.find('?').unwrap_or(url.len()));
     let folder = url.rsplit_once('/').filter(|(_, name)| DOCUMENTS.contains(name));
     let url = folder.map_or(url, |(folder, _)| folder);
@@ -50,8 +61,7 @@ fn split_url(url: &str) -> (PathBuf, String) {
         CONTAINERS.iter().any(|it| url[..at].ends_with(it)) && url[..at].matches('/').count() > 2
     };
     let end = url.match_indices('/').map(|(at, _)| at).find(is_container);
-    let (store, node) =
-        url.split_at(end.filter(|_| !url.starts_with("zip::")).unwrap_or(url.len()));
+    let (store, node) = url.split_at(end.filter(|_| !names_its_store).unwrap_or(url.len()));
     (format!("{store}{query}").into(), node.into())
 }
 

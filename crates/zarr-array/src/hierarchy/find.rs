@@ -53,8 +53,11 @@ impl Site {
             let keys = [Format::V3, Format::V2]
                 .map(|format| format.document_key(&self.path, NodeKind::Array));
             let [v3, v2] = keys.map(|key| zarr_json::escape(&key));
-            let message =
-                format!("there is no array or group at {}: no {v3}, {v2} or .zgroup", self.path);
+            let why = match self.store.as_virtual().map(|it| it.manifest().description()) {
+                Some(what) => format!("the store is {what}, and has none there"),
+                None => format!("no {v3}, {v2} or .zgroup"),
+            };
+            let message = format!("there is no array or group at {}: {why}", self.path);
             Error::new(ErrorKind::NotFound, message)
         })
     }

@@ -283,17 +283,26 @@ fn has_extension(path: &Path, extension: &str) -> bool {
 
 /// A file that has neither the name nor the first bytes of a zip file is no damaged store, but none.
 fn refuse_unless_zip(path: &Path) -> Result<()> {
-    let mut start = [0; 2];
+    let mut start = [0; 4];
     let is_read = File::open(path).and_then(|mut file| file.read(&mut start)).is_ok();
     let problem = match start {
         _ if Location::names_zip(path) || !is_read => return Ok(()),
-        [b'P', b'K'] => return Ok(()),
+        [b'P', b'K', ..] => return Ok(()),
+        [b'C', b'D', b'F', 1 | 2 | 5] | [0x89, b'H', b'D', b'F'] => {
+            "is a NetCDF or HDF5 file, not a store: kerchunk or VirtualiZarr makes references to it"
+        }
+        [b'I', b'I', b'*' | b'+', 0] | [b'M', b'M', 0, b'*' | b'+'] => {
+            "is a TIFF file, not a store: tifffile makes references to it"
+        }
+        [b'P', b'A', b'R', b'1'] => {
+            "is one Parquet file, not a store: a set of references is the folder with .zmetadata"
+        }
         _ if has_extension(path, "npy") => "is a NumPy file, not a store: `copy` makes one of it",
         _ if has_extension(path, "json") => match cfg!(feature = "references") {
             true => "is not a store: it has no kerchunk references to an array or a group",
             false => "is not a store, and kerchunk references need the Cargo feature `references`",
         },
-        _ => "is not a store, which is a folder or a zip file",
+        _ => "is not a store, which is a folder, a zip file or a file of references",
     };
     Err(Error::new(ErrorKind::NotFound, format_args!("{path:?} {problem}")))
 }

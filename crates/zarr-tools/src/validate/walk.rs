@@ -111,10 +111,11 @@ pub(super) fn check(
     walk.datasets.check(walk.recorder)?;
     walk.recorder.report_all(None, walk.of_store)?;
     if !walk.has_met_node && walk.recorder.summary.groups == 0 {
-        let message = format!(
-            "there is no array or group at {}: no zarr.json, .zarray or .zgroup",
-            start.path()
-        );
+        let why = match start.store().as_virtual().map(|it| it.manifest().description()) {
+            Some(what) => format!("the store is {what}, and has none there"),
+            None => "no zarr.json, .zarray or .zgroup".into(),
+        };
+        let message = format!("there is no array or group at {}: {why}", start.path());
         walk.recorder.report(None, Diagnostic::new(&rules::NODE_MISSING, message))?;
     } else if walk.recorder.summary.arrays == 0
         && walk.recorder.summary.groups > 0

@@ -111,7 +111,10 @@ fn a_node_path_may_start_with_a_dot() {
 fn a_file_of_another_kind_is_not_called_a_damaged_zip_file() {
     let files = [
         ("x.npy", "NUMPY", "is a NumPy file, not a store"),
-        ("x.nc", "CDF", "is not a store, which is a folder or a zip file"),
+        ("x.txt", "text", "is not a store, which is a folder, a zip file or"),
+        ("x.nc", "CDF\x01", "is a NetCDF or HDF5 file"),
+        ("x.tif", "II*\0", "is a TIFF file"),
+        ("refs.0.parq", "PAR1", "is one Parquet file"),
         ("x.zip", "text", "not a zip archive"),
         ("cut short", "PK", "not a zip archive"),
     ];

@@ -118,6 +118,50 @@ fn a_path_or_a_pipeline_names_a_version_and_a_node() {
 }
 
 #[test]
+fn a_url_leads_into_a_repository_that_is_named_as_one() {
+    let bucket = Bucket::default();
+    for (key, value) in files_in(repository("v2-history")) {
+        bucket.insert(&format!("r.icechunk/{key}"), value.clone());
+        bucket.insert(&format!("all.icechunk/r/{key}"), value);
+    }
+    let server = bucket.serve();
+    for source in ["r.icechunk/grid", "r.icechunk/|icechunk:grid", "all.icechunk/r|icechunk:grid"] {
+        let url = format!("s3://bucket/{source}");
+        let corner = run(&server, &["cat", &url, "--tag=v1.0", "--select=0,0", "--format=json"]);
+        assert_eq!(corner.success().trim(), "100", "{source}");
+    }
+}
+
+#[test]
+fn a_name_in_version_1_is_found_whether_or_not_its_folder_is_escaped() {
+    let copy = copy_of("v1-history");
+    let (refs, path) = (copy.path().join("refs"), copy.path().to_str().unwrap());
+    // The first two are as Icechunk leaves them in a folder, and the others as it does in S3.
+    for (name, stored) in
+        [("ü b#1", "%C3%BC b%231"), ("a%2Fb", "a%252Fb"), ("é|x", "é|x"), ("5%41", "5%41")]
+            .into_iter()
+            .filter(|(_, stored)| cfg!(unix) || !stored.contains('|'))
+    {
+        let folder = refs.join(format!("branch.{stored}"));
+        fs::create_dir(&folder).unwrap();
+        fs::copy(refs.join("branch.v1.0/ref.json"), folder.join("ref.json")).unwrap();
+        let corner =
+            zarrkit!("cat", path, "--node=grid", "--select=0,0", "--format=json", "--branch", name);
+        assert_eq!(corner.success().trim(), "-7", "{name}");
+        let log = parse(zarrkit!("log", path, "--json").success());
+        assert_eq!(log["branches"][name], log["branches"]["v1.0"], "{name}");
+    }
+}
+
+#[test]
+fn an_empty_version_is_not_taken_for_a_folder_that_lacks_its_files() {
+    for command in ["tree", "validate"] {
+        let run = zarrkit!(command, repository("v2-history"), "--snapshot=1CECHNKREP0F1RSTCMT0");
+        assert!(run.status == 1 && run.to_string().contains("is an Icechunk repository"), "{run}");
+    }
+}
+
+#[test]
 fn a_version_of_what_has_none_is_refused() {
     let refusal = zarrkit!("tree", store(PLAIN), "--tag", "v1").failure(1);
     assert!(refusal.contains("no Icechunk repository"), "{refusal}");
