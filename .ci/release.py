@@ -33,10 +33,10 @@ assert zarrkit.stats("a.zarr")[""].mean == 2047.5
 """
 
 
-def run(*words: str | Path, cwd: Path = ROOT, path: str | Path | None = None) -> None:
+def run(*words: str | Path, cwd: Path = ROOT, path: str | Path | None = None, **variables: str) -> None:
     """With a `path`, no other folder is searched for programs."""
     print("+", *words, flush=True)
-    subprocess.run(words, cwd=cwd, env=os.environ | ({"PATH": str(path)} if path else {}), check=True)
+    subprocess.run(words, cwd=cwd, env=os.environ | variables | ({"PATH": str(path)} if path else {}), check=True)
 
 
 def environment(folder: Path) -> Path:
@@ -82,7 +82,9 @@ def source(scratch: Path, profile: str) -> None:
     built = maturin(scratch, "sdist")
     programs = environment(scratch / "user")
     settings = f"--config-settings=build-args=--profile={profile}"
-    run(programs / f"python{EXE}", "-m", "pip", "install", "--quiet", settings, built, cwd=scratch)
+    # The archive's files are dated long ago, so Cargo would take any earlier build for theirs.
+    fresh = str(scratch / "target")
+    run(programs / f"python{EXE}", "-m", "pip", "install", "--quiet", settings, built, CARGO_TARGET_DIR=fresh)
     try_package(programs, scratch)
 
 
