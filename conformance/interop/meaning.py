@@ -157,7 +157,7 @@ def check_rasters(folder: Path) -> None:
     """GDAL masks the same pixels in a copy, or there is no copy."""
     grid = folder / "grid.asc"
     grid.write_text("ncols 3\nnrows 2\nxllcorner 10\nyllcorner 50\ncellsize 1\n0 0 2\n0 0 9\n")
-    kinds = [("Int16", "9", True), ("Int16", "0", False), ("Byte", "none", True), ("Float32", "none", True)]
+    kinds = [("Int16", "9", True), ("Int16", "0", False), ("Byte", "none", False), ("Float32", "none", True)]
     for (kind, nodata, has_crs), old in itertools.product(kinds, FORMATS):
         store = folder / f"{kind}{nodata}{old}.zarr"
         options = ["-ot", kind, "-a_nodata", nodata, "-co", f"FORMAT=ZARR_V{old}", "-co", "BLOCKSIZE=2,2"]
@@ -168,14 +168,50 @@ def check_rasters(folder: Path) -> None:
         if (nodata, old) == ("none", 2):
             kit("migrate", store, status=1)
             assert files(store) == before
-        if (kind, old) == ("Byte", 2):
-            assert b"_FillValue=255" in kit("copy", store, folder / "none.zarr", "--zarr-format=3", status=1).stderr
-            kit("attrs", store / store.stem, "--set=_FillValue=255")
-        for new in FORMATS:
-            copy = folder / f"{store.stem}to{new}.zarr"
-            kit("copy", store, copy, "--zarr-format", new)
+        # GDAL's marks have to outlast a copy and an edit.
+        same = folder / f"{store.stem}same.zarr"
+        kit("copy", store, same, "--chunks=1,3")
+        kit("attrs", same / store.stem, "--set=title=Same")
+        for source, new in itertools.product([store, same], FORMATS):
+            copy = folder / f"{source.stem}to{new}.zarr"
+            kit("copy", source, copy, "--zarr-format", new)
             assert raster(copy) == seen, copy
-            kit("diff", store, copy)
+            kit("diff", source, copy)
+
+
+def check_spare_nodata(folder: Path) -> None:
+    """Version 3 masks no pixel of an array that had no nodata, unless every value is in use."""
+
+    def save(name: str, values: range, sign: dict[str, Any]) -> Path:
+        pixels = np.resize(np.array(values, "u1"), (16, 16))
+        xr.Dataset({"band": (("y", "x"), pixels, sign)}).to_zarr(folder / name, zarr_format=2)
+        return folder / name
+
+    for number, sign in enumerate([{"_CRS": {}}, {"grid_mapping": "crs"}]):
+        store, copy = save(f"odd{number}.zarr", range(0, 256, 3), sign), folder / f"spare{number}.zarr"
+        kit("copy", store, copy, "--zarr-format=3")
+        assert zarr.open_array(copy / "band").fill_value == 254
+        assert raster(store) and raster(copy) == raster(store)
+        xr.testing.assert_identical(load(copy), load(store))
+        kit("diff", store, copy)
+    full, unmade = save("full.zarr", range(256), {"_CRS": {}}), folder / "unmade.zarr"
+    assert b"_FillValue=255" in kit("copy", full, unmade, "--zarr-format=3", status=1).stderr
+    assert not unmade.exists()
+    # Its pixels of 254 are masked in the copy alone.
+    assert b"_FillValue" in kit("diff", full, folder / "spare0.zarr", status=1).stdout
+    bright = save("bright.zarr", range(1, 256), {"_CRS": {}})
+    seen = raster(bright)
+    kit("migrate", bright)
+    assert raster(bright) == seen
+
+
+def check_lone_scalar(folder: Path) -> None:
+    """A scalar that is copied into a version 2 dataset is one of its variables, and its 0 is not masked."""
+    dataset, source, dest = xr.Dataset({"v": ("x", [1, 0]), "s": 0}), folder / "both.zarr", folder / "one.zarr"
+    dataset.to_zarr(source, zarr_format=3)
+    dataset.drop_vars("s").to_zarr(dest, zarr_format=2)
+    kit("copy", source / "s", dest / "s", "--zarr-format=2")
+    xr.testing.assert_identical(load(dest), dataset)
 
 
 def check_lost_readers(folder: Path) -> None:
@@ -196,7 +232,8 @@ def check_lost_readers(folder: Path) -> None:
 def main() -> None:
     warnings.simplefilter("ignore")
     with tempfile.TemporaryDirectory() as folder:
-        for check in [check_values, check_dates, check_sparse, check_edits, check_rasters, check_lost_readers]:
+        checks = [check_values, check_dates, check_sparse, check_edits, check_lone_scalar]
+        for check in [*checks, check_rasters, check_spare_nodata, check_lost_readers]:
             check(Path(folder))
             print(check.__doc__)
 

@@ -120,7 +120,14 @@ def check_lossy(folder: Path) -> None:
     dataset = weather().drop_vars(["rain", "soil"])
     smooth = dataset.heat.fillna(280) + RANDOM.random(dataset.heat.shape)
     dataset = dataset.assign(smooth=smooth, marked=dataset.heat, near_zero=smooth / 1e6)
-    masks = {"marked": {"_FillValue": -9999.01}, "near_zero": {"_FillValue": 0.0}}
+    dates = dataset.time + np.arange(dataset.sizes["time"]).astype("m8[h]")
+    dataset = dataset.assign(seen=dates.variable, count=(smooth * 1001).astype("i4"), is_warm=smooth > 280)
+    dataset = dataset.assign(site=("place", np.array(["top", "deep"], object)))
+    masks = {
+        "seen": {"dtype": "f8", "units": "days since 2000-01-01"},
+        "marked": {"_FillValue": -9999.01},
+        "near_zero": {"_FillValue": 0.0},
+    }
     for version in FORMATS:
         found = load(copy(save(dataset, folder, zarr_format=version, encoding=masks), "--compressor", ZFP))
         xr.testing.assert_identical(found.drop_vars("smooth"), dataset.drop_vars("smooth"))

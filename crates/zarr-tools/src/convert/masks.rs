@@ -3,13 +3,11 @@
 //! Version 2 has one value for what an absent chunk holds and for what xarray masks, and version 3
 //! has two. GDAL masks the fill value in both.
 
-use zarr_array::{Error, ErrorKind, Result};
 use zarr_conventions::gdal;
 use zarr_conventions::xarray::{self, MASK_ATTRIBUTE};
-use zarr_dtype::Kind;
 use zarr_fill::FillValue;
-use zarr_json::{Json, Report};
-use zarr_meta::{ArrayMetadata, ArrayMetadataBuilder, Format, NodeDocument};
+use zarr_json::Json;
+use zarr_meta::{ArrayMetadata, ArrayMetadataBuilder, Format};
 
 /// The value that the array's writer meant to be masked: xarray's, or else a raster's nodata.
 pub(crate) fn meant_mask(array: &ArrayMetadata) -> Option<FillValue> {
@@ -25,32 +23,13 @@ pub(crate) fn is_nan(value: &FillValue) -> bool {
 pub(super) fn in_v3(
     array: &ArrayMetadata,
     mut builder: ArrayMetadataBuilder,
-) -> Result<ArrayMetadataBuilder> {
-    if array.fill_value().is_none() && gdal::is_raster(array) {
-        builder = builder.fill_value(harmless_nodata(array)?);
-    }
+) -> ArrayMetadataBuilder {
     // xarray cannot open an array without dimension names, so such an array is not xarray's.
-    let Some(names) = xarray::dimension_names(array) else { return Ok(builder) };
+    let Some(names) = xarray::dimension_names(array) else { return builder };
     if let Some(mask) = v3_attribute(array) {
         builder = builder.attributes(array.attributes().with_member(MASK_ATTRIBUTE, mask));
     }
-    Ok(builder.dimension_names(names))
-}
-
-/// A fill value for a raster that has no nodata. Zero would hide its black pixels from GDAL.
-fn harmless_nodata(array: &ArrayMetadata) -> Result<FillValue> {
-    let nan = match array.data_type().kind() {
-        Kind::Float(_) => serde_json::json!("NaN"),
-        Kind::Complex(_) => serde_json::json!(["NaN", "NaN"]),
-        _ => serde_json::Value::Null,
-    };
-    let nan = FillValue::from_scalar(&nan.into(), array.data_type(), &mut Report::default());
-    xarray::declared_mask(array).or(nan.ok()).ok_or_else(|| {
-        let message = "the raster has no nodata value, but version 3 needs a fill value, which GDAL \
-                       masks; name one that no pixel has, as in `zarrkit attrs STORE --node PATH \
-                       --set _FillValue=255`";
-        Error::new(ErrorKind::Unsupported, message)
-    })
+    builder.dimension_names(names)
 }
 
 fn v3_attribute(array: &ArrayMetadata) -> Option<Json> {
@@ -100,18 +79,4 @@ pub(crate) fn in_v2(
         }
     }
     builder.attributes(attributes).fill_value(mask)
-}
-
-/// `copy` with the `null` fill value of `source`, if that is how GDAL has said in version 3 that a
-/// raster has no nodata. Nothing that conforms says the same.
-pub(crate) fn keep_lack_of_nodata(
-    source: &ArrayMetadata,
-    copy: NodeDocument,
-) -> Result<NodeDocument> {
-    let stays_v3 = source.format() == Format::V3 && copy.format() == Format::V3;
-    if !stays_v3 || gdal::nodata(source).is_some() || !gdal::is_raster(source) {
-        return Ok(copy);
-    }
-    let json = copy.json().with_member("fill_value", serde_json::Value::Null);
-    Ok(NodeDocument::from_v3(json, &mut Report::default())?)
 }

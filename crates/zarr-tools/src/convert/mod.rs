@@ -4,6 +4,7 @@
 //! [`v3_builder`], [`v3_codecs`] and, for what the builder makes, [`keep_non_finite`].
 
 pub(crate) mod masks;
+pub(crate) mod nodata;
 pub(crate) mod ome;
 pub(crate) mod to_v2;
 
@@ -21,7 +22,7 @@ use zarr_meta::{ArrayMetadata, ArrayMetadataBuilder, Format};
 pub(crate) fn to_v3(array: &Array) -> Result<ArrayMetadata> {
     // The type comes first: where version 3 lacks it, that is the fault to name.
     array.data_type().to_v3().map_err(|faults| faults.in_key(&array.node().key()))?;
-    let metadata = v3_builder(array)?.codecs(v3_codecs(array)?).build();
+    let metadata = v3_builder(array).codecs(v3_codecs(array)?).build();
     let metadata = metadata.map_err(|faults| faults.in_key(&array.node().key()))?;
     let attributes = keep_non_finite(metadata.attributes(), array.metadata().attributes());
     let metadata = metadata.with_attributes(attributes)?;
@@ -32,15 +33,15 @@ pub(crate) fn to_v3(array: &Array) -> Result<ArrayMetadata> {
 /// All of [`to_v3`] but the codecs, which are left as plain little-endian bytes or strings.
 ///
 /// The grid is that of the stored chunks, so of the shards if there are any. A `null` fill value
-/// becomes zero, which is what it reads as, unless GDAL would then mask a raster's zeros.
-pub(crate) fn v3_builder(array: &Array) -> Result<ArrayMetadataBuilder> {
+/// becomes zero, which is what it reads as. A raster may need [another](nodata).
+pub(crate) fn v3_builder(array: &Array) -> ArrayMetadataBuilder {
     let (metadata, config) = (array.metadata(), array.config());
     let builder = metadata.to_builder().types(config.types().clone()).limits(*config.limits());
     let builder = match metadata.format() {
         Format::V3 => builder,
-        _ => masks::in_v3(metadata, builder)?,
+        _ => masks::in_v3(metadata, builder),
     };
-    Ok(builder.format(Format::V3).grid(metadata.grid()))
+    builder.format(Format::V3).grid(metadata.grid())
 }
 
 /// The codecs that stand for the order, byte order, filters and compressor, byte for byte.

@@ -7,7 +7,7 @@ use zarr_array::array::conforming;
 use zarr_array::create::checksum::{codec_id, is_checksum};
 use zarr_array::schedule::BlockOn;
 use zarr_array::{Array, Compressor, DataType, Error, ErrorKind, Format, Node, Result};
-use zarr_conventions::gdal;
+use zarr_conventions::{gdal, xarray};
 use zarr_dtype::{ByteOrder, Kind, StoredType};
 use zarr_fill::FillValue;
 use zarr_meta::{ArrayMetadata, ArrayMetadataBuilder, ChunkKeyEncoding, NodeDocument};
@@ -23,7 +23,7 @@ use super::source::SourceArray;
 use super::stored::StoredCells;
 use crate::convert;
 use crate::convert::ome::Level;
-use crate::convert::{keep_non_finite, masks};
+use crate::convert::{keep_non_finite, masks, nodata};
 
 /// An array's copy, not yet in any store.
 #[derive(Debug)]
@@ -88,7 +88,7 @@ impl ArrayCopy {
         }
         let metadata = match is_unchanged {
             true => conforming(copy.source.metadata(), copy.source.config())?,
-            false => copy.convert(copier, format, &layout, is_variable)?,
+            false => copy.convert(array, copier, format, &layout, is_variable)?,
         };
         let attributes =
             keep_non_finite(metadata.attributes(), copy.source.metadata().attributes());
@@ -96,10 +96,13 @@ impl ArrayCopy {
             true => metadata.document().clone(),
             false => metadata.document().with_attributes(attributes)?,
         };
-        let document = masks::keep_lack_of_nodata(copy.source.metadata(), document)?;
         copy.target = beside(&copy.source, document)?;
         if array.cut.is_some() || !array.edits.is_empty() {
             copy.target = beside(&copy.source, as_part(&copy.target, array)?)?;
+        }
+        if gdal::is_raster(copy.source.metadata()) {
+            let document = nodata::carry_over(copy.source.metadata(), &copy.target)?;
+            copy.target = beside(&copy.source, document)?;
         }
         copy.fills_gaps = copy.has_gaps_to_fill(&copy.target);
         if copy.fills_gaps {
@@ -181,13 +184,14 @@ impl ArrayCopy {
     /// Takes the first that will do of the source's codecs, and those without its filters.
     fn convert(
         &mut self,
+        array: &SourceArray,
         copier: &Copier,
         format: Format,
         layout: &Layout,
         is_variable: bool,
     ) -> Result<ArrayMetadata> {
         let model = &self.target.clone();
-        let builder = self.builder(model, format, is_variable)?;
+        let builder = self.builder(model, array, format, is_variable)?;
         let builder = match layout.keeps_grid {
             true => builder.grid(model.metadata().grid()),
             false => builder.chunk_shape(layout.cells()),
@@ -299,6 +303,7 @@ impl ArrayCopy {
     fn builder(
         &mut self,
         model: &Array,
+        array: &SourceArray,
         format: Format,
         is_variable: bool,
     ) -> Result<ArrayMetadataBuilder> {
@@ -308,7 +313,7 @@ impl ArrayCopy {
             (old, new) if old == new => return Ok(same),
             (_, Format::V3) => {
                 model.data_type().to_v3()?;
-                convert::v3_builder(model)?
+                self.with_nodata(convert::v3_builder(model), array)?
             }
             (Format::V3, _) => {
                 StoredType::new(model.data_type().clone(), ByteOrder::Little).to_v2()?;
@@ -317,6 +322,36 @@ impl ArrayCopy {
             _ => same.format(format),
         };
         Ok(builder.key_encoding(ChunkKeyEncoding::usual(format)))
+    }
+
+    /// Version 3 needs a fill value, and GDAL masks it.
+    fn with_nodata(
+        &mut self,
+        builder: ArrayMetadataBuilder,
+        array: &SourceArray,
+    ) -> Result<ArrayMetadataBuilder> {
+        let metadata = self.source.metadata();
+        let Some(spare) = &array.spare_nodata else {
+            if nodata::is_lacking(metadata) {
+                let message = "the raster has no nodata value, but version 3 needs a fill value, \
+                               which GDAL masks, and none was found that no pixel has; keep it in \
+                               version 2, or name one to mask, as in `zarrkit attrs STORE --node \
+                               PATH --set _FillValue=255`";
+                return Err(Error::new(ErrorKind::Unsupported, message));
+            }
+            if nodata::is_lacking_on_map(metadata) {
+                let warning = "GDAL will take 0 for nodata, since version 3 needs a fill value";
+                self.warnings.push(warning.into());
+            }
+            return Ok(builder);
+        };
+        if xarray::declared_mask(metadata).is_none() {
+            self.warnings.push(format!(
+                "GDAL will take {} for nodata, since version 3 needs a fill value; that hides no number",
+                spare.to_v3()?
+            ));
+        }
+        Ok(builder.fill_value(spare.clone()))
     }
 
     /// In version 2, names are all or nothing, and xarray masks the elements that equal the fill value.

@@ -11,7 +11,8 @@ use zarr_array::hierarchy::Site;
 use zarr_array::schedule::BlockOn;
 use zarr_array::{Config, Error, ErrorKind, Format, Node, Result};
 use zarr_conventions::cf::Variables;
-use zarr_conventions::xarray::MASK_ATTRIBUTE;
+use zarr_conventions::xarray::{self, MASK_ATTRIBUTE};
+use zarr_dtype::Kind;
 use zarr_json::{escape, quote};
 use zarr_meta::{Consolidated, NodeDocument, NodePath};
 
@@ -20,6 +21,7 @@ use super::array::ArrayCopy;
 use super::destination::ResolvedAddress;
 use super::encoding::Encoding;
 use super::layout::Sharding;
+use super::listing::Listing;
 use super::lossy::keeps_masks;
 use super::memory::{Budget, Cost};
 use super::names::{SimilarNames, check_name};
@@ -31,6 +33,7 @@ use super::source::{Source, SourceArray};
 use super::subset::LeftOut;
 use crate::convert::group_in;
 use crate::convert::ome::{Level, OmeConversion};
+use crate::named::parent;
 
 #[derive(Debug)]
 pub(super) struct Job {
@@ -309,7 +312,24 @@ impl Outline {
 /// What `copier` takes of the hierarchy at `root`.
 fn read_source(root: Node, copier: &Copier) -> Result<Source> {
     let left_out = LeftOut::new(copier, &root)?;
-    let mut source = Source::read(root, &left_out, Budget(copier.max_memory))?;
+    // How much is taken of each array is known only once all of them have been read.
+    let is_cut = copier.wanted.is_some() && copier.append.is_none();
+    let listing = if is_cut { Listing::VastOnly(BTreeSet::new()) } else { Listing::All };
+    let mut source = read_part(root.clone(), &left_out, listing, copier)?;
+    let worth_listing = source.worth_listing()?;
+    if !worth_listing.is_empty() {
+        source = read_part(root, &left_out, Listing::VastOnly(worth_listing), copier)?;
+    }
+    copier.chunks.iter().try_for_each(|shape| shape.check("chunks", &source.arrays))?;
+    copier.sharding.shape().map_or(Ok(()), |shape| shape.check("shards", &source.arrays))?;
+    if copier.format.unwrap_or(source.root.format()) != Format::V2 {
+        source.find_spare_nodata()?;
+    }
+    Ok(source)
+}
+
+fn read_part(root: Node, left_out: &LeftOut, listing: Listing, copier: &Copier) -> Result<Source> {
+    let mut source = Source::read(root, left_out, listing, Budget(copier.max_memory))?;
     source.unlist_left_out()?;
     if copier.is_ozx {
         ozx::check_not_nested(&source)?;
@@ -318,8 +338,6 @@ fn read_source(root: Node, copier: &Copier) -> Result<Source> {
         source.find_roles(copier.uses_names())?;
     }
     copier.wanted.iter().try_for_each(|wanted| source.cut(wanted))?;
-    copier.chunks.iter().try_for_each(|shape| shape.check("chunks", &source.arrays))?;
-    copier.sharding.shape().map_or(Ok(()), |shape| shape.check("shards", &source.arrays))?;
     Ok(source)
 }
 
@@ -336,20 +354,25 @@ fn array_copy(
     let plan = |is_spared| {
         ArrayCopy::new(opened.clone(), array, &sparing(copier, is_spared), format, is_variable)
     };
-    if array.role.is_exact
-        && copier.compressor.as_ref().is_some_and(|it| Encoding::is_lossy(it, &opened))
-    {
-        return Ok((plan(true)?, true));
+    let spare = |why: &str| {
+        let mut exact = plan(true)?;
+        exact.warnings.push(format!("it is stored without loss, since {why}"));
+        Ok((exact, true))
+    };
+    if copier.compressor.as_ref().is_some_and(|it| Encoding::is_lossy(it, &opened)) {
+        if array.role.is_exact {
+            return Ok((plan(true)?, true));
+        }
+        // One compressor is named for all of a group, and its tolerance holds only for floats.
+        if !array.path.is_root() && !matches!(opened.data_type().kind(), Kind::Float(_)) {
+            return spare("it holds no floats");
+        }
     }
     let copy = plan(false)?;
     if !copy.is_lossy || keeps_masks(&copy, budget)? {
         return Ok((copy, false));
     }
-    let mut exact = plan(true)?;
-    exact
-        .warnings
-        .push("it is stored without loss, since the compressor would change its mask".into());
-    Ok((exact, true))
+    spare("the compressor would change its mask")
 }
 
 /// `copier`, without its compressor for an array that `is_spared` it.
@@ -373,5 +396,18 @@ fn variables(source: &Source, format: Format) -> BTreeSet<NodePath> {
             variables.insert(array.path.clone(), opened.metadata());
         }
     }
-    variables.in_datasets()
+    let mut found = variables.in_datasets();
+    found.extend(is_scalar_of_dataset(&source.root).then(NodePath::root));
+    found
+}
+
+/// A scalar that is copied alone has no names to show that it is a variable, but those beside it do.
+fn is_scalar_of_dataset(root: &Node) -> bool {
+    let is_scalar = root.clone().into_array().is_ok_and(|array| array.shape().is_empty());
+    let Some((above, _)) = is_scalar.then(|| parent(root.site())).flatten() else { return false };
+    // What lies above an array may be anything, and anyone's.
+    let children = above.open_node().block_on().and_then(|group| group.into_group()?.children());
+    let arrays = children.unwrap_or_default().into_iter().flat_map(Node::into_array);
+    let names: Option<Vec<_>> = arrays.map(|array| xarray::dimensions(array.metadata())).collect();
+    names.is_some_and(|names| !names.is_empty())
 }

@@ -13,6 +13,7 @@ mod encoding;
 mod job;
 mod layout;
 mod like;
+mod listing;
 mod lossy;
 mod mapping;
 mod memory;
@@ -194,7 +195,8 @@ impl Copier {
     /// Replaces the compressor. Filters stay, and so does a checksum, in some form, unless the
     /// compressor is [`without_checksum`](Compressor::without_checksum).
     ///
-    /// A lossy one spares coordinates, labels, flags, and any array whose mask it would change.
+    /// A lossy one spares coordinates, dates, labels, flags, any array whose mask it would change, and
+    /// any in a group that holds no floats.
     pub fn compressor(self, compressor: Compressor) -> Self {
         Self { compressor: Some(compressor), ..self }
     }

@@ -19,7 +19,7 @@ pub(super) struct Role {
     pub(super) is_level: bool,
     /// Whether it is the coordinate of a dimension, which readers load whole to open the dataset.
     pub(super) is_index: bool,
-    /// Whether it holds coordinates, labels or flags, where a value that is nearly right is wrong.
+    /// Whether it holds coordinates, dates, labels or flags, where a value that is nearly right is wrong.
     pub(super) is_exact: bool,
 }
 
@@ -67,7 +67,8 @@ impl Levels {
 impl Source {
     /// Gives each array its role. What lies above a lone array is read only for one who `uses_names`.
     pub(super) fn find_roles(&mut self, uses_names: bool) -> Result<()> {
-        let (mut levels, coordinates) = (Levels::default(), self.variables()?.coordinates());
+        let (mut levels, variables) = (Levels::default(), self.variables()?);
+        let coordinates = variables.coordinates();
         for group in &self.groups {
             levels
                 .add_image(&group.path, self.unpack(&group.path, &group.document)?.attributes())?;
@@ -85,6 +86,7 @@ impl Source {
                 is_index: matches!(&names[..], [Some(name)] if name == path.name()),
                 is_exact: coordinates.contains(path)
                     || level.is_some_and(|level| level.is_label)
+                    || !matches!(variables.time_units(path), Ok(None))
                     || has("flag_values")
                     || has("flag_masks"),
                 names: names.into(),

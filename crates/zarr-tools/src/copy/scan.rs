@@ -5,6 +5,7 @@ use zarr_array::members::{KnownNodes, Member, Members};
 use zarr_array::schedule::BlockOn;
 use zarr_array::{Array, Format, Node, NodePath, Result};
 
+use super::listing::Listing;
 use super::subset::LeftOut;
 use crate::DiffScope;
 use crate::diff::check_other_format;
@@ -13,7 +14,7 @@ use crate::snapshot::{Contents, Snapshot, hash_of};
 /// What is at one path.
 #[derive(Debug)]
 pub(super) enum Part {
-    Array(Array, Snapshot),
+    Array(Array, Box<Snapshot>),
     Group(Node),
     /// A folder that is a group only because there are nodes below it.
     Implied(Node),
@@ -43,10 +44,12 @@ type Examined = (Found, Option<Members>);
 pub(super) fn scan(
     root: &Node,
     left_out: &LeftOut,
+    listing: &Listing,
     mut visit: impl FnMut(Found) -> Result<()>,
 ) -> Result<(u128, u64)> {
     let (mut hash, mut touches, mut levels) = (Xxh3::new(), 0, Vec::<Level>::new());
-    let mut next = Some(examine(root, Member::Node(root.clone()), None, root.format()).block_on());
+    let mut next =
+        Some(examine(root, listing, Member::Node(root.clone()), None, root.format()).block_on());
     loop {
         if let Some((found, members)) = next.take().transpose()? {
             let Contents { state, files_state, touches: listed, .. } = found.contents;
@@ -69,7 +72,7 @@ pub(super) fn scan(
             visit(found)?;
         }
         let Some(level) = levels.last_mut() else { return Ok((hash.digest128(), touches)) };
-        next = level.next(root, left_out);
+        next = level.next(root, left_out, listing);
         if next.is_none() {
             levels.pop();
         }
@@ -107,15 +110,20 @@ fn path_below(root: &Node, member: &Member) -> NodePath {
 }
 
 impl Level {
-    fn next(&mut self, root: &Node, left_out: &LeftOut) -> Option<Result<Examined>> {
+    fn next(
+        &mut self,
+        root: &Node,
+        left_out: &LeftOut,
+        listing: &Listing,
+    ) -> Option<Result<Examined>> {
         while self.ready.as_slice().is_empty() {
             let (mut batch, known) =
                 (self.members.next_batch().block_on()?, Some(self.members.known()));
             batch.retain(|it| !it.as_ref().is_ok_and(|it| left_out.has(&path_below(root, it))));
             let format = self.format;
-            let examined = root
-                .site()
-                .look_up(batch, |it| async move { examine(root, it?, known, format).await });
+            let examined = root.site().look_up(batch, |it| async move {
+                examine(root, listing, it?, known, format).await
+            });
             self.ready = examined.block_on().into_iter();
         }
         self.ready.next()
@@ -124,15 +132,18 @@ impl Level {
 
 async fn examine(
     root: &Node,
+    listing: &Listing,
     member: Member,
     above: Option<&KnownNodes>,
     parent_format: Format,
 ) -> Result<Examined> {
+    let path = path_below(root, &member);
     let (part, contents) = match member {
         Member::Node(node) if node.is_array() => {
             let array = node.with_writer_known().await.into_array()?;
-            let (snapshot, contents) = Snapshot::take(&array).await?;
-            (Part::Array(array, snapshot), contents)
+            let (snapshot, contents) =
+                Snapshot::take_with(&array, !listing.skips(&path, &array)).await?;
+            (Part::Array(array, snapshot.into()), contents)
         }
         Member::Node(node) => {
             let contents = Contents::of_group(node.clone().into_group()?.node()).await?;

@@ -8,16 +8,19 @@ use std::time::SystemTime;
 use serde::{Deserialize, Serialize};
 use zarr_array::schedule::BlockOn;
 use zarr_array::{Array, Error, ErrorKind, Format, Node, Result};
+use zarr_fill::FillValue;
 use zarr_json::{Json, Report, quote};
 use zarr_meta::{NodeDocument, NodePath};
 use zarr_store::Address;
 
+use super::listing::{Listing, is_small};
 use super::mapping::Mapping;
 use super::memory::Budget;
 use super::packed::{PackedDocuments, Packer};
 use super::role::Role;
 use super::scan::{Found, Part, scan};
 use super::subset::LeftOut;
+use crate::convert::nodata;
 use crate::snapshot::{self, Contents, Recheck, Snapshot};
 
 /// What is kept for each node or file besides its path and documents, here and in the job.
@@ -33,6 +36,7 @@ const UNCOUNTED_BYTES: u64 = 2 << 20;
 pub(super) struct Source {
     pub(super) root: Node,
     pub(super) left_out: LeftOut,
+    listing: Listing,
     pub(super) arrays: Vec<SourceArray>,
     pub(super) groups: Vec<SourceGroup>,
     pub(super) files: BTreeSet<String>,
@@ -62,6 +66,8 @@ pub(super) struct SourceArray {
     pub(super) cut: Option<Mapping>,
     /// The attributes that the copy sets or removes, since it is only a part.
     pub(super) edits: Vec<(String, Option<Json>)>,
+    /// Its fill value in version 3, if zero would hide pixels from GDAL.
+    pub(super) spare_nodata: Option<FillValue>,
 }
 
 impl SourceArray {
@@ -90,10 +96,16 @@ pub(super) struct SourceState {
 
 impl Source {
     /// It gives up as soon as it has met more than fits in `budget`.
-    pub(super) fn read(root: Node, left_out: &LeftOut, budget: Budget) -> Result<Self> {
+    pub(super) fn read(
+        root: Node,
+        left_out: &LeftOut,
+        listing: Listing,
+        budget: Budget,
+    ) -> Result<Self> {
         let mut source = Self {
             root: root.clone(),
             left_out: left_out.clone(),
+            listing: listing.clone(),
             arrays: Vec::new(),
             groups: Vec::new(),
             files: BTreeSet::new(),
@@ -113,7 +125,7 @@ impl Source {
         }
         // The outermost consolidated group that the scan is in.
         let mut holder = None;
-        let (hash, touches) = scan(&root, left_out, |found| {
+        let (hash, touches) = scan(&root, left_out, &listing, |found| {
             source.add(found, &mut holder)?;
             source.left_of(budget).map(drop)
         })?;
@@ -127,7 +139,7 @@ impl Source {
         let is_implied = matches!(part, Part::Implied(_));
         self.add_files(contents, is_implied || matches!(part, Part::Folder))?;
         let (node, array) = match part {
-            Part::Array(array, snapshot) => (array.node().clone(), Some((array, snapshot))),
+            Part::Array(array, snapshot) => (array.node().clone(), Some((array, *snapshot))),
             Part::Group(node) | Part::Implied(node) => (node, None),
             Part::Folder => return Ok(()),
         };
@@ -148,6 +160,12 @@ impl Source {
         }
         if let Some((array, snapshot)) = array {
             self.held_bytes += snapshot.heap_bytes();
+            if !snapshot.is_listed {
+                self.warnings.push(format!(
+                    "{name} is too large to list for so small a cut, so any other files among its \
+                     chunks are left out"
+                ));
+            }
             let (shape, role, edits) = (array.shape().into(), Role::default(), Vec::new());
             self.arrays.push(SourceArray {
                 path,
@@ -157,6 +175,7 @@ impl Source {
                 role,
                 cut: None,
                 edits,
+                spare_nodata: None,
             });
         } else {
             let is_consolidated =
@@ -210,6 +229,35 @@ impl Source {
                 self.largest_file = (size, key.clone());
             }
             self.files.insert(key);
+        }
+        Ok(())
+    }
+
+    /// The arrays that were not listed, though the copy takes too much of them to do without.
+    pub(super) fn worth_listing(&self) -> Result<BTreeSet<NodePath>> {
+        let mut found = BTreeSet::new();
+        for array in self.arrays.iter().filter(|array| !array.snapshot.is_listed) {
+            let is_worth = !is_small(&array.mapping(), &self.open(array)?);
+            found.extend(is_worth.then(|| array.path.clone()));
+        }
+        Ok(found)
+    }
+
+    /// Finds a fill value in version 3 for each array in which GDAL masks nothing.
+    pub(super) fn find_spare_nodata(&mut self) -> Result<()> {
+        for number in 0..self.arrays.len() {
+            let array = &self.arrays[number];
+            // One that does not open is reported when it is planned.
+            let is_older = array.document.format() != Format::V3;
+            let Some(Ok(opened)) = is_older.then(|| self.guarded(array)) else { continue };
+            // To xarray the fill value is nothing, and not worth a sparse variable's gaps.
+            let is_sparse = array.snapshot.stored.is_vastly_sparse(&opened);
+            if nodata::is_lacking(opened.metadata())
+                || nodata::is_lacking_on_map(opened.metadata()) && !is_sparse
+            {
+                let spare = nodata::spare_value(&opened).map_err(|it| self.explain(array, it))?;
+                self.arrays[number].spare_nodata = spare;
+            }
         }
         Ok(())
     }
@@ -275,20 +323,21 @@ impl Source {
             .open_node()
             .block_on()
             .and_then(|root| root.with_own_documents().block_on());
-        let is_same = match root.and_then(|root| scan(&root, &self.left_out, |_| Ok(()))) {
-            Ok((hash, touches)) if format!("{hash:032x}") == self.state.hash => {
-                if format!("{touches:016x}") == self.state.touches {
-                    return Ok(Recheck::of(!self.was_touched()));
+        let is_same =
+            match root.and_then(|root| scan(&root, &self.left_out, &self.listing, |_| Ok(()))) {
+                Ok((hash, touches)) if format!("{hash:032x}") == self.state.hash => {
+                    if format!("{touches:016x}") == self.state.touches {
+                        return Ok(Recheck::of(!self.was_touched()));
+                    }
+                    true
                 }
-                true
-            }
-            Err(error)
-                if error.kind() == ErrorKind::Store && !snapshot::may_mean_change(&error) =>
-            {
-                return Err(error);
-            }
-            _ => false,
-        };
+                Err(error)
+                    if error.kind() == ErrorKind::Store && !snapshot::may_mean_change(&error) =>
+                {
+                    return Err(error);
+                }
+                _ => false,
+            };
         if let Some(started) = self.state.started {
             let is_taken =
                 |key: &str| !NodePath::from_key(key).is_ok_and(|it| self.left_out.has(&it));

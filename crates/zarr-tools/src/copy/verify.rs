@@ -12,6 +12,7 @@ use zarr_array::{Array, ErrorKind, Node, Result};
 use super::array::ArrayCopy;
 use super::boxes::{cells_under, points};
 use super::job::Job;
+use super::listing::Listing;
 use super::method::Method;
 use super::scan::{Part, scan};
 use super::stored::StoredCells;
@@ -39,7 +40,7 @@ impl Job {
             }
         }
         let mut nodes = 0;
-        scan(root, &LeftOut::default(), |found| {
+        scan(root, &LeftOut::default(), &Listing::All, |found| {
             nodes += usize::from(!matches!(found.part, Part::Folder));
             Ok(())
         })?;

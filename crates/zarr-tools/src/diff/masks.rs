@@ -9,6 +9,7 @@ use zarr_meta::Format;
 
 use super::elements::Tolerance;
 use crate::convert::masks::{is_nan, meant_mask};
+use crate::convert::nodata;
 
 /// Whether the two mask the same value, or neither masks any.
 pub(super) fn have_one_mask(arrays: [&Array; 2]) -> bool {
@@ -40,7 +41,7 @@ pub(super) fn respell(
     }
     let is_masked =
         [0, 1].map(|side| are_variables[side] || gdal::is_raster(arrays[side].metadata()));
-    let is_same = have_one_mask(arrays);
+    let is_same = have_one_mask(arrays) || has_idle_nodata(arrays);
     let changes_format = is_v3[0] != is_v3[1];
     if is_same && !changes_format || !is_same && is_masked != [true; 2] {
         return false;
@@ -53,6 +54,22 @@ pub(super) fn respell(
     }
     // Before version 3 the fill value had to be the mask, whatever absent chunks hold.
     is_same && (is_masked == [true; 2] || mask(arrays[0]).is_some())
+}
+
+/// Whether one is a raster without nodata, and the other has it only because version 3 needs a fill
+/// value: no pixel is that value. One that cannot be read is reported when values are compared.
+fn has_idle_nodata([left, right]: [&Array; 2]) -> bool {
+    [[left, right], [right, left]].into_iter().any(|[old, new]| {
+        nodata::is_lacking(old.metadata())
+            && mask(old).is_none()
+            && new.metadata().format() == Format::V3
+            && xarray::mask(new.metadata()).is_none()
+            && mask(new).is_some_and(|value| {
+                // A migration leaves floats with zero.
+                let whole = value.as_integer().or((value.as_float() == Some(0.0)).then_some(0));
+                whole.is_some_and(|whole| nodata::is_unused(old, whole).unwrap_or(false))
+            })
+    })
 }
 
 fn mask(array: &Array) -> Option<FillValue> {

@@ -22,7 +22,8 @@ use self::original::OriginalDocuments;
 use crate::progress::ProgressCallback;
 use crate::{Progress, ProgressUnit};
 
-/// Plans the change of a version 2 hierarchy to version 3, in place. No chunk is read or moved.
+/// Plans the change of a version 2 hierarchy to version 3, in place. No chunk is moved, and
+/// none is read but those of a GDAL raster that has no nodata.
 ///
 /// ```
 /// use zarr_array::{Format, Group, Location, MemoryStore};

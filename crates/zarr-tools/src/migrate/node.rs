@@ -4,6 +4,7 @@ use serde_json::Value;
 use zarr_array::array::conforming;
 use zarr_array::schedule::BlockOn;
 use zarr_array::{Error, ErrorKind, Node, Result, StoredChunks};
+use zarr_conventions::xarray;
 use zarr_json::{Json, quote};
 use zarr_meta::{Format, NodeDocument};
 
@@ -12,7 +13,7 @@ use super::refusal::Refusal;
 use crate::consolidate::Folder;
 use crate::convert::masks::overruled_mask;
 use crate::convert::ome::OmeConversion;
-use crate::convert::{self, non_finite_attributes, quote_non_finite};
+use crate::convert::{self, nodata, non_finite_attributes, quote_non_finite};
 
 impl Migrator {
     /// The stored `zarr.json` if that is to stay, and otherwise a new one.
@@ -89,7 +90,9 @@ impl Migrator {
                 ));
             }
             let new = convert::to_v3(&array).map_err(|error| Refusal::array(&array, error))?;
-            if new.fill_value() != Some(array.fill_value()) {
+            let masks_zero = xarray::declared_mask(array.metadata()).as_ref() == new.fill_value();
+            if nodata::is_lacking(array.metadata()) && !masks_zero && !nodata::is_unused(&array, 0)?
+            {
                 return Err(Refusal::no_nodata(&array));
             }
             ome.level(&path)

@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use zarr_array::hierarchy::Site;
-use zarr_conventions::gdal;
 use zarr_json::{Report, escape};
 use zarr_meta::{ArrayMetadata, Format, NodeDocument, NodeKind, NodePath};
 
+use crate::convert::nodata;
 use crate::validate::{feature_tags, readers};
 
 const OTHER_COMPRESSOR: &str = "For a store that it reads, run `zarrkit copy STORE DEST \
@@ -52,7 +52,7 @@ impl LostReaders {
                     1;
             }
         }
-        if old.attributes().get("grid_mapping").is_some() && gdal::nodata(old).is_none() {
+        if nodata::is_lacking(old) || nodata::is_lacking_on_map(old) {
             self.gaining_nodata.push(path.clone());
         }
     }

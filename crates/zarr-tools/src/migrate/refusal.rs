@@ -3,7 +3,6 @@
 use std::fmt::Write;
 
 use zarr_array::{Array, Error, ErrorKind, Node, Result};
-use zarr_conventions::gdal;
 use zarr_dtype::Kind;
 use zarr_meta::NodePath;
 
@@ -22,7 +21,7 @@ const ANNDATA: &str = "old releases of anndata keep categories in __categories, 
                        `anndata.read_zarr(STORE).write_zarr(DEST)` writes today's layout; migrate \
                        DEST if it is not in version 3 already";
 const NEW_FILL: &str = "`zarrkit copy STORE DEST --zarr-format 3` gives such a raster a fill value that \
-                        masks no pixel: its _FillValue attribute, or NaN";
+                        no pixel has";
 const OME: &str = "OME-Zarr readers would not open the result. Mend the metadata, or bring it to \
                    version 0.4, and migrate again";
 const CHOOSE: &str = "one of the two versions has been edited. `--prefer 3` keeps each zarr.json, \
@@ -42,9 +41,6 @@ impl Refusal {
     pub(super) fn array(array: &Array, error: Error) -> Self {
         let remedy = match array.data_type().kind() {
             Kind::Json => AS_STRINGS,
-            _ if gdal::is_raster(array.metadata()) && array.metadata().fill_value().is_none() => {
-                NEW_FILL
-            }
             _ if array.data_type().to_v3().is_ok() => RECODE,
             _ => STAY,
         };

@@ -59,29 +59,34 @@ pub(crate) struct Snapshot {
     consolidated_key: Option<String>,
     /// Whether its keys have proved to be nested, though its documents do not say so.
     is_nested: bool,
+    /// Whether its keys were listed if they could be. Otherwise it is seen as a web server's is.
+    pub(crate) is_listed: bool,
 }
 
 impl Snapshot {
     /// It comes with what else the listing has shown.
     pub(crate) async fn take(array: &Array) -> Result<(Self, Contents)> {
-        Self::with_consolidated_key(array, array.node().consolidated_key()).await
+        Self::take_with(array, true).await
+    }
+
+    /// The same, with no listing unless it `is_listed`.
+    pub(crate) async fn take_with(array: &Array, is_listed: bool) -> Result<(Self, Contents)> {
+        Self::with_consolidated_key(array, is_listed, array.node().consolidated_key()).await
     }
 
     async fn with_consolidated_key(
         array: &Array,
+        is_listed: bool,
         consolidated_key: Option<String>,
     ) -> Result<(Self, Contents)> {
         let (node, site) = (array.node(), array.node().site());
         let taken = SystemTime::now();
-        let (mut stored, mut contents) = list(array).await?;
-        let prefix = node.format().chunk_prefix(node.path());
-        let mut files = contents.files.iter().filter_map(|(key, _)| key.strip_prefix(&prefix));
-        if !site.store().capabilities().can_list()
-            || files.any(|name| array.metadata().parse_misnamed_key(name).is_some())
-        {
-            array.check_all_keys().await?;
-            (stored, contents) = list(array).await?;
-        }
+        let (stored, mut contents) = if is_listed {
+            list_with_keys_checked(array).await?
+        } else {
+            array.sample_keys().await?;
+            (StoredCells::Any, Contents::unlisted(site))
+        };
         let (mut state, mut touches) = (contents.state, contents.touches);
         if !contents.is_stamped {
             let chunks = stored.samples(array).into_iter().map(|cell| array.chunk_key(&cell));
@@ -95,7 +100,10 @@ impl Snapshot {
         let is_in_folder = matches!(site.store().address(), Some(Address::Folder(_)));
         let names = contents.few.take().filter(|it| is_in_folder && !it.is_empty()).map(Box::from);
         let is_nested = array.deviations().any(|it| it.rule() == &rules::CHUNK_KEYS_NESTED);
-        Ok((Self { stored, state, touches, names, taken, consolidated_key, is_nested }, contents))
+        Ok((
+            Self { stored, state, touches, names, taken, consolidated_key, is_nested, is_listed },
+            contents,
+        ))
     }
 
     /// `array`, such that a chunk which has gone is an error and not the fill value.
@@ -126,7 +134,7 @@ impl Snapshot {
         if touches == Some(self.touches) {
             return Ok(Recheck::Same);
         }
-        let is_same = match Self::with_consolidated_key(array, None).await {
+        let is_same = match Self::with_consolidated_key(array, self.is_listed, None).await {
             Ok((now, _)) if (now.state, now.touches) == (self.state, self.touches) => {
                 return Ok(Recheck::Same);
             }
@@ -234,6 +242,19 @@ pub(crate) fn hash_of(document: &NodeDocument) -> u128 {
         hash.update(&bytes);
     }
     hash.digest128()
+}
+
+/// As [`list`], once it is settled how the array's chunks are named.
+async fn list_with_keys_checked(array: &Array) -> Result<(StoredCells, Contents)> {
+    let (stored, contents) = list(array).await?;
+    let prefix = array.node().format().chunk_prefix(array.path());
+    let mut files = contents.files.iter().filter_map(|(key, _)| key.strip_prefix(&prefix));
+    let has_misnamed = files.any(|name| array.metadata().parse_misnamed_key(name).is_some());
+    if array.store().capabilities().can_list() && !has_misnamed {
+        return Ok((stored, contents));
+    }
+    array.check_all_keys().await?;
+    list(array).await
 }
 
 /// The array's stored cells, and all else under its prefix.

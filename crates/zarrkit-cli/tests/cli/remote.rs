@@ -268,3 +268,30 @@ fn a_bucket_that_ignores_conditions_takes_a_copy_but_no_overwrite() {
     assert!(run(&server, &["copy", array, url, "--overwrite"]).failure(1).contains("ignores"));
     run(&server, &["diff", array, url]).success();
 }
+
+#[test]
+fn a_vast_array_is_listed_only_for_a_large_cut() {
+    let bucket = Bucket::default();
+    let metadata = serde_json::json!({
+        "zarr_format": 2, "shape": [10_000], "chunks": [1], "dtype": "|u1", "fill_value": 7,
+        "order": "C", "compressor": null, "filters": null,
+    });
+    bucket.insert("vast/.zarray", metadata.to_string());
+    for index in [3_u8, 5, 200] {
+        bucket.insert(&format!("vast/{index}"), [index]);
+    }
+    bucket.insert("vast/notes.txt", "Calibrated");
+    let (server, folder) = (bucket.serve(), tempfile::tempdir().unwrap());
+    let cut = |selection: &str| {
+        let copy = folder.path().join(selection.replace(':', "-"));
+        let arguments = ["copy", "s3://bucket/vast", copy.to_str().unwrap(), "--select", selection];
+        let Run { status, stderr, .. } = run(&server, &arguments);
+        assert_eq!(status, 0, "{stderr}");
+        assert_eq!(zarrkit!("cat", copy, "--select=0:3").success(), "[3, 7, 5]\n");
+        // Only a listing finds the file.
+        let is_listed = copy.join("notes.txt").exists();
+        assert_eq!(stderr.contains("too large to list"), !is_listed, "{stderr}");
+        is_listed
+    };
+    assert_eq!([cut("3:6"), cut("3:110")], [false, true]);
+}
