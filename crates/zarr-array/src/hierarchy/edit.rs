@@ -12,6 +12,8 @@ use crate::{Error, ErrorKind, Result};
 
 /// The attributes that mean one thing in version 2 and another in 3, and so stay in their format.
 const FORMAT_ATTRIBUTES: [&str; 2] = ["_ARRAY_DIMENSIONS", "_FillValue"];
+/// In version 3, OME-Zarr has under this attribute what it has in several in version 2.
+const OME: &str = "ome";
 
 type Edit<'a> = &'a (dyn Fn(&NodeDocument) -> Result<NodeDocument> + Sync);
 
@@ -63,15 +65,40 @@ pub(crate) struct Edited {
 impl Node {
     pub(crate) async fn with_attributes(&self, edit: AttributeEdit) -> Result<Edited> {
         let key = |node: &Self| node.format().attributes_key(node.path()).unwrap_or(node.key());
+        let (unshared, is_array) = (self.unshared_attributes().await?, self.is_array());
         let edit = |now: &NodeDocument| {
-            let mut attributes = edit.apply(now.attributes());
-            if now.format() != self.format() && self.is_array() {
-                let theirs = FORMAT_ATTRIBUTES.map(|name| (name, now.attributes().get(name)));
-                attributes = attributes.with_members(theirs);
+            let (old, mut new) = (now.attributes(), edit.apply(now.attributes()));
+            let is_changed = |name: &&String| {
+                old.get(name).map(|it| it.to_value()) != new.get(name).map(|it| it.to_value())
+            };
+            if now.format() != self.format() {
+                new = new.with_members(unshared.iter().map(|name| (name.as_str(), old.get(name))));
+            } else if let Some(name) = unshared.iter().find(is_changed).filter(|_| !is_array) {
+                let message = format!(
+                    "the attribute {} of {} has another form in its other format, which would not \
+                     follow: run `zarrkit migrate --remove-v2` first",
+                    zarr_json::quote(name),
+                    self.path()
+                );
+                return Err(Error::new(ErrorKind::Unsupported, message));
             }
-            Ok(now.with_attributes(attributes)?)
+            Ok(now.with_attributes(new)?)
         };
         self.edit(&key, &edit).await
+    }
+
+    /// The attributes that its two formats, if it has two, do not have alike.
+    async fn unshared_attributes(&self) -> Result<Vec<String>> {
+        if self.is_array() {
+            return Ok(FORMAT_ATTRIBUTES.map(String::from).into());
+        }
+        let Some(other) = self.in_other_format().await? else { return Ok(Vec::new()) };
+        let (own, theirs) = (self.document.attributes(), other.document.attributes());
+        if own.get(OME).is_some() == theirs.get(OME).is_some() {
+            return Ok(Vec::new());
+        }
+        let names = own.members()?.into_iter().chain(theirs.members()?).map(|(name, _)| name);
+        Ok(names.filter(|name| own.get(name).is_none() || theirs.get(name).is_none()).collect())
     }
 
     /// Changes the one of this node's documents that is under `key`, and loses no concurrent change

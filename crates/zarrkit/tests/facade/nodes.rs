@@ -235,3 +235,19 @@ fn a_v2_array_for_xarray_has_no_fill_value_that_would_mask_its_zeros() {
     assert_eq!(fill_value(builder.clone().dimension_names(["x"])), Value::Null);
     assert_eq!(fill_value(builder.dimension_names(["x"]).fill_value(0)), 0);
 }
+
+#[test]
+fn an_image_in_both_formats_keeps_the_attributes_that_each_version_of_ome_wants() {
+    let (store, root) = empty_store();
+    let ome = json!({"version": "0.5", "labels": ["cells"]});
+    let new = json!({"zarr_format": 3, "node_type": "group", "attributes": {"ome": ome}});
+    store.insert("zarr.json", new.to_string()).unwrap();
+    store.insert(".zgroup", r#"{"zarr_format": 2}"#).unwrap();
+    store.insert(".zattrs", r#"{"labels": ["cells"]}"#).unwrap();
+
+    let mut group = Group::open(&root).unwrap();
+    group.set_attributes(json!({"ome": ome, "title": "Liver"})).unwrap();
+    assert_refused(group.set_attributes(json!({})), &["\"ome\"", "--remove-v2"]);
+    assert_eq!(document(&*store, ".zattrs"), json!({"labels": ["cells"], "title": "Liver"}));
+    assert_eq!(document(&*store, "zarr.json")["attributes"], json!({"ome": ome, "title": "Liver"}));
+}
