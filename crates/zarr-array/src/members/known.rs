@@ -105,7 +105,12 @@ impl LazyConsolidated {
     }
 
     async fn read(&self) -> Result<Option<Index>> {
+        // Parquet references with a `.zgroup` beside them would pass for an empty group.
+        let hides_arrays = |error: &crate::Error| {
+            error.diagnostics().iter().any(|it| it.rule().code() == "consolidated-references")
+        };
         match self.site.read_consolidated(self.format).await {
+            Err(error) if hides_arrays(&error) => Err(error),
             Err(error) if !self.is_needed && error.may_mean_absence() => Ok(None),
             read => Ok(read?.map(Index::new)),
         }

@@ -157,6 +157,17 @@ fn insert(table: &mut Table<Value>, key: &str, value: Value) -> Result<()> {
                 table.insert(&key, value);
             }
         }
+        // Paths joined by hand would otherwise name no chunk, and so read as the fill value.
+        key if key.contains("//") || key.starts_with("./") || key.contains("/./") => {
+            let key = key
+                .split('/')
+                .filter(|name| !matches!(*name, "" | "."))
+                .collect::<Vec<_>>()
+                .join("/");
+            if table.get(&key).is_none() {
+                table.insert(&key, value);
+            }
+        }
         key => table.insert(key, value),
     }
     Ok(())

@@ -256,6 +256,22 @@ fn a_parquet_set_is_never_taken_for_consolidated_metadata() {
 }
 
 #[test]
+fn a_parquet_set_with_a_group_document_is_no_empty_group() {
+    let metadata = fs::read_to_string(format!("{}/store.parq/.zmetadata", parquet_case())).unwrap();
+    let folder =
+        folder_of(&[("set/.zmetadata", &metadata), ("set/.zgroup", r#"{"zarr_format": 2}"#)]);
+    let message = run(&folder, &["copy", "set", "copy.zarr"]).failure(1);
+    assert!(message.contains("references in Parquet"), "{message}");
+}
+
+#[test]
+fn a_key_with_a_needless_slash_or_dot_is_read() {
+    let refs = json!({"a/.zarray": zarray(&[3], &[1]), "a//0": "x", "./a/1": "y", "a/./2": "z"});
+    let folder = folder_of(&[("refs.json", &refs.to_string())]);
+    assert_eq!(run(&folder, &["cat", "refs.json", "--node=a", "--format=raw"]).success(), "xyz");
+}
+
+#[test]
 fn a_file_that_is_cut_or_of_another_kind_is_named() {
     let whole = references_to(&["a"]);
     let folder =
