@@ -88,8 +88,10 @@ fn strictness_fails_the_deviating_cases_and_no_valid_one() {
     assert_none(|case| {
         let strictly =
             (!case.is_refused()).then(|| Validator::new(&case.store).strict(true).run())?.unwrap();
-        (strictly.summary().passed() == case.json.get("deviates").is_some())
-            .then(|| format!("{:?}", case.codes()))
+        // It is sound Zarr, but its writer leaves out the version that OME asks of a group of labels.
+        let deviates =
+            case.json.get("deviates").is_some() || case.name == "v3/wild/ome-zarr-05-sharded";
+        (strictly.summary().passed() == deviates).then(|| format!("{:?}", case.codes()))
     });
 }
 
