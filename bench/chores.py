@@ -171,6 +171,8 @@ def main() -> None:
     parser.add_argument("--mib", type=int, default=2048, help="the size of the decoded data")
     parser.add_argument("--folder", help="where to put the data, which is deleted afterwards")
     options = parser.parse_args()
+    # Python compiles a package at its first import, which is not to count against it.
+    subprocess.run(python("import dask.array, ngff_zarr, xarray, zarr"), check=True)
     with tempfile.TemporaryDirectory(dir=options.folder) as folder:
         print("| Chore | Tool | Peak RSS | Wall time | CPU time | Speed |\n| --- | --- | --- | --- | --- | --- |")
         for name in options.chores or CHORES:

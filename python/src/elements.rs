@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use pyo3::exceptions::PyMemoryError;
+use pyo3::exceptions::{PyMemoryError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyList};
+use zarrkit::codecs::buffer::Swap;
 use zarrkit::codecs::{Elements, InnerChunkOrder, Source, Target, Window};
 use zarrkit::dtype::Kind;
 use zarrkit::json::Report;
@@ -187,8 +188,10 @@ fn read_elements(array: &Array, windows: Vec<Window>) -> zarrkit::Result<Element
 }
 
 /// Encodes `values`, in a form that [`Values`] takes. A single element is repeated.
+///
+/// If they are numbers in the other byte order, each has `swapped_bytes`.
 #[pyfunction]
-#[pyo3(signature = (array, selection, values, is_fortran, stores_empty_chunks, byte_mask = None))]
+#[pyo3(signature = (array, selection, values, is_fortran, stores_empty_chunks, byte_mask, swapped_bytes))]
 pub(crate) fn write(
     array: &Bound<'_, PyAny>,
     selection: &Bound<'_, PyAny>,
@@ -196,15 +199,24 @@ pub(crate) fn write(
     is_fortran: bool,
     stores_empty_chunks: bool,
     byte_mask: Option<Vec<bool>>,
+    swapped_bytes: Option<usize>,
 ) -> PyResult<()> {
     let access = Access::new(array)?;
     let window = window(selection, access.array.shape(), is_fortran)?;
     let values = Values::new(values, access.array.data_type())?;
+    let swap = match swapped_bytes {
+        None => Swap::None,
+        Some(2) => Swap::Two,
+        Some(4) => Swap::Four,
+        Some(8) => Swap::Eight,
+        Some(other) => return Err(PyValueError::new_err(format!("no number has {other} bytes"))),
+    };
     let write = move |array: &Array, mut windows: Vec<Window>| {
         let elements = values.view(array.data_type())?;
         let source = if elements.len() == 1 { Source::repeating } else { Source::new };
         let source = source(windows.remove(0), elements)?.with_empty_chunks(stores_empty_chunks);
-        array.write_from_source(source.with_byte_mask(byte_mask.as_deref())?).map(|()| values)
+        let source = source.with_byte_mask(byte_mask.as_deref())?.with_swap(swap)?;
+        array.write_from_source(source).map(|()| values)
     };
     access.run(vec![window], write).map(drop)
 }

@@ -391,3 +391,15 @@ def test_ctrl_c_inside_the_store_loses_no_slice():
     with pytest.raises(KeyboardInterrupt), array.appender() as stream:
         stream.write([1, 2, 3])
     assert theirs(contents)[...].tolist() == [1, 2, 3]
+
+
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize("dtype", ["u2", "f2", "i4", "f8", "c8", "c16", "M8[s]"])
+def test_values_in_the_other_byte_order_are_stored_as_the_same_numbers(dtype, order):
+    expected = np.arange(1, 25).reshape(4, 6).astype(dtype)
+    swapped = expected.astype(expected.dtype.newbyteorder(), order=order)
+    for stored in (expected.dtype, swapped.dtype):
+        for chunks in [(4, 6), (3, 4)]:
+            contents = {}
+            zarrkit.create(contents, shape=(4, 6), dtype=stored, chunks=chunks, zarr_format=2)[...] = swapped
+            assert np.array_equal(theirs(contents)[...], expected)

@@ -45,6 +45,11 @@ def is_repeated(values: Values) -> bool:
     return not any(stride for stride, length in zip(values.strides, values.shape, strict=True) if length > 1)
 
 
+def is_swapped(given: np.dtype[Any], dtype: np.dtype[Any]) -> bool:
+    """Whether `given` is numbers of `dtype`, but in the byte order that is not this machine's."""
+    return dtype.kind in "iufcmM" and not given.isnative and given == _native_order(dtype).newbyteorder()
+
+
 def write_from(
     array: object,
     selection: Selection,
@@ -56,5 +61,9 @@ def write_from(
     """Stores `values`, which have the selection's shape or are a single element, or of each the bytes in the mask."""
     if is_repeated(values):
         values = values[(slice(1),) * values.ndim + (...,)]
-    values = values.astype(_native_order(dtype), order="F" if values.flags.fnc else "C", copy=False)
-    _native.write(array, selection, *_memory(values), keeps_empty, byte_mask)
+    dtype, swapped_bytes = _native_order(dtype), None
+    if is_swapped(values.dtype, dtype):
+        # zarrkit swaps them a chunk at a time, on every thread.
+        dtype, swapped_bytes = values.dtype, dtype.itemsize // (2 if dtype.kind == "c" else 1)
+    values = values.astype(dtype, order="F" if values.flags.fnc else "C", copy=False)
+    _native.write(array, selection, *_memory(values), keeps_empty, byte_mask, swapped_bytes)

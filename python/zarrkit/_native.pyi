@@ -93,7 +93,8 @@ def write(
     values: Values,
     is_fortran: bool,
     stores_empty_chunks: bool,
-    byte_mask: list[bool] | None = None,
+    byte_mask: list[bool] | None,
+    swapped_bytes: int | None,
 ) -> None: ...
 def create(route: Route, settings: NodeSettings, new: NewNode) -> Node: ...
 def create_in(group: Node, path: str, new: NewNode) -> Node: ...

@@ -11,7 +11,7 @@ from typing import Any, Self
 import numpy as np
 
 from zarrkit import _native, _types
-from zarrkit._elements import Axes, Selection, is_repeated, read_into, write_from
+from zarrkit._elements import Axes, Selection, is_repeated, is_swapped, read_into, write_from
 from zarrkit._errors import ArgumentError
 from zarrkit._indexing import Block, Box, Fields
 from zarrkit._types import Description, Values
@@ -102,7 +102,8 @@ class Transfer:
 
     def _assign_box(self, box: Box, value: Any) -> None:
         values = _broadcast(value, box, self.dtype).reshape([len(indices) for indices in box.axes])
-        if self.dtype.kind == "O" or is_repeated(values) or (values.dtype == self.dtype and values.flags.forc):
+        needs_no_copy = values.flags.forc and (values.dtype == self.dtype or is_swapped(values.dtype, self.dtype))
+        if self.dtype.kind == "O" or is_repeated(values) or needs_no_copy:
             return self._write(box.axes, values)
         whole = [range(length) for length in values.shape]
         for piece in self._pieces(box.axes, whole, max(1, PIECE_BYTES // self.dtype.itemsize)):

@@ -14,25 +14,35 @@ pub struct Source<'a> {
     is_repeated: bool,
     keeps_fill: bool,
     byte_mask: Option<&'a [bool]>,
+    swap: Swap,
 }
 
 impl<'a> Source<'a> {
     /// A source with one of `elements` for each of the window's.
     pub fn new(window: Window, elements: ElementsRef<'a>) -> Result<Self, Error> {
         window.check_buffer(elements.len())?;
-        Ok(Self { window, elements, is_repeated: false, keeps_fill: false, byte_mask: None })
+        Ok(Self::of(window, elements, false))
     }
 
     /// A source that gives all of the window's elements the one value in `element`.
     pub fn repeating(window: Window, element: ElementsRef<'a>) -> Result<Self, Error> {
         Window::all(&[])?.check_buffer(element.len())?;
-        Ok(Self {
-            window,
-            elements: element,
-            is_repeated: true,
-            keeps_fill: false,
-            byte_mask: None,
-        })
+        Ok(Self::of(window, element, true))
+    }
+
+    fn of(window: Window, elements: ElementsRef<'a>, is_repeated: bool) -> Self {
+        Self { window, elements, is_repeated, keeps_fill: false, byte_mask: None, swap: Swap::None }
+    }
+
+    /// Says that the buffer has its numbers in the other byte order, which `swap` undoes.
+    pub fn with_swap(self, swap: Swap) -> Result<Self, Error> {
+        let ElementsRef { width, .. } = self.elements;
+        if swap != Swap::None
+            && (self.elements.is_variable() || !width.is_multiple_of(swap as usize))
+        {
+            return Err(Error::mismatch("the elements are not made of the units to be swapped"));
+        }
+        Ok(Self { swap, ..self })
     }
 
     /// Sets whether the chunks that it changes are stored even if they hold only the fill value,
@@ -84,9 +94,18 @@ impl<'a> Source<'a> {
         &self,
         grid: G,
     ) -> impl ExactSizeIterator<Item = (Cell, Self)> + Send + use<'a, G> {
-        let Self { elements, is_repeated, keeps_fill, byte_mask, .. } = *self;
-        self.window.split(grid, 1).map(move |(cell, window)| {
-            (cell, Self { window, elements, is_repeated, keeps_fill, byte_mask })
+        self.split_among(grid, 1)
+    }
+
+    /// As [`split`](Self::split), in an order that keeps this many threads far apart in the grid.
+    pub fn split_among<G: Fn(usize, u64) -> (u64, Range<u64>)>(
+        &self,
+        grid: G,
+        threads: usize,
+    ) -> impl ExactSizeIterator<Item = (Cell, Self)> + Send + use<'a, G> {
+        let Self { elements, is_repeated, keeps_fill, byte_mask, swap, .. } = *self;
+        self.window.split(grid, threads).map(move |(cell, window)| {
+            (cell, Self { window, elements, is_repeated, keeps_fill, byte_mask, swap })
         })
     }
 
@@ -117,7 +136,8 @@ impl<'a> Source<'a> {
         let (from, _) = self.loops(shape).ok()?.simplified().as_one_copy()?;
         let ElementsRef { slots, width, .. } = self.elements;
         let slots = &slots[from.start * width..from.end * width];
-        self.covers(shape).then_some(ElementsRef { slots, ..self.elements })
+        (self.covers(shape) && self.swap == Swap::None)
+            .then_some(ElementsRef { slots, ..self.elements })
     }
 
     /// Puts the new values in their places in `chunk`, which has this shape and is in C order.
@@ -126,13 +146,13 @@ impl<'a> Source<'a> {
         chunk.check_chunk(shape, elements.width, elements.is_variable())?;
         if let Some(mask) = self.byte_mask {
             let mut replaced = chunk.slots.to_vec();
-            copy_into(nest, elements.slots, &mut replaced, chunk.width, Swap::None)?;
+            copy_into(nest, elements.slots, &mut replaced, chunk.width, self.swap)?;
             let bytes = chunk.slots.iter_mut().zip(replaced).zip(mask.iter().cycle());
             bytes.filter(|(_, changes)| **changes).for_each(|((byte, new), _)| *byte = new);
             return Ok(());
         }
         let Some(pages) = &mut chunk.pages else {
-            return copy_into(nest, elements.slots, &mut chunk.slots, chunk.width, Swap::None);
+            return copy_into(nest, elements.slots, &mut chunk.slots, chunk.width, self.swap);
         };
         let slots = chunk.slots.as_chunks_mut().0;
         let page = elements.gather(&nest.simplified(), |_, to, offset| {

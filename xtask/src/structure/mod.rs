@@ -54,7 +54,7 @@ const EDGES: &[(&str, &[&str])] = &[
             "zarr-store",
         ],
     ),
-    ("zarr-icechunk", &["zarr-store"]),
+    ("zarr-icechunk", &["zarr-buffer", "zarr-store"]),
     ("zarr-references", &["zarr-json", "zarr-store"]),
     ("zarr-conventions", &["zarr-dtype", "zarr-fill", "zarr-json", "zarr-meta"]),
     ("zarr-derive", &[]),

@@ -132,7 +132,9 @@ impl Patches for Source<'_> {
     }
 
     async fn store(&self, array: &Array, overhang: Overhang) -> Result<()> {
-        let chunks = self.split(array.grid());
+        // Threads that create files in one folder take turns at it.
+        let threads = if array.store().is_remote() { 1 } else { array.config().threads() };
+        let chunks = self.split_among(array.grid(), threads);
         let parallel = array.store().parallel(array.cost_of(chunks.len() as u64));
         let all = parallel.for_each(chunks, |(cell, source)| async move {
             let key = &array.chunk_key(&cell);

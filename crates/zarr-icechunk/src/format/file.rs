@@ -54,14 +54,16 @@ fn decompress(stream: &[u8]) -> Parsed<Vec<u8>> {
     let mut room = match zstd_safe::get_frame_content_size(stream) {
         Ok(Some(size)) if size > MAX_FILE_BYTES => return Err(past_limit()),
         Ok(Some(size)) => likely.min(size as usize),
-        _ => likely / 4,
+        _ => likely / 2,
     };
-    let (mut context, mut input, mut plain) = (DCtx::create(), InBuffer::around(stream), vec![]);
+    let no_memory = || too_large("it does not fit in memory".into());
+    // It comes in huge pages. To fault small ones in would take as long as to decompress.
+    let mut plain = zarr_buffer::zeroed_vec(room + 1).map_err(|_| no_memory())?;
+    plain.clear();
+    let (mut context, mut input) = (DCtx::create(), InBuffer::around(stream));
     loop {
         let filled = plain.len();
-        plain
-            .try_reserve_exact(room + 1)
-            .map_err(|_| too_large("it does not fit in memory".into()))?;
+        plain.try_reserve_exact(room + 1).map_err(|_| no_memory())?;
         let outcome =
             context.decompress_stream(&mut OutBuffer::around_pos(&mut plain, filled), &mut input);
         let is_frame_ended = outcome.map_err(zstd_fault)? == 0;
