@@ -22,10 +22,8 @@ def source(tmp_path):
 
 @pytest.fixture
 def ctrl_c():
-    """A function that presses it. A background job starts with the signal ignored, so this sets the handler."""
-    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
-    yield lambda: os.kill(os.getpid(), signal.SIGINT)
-    signal.signal(signal.SIGINT, inherited)
+    """A function that presses it."""
+    return lambda: os.kill(os.getpid(), signal.SIGINT)
 
 
 def read(path):

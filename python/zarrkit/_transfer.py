@@ -26,7 +26,7 @@ class Transfer:
     ) -> None:
         self._handle, self._description, self._stores_empty_chunks = handle, description, stores_empty_chunks
         self.shape, self.dtype = shape, _types.numpy_type(description)
-        self._has_fixed_size = self.dtype.kind not in "OT"
+        self._has_fixed_size = not self.dtype.hasobject
         self._byte_mask: list[bool] | None = None
 
     @cached_property
@@ -71,7 +71,7 @@ class Transfer:
             _native.read(self._handle, selection, values.reshape(-1).view(np.uint8))
             return values
         values = np.empty(shape, self.dtype) if out is None else checked_out(out, shape, self.dtype)
-        if self.dtype.kind == "O":
+        if not self._has_fixed_size and self.dtype.kind != "T":
             items = _native.read(self._handle, selection)
             objects = (_types.element(self._description, item) for item in items)
             values[...] = np.fromiter(objects, object, len(items)).reshape(shape)
