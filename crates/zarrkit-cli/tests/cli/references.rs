@@ -258,8 +258,12 @@ fn a_parquet_set_is_never_taken_for_consolidated_metadata() {
 #[test]
 fn a_parquet_set_with_a_group_document_is_no_empty_group() {
     let metadata = fs::read_to_string(format!("{}/store.parq/.zmetadata", parquet_case())).unwrap();
-    let folder =
-        folder_of(&[("set/.zmetadata", &metadata), ("set/.zgroup", r#"{"zarr_format": 2}"#)]);
+    let record = ("set/small/refs.0.parq", "PAR1");
+    let folder = folder_of(&[
+        record,
+        ("set/.zmetadata", &metadata),
+        ("set/.zgroup", r#"{"zarr_format": 2}"#),
+    ]);
     let message = run(&folder, &["copy", "set", "copy.zarr"]).failure(1);
     assert!(message.contains("references in Parquet"), "{message}");
 }
