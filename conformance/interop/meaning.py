@@ -187,7 +187,8 @@ def check_spare_nodata(folder: Path) -> None:
         xr.Dataset({"band": (("y", "x"), pixels, sign)}).to_zarr(folder / name, zarr_format=2)
         return folder / name
 
-    for number, sign in enumerate([{"_CRS": {}}, {"grid_mapping": "crs"}]):
+    signs: list[dict[str, Any]] = [{"_CRS": {}}, {"grid_mapping": "crs"}]
+    for number, sign in enumerate(signs):
         store, copy = save(f"odd{number}.zarr", range(0, 256, 3), sign), folder / f"spare{number}.zarr"
         kit("copy", store, copy, "--zarr-format=3")
         assert zarr.open_array(copy / "band").fill_value == 254
