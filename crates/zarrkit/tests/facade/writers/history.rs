@@ -20,9 +20,6 @@ pub(super) enum Effect {
     Replace(Vec<i64>),
     /// Sets some elements, though it is not known which.
     SetSomewhere(Vec<i64>),
-    /// Sets some elements past the end, and takes that back. Only a read that goes on meanwhile, of
-    /// elements that the array had before it shrank, can meet them.
-    SetMeanwhile(Vec<i64>),
     Nothing,
 }
 
@@ -39,7 +36,7 @@ impl Change {
             Effect::Set(start, values) => values.get(index.checked_sub(*start)? as usize).copied(),
             Effect::Cut(start) => (index >= *start).then_some(FILL),
             Effect::Replace(values) => Some(values.get(index as usize).copied().unwrap_or(FILL)),
-            Effect::SetSomewhere(_) | Effect::SetMeanwhile(_) | Effect::Nothing => None,
+            Effect::SetSomewhere(_) | Effect::Nothing => None,
         }
     }
 
@@ -93,9 +90,6 @@ impl History {
                 it.time.start < time.end
                     && it.time.end > due.time.start
                     && it.may_give(index, value)
-                    || matches!(&it.effect, Effect::SetMeanwhile(values) if values.contains(&value))
-                        && it.time.start < time.end
-                        && it.time.end > time.start
             };
             // A copy first finishes an earlier one that failed while it replaced the array.
             let is_copy = |it: &&Change| matches!(it.effect, Effect::Replace(_));

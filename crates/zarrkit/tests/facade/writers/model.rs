@@ -109,8 +109,6 @@ impl Trial {
                 Err(error) if error.to_string().contains("may have been stored") => {
                     (Effect::SetSomewhere(values), false)
                 }
-                // A remote read does not wait for its check of the metadata before it asks for chunks.
-                Err(_) if array.store().is_remote() => (Effect::SetMeanwhile(values), false),
                 Err(_) => (Effect::Nothing, false),
             }
         })
