@@ -1,6 +1,7 @@
 """Builds the files of a release for this machine, and tries each as someone without Rust would.
 
-It needs Python 3.11 or later, Rust, and a C compiler. The release workflow runs it on each platform.
+It needs Python 3.11 or later with pip, Rust, a C compiler, and for `npm` Node. The release workflow runs it on each
+platform.
 """
 
 import argparse
@@ -12,10 +13,12 @@ import sysconfig
 import tempfile
 import venv
 from pathlib import Path
+from typing import NamedTuple
 
 ROOT = Path(__file__).resolve().parents[1]
 TARGET = ROOT / os.environ.get("CARGO_TARGET_DIR", "target")
-DIST = TARGET / "dist"
+PACKAGE = ROOT / "python"
+RUNNER = ROOT / "conformance/runner"
 PINS = ROOT / "conformance/peers/package.txt"
 EXE = ".exe" if os.name == "nt" else ""
 IS_MUSL = "musl" in (sysconfig.get_config_var("HOST_GNU_TYPE") or "")
@@ -31,6 +34,21 @@ assert (zarrkit.open("a.zip")[...] == values).all()
 assert zarrkit.validate("a.zip", data=True)
 assert zarrkit.stats("a.zarr")[""].mean == 2047.5
 """
+# It reads nothing, which is the right answer for an invalid store.
+ADAPTER = """
+import json, sys
+for line in sys.stdin:
+    status = "ok" if json.loads(line)["op"] == "hello" else "rejected"
+    print(json.dumps({"status": status, "name": "none", "version": "0", "message": "no"}), flush=True)
+"""
+
+
+class Job(NamedTuple):
+    """The making of one product."""
+
+    profile: str
+    scratch: Path
+    out: Path
 
 
 def run(*words: str | Path, cwd: Path = ROOT, path: str | Path | None = None, **variables: str) -> None:
@@ -41,22 +59,45 @@ def run(*words: str | Path, cwd: Path = ROOT, path: str | Path | None = None, **
 
 def environment(folder: Path) -> Path:
     """Makes a virtual environment, and gives the folder of its programs."""
-    venv.create(folder, with_pip=True, symlinks=os.name != "nt")
+    venv.create(folder, symlinks=os.name != "nt")
     return folder / ("Scripts" if os.name == "nt" else "bin")
 
 
+def pip_install(programs: Path) -> list[str | Path]:
+    pip = [sys.executable, "-m", "pip", "--disable-pip-version-check"]
+    return [*pip, "--python", programs / f"python{EXE}", "install", "--quiet"]
+
+
 def install(programs: Path, *what: str | Path) -> None:
-    run(programs / f"python{EXE}", "-m", "pip", "install", "--quiet", "--only-binary=:all:", *what, path=programs)
+    run(*pip_install(programs), "--only-binary=:all:", *what, path=programs)
 
 
-def maturin(scratch: Path, *arguments: str) -> Path:
+def maturin(project: Path, job: Job, *arguments: str) -> Path:
     """Gives the one file that it builds."""
-    programs = environment(scratch / "builder")
+    programs = environment(job.scratch / "builder")
     install(programs, f"--constraint={PINS}", "maturin[patchelf]" if sys.platform == "linux" else "maturin")
     search = os.pathsep.join([str(programs), os.environ["PATH"]])
-    run(programs / f"maturin{EXE}", *arguments, "--out", scratch / "built", cwd=ROOT / "python", path=search)
-    [built] = (scratch / "built").iterdir()
-    return Path(shutil.copy(built, DIST))
+    out = job.scratch / "built"
+    run(programs / f"maturin{EXE}", *arguments, "--out", out, cwd=project, path=search, CARGO_TARGET_DIR=str(TARGET))
+    [built] = out.iterdir()
+    return shutil.copyfile(built, job.out / built.name)
+
+
+def build_wheel(project: Path, job: Job) -> Path:
+    # PyPA's images name their tag. Without it, a wheel that needs a newer C library would just get a later one.
+    tag = [f"--compatibility={policy}"] if (policy := os.environ.get("AUDITWHEEL_POLICY")) else []
+    return maturin(project, job, "build", "--locked", f"--profile={job.profile}", "--strip", *tag)
+
+
+def install_source(project: Path, job: Job) -> Path:
+    """Builds a source distribution, and gives the programs of a new environment where pip has built that."""
+    built = maturin(project, job, "sdist")
+    programs = environment(job.scratch / "user")
+    # The archive's files are dated long ago, so Cargo would take any earlier build for theirs.
+    fresh = str(job.scratch / "target")
+    settings = f"--config-settings=build-args=--profile={job.profile}"
+    run(*pip_install(programs), settings, built, CARGO_TARGET_DIR=fresh)
+    return programs
 
 
 def try_tool(tool: Path, scratch: Path) -> None:
@@ -70,48 +111,85 @@ def try_package(programs: Path, scratch: Path) -> None:
     try_tool(programs / f"zarrkit{EXE}", scratch)
 
 
-def wheel(scratch: Path, profile: str) -> None:
-    built = maturin(scratch, "build", "--locked", f"--profile={profile}", "--strip")
-    programs = environment(scratch / "user")
+def try_runner(scratch: Path, *command: str | Path, path: Path | None = None) -> None:
+    adapter = scratch / "adapter.py"
+    adapter.write_text(ADAPTER)
+    # A v2 store is hidden files, which packaging is apt to leave out.
+    run(*command, "--unpack-cases", "cases", cwd=scratch, path=path)
+    if differing := files(scratch / "cases").items() ^ files(ROOT / "conformance/stores").items():
+        sys.exit(f"error: the runner's cases differ from the checkout's, as in {min(differing)[0]}")
+    run(*command, "v2/invalid", "--minimum=30", "--", sys.executable, adapter, cwd=scratch, path=path)
+
+
+def files(folder: Path) -> dict[Path, bytes]:
+    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def wheel(job: Job) -> None:
+    built = build_wheel(PACKAGE, job)
+    programs = environment(job.scratch / "user")
     # ml_dtypes has no wheel for musl.
     install(programs, *(["--no-deps", "numpy"] if IS_MUSL else []), built)
-    try_package(programs, scratch)
+    try_package(programs, job.scratch)
 
 
-def source(scratch: Path, profile: str) -> None:
-    built = maturin(scratch, "sdist")
-    programs = environment(scratch / "user")
-    settings = f"--config-settings=build-args=--profile={profile}"
-    # The archive's files are dated long ago, so Cargo would take any earlier build for theirs.
-    fresh = str(scratch / "target")
-    run(programs / f"python{EXE}", "-m", "pip", "install", "--quiet", settings, built, CARGO_TARGET_DIR=fresh)
-    try_package(programs, scratch)
+def source(job: Job) -> None:
+    try_package(install_source(PACKAGE, job), job.scratch)
 
 
-def tool(scratch: Path, profile: str) -> None:
-    run("cargo", "build", "--locked", "--package=zarrkit-cli", f"--profile={profile}")
-    built = TARGET / ("debug" if profile == "dev" else profile) / f"zarrkit{EXE}"
+def tool(job: Job) -> None:
+    run("cargo", "build", "--locked", "--package=zarrkit-cli", f"--profile={job.profile}")
+    built = TARGET / ("debug" if job.profile == "dev" else job.profile) / f"zarrkit{EXE}"
     version = subprocess.check_output([built, "--version"], text=True).split()[1]
     host = subprocess.check_output(["rustc", "--print=host-tuple"], text=True).strip()
-    folder = scratch / f"zarrkit-{version}-{host}"
+    folder = job.scratch / f"zarrkit-{version}-{host}"
     folder.mkdir()
     for file in (built, ROOT / "LICENSE-APACHE", ROOT / "LICENSE-MIT"):
         shutil.copy(file, folder)
-    archive = shutil.make_archive(str(DIST / folder.name), "zip" if EXE else "gztar", scratch, folder.name)
-    shutil.unpack_archive(archive, scratch / "unpacked")
-    try_tool(scratch / "unpacked" / folder.name / built.name, scratch)
+    archive = shutil.make_archive(str(job.out / folder.name), "zip" if EXE else "gztar", job.scratch, folder.name)
+    shutil.unpack_archive(archive, job.scratch / "unpacked")
+    try_tool(job.scratch / "unpacked" / folder.name / built.name, job.scratch)
+
+
+def runner(job: Job) -> None:
+    built = build_wheel(RUNNER, job)
+    programs = environment(job.scratch / "user")
+    install(programs, "--no-index", built)
+    try_runner(job.scratch, programs / f"zarr-conformance{EXE}", path=programs)
+
+
+def runner_source(job: Job) -> None:
+    programs = install_source(RUNNER, job)
+    try_runner(job.scratch, programs / f"zarr-conformance{EXE}", path=programs)
+
+
+def npm(job: Job) -> None:
+    """Packs the programs of the runner's wheels that are there, which may come from other machines."""
+    wheels = list(job.out.glob("zarr_conformance-*.whl"))
+    if not wheels:
+        sys.exit(f"error: {job.out} has no wheel of the runner; build `runner` first")
+    run(sys.executable, ROOT / "conformance/npm/pack.py", *wheels, "--out", job.out)
+    here = subprocess.check_output(["node", "--print", "process.platform + '-' + process.arch"], text=True).strip()
+    packages = [*job.out.glob("zarr-conformance-[0-9]*.tgz"), *job.out.glob(f"zarr-conformance-{here}-*.tgz")]
+    (job.scratch / "package.json").write_text("{}")
+    program = shutil.which("npm") or "npm"
+    run(program, "install", "--offline", "--no-audit", "--no-fund", *packages, cwd=job.scratch)
+    try_runner(job.scratch, program, "exec", "--offline", "--no", "--", "zarr-conformance")
 
 
 def main() -> None:
-    products = {product.__name__: product for product in (wheel, source, tool)}
+    everything = (wheel, source, tool, runner, runner_source, npm)
+    products = {product.__name__.replace("_", "-"): product for product in everything}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("products", nargs="+", choices=products)
     parser.add_argument("--profile", default="release", help="Cargo's profile")
+    parser.add_argument("--out", type=Path, default=TARGET / "dist", help="the folder for the files")
     arguments = parser.parse_args()
-    DIST.mkdir(parents=True, exist_ok=True)
+    arguments.out.mkdir(parents=True, exist_ok=True)
     for name in arguments.products:
-        with tempfile.TemporaryDirectory() as scratch:
-            products[name](Path(scratch), arguments.profile)
+        # Windows may still hold a program that has just ended.
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+            products[name](Job(arguments.profile, Path(scratch), arguments.out.resolve()))
 
 
 if __name__ == "__main__":

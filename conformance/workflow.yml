@@ -11,17 +11,19 @@ jobs:
   conformance:
     runs-on: ubuntu-24.04
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
       - run: pip install .
-      # The cases come inside the runner, so its version pins them.
-      - run: |
-          rustup toolchain install 1.95 --profile minimal
-          cargo +1.95 install --locked zarr-conformance@0.1.0
-      - run: zarr-conformance --known-failures known-failures.txt --junit report.xml -- python adapter.py
-      - uses: actions/upload-artifact@v4
+      # OWNER is the account that has zarrkit's repository. The revision pins the cases. A release's tag
+      # installs its wheel, and there is no release yet. Any other revision is built, with the machine's Rust.
+      - uses: OWNER/zarrkit/conformance/action@main
+        with:
+          adapter: python adapter.py
+          known-failures: known-failures.txt
+          junit: report.xml
+      - uses: actions/upload-artifact@v6
         if: ${{ !cancelled() }}
         with:
           name: zarr-conformance

@@ -16,6 +16,7 @@ const KNOWN_FAILURES: &str = "known-rewrite-failures.txt";
 const STEPS: &[(&str, Step)] = &[
     ("rewrites", rewrites),
     ("protocol", protocol),
+    ("installs", crate::package::runner),
     ("matrix", matrix::test),
     ("schemas", schemas),
     ("migrate", migrate),
@@ -63,12 +64,10 @@ fn schemas() -> Result {
 
 /// The adapter that is printed in PROTOCOL.md works.
 fn protocol() -> Result {
-    let manual = fs::read_to_string(source("conformance/PROTOCOL.md"))?;
-    let example = manual.split("```").find_map(|block| block.strip_prefix("python"));
     let mut adapter = ZARR3.interpreter()?;
     fs::create_dir_all(target("interop")?)?;
     let script = target("interop/adapter.py")?;
-    fs::write(&script, example.ok_or("PROTOCOL.md has no Python example")?)?;
+    fs::write(&script, crate::package::manual_adapter()?)?;
     run_adapter(adapter.arg(script), &["v3/types/zarr3-", "v3/objects/zarr3-", "--minimum=45"])
 }
 

@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs, process};
 
-use crate::shell::{Run, cargo, command, remove, source};
+use crate::environments::ZARR3;
+use crate::shell::{Run, cargo, command, remove, source, target};
 use crate::{Result, examples};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -14,17 +15,20 @@ pub(crate) fn run(arguments: &[String]) -> Result {
     package.args(["--workspace", "--locked", "--allow-dirty"]);
     match arguments {
         [flag] if flag == "--quick" => package.args(["--no-verify", "--quiet"]).run(),
-        [] => {
-            let outside = env::temp_dir().join(format!("zarrkit-package-{}", process::id()));
-            fs::create_dir(&outside)?;
+        [] => outside_the_checkout(|outside| {
             // This builds each package by itself. In a folder that it has used before, Cargo would
             // build on the old packages.
-            let packaged = package.arg("--target-dir").arg(outside.join("target")).run();
-            let used = packaged.and_then(|()| use_packages(&outside));
-            used.and(remove(&outside))
-        }
+            package.arg("--target-dir").arg(outside.join("target")).run()?;
+            use_packages(outside)
+        }),
         _ => Err("package takes only --quick".into()),
     }
+}
+
+fn outside_the_checkout(work: impl FnOnce(&Path) -> Result) -> Result {
+    let outside = env::temp_dir().join(format!("zarrkit-package-{}", process::id()));
+    fs::create_dir(&outside)?;
+    work(&outside).and(remove(&outside))
 }
 
 fn use_packages(outside: &Path) -> Result {
@@ -91,4 +95,59 @@ fn try_out(outside: &Path, root: &str) -> Result {
     ];
     let tool = outside.join(root).join("bin/zarrkit");
     runs.into_iter().try_for_each(|words| command(&tool).args(words).current_dir(outside).run())
+}
+
+/// The runner's wheel and npm packages, built as a release builds them, work without Rust.
+pub(crate) fn runner() -> Result {
+    outside_the_checkout(|outside| {
+        let files = outside.join("files");
+        let mut release = ZARR3.interpreter()?;
+        release.env("CARGO_TARGET_DIR", target("")?).args([".ci/release.py", "runner", "npm"]);
+        release.args(["--profile=dev", "--out"]).arg(&files).run()?;
+
+        ZARR3.interpreter()?.args(["-m", "venv"]).arg(outside.join("python")).run()?;
+        fs::write(outside.join("adapter.py"), manual_adapter()?)?;
+        score_in_two_commands(outside, &files)?;
+        score_in_the_action(outside, &files)
+    })
+}
+
+/// The adapter that is printed in PROTOCOL.md.
+pub(crate) fn manual_adapter() -> Result<String> {
+    let manual = fs::read_to_string(source("conformance/PROTOCOL.md"))?;
+    let example = manual.split("```").find_map(|block| block.strip_prefix("python"));
+    Ok(example.ok_or("PROTOCOL.md has no Python example")?.into())
+}
+
+/// A program of the new Python environment, which is all that is on its path.
+fn without_rust(outside: &Path, program: &str) -> Command {
+    let programs = outside.join("python/bin");
+    let mut command = command(programs.join(program));
+    command.env("PATH", programs).env_remove("PYTHONPATH").current_dir(outside);
+    command
+}
+
+fn score_in_two_commands(outside: &Path, files: &Path) -> Result {
+    let mut paths = fs::read_dir(files)?.flatten().map(|file| file.path());
+    let wheel = paths.find(|path| path.extension().is_some_and(|end| end == "whl"));
+    let mut pip = without_rust(outside, "pip");
+    pip.args(["install", "--quiet", "--disable-pip-version-check", "--no-compile", "--constraint"]);
+    pip.arg(source("conformance/peers/zarr3.txt"));
+    pip.arg(wheel.ok_or("no wheel was built")?).arg("zarr").run()?;
+
+    let arguments = ["v3/types/zarr3-", "--minimum=40", "--", "python", "adapter.py"];
+    without_rust(outside, "zarr-conformance").args(arguments).run()
+}
+
+fn score_in_the_action(outside: &Path, files: &Path) -> Result {
+    // A shell would run some of this name.
+    let report = "report $(exit 1); `exit 1`.xml";
+    let mut action = without_rust(outside, "python");
+    action.arg(source("conformance/action/run.py")).env("INPUT_PACKAGE", files);
+    action.env("INPUT_ADAPTER", "python 'adapter.py'").env("INPUT_JUNIT", report);
+    action.env("INPUT_ARGUMENTS", "v3/types/zarr3-int8\n--minimum 1").run()?;
+    match outside.join(report).is_file() {
+        true => Ok(()),
+        false => Err(format!("the action saved no report as {report:?}").into()),
+    }
 }
