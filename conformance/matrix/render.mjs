@@ -3,12 +3,24 @@
 import { createHash } from "node:crypto";
 import fs from "node:fs";
 
-/** @type {(name: string) => string} */
-const part = (name) => fs.readFileSync(new URL(`page/${name}`, import.meta.url), "utf8");
+const IMPORT = /^import \{[\w, ]+\} from "\.\/(.+)";\n/gm;
 
-/** @type {(data: import("./data.mjs").Data) => string} */
+/** @type {(name: string) => string} A browser hashes a script with its line ends as LF. */
+const part = (name) => fs.readFileSync(new URL(`page/${name}`, import.meta.url), "utf8").replaceAll("\r\n", "\n");
+
+/**
+ * A module, with each import replaced by that module's text the first time. They share one scope, so their names must differ.
+ * @type {(name: string, seen: Set<string>) => string}
+ */
+function bundle(name, seen) {
+  if (seen.has(name)) return "";
+  seen.add(name);
+  return part(name).replace(IMPORT, (_, imported) => bundle(imported, seen));
+}
+
+/** @type {(data: import("./types.js").Data) => string} */
 export function render(data) {
-  const script = part("script.mjs");
+  const script = bundle("main.mjs", new Set());
   /** @type {Record<string, string>} */
   const parts = {
     style: part("style.css"),

@@ -1,6 +1,7 @@
 // Uses the page in headless Chromium, which the variable CHROMIUM names.
 
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import os from "node:os";
 import path from "node:path";
@@ -9,145 +10,286 @@ import { fileURLToPath, pathToFileURL } from "node:url";
 import { chromium } from "playwright-core";
 import { load } from "../data.mjs";
 import { render } from "../render.mjs";
+import { MARKUP, writeToySuite } from "./toys.mjs";
 
 const SUITE = fileURLToPath(new URL("../..", import.meta.url));
-const HOSTILE = `</script><img src=x onerror="document.title='run'"> $& {{script}} <!--`;
+const DESKTOP = { width: 1280, height: 720 };
+const PHONE = { width: 320, height: 640 };
 
 const scratch = fs.mkdtempSync(path.join(os.tmpdir(), "matrix-"));
+const toys = path.join(scratch, "toys.html");
+fs.writeFileSync(toys, render(load(writeToySuite(path.join(scratch, "toys")))));
+const real = path.join(scratch, "a folder/that is missing/real.html");
+execFileSync(process.execPath, [path.join(SUITE, "matrix/build.mjs"), real]);
+
 const browser = await chromium.launch({ executablePath: process.env.CHROMIUM, args: ["--disable-gpu", "--disable-quic"] });
+const page = await browser.newPage({ offline: true, permissions: ["clipboard-read", "clipboard-write"] });
+page.setDefaultTimeout(20_000);
+const problems = [];
+page.on("pageerror", (error) => problems.push(error.message));
+page.on("console", (message) => problems.push(message.text()));
+page.on("request", (request) => request.isNavigationRequest() || problems.push(request.url()));
 after(async () => {
   await browser.close();
   fs.rmSync(scratch, { recursive: true });
 });
 
-const readJson = (file) => JSON.parse(fs.readFileSync(file, "utf8"));
-
-function save(file, text) {
-  fs.mkdirSync(path.dirname(path.join(scratch, file)), { recursive: true });
-  fs.writeFileSync(path.join(scratch, file), text);
-  return pathToFileURL(path.join(scratch, file)).href;
-}
-
-/** A suite that is small enough to count by eye: each case's name, feature, members and outcome. */
-function toySuite() {
-  const cases = [
-    ["v3/toys/plain", "codec:bytes", {}, "passed"],
-    ["v3/toys/flipped", "codec:bytes", { clauses: ["toy.order"], about: HOSTILE }, "wrong-value"],
-    ["v3/toys/zfp", "codec:zfp", {}, "rejected"],
-    ["v3/toys/open", "codec:bytes", {}, "skipped"],
-    ["v3/toys/new", "codec:bytes", {}, undefined],
-    ["v2/toys/old", "codec:bytes", {}, "unsupported"],
-    ["v3/toys/short", "codec:bytes", { fault: "chunk" }, "accepted"],
-    ["v3/toys/short-zfp", "codec:zfp", { fault: "chunk" }, "passed"],
-  ];
-  for (const [id, codec, members] of cases) {
-    const features = [`format:${id.slice(0, 2)}`, codec, "type:int8"];
-    save(`toys/stores/${id}/case.json`, JSON.stringify({ about: "A toy.", features, ...members }));
-  }
-  const results = Object.fromEntries(cases.map(([id, , , outcome]) => [id, outcome && { outcome, detail: HOSTILE }]));
-  save("toys/results/toy.json", JSON.stringify({ name: "toy", version: HOSTILE, cases: results }));
-  const clauses = [{ id: "toy.order", level: "must", text: HOSTILE, path: "toy.rst", lines: [3, 4] }];
-  save("toys/clauses/toy.json", JSON.stringify({ repository: "https://example.org/toy", commit: "abc", clauses }));
-  return path.join(scratch, "toys");
-}
-
-const real = save("real.html", render(load(SUITE)));
-const toys = save("toys.html", render(load(toySuite())));
-
 /** A test that also fails if the page logs an error or asks for anything but itself. */
-function pageTest(name, url, use, options = {}) {
+function pageTest(name, file, use, viewport = DESKTOP) {
   test(name, async () => {
-    const page = await browser.newPage({ offline: true, ...options });
-    const problems = [];
-    page.on("pageerror", (error) => problems.push(error.message));
-    page.on("console", (message) => problems.push(message.text()));
-    page.on("request", (request) => request.url().startsWith(url) || problems.push(request.url()));
-    await page.goto(url);
-    await use(page);
-    assert.deepEqual(problems, []);
-    await page.close();
+    await page.setViewportSize(viewport);
+    await page.goto(`${pathToFileURL(file)}?${encodeURIComponent(name)}`);
+    await use();
+    assert.deepEqual(problems.splice(0), []);
   });
 }
 
-const texts = (page, selector) => page.locator(selector).allTextContents();
-const rows = (page) => texts(page, 'th[scope="row"]');
-const cell = (page, name, feature) => page.locator(`td button[aria-label^="${name} "][aria-label*=" · ${feature}:"]`);
-const focused = (page) => page.evaluate("document.activeElement.ariaLabel");
+const texts = (selector) => page.locator(selector).allTextContents();
+const text = (selector) => page.locator(selector).textContent();
+const cell = (row, column) => page.locator(`[data-row="${row}"][data-column="${column}"]`);
+const scores = (column) =>
+  page.locator(`[data-column="${column}"]`).evaluateAll((all) => Object.fromEntries(all.map((one) => [one.dataset.row, one.children[1].textContent])));
+const focused = () => page.evaluate("`${document.activeElement.dataset.row} ${document.activeElement.dataset.column}`");
+const ask = (question) => page.locator('[name="search"]').fill(question);
+const tab = (name) => page.locator("#kinds span", { hasText: new RegExp(`^${name}`) }).click();
+const facts = async (selector) => {
+  const meanings = await texts(`${selector} dd`);
+  return Object.fromEntries((await texts(`${selector} dt`)).map((term, at) => [term, meanings[at]]));
+};
+const section = (heading) => text(`details[open] h4:text-is("${heading}") + *`);
+const open = async (address) => {
+  await page.goto(`${page.url().split("#")[0]}#${address}`);
+  await page.locator("details[open] h4").first().waitFor();
+};
+const readJson = (file) => JSON.parse(fs.readFileSync(path.join(SUITE, file), "utf8"));
+const keptIn = (folder) => fs.readdirSync(path.join(SUITE, folder)).flatMap((name) => name.match(/^(.+)\.json$/)?.[1] ?? []);
 
-pageTest("there are seven columns, whose totals are those of the kept results", real, async (page) => {
-  const ids = ["zarrkit", "tensorstore", "zarr-js", "zarr-python-2", "zarr-python-3", "zarrita", "zarrs"];
-  const kept = ids.map((id) => readJson(path.join(SUITE, "results", `${id}.json`)));
-  assert.deepEqual(await texts(page, "thead th"), ["Feature", ...kept.map(({ name, version }) => name + version)]);
-  const isValid = (id) => {
-    const file = path.join(SUITE, "stores", id, "case.json");
-    return fs.existsSync(file) && ["refuse", "deviates"].every((member) => !(member in readJson(file)));
-  };
-  const totals = kept.map(({ cases }) => {
-    const counted = Object.entries(cases).filter(([id, { outcome }]) => outcome !== "skipped" && isValid(id));
-    return `${counted.filter(([, { outcome }]) => outcome === "passed").length}/${counted.length}`;
-  });
-  assert.deepEqual(await texts(page, ".total .score"), totals);
-});
-
-pageTest("filters narrow the table, and survive a reload", real, async (page) => {
-  await page.getByRole("searchbox").fill(" SHARDING_ ");
-  await page.getByLabel("zarr-js", { exact: true }).uncheck();
-  await page.reload();
-  assert.deepEqual(await rows(page), ["All valid stores", "sharding_indexed"]);
-  assert.equal(await page.locator(".total td").count(), 6);
-  await page.locator('[name="format"]').selectOption("v2");
-  assert.equal(await page.getByRole("status").textContent(), "No feature matches these filters.");
-});
-
-pageTest("the table works by keyboard", real, async (page) => {
-  await page.getByRole("checkbox").last().focus();
-  await page.keyboard.press("Tab");
-  assert.match(await focused(page), /^zarrkit .* all stores/);
-  for (const key of ["ArrowUp", "ArrowLeft", "End", "ArrowRight", "ArrowDown", "ArrowLeft"]) await page.keyboard.press(key);
-  assert.match(await focused(page), /^zarrita .* format:draft/);
-  await page.keyboard.press("Enter");
-  assert.match(await page.locator("dialog[open] h2").textContent(), /^zarrita .* format:draft$/);
-  await page.locator("summary").nth(1).press("Enter");
-  assert.match(await page.locator("details[open] .command").nth(1).textContent(), /--peer zarrita --verbose draft\//);
-  await page.keyboard.press("Escape");
-  assert.match(await focused(page), /^zarrita .* format:draft/);
-  assert.equal(await page.locator('td [tabindex="0"]').count(), 1);
-});
-
-pageTest(
-  "on a telephone, only the table scrolls sideways",
-  real,
-  async (page) => {
-    const overflows = (selector) => page.locator(selector).evaluate((found) => found.scrollWidth > found.clientWidth);
-    assert.deepEqual([await overflows("html"), await overflows(".frame")], [false, true]);
-    await cell(page, "zarrs", "codec:gzip").click();
-    assert.equal(await overflows("dialog"), false);
-    await page.getByRole("button", { name: "Close" }).click();
-    assert.equal(await page.locator("dialog").isVisible(), false);
-  },
-  { viewport: { width: 340, height: 640 } },
-);
-
-pageTest("wrong values stand apart, and a missing feature counts only in its own row", toys, async (page) => {
-  assert.deepEqual(await rows(page), ["All valid stores", "v2", "v3", "bytes", "zfp", "int8"]);
-  assert.deepEqual(await texts(page, ".score"), ["1/4", "0/1", "1/3", "1/2", "0/1", "1/2"]);
-  assert.deepEqual(await texts(page, ".badge"), Array(4).fill("1 wrong"));
-  await page.locator('[name="rows"]').selectOption("wrong");
-  assert.deepEqual(await rows(page), ["All valid stores", "v3", "bytes", "int8"]);
-
-  await page.locator('[name="rows"]').selectOption("");
-  await page.getByText("Damaged", { exact: true }).click();
-  assert.deepEqual(await rows(page), ["All damaged stores", "v3", "bytes", "zfp", "int8"]);
+pageTest("among faulty stores a pass is a refusal, and unnoticed damage stands out", toys, async () => {
+  await tab("Damaged");
+  assert.match(await text("#explanation"), /a pass is a refusal/);
+  assert.doesNotMatch(await page.locator("body").innerText(), /read correctly/i);
   // To refuse every zfp store is not to notice the damage in one.
-  assert.deepEqual(await texts(page, ".score"), ["0/1", "0/1", "0/1", "–", "0/1"]);
+  assert.deepEqual(await scores("toy"), { all: "1/2", "format:v3": "1/2", "codec:zfp": "–", "type:float32": "–", "type:int8": "1/2" });
+  assert.deepEqual(await texts(".total .badge"), ["1 unnoticed"]);
+  assert.match((await texts("#legend li")).join("|"), /^Refused with an error \(a pass\)\|Damage unnoticed.*\|– Cannot be told/);
+  await page.locator('[name="rows"]').selectOption("wrong");
+  assert.deepEqual(Object.keys(await scores("toy")), ["all", "format:v3", "type:int8"]);
+  await tab("Invalid");
+  assert.match(await text("#explanation"), /a pass is a refusal/);
+  assert.deepEqual(await texts(".total .badge"), ["1 accepted"]);
 });
 
-pageTest("a cell opens onto its cases, whose text stays text", toys, async (page) => {
-  await cell(page, "toy", "type:int8").click();
-  assert.deepEqual(await texts(page, "h3"), ["Wrong values, without an error (1)", "Read correctly (1)", "Not counted (3)"]);
-  assert.deepEqual(await texts(page, "details[open] pre"), [HOSTILE, "cargo xtask conformance --peer toy --verbose v3/toys/flipped"]);
-  assert.deepEqual(await texts(page, "details[open] :is(summary span, li)"), [HOSTILE, `toy.order (must) ${HOSTILE}`]);
-  assert.equal(await page.getByRole("link").getAttribute("href"), "https://example.org/toy/blob/abc/toy.rst?plain=1#L3-L4");
-  assert.deepEqual(await texts(page, "thead small"), [HOSTILE]);
+pageTest("a search takes combinations and plain words, and the totals follow it", toys, async () => {
+  for (const [question, total] of [
+    ["", "4/12"],
+    ["v3, sharded, blosc, int8", "1/1"],
+    ["  Version 3 SHARDS Blosc-compressed zstd ", "1/1"],
+    ["Which libraries can read “big-endian” integers?", "1/1"],
+    ["little endian, type:int8, v3", "2/4"],
+    ["zstd", "1/2"],
+    ["zstd or transposed", "1/3"],
+    ["float32 without zip", "1/1"],
+    ["transp", "0/1"],
+    ["v3/toys/zfp", "0/2"],
+  ]) {
+    await ask(question);
+    assert.deepEqual([question, await text('.total [data-column="toy"] .score'), await texts(".notice")], [question, total, []]);
+  }
+  await ask(`zstd, flaot32, not <b>`);
+  assert.deepEqual(await texts("#status p"), ["Not understood, and left out: “flaot32”, “not”, “<b>”.", "2 valid stores match codec:zstd."]);
+  assert.deepEqual(await facts("#answer"), { "Reads all": "able", "Reads some": "toy (1 of 2)" });
+  await ask("does Toy read int8?");
+  assert.deepEqual(await facts("#answer"), { "Reads some": "toy (3 of 5; 1 wrong; no v2)" });
+  assert.deepEqual(await scores("able"), {});
+});
+
+pageTest("a question that no store of the suite meets is answered from the nearest", toys, async () => {
+  await ask("sharded int8 big endian");
+  assert.match(await text("#status"), /^No valid store matches all of .* may not work together/);
+  assert.deepEqual(await scores("toy"), { "sharded, int8": "1/1", "int8, big endian": "1/1" });
+  assert.deepEqual(await facts("#answer"), { "Reads every part": "able, toy" });
+  await ask("v2 sharded");
+  assert.deepEqual([await text("#status"), await text("#answer")], ["No valid store matches format:v2 + codec:sharding_indexed.", ""]);
+  await ask(await page.locator('[name="search"]').getAttribute("placeholder"));
+  assert.match(await text("#status"), /the answer is for 1 valid store from the writers/);
+  assert.deepEqual(await facts("#answer"), { "Reads all": "able", "Reads none": "toy (1 wrong)" });
+});
+
+pageTest("a feature is blamed only on evidence", toys, async () => {
+  const rows = await scores("toy");
+  // The one float16 store has zfp too. Of the float32 stores, zfp's is left out, and the zip's is not.
+  assert.deepEqual(["codec:zfp", "type:float16", "type:float32", "type:string"].map((row) => rows[row]), ["0/2", "–", "1/2", "0/1"]);
+  for (const [id, cause] of [
+    ["v3/toys/zfp-half", /^It lacks codec:zfp in v3\. .* such as v3\/toys\/zfp, and reads v3\/toys\/float,/],
+    ["v3/toys/text", /^It lacks type:string or codec:vlen-utf8 in v3; which of them cannot be told/],
+    ["v3/toys/zipped", /^Cannot be told\. It reads no v3 store with store:zip/],
+    ["v3/toys/odd", /^Cannot be told from the features/],
+    ["v2/toys/old", /^It reads no v2 store at all/],
+  ]) {
+    await open(`row=all&column=toy&case=${id}`);
+    assert.match(await section("The cause"), cause);
+  }
+});
+
+pageTest("a wrong value is shown as numbers, with the first index that differs", toys, async () => {
+  await open("row=all&column=toy&case=v3/toys/flipped");
+  const expected = { Array: "/a, of int8", "First index that differs": "[1, 2]", Expected: "-3", Found: "7", "Elements that differ": "3 of 15" };
+  assert.deepEqual(await facts("details[open]"), expected);
+  await open("row=all&column=toy&case=v3/toys/nan");
+  const nan = await facts("details[open]");
+  assert.deepEqual([nan["First index that differs"], nan.Found], ["[0] of the selection, [4] of the array", "NaN with the bits 0x7fc00000"]);
+  await open("kind=deviating&row=all&column=toy&case=v3/toys/loose");
+  assert.deepEqual(await facts("details[open]"), { Array: "/a", Expected: "the shape [3, 5]", Found: "the shape [15]" });
+});
+
+pageTest("each command can be copied, and the first gets the runner", toys, async () => {
+  await open("row=all&column=toy&case=v3/toys/flipped");
+  const copied = [];
+  for (const command of await page.locator(".command").all()) {
+    await command.locator("button").click();
+    await command.getByText("Copied").waitFor();
+    copied.push(await page.evaluate("navigator.clipboard.readText()"));
+  }
+  assert.deepEqual(copied, [
+    "pip install zarr-conformance",
+    "zarr-conformance --verbose v3/toys/flipped -- python adapter.py",
+    "cargo xtask conformance --peer toy --verbose v3/toys/flipped",
+    "python3 conformance/reproduce toy v3/toys/flipped",
+  ]);
+  await page.evaluate("delete Navigator.prototype.clipboard");
+  await page.locator(".command button").first().click();
+  assert.equal(await page.evaluate("getSelection().toString().trim()"), copied[0]);
+});
+
+pageTest("writers are shown with the validator's verdict and every reader's", toys, async () => {
+  await tab("From writers");
+  assert.deepEqual(await texts(".score"), ["3/3", "3/3", "3/3", "1/3", "1/3", "0/1", "0/1", "1/1"]);
+  assert.deepEqual(await texts(".badge"), ["1 wrong", "1 crashed", "1 invalid"]);
+  await open("kind=written&row=toy&column=able&case=toy/v3/plain");
+  assert.equal(await section("The store is invalid, so its writer may be at fault"), `${MARKUP}\nRules broken: fill-null`);
+  await open("kind=written&row=toy&column=validation&case=toy/v3/plain");
+  assert.match(await section("What happened"), /fill-null$/);
+  await page.goto(page.url().replace(/#.*/, "#"));
+  await ask("Who writes v3 int8?");
+  assert.deepEqual(await facts("#answer"), {
+    "Writes all": "able, toy",
+    "Writes invalid stores": "toy",
+    "Reads all that was written": "toy",
+    "Reads some": "able (1 of 2)",
+  });
+  await ask("Can toy read what able writes, sharded?");
+  assert.deepEqual([await texts(".score"), await scores("toy")], [["1/1", "1/1", "0/1"], { able: "0/1" }]);
+});
+
+pageTest("every step is in the address, and Back undoes it", toys, async () => {
+  const seen = () =>
+    page.evaluate(`JSON.stringify([
+      [...new FormData(document.forms[0])], document.querySelector("main").innerText,
+      [...document.querySelectorAll("dialog[open] :is(h2, details[open] summary)")].map((one) => one.textContent)])`);
+  const steps = [
+    () => page.locator('[name="search"]').pressSequentially("int8 v3"),
+    () => ask("integers"),
+    () => page.locator('[name="format"]').selectOption("v3"),
+    () => page.locator('[name="show"][value="able"]').uncheck(),
+    () => tab("Damaged"),
+    () => cell("all", "toy").click(),
+    () => page.locator("summary").nth(1).click(),
+    () => page.keyboard.press("Escape"),
+  ];
+  const states = [await seen()];
+  for (const step of steps) {
+    const before = page.url();
+    await step();
+    await page.waitForURL((url) => url.href !== before);
+    states.push(await seen());
+  }
+  assert.equal(new Set(states.slice(0, -1)).size, steps.length);
+  for (const state of states.slice(0, -1).reverse()) {
+    await page.goBack();
+    assert.equal(await seen(), state);
+  }
+  for (let step = 0; step < 7; step++) await page.goForward();
+  await page.reload();
+  assert.equal(await seen(), states[7]);
+  await page.keyboard.press("Escape");
+  assert.equal(await focused(), "all toy");
+  await page.goto(page.url().replace(/#.*/, "#kind=constructor&rows=%&format=v9&row=gone&column=toy"));
+  assert.equal(await seen(), states[0]);
+});
+
+pageTest("text from cases and implementations stays text", toys, async () => {
+  await open("row=all&column=toy&case=v3/toys/flipped");
+  assert.deepEqual(await texts("details[open] :is(summary span, li)"), [MARKUP, `toy.order (must) ${MARKUP}`]);
+  assert.equal(await page.locator("a").getAttribute("href"), "https://example.org/toy/blob/abc/toy.rst?plain=1#L3-L4");
+  await open("row=all&column=toy&case=v3/toys/odd");
+  assert.equal(await section("What happened"), MARKUP);
+  assert.deepEqual(await texts("thead small"), ["1.0", MARKUP]);
   assert.equal(await page.locator("img").count(), 0);
 });
+
+pageTest("text has the contrast that WCAG asks for, light and dark", toys, async () => {
+  const luminance = (colour) => {
+    const linear = colour.match(/\d+/g).map((byte) => (byte <= 10 ? byte / 255 / 12.92 : ((byte / 255 + 0.055) / 1.055) ** 2.4));
+    return 0.2126 * linear[0] + 0.7152 * linear[1] + 0.0722 * linear[2];
+  };
+  await ask("who writes nonsense v3");
+  for (const colorScheme of ["dark", "light"]) {
+    await page.emulateMedia({ colorScheme });
+    const pairs = await page.locator("main :not(:has(*), :empty)").evaluateAll((all) => {
+      const style = (one) => one.ownerDocument.defaultView.getComputedStyle(one);
+      const behind = (one) => (style(one).backgroundColor.startsWith("rgba") ? behind(one.parentElement) : style(one).backgroundColor);
+      return all.map((one) => [style(one).color, behind(one)]);
+    });
+    assert.ok(pairs.length > 30);
+    for (const pair of pairs) {
+      const [dark, light] = pair.map(luminance).sort((a, b) => a - b);
+      assert.ok((light + 0.05) / (dark + 0.05) >= 4.5, `${colorScheme}: ${pair}`);
+    }
+  }
+});
+
+pageTest("the totals are those of the kept results", real, async () => {
+  const isValid = (id) =>
+    fs.existsSync(path.join(SUITE, "stores", id, "case.json")) && ["refuse", "deviates"].every((member) => !(member in readJson(`stores/${id}/case.json`)));
+  const score = (kept, passes) => (kept.length ? `${kept.filter(passes).length}/${kept.length}` : "–");
+  const passed = ({ outcome }) => outcome === "passed";
+  const where = (cases, wanted) => Object.entries(cases).flatMap(([id, kept]) => (kept.outcome !== "skipped" && wanted(id) ? kept : []));
+  for (const reader of keptIn("results")) {
+    assert.equal((await scores(reader)).all, score(where(readJson(`results/${reader}.json`).cases, isValid), passed), reader);
+  }
+  await ask(await page.locator('[name="search"]').getAttribute("placeholder"));
+  assert.deepEqual(await texts(".notice"), []);
+  assert.match(await text("#answer"), /^Reads (all|every part)zarrkit, .*tensorstore/);
+  //WRITERS
+});
+
+for (const viewport of [PHONE, DESKTOP]) {
+  pageTest(
+    `at ${viewport.width} pixels every column is in sight, and so is the focus`,
+    real,
+    async () => {
+      const overflows = (selector) => page.locator(selector).evaluate((found) => found.scrollWidth > found.clientWidth);
+      const isInSight = `(({ left, top, right, bottom }) => [[left + 2, top + 2], [right - 2, bottom - 2]].every(
+        (corner) => document.activeElement.contains(document.elementFromPoint(...corner))))(document.activeElement.getBoundingClientRect())`;
+      const [last, previous] = keptIn("results").filter((id) => id !== "zarrkit").reverse();
+      assert.equal(await overflows("html"), false);
+      assert.notEqual(await page.locator("thead").isVisible(), await cell("all", last).locator(".name").isVisible());
+      await page.locator('[name="rows"]').focus();
+      await page.keyboard.press("Tab");
+      assert.equal(await focused(), "all zarrkit");
+      for (const key of ["ArrowUp", "ArrowLeft", "Control+End", "PageUp", "ArrowUp", "Control+Home", "End", "ArrowRight", "ArrowDown", "ArrowLeft"]) {
+        await page.keyboard.press(key);
+        assert.ok(await page.evaluate(isInSight), key);
+      }
+      assert.equal(await focused(), `format:draft ${previous}`);
+      assert.match(await cell("format:draft", previous).getAttribute("aria-label"), / · format:draft: \d+\/\d+ read\. /);
+      await page.keyboard.press("Enter");
+      await page.locator("details[open] h4").first().waitFor();
+      assert.equal(await overflows("#cases"), false);
+      await page.keyboard.press("Escape");
+      assert.equal(await focused(), `format:draft ${previous}`);
+      assert.equal(await page.locator('td [tabindex="0"]').count(), 1);
+    },
+    viewport,
+  );
+}

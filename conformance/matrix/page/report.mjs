@@ -1,0 +1,130 @@
+// Reports on one case: what happened, why, and how to repeat it.
+
+import { definitions, element, withCode } from "./dom.mjs";
+import { WRITER_COLUMNS } from "./view.mjs";
+
+/**
+ * @import { Data, Difference, Gap } from "../types.js"
+ * @import { Child } from "./dom.mjs"
+ * @import { Column, Entry } from "./view.mjs"
+ */
+
+const GET_THE_RUNNER =
+  "Get the runner, which carries the cases. Until it is on PyPI, give pip a wheel or `./conformance/runner` in a checkout " +
+  "of zarrkit, as `docs/install.md` there says.";
+
+/** @type {(text: string) => HTMLElement} */
+const paragraph = (text) => element("p", {}, ...withCode(text));
+
+/** @type {(data: Data, entry: Entry, column: Column) => Child[]} */
+export function report(data, entry, column) {
+  const { found, detail, difference, note } = entry;
+  const invalid = !WRITER_COLUMNS.includes(column) && found.origin?.validation.detail;
+  /** @type {[string, (Child | false | undefined)[]][]} */
+  const sections = [
+    ["Why it is not counted", [note && paragraph(note)]],
+    ["What happened", [difference ? definitions(differenceFacts(difference)) : detail && element("pre", {}, detail)]],
+    ["The cause", causes(entry).map(paragraph)],
+    ["The store is invalid, so its writer may be at fault", [invalid && element("pre", {}, invalid)]],
+    ["The deviation", [found.deviates && paragraph(found.deviates)]],
+    ["Features", [element("code", {}, found.features.join(" "))]],
+    ["To repeat it", commands(entry, column)],
+    ["Rests on a writer's practice", [found.practice && paragraph(found.practice)]],
+    ["Clauses", [found.clauses.length > 0 && element("ul", {}, ...found.clauses.map((id) => clause(id, data.clauses[id])))]],
+  ];
+  return sections.flatMap(([heading, parts]) => {
+    const present = parts.flatMap((part) => part || []);
+    return present.length ? [element("h4", {}, heading), ...present] : [];
+  });
+}
+
+/** @type {(difference: Difference) => [string, string][]} */
+function differenceFacts(difference) {
+  const { node, data_type: type, selection, index, array_index: arrayIndex, differing, elements } = difference;
+  /** @type {(numbers: number[]) => string} */
+  const list = (numbers) => `[${numbers.join(", ")}]`;
+  /** @type {(side: "expected" | "found") => string} */
+  const value = (side) => {
+    const [shape, bytes, bits] = [difference[`${side}_shape`], difference[`${side}_bytes`], difference[`${side}_bits`]];
+    if (shape) return `the shape ${list(shape)}`;
+    const parts = [index && (difference[side] ?? "no element"), bits && `with the bits ${bits}`, bytes !== undefined && `(${bytes} bytes in all)`];
+    return parts.filter(Boolean).join(" ");
+  };
+  /** @type {[string, string | undefined][]} */
+  const facts = [
+    ["Array", `/${node}${type ? `, of ${typeof type === "string" ? type : type.name}` : ""}`],
+    ["Selection", selection && JSON.stringify(selection)],
+    ["First index that differs", index && list(index) + (arrayIndex ? ` of the selection, ${list(arrayIndex)} of the array` : "")],
+    ["Expected", value("expected")],
+    ["Found", value("found")],
+    ["Elements that differ", index && `${differing} of ${elements}`],
+  ];
+  return facts.flatMap(([name, fact]) => (fact ? [/** @type {[string, string]} */ ([name, fact])] : []));
+}
+
+/** @type {(features: string[]) => string} */
+const anyOf = (features) => features.map((feature) => `\`${feature}\``).join(" or ");
+
+/** @type {(entry: Entry) => string[]} */
+function causes({ lacks, suspects, found }) {
+  if (!suspects) return lacks.map(gapInWords);
+  if (suspects.length) {
+    return [`Cannot be told. It reads no ${found.format} store with ${anyOf(suspects)}, but those differ in other ways too from any that it reads.`];
+  }
+  const likely = found.deviates ? "The deviation is the likely cause." : "A setting or a combination may be the cause.";
+  return [`Cannot be told from the features: it accepts each of them in some other store. ${likely}`];
+}
+
+/** @type {(gap: Gap) => string} */
+function gapInWords({ format, features, evidence }) {
+  if (!evidence) return `It reads no ${format} store at all.`;
+  const [which, them] = features.length > 1 ? ["; which of them cannot be told", "them"] : ["", "that"];
+  return (
+    `It lacks ${anyOf(features)} in ${format}${which}. It refuses every valid store with ${them}, such as \`${evidence.refused}\`, ` +
+    `and reads \`${evidence.read}\`, which has all of that store's other features.`
+  );
+}
+
+/** @type {(entry: Entry, column: Column) => Child[]} */
+function commands({ found: { id, origin }, mark }, column) {
+  const install = command(GET_THE_RUNNER, "pip install zarr-conformance");
+  const adapter = "The adapter for a library goes after `--`. zarrkit's `conformance/PROTOCOL.md` has one to start from.";
+  if (origin) {
+    const validator = "--validator 'zarrkit validate --strict --data --json {store}'";
+    const write = `zarr-conformance --write written/${origin.writer} ${validator} --verbose ${origin.description} -- python writer.py`;
+    const read = command("Read it:", `zarr-conformance --cases written --verbose ${id} -- python reader.py`);
+    return [...install, ...command(`Write the store. ${adapter}`, write), ...(WRITER_COLUMNS.includes(column) ? [] : read)];
+  }
+  const peer = column.id === "zarrkit" ? "" : `--peer ${column.id} `;
+  const reproduce = command("There, this writes a small program for a bug report:", `python3 conformance/reproduce ${column.id} ${id}`);
+  return [
+    ...install,
+    ...command(`Run the case. ${adapter}`, `zarr-conformance --verbose ${id} -- python adapter.py`),
+    ...command("Or, in a checkout of zarrkit, with the adapter and the version that were measured:", `cargo xtask conformance ${peer}--verbose ${id}`),
+    ...(peer && mark === "wrong" ? reproduce : []),
+  ];
+}
+
+/** @type {(purpose: string, text: string) => Child[]} */
+function command(purpose, text) {
+  const code = element("pre", {}, text);
+  const button = element("button", { ariaDescription: text, ariaLive: "polite" }, "Copy");
+  button.onblur = () => (button.textContent = "Copy");
+  button.onclick = async () => {
+    try {
+      await navigator.clipboard.writeText(text);
+      button.textContent = "Copied";
+    } catch {
+      // A page that is served without TLS has no clipboard.
+      getSelection()?.selectAllChildren(code);
+      button.textContent = "Selected";
+    }
+  };
+  return [paragraph(purpose), element("div", { className: "command" }, code, button)];
+}
+
+/** @type {(id: string, clause: Data["clauses"][string]) => HTMLElement} */
+function clause(id, { url, level, text }) {
+  const name = url.startsWith("https://") ? element("a", { href: url, target: "_blank" }, id) : id;
+  return element("li", {}, name, ` (${level}) `, ...withCode(text));
+}
