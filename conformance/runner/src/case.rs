@@ -8,9 +8,11 @@ use std::{fs, io};
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::KnownFailures;
+use crate::elements::DataType;
 use crate::files::about;
-use crate::protocol::Selection;
+use crate::hints;
+use crate::known::KnownFailures;
+use crate::protocol::{Hints, Selection};
 
 static LEFT_OPEN: LazyLock<KnownFailures> =
     LazyLock::new(|| KnownFailures::parse(include_str!("../left-open.txt")));
@@ -37,6 +39,17 @@ pub(crate) struct Case {
     pub fault: Option<String>,
     pub limit: Option<String>,
     pub rule: Option<String>,
+    /// Whether a writer made the store from a description, and so may have added to it.
+    #[serde(default)]
+    pub described: bool,
+}
+
+/// What a case asks of a reader.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Valid,
+    Deviating,
+    Refused,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -93,6 +106,41 @@ impl Case {
 
     pub(crate) fn format(&self) -> &str {
         self.features.iter().find_map(|tag| tag.strip_prefix("format:")).unwrap_or_default()
+    }
+
+    pub(crate) fn kind(&self) -> Kind {
+        match (&self.refuse, &self.deviates) {
+            (Some(_), _) => Kind::Refused,
+            (_, Some(_)) => Kind::Deviating,
+            _ => Kind::Valid,
+        }
+    }
+
+    pub(crate) fn hints(&self, node: &str) -> Hints {
+        match self.arrays.get(node) {
+            Some(array) => Hints::Array {
+                data_type: self.data_type(node, array),
+                element_size: array.element_size,
+                shape: array.shape.clone(),
+            },
+            None if self.refuse.is_some() => hints::claimed(&self.store, self.format(), node),
+            None => Hints::Group,
+        }
+    }
+
+    /// The array's type. Where the case does not state it, the store's metadata does, or a tag.
+    pub(crate) fn data_type(&self, node: &str, array: &Array) -> Option<Value> {
+        let fits = |spelling: &Value| {
+            DataType::new(spelling).is_some_and(|known| known.size() == array.element_size)
+        };
+        let only_tag = || {
+            let mut tags = self.features.iter().filter_map(|tag| tag.strip_prefix("type:"));
+            tags.next().filter(|_| tags.next().is_none()).map(Value::from)
+        };
+        array.data_type.clone().or_else(|| {
+            let document = hints::array_document(&self.store, self.format(), node);
+            document.as_ref().map_or_else(only_tag, hints::data_type).filter(fits)
+        })
     }
 
     pub(crate) fn has(&self, feature: &str) -> bool {

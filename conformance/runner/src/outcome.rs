@@ -1,10 +1,12 @@
 //! What became of one case.
 
+use std::collections::BTreeSet;
 use std::{fmt, io};
 
 use serde::Serialize;
 
-use crate::case::Case;
+use crate::case::{Case, Kind};
+use crate::elements::Difference;
 
 /// How a case counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -17,7 +19,7 @@ pub enum Status {
     Failed,
     /// An answer was wrong, as the list of known failures foretold.
     Known,
-    /// The implementation lacks a feature of a valid store, or declined a deviating one.
+    /// The implementation lacks a feature, or declined a deviating store.
     Unsupported,
     /// The case asks nothing of this implementation.
     Skipped,
@@ -34,8 +36,10 @@ pub enum Fault {
     WrongMetadata,
     /// It gave the wrong reason for a refusal, or misreported deviations.
     WrongReason,
-    /// What it wrote differs from the model in its metadata or its keys.
+    /// What it wrote differs from the model or the description in its metadata or its keys.
     WrongLayout,
+    /// The validator finds fault with what it wrote.
+    Invalid,
     /// It gave an error where it should have succeeded.
     Rejected,
     /// It succeeded where it should have given an error.
@@ -59,7 +63,7 @@ impl Fault {
     }
 
     pub(crate) fn because(self, detail: impl Into<String>) -> Failure {
-        Failure { fault: self, detail: detail.into() }
+        Failure { fault: self, detail: detail.into(), difference: None }
     }
 }
 
@@ -74,11 +78,12 @@ impl fmt::Display for Fault {
 pub(crate) struct Failure {
     pub fault: Fault,
     pub detail: String,
+    pub difference: Option<Box<Difference>>,
 }
 
 impl Failure {
     pub(crate) fn during(self, step: impl fmt::Display) -> Self {
-        self.fault.because(format!("{step}: {}", self.detail))
+        Self { detail: format!("{step}: {}", self.detail), ..self }
     }
 }
 
@@ -90,6 +95,15 @@ impl From<io::Error> for Failure {
 
 pub(crate) type Checked<T = ()> = Result<T, Failure>;
 
+/// What a validator said of a written store.
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Verdict {
+    pub valid: bool,
+    pub rules: BTreeSet<String>,
+    #[serde(skip)]
+    pub message: String,
+}
+
 /// The result of one case.
 #[derive(Clone, Debug, Serialize)]
 pub struct Outcome {
@@ -100,12 +114,33 @@ pub struct Outcome {
     status: Status,
     fault: Option<Fault>,
     detail: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) difference: Option<Box<Difference>>,
+    #[serde(flatten)]
+    pub(crate) verdict: Option<Verdict>,
+    #[serde(skip)]
+    pub(crate) kind: Kind,
 }
 
 impl Outcome {
     pub(crate) fn new(case: &Case, status: Status, fault: Option<Fault>, detail: String) -> Self {
-        let Case { id, about, features, clauses, .. } = case.clone();
-        Self { case: id, about, features, clauses, status, fault, detail }
+        Self {
+            case: case.id.clone(),
+            about: case.about.clone(),
+            features: case.features.clone(),
+            clauses: case.clauses.clone(),
+            status,
+            fault,
+            detail,
+            difference: None,
+            verdict: None,
+            kind: case.kind(),
+        }
+    }
+
+    pub(crate) fn of_failure(case: &Case, status: Status, failure: Failure) -> Self {
+        let Failure { fault, detail, difference } = failure;
+        Self { difference, ..Self::new(case, status, Some(fault), detail) }
     }
 
     /// The case's name: its folder, relative to the suite's.

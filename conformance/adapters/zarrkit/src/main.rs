@@ -2,6 +2,7 @@
 //!
 //! Given a URL, it reaches every store through that. With `--read-only` after it, it writes none.
 
+mod create;
 mod mirror;
 
 use std::path::Path;
@@ -10,16 +11,16 @@ use std::{env, io};
 use serde_json::{Value, json};
 use zarr_array::schedule::BlockOn;
 use zarr_conformance::protocol::{
-    self, Axis, Description, Hello, NewNode, Place, Rejection, Reply, Request, Values,
+    self, Axis, Description, Hello, Message, NewNode, Place, Rejection, Reply, Request, Values,
 };
-use zarrkit::{Data, Diagnostic, Group, Index, Location, Node, Result, Selection};
+use zarrkit::{Array, Data, Diagnostic, Group, Index, Location, Node, Result, Selection};
 
 use crate::mirror::Mirror;
 
 fn main() -> io::Result<()> {
     let mut mirror = env::args().nth(1).map(Mirror::new);
     let writes = !env::args().any(|argument| argument == "--read-only");
-    protocol::serve(|request| match answer(request, mirror.as_mut(), writes) {
+    protocol::serve_messages(|message| match answer(message, mirror.as_mut(), writes) {
         Ok(answer) => Reply::Ok(answer),
         Err(error) => Reply::Rejected(Rejection {
             message: error.to_string(),
@@ -28,7 +29,14 @@ fn main() -> io::Result<()> {
     })
 }
 
-fn answer(request: Request, mut mirror: Option<&mut Mirror>, writes: bool) -> Result<Value> {
+fn answer(message: Message, mut mirror: Option<&mut Mirror>, writes: bool) -> Result<Value> {
+    let request = match message {
+        // The hints are not used, since zarrkit needs none.
+        Message::Request { request, .. } => request,
+        Message::Create(new) => {
+            return fill(&new.store, mirror, |store| create::create(store, &new));
+        }
+    };
     let mut node_at = |place: &Place| match &mut mirror {
         Some(mirror) => mirror.open(&place.store, &place.node),
         None => open(&place.store, &place.node),
@@ -39,19 +47,26 @@ fn answer(request: Request, mut mirror: Option<&mut Mirror>, writes: bool) -> Re
             version: env!("CARGO_PKG_VERSION").into(),
             supports: ["selections", "describe"]
                 .into_iter()
-                .chain(writes.then_some("write"))
+                .chain(["write", "create"].into_iter().filter(|_| writes))
                 .map(String::from)
                 .collect(),
         }),
         Request::Read { place, selection } => json!(read(node_at(&place)?, selection)?),
         Request::Describe(place) => json!(describe(node_at(&place)?)?),
         Request::Write { store, like, nodes, .. } => {
-            let write_all =
-                |store: &Path| nodes.iter().try_for_each(|new| write(store, &like, new));
-            mirror.map_or_else(|| write_all(&store), |mirror| mirror.write(&store, write_all))?;
-            json!({})
+            fill(&store, mirror, |store| nodes.iter().try_for_each(|new| write(store, &like, new)))?
         }
     })
+}
+
+/// Has `write` make a store, at its URL if it has one.
+fn fill(
+    store: &Path,
+    mirror: Option<&mut Mirror>,
+    write: impl Fn(&Path) -> Result<()>,
+) -> Result<Value> {
+    mirror.map_or_else(|| write(store), |mirror| mirror.write(store, &write))?;
+    Ok(json!({}))
 }
 
 /// The format that the runner states is not used, so that detecting it is tested too.
@@ -135,12 +150,15 @@ fn write(store: &Path, like: &Path, new: &NewNode) -> Result<()> {
             .map(drop);
     }
     let array = model.into_array()?.create_like(location)?;
-    new.parts.iter().try_for_each(|part| {
-        let Values { shape, bytes } = &part.values;
-        let region: Selection =
-            part.start.iter().zip(shape).map(|(&start, length)| start..start + length).collect();
-        array.write(region, &Data::from_canonical(array.data_type().clone(), shape, bytes)?)
-    })
+    let mut parts = new.parts.iter();
+    parts
+        .try_for_each(|part| write_box(&array, &part.start, &part.values.shape, &part.values.bytes))
+}
+
+fn write_box(array: &Array, start: &[u64], shape: &[u64], bytes: &[u8]) -> Result<()> {
+    let region: Selection =
+        start.iter().zip(shape).map(|(&start, length)| start..start + length).collect();
+    array.write(region, &Data::from_canonical(array.data_type().clone(), shape, bytes)?)
 }
 
 fn codes<'a>(diagnostics: impl IntoIterator<Item = &'a Diagnostic>) -> Vec<String> {

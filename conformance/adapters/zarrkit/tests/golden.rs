@@ -1,9 +1,9 @@
-//! The gate notices a change to a real golden store.
+//! The gate notices a change to a real golden store, and zarrkit writes every description.
 
 use std::fs;
 use std::path::Path;
 
-use zarr_conformance::{Runner, Suite};
+use zarr_conformance::{Runner, Status, Suite};
 
 #[test]
 fn a_changed_golden_byte_fails_the_gate() {
@@ -25,4 +25,14 @@ fn a_changed_golden_byte_fails_the_gate() {
     let report = run();
     assert!(!report.is_success());
     assert!(report.outcomes()[0].detail().contains("element [17] is"), "{report}");
+}
+
+#[test]
+fn every_description_is_written_and_has_its_values() {
+    let written = tempfile::tempdir().unwrap();
+    let runner = Runner::new(env!("CARGO_BIN_EXE_zarrkit-adapter"), [""; 0]).strict(true);
+    let writing = runner.write(&Suite::descriptions().unwrap(), &written).unwrap();
+    assert!(writing.is_success(), "{writing}");
+    let reading = runner.run(&Suite::load(&written).unwrap()).unwrap();
+    assert_eq!(reading.count(Status::Passed), writing.outcomes().len(), "{reading}");
 }

@@ -25,8 +25,11 @@ impl Trial<'_, '_> {
     }
 
     fn describe(&mut self, store: &Path, node: &str) -> Checked<Description> {
-        let found: Description =
-            self.adapter.require(&Request::Describe(self.place(store, node)))?;
+        let request = Request::Describe(self.place(store, node)).with(self.case.hints(node));
+        let mut found: Description = self.adapter.require(&request)?;
+        if self.case.described {
+            self.ignore_additions(node, &mut found);
+        }
         if let Some(array) = self.case.arrays.get(node) {
             self.member("data_type", array.data_type.as_ref(), found.data_type.as_ref())?;
             self.member("attributes", array.attributes.as_ref(), found.attributes.as_ref())?;
@@ -41,6 +44,10 @@ impl Trial<'_, '_> {
                 self.case.groups[node].attributes.as_ref(),
                 found.attributes.as_ref(),
             )?;
+            if self.url.is_some() {
+                // A web server has no listings.
+                return Ok(found);
+            }
             let children =
                 found.children.as_ref().map(|names| names.iter().cloned().collect::<BTreeSet<_>>());
             self.member(
@@ -50,6 +57,20 @@ impl Trial<'_, '_> {
             )?;
         }
         Ok(found)
+    }
+
+    /// A writer may add attributes and nodes of its own to those of a description.
+    fn ignore_additions(&self, node: &str, found: &mut Description) {
+        let asked = match self.case.arrays.get(node) {
+            Some(array) => &array.attributes,
+            None => &self.case.groups[node].attributes,
+        };
+        if let (Some(asked), Some(Value::Object(attributes))) = (asked, &mut found.attributes) {
+            attributes.retain(|name, _| asked.get(name).is_some());
+        }
+        if let (Value::Array(asked), Some(children)) = (self.children(node), &mut found.children) {
+            children.retain(|name| asked.iter().any(|child| child == name));
+        }
     }
 
     fn member(&self, name: &str, expected: Option<&Value>, found: Option<&Value>) -> Checked {

@@ -2,22 +2,19 @@
 
 use std::path::Path;
 
-use serde::de::IgnoredAny;
 use sha2::{Digest, Sha256};
 
 use super::Trial;
 use crate::case::{Array, Selected};
-use crate::elements::{Elements, first_difference};
-use crate::outcome::{Checked, Fault};
-use crate::protocol::{Rejection, Reply, Request, Values};
+use crate::elements::{Elements, Expected};
+use crate::outcome::{Checked, Failure, Fault};
+use crate::protocol::{Rejection, Reply, Selection};
 
 impl Trial<'_, '_> {
     pub(super) fn values(&mut self, store: &Path) -> Checked {
         for (node, array) in &self.case.arrays {
-            let request = Request::Read { place: self.place(store, node), selection: None };
             verify_hash(&array.hex.0, &array.sha256)
-                .and_then(|()| self.adapter.require(&request))
-                .and_then(|found| self.compare(array, &array.shape, &array.hex.0, &found))
+                .and_then(|()| self.compare(store, node, None, &array.shape, &array.hex.0))
                 .map_err(|failure| failure.during(format_args!("reading /{node}")))?;
         }
         Ok(())
@@ -55,34 +52,53 @@ impl Trial<'_, '_> {
         let expected = expected
             .ok_or_else(|| Fault::BrokenCase.because("the selection does not fit the array"))?;
         verify_hash(&expected, &selected.sha256)?;
-        let request = Request::Read {
-            place: self.place(store, node),
-            selection: Some(selected.selection.clone()),
-        };
-        let found = self.adapter.require(&request)?;
-        self.compare(array, &selected.shape, &expected, &found)
+        self.compare(store, node, Some(&selected.selection), &selected.shape, &expected)
     }
 
-    fn compare(&self, array: &Array, shape: &[u64], expected: &[u8], found: &Values) -> Checked {
-        // Without a fill value, a missing chunk's contents are undefined. Zeros are our choice.
-        let is_open = !self.strict && self.case.has("fill:null") && self.case.has("chunks:missing");
-        let difference = if found.shape == shape {
-            first_difference(shape, array.element_size, expected, &found.bytes, is_open)
-        } else {
-            Some(format!("the shape is {:?}, expected {shape:?}", found.shape))
+    /// Reads an array or part of it, and compares that with the right shape and bytes.
+    fn compare(
+        &mut self,
+        store: &Path,
+        node: &str,
+        selection: Option<&Selection>,
+        shape: &[u64],
+        bytes: &[u8],
+    ) -> Checked {
+        let (case, array) = (self.case, &self.case.arrays[node]);
+        let data_type = case.data_type(node, array);
+        let expected = Expected {
+            node,
+            selection,
+            data_type: data_type.as_ref(),
+            element_size: array.element_size,
+            shape,
+            bytes,
+            // Without a fill value, a missing chunk's contents are undefined. Zeros are our choice.
+            any_for_zero: !self.strict && case.has("fill:null") && case.has("chunks:missing"),
+            any_nan: case.described || !self.adapter.gives_bits(),
         };
-        difference.map_or(Ok(()), |detail| Err(Fault::WrongValue.because(detail)))
+        let place = self.place(store, node);
+        let (detail, mut difference) =
+            match self.adapter.read(place, case.hints(node), selection.cloned()) {
+                Ok(found) => match expected.difference(&found) {
+                    Some(difference) => (difference.to_string(), difference),
+                    None => return Ok(()),
+                },
+                Err(Failure { fault: Fault::WrongValue, detail, .. }) => {
+                    (detail, expected.unlocated())
+                }
+                Err(failure) => return Err(failure),
+            };
+        difference.rewritten = store != self.store;
+        Err(Failure { fault: Fault::WrongValue, detail, difference: Some(difference.into()) })
     }
 
     pub(crate) fn refusal(&mut self, word: &str) -> Checked {
-        let request =
-            Request::Read { place: self.place(&self.store, &self.case.node), selection: None };
-        match self.adapter.ask::<IgnoredAny>(&request)? {
+        let node = &self.case.node;
+        match self.adapter.try_reading(self.place(&self.store, node), self.case.hints(node))? {
             Reply::Ok(_) => Err(Fault::Accepted
-                .because(format!("/{} was read, and must be refused", self.case.node))),
-            Reply::Unsupported { message } => {
-                Err(Fault::Unsupported.because(format!("not a refusal: {message}")))
-            }
+                .because(format!("/{node} was read, and must be refused: {}", self.case.about))),
+            Reply::Unsupported { message } => Err(Fault::Unsupported.because(message)),
             Reply::Rejected(rejection) if self.strict => self.reason(word, &rejection),
             Reply::Rejected(_) => Ok(()),
         }

@@ -7,14 +7,15 @@ use serde::de::IgnoredAny;
 use super::read::elements;
 use super::{Trial, layout};
 use crate::case::Array;
+use crate::elements::DataType;
 use crate::files;
 use crate::outcome::{Checked, Fault};
-use crate::protocol::{NewNode, Part, Reply, Request, Values};
+use crate::protocol::{Message, NewNode, Part, Reply, Request, Values};
 
 impl Trial<'_, '_> {
     /// Writes the store whole and in parts, and copies the second to `keep`.
     pub(crate) fn writing(&mut self, keep: Option<&Path>) -> Checked {
-        if !self.asks_for("write") {
+        if !self.asks_for("write") || self.url.is_some() || self.case.described {
             return Ok(());
         }
         self.rewrite("whole", whole).map_err(|failure| failure.during("written whole"))?;
@@ -65,19 +66,21 @@ impl Trial<'_, '_> {
                 Reply::Ok(_) => Fault::Accepted,
                 Reply::Unsupported { .. } => Fault::Unsupported,
             };
-            return Err(fault
-                .because(format!("writing {} to /{node} must be refused", hex::encode(&value.0))));
+            let data_type = array.data_type.as_ref().and_then(DataType::new);
+            let shown = data_type.unwrap_or(DataType::Raw(0)).show(&value.0);
+            return Err(fault.because(format!("writing {shown} to /{node} must be refused")));
         }
         Ok(())
     }
 
-    fn write_request(&self, store: &Path, nodes: Vec<NewNode>) -> Request {
+    fn write_request(&self, store: &Path, nodes: Vec<NewNode>) -> Message {
         Request::Write {
             store: store.into(),
             format: self.case.format().into(),
             like: self.store.clone(),
             nodes,
         }
+        .into()
     }
 }
 

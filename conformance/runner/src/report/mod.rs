@@ -2,13 +2,14 @@
 
 mod junit;
 mod results;
+mod summary;
 mod table;
 
 use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use crate::outcome::{Outcome, Status};
+use crate::outcome::{Fault, Outcome, Status};
 use crate::protocol::Hello;
 
 /// Every case's outcome. It displays as the failures, a table by topic and a closing count.
@@ -19,11 +20,18 @@ pub struct Report {
     version: String,
     minimum: usize,
     cases: Vec<Outcome>,
+    #[serde(skip)]
+    is_of_writer: bool,
 }
 
 impl Report {
-    pub(crate) fn new(hello: &Hello, cases: Vec<Outcome>, minimum: usize) -> Self {
-        Self { name: hello.name.clone(), version: hello.version.clone(), minimum, cases }
+    pub(crate) fn of_reader(hello: &Hello, cases: Vec<Outcome>, minimum: usize) -> Self {
+        let Hello { name, version, .. } = hello.clone();
+        Self { name, version, minimum, cases, is_of_writer: false }
+    }
+
+    pub(crate) fn of_writer(hello: &Hello, cases: Vec<Outcome>, minimum: usize) -> Self {
+        Self { is_of_writer: true, ..Self::of_reader(hello, cases, minimum) }
     }
 
     /// The outcomes, in the order of the cases' names.
@@ -59,6 +67,19 @@ impl Report {
     /// The report as JSON with one line for each case, in the form of `conformance/results`.
     pub fn to_results(&self) -> String {
         results::Results(self).to_string()
+    }
+
+    /// The list for [`KnownFailures`](crate::KnownFailures) that excuses all that it can of this run.
+    pub fn to_known_failures(&self) -> String {
+        let failed =
+            |outcome: &&Outcome| matches!(outcome.status(), Status::Failed | Status::Known);
+        let lines = self.cases.iter().filter(failed).filter_map(|outcome| {
+            let fault = outcome
+                .fault()
+                .filter(|&fault| fault.is_excusable() && fault != Fault::NoLongerFails)?;
+            Some(format!("{}  # {fault}\n", outcome.case()))
+        });
+        lines.collect()
     }
 
     fn topics(&self) -> BTreeMap<&str, Vec<&Outcome>> {

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::summary::Summary;
 use super::{Report, count, printable};
 use crate::outcome::Status;
 
@@ -31,7 +32,7 @@ impl fmt::Display for Report {
             }
         }
 
-        let title = printable(&format!("{} {}", self.name, self.version));
+        let title = printable(format!("{} {}", self.name, self.version).trim_end());
         let topics = self.topics();
         let width = topics.keys().map(|topic| topic.len()).fold(title.len(), usize::max);
         let is_shown =
@@ -47,7 +48,7 @@ impl fmt::Display for Report {
         }
 
         let (passed, failed) = (self.count(Status::Passed), self.count(Status::Failed));
-        writeln!(f, "\n")?;
+        write!(f, "\n\n{}", Summary(self))?;
         if !self.has_enough_passes() {
             writeln!(f, "Too few cases passed: at least {} must.", self.minimum)?;
         }

@@ -1,6 +1,10 @@
 //! The runner must catch every kind of faulty adapter. This program is also those adapters.
 
+mod commands;
+mod limits;
 mod toy;
+mod web;
+mod writers;
 
 use std::path::Path;
 use std::process::Command;
@@ -22,7 +26,7 @@ const VERDICTS: &[(&str, bool, [&str; 3])] = &[
     ("accept", false, ["Failed accepted", "Failed wrong-value", "Failed wrong-value"]),
     ("reject", false, [PASS, "Unsupported rejected", "Failed rejected"]),
     ("reject", true, ["Failed wrong-reason", "Failed rejected", "Failed rejected"]),
-    ("shrug", false, ["Failed unsupported", "Unsupported unsupported", "Unsupported unsupported"]),
+    ("shrug", false, ["Unsupported unsupported"; 3]),
     ("shrug", true, ["Failed unsupported"; 3]),
     ("flip", false, [PASS, "Failed wrong-value", "Failed wrong-value"]),
     ("crash", false, ["Failed crashed", PASS, PASS]),
@@ -40,14 +44,20 @@ const VERDICTS: &[(&str, bool, [&str; 3])] = &[
 ];
 
 macro_rules! named {
-    ($($test:ident),* $(,)?) => { [$((stringify!($test), $test as fn(&Path))),*] };
+    ($($test:expr),* $(,)?) => { [$((stringify!($test), $test as fn(&Path))),*] };
 }
 
 fn main() {
-    if let [_, flag, mode] = &env::args().collect::<Vec<_>>()[..]
-        && flag == "--adapter"
-    {
-        return toy::run(mode);
+    let arguments: Vec<_> = env::args().collect();
+    match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        [_, "--adapter", "typed"] => return toy::run_typed(),
+        [_, "--adapter", "fetch"] => return web::toy_reader(),
+        [_, "--adapter", mode] => return toy::run(mode),
+        [_, "--writer", mode] => return writers::toy_writer(mode),
+        [_, "--validator", mode, store] => return writers::toy_validator(mode, store.as_ref()),
+        [_, "--command", mode, ref rest @ ..] => return commands::toy_command(mode, rest),
+        [_, "--unruly", mode, folder, ..] => return limits::unruly(mode, folder.as_ref()),
+        _ => {}
     }
     let verdicts = VERDICTS.iter().map(|&(mode, strict, expected)| {
         trial(format!("{mode}{}", if strict { "_strictly" } else { "" }), move |cases| {
@@ -70,6 +80,25 @@ fn main() {
         the_command_carries_the_suite,
         missing_chunks_without_a_fill_value_are_open,
         a_whole_name_chooses_one_case,
+        wrong_values_are_kept_as_numbers,
+        hints_do_not_give_a_refusal_away,
+        a_saved_list_and_exclusions_make_a_gate,
+        commands::every_form_is_read,
+        commands::statuses_tell_refusals_from_crashes,
+        commands::a_group_is_not_refused_by_accident,
+        commands::a_mistaken_command_is_an_error,
+        limits::endless_output_is_cut_off,
+        limits::a_long_error_keeps_its_end,
+        limits::no_child_outlives_its_command,
+        limits::no_child_outlives_a_killed_runner,
+        limits::a_run_without_any_answer_stops,
+        web::adapters_get_urls,
+        web::ranges_are_honoured_or_ignored,
+        web::only_stores_are_served,
+        writers::written_stores_become_cases,
+        writers::settings_must_be_those_asked_for,
+        writers::the_validator_gives_the_verdict,
+        writers::nothing_is_overwritten,
     ];
     let trials = verdicts.chain(others.map(|(name, test)| trial(name.into(), test))).collect();
     libtest_mimic::run(&Arguments::from_args(), trials).exit();
@@ -115,7 +144,11 @@ fn write_case(cases: &Path, name: &str, chunk: &[u8], mut case: Value) {
     case["features"] = json!(["format:v2", format!("length:{}", chunk.len())]);
     fs::create_dir_all(folder.join("store")).unwrap();
     fs::write(folder.join("store/0"), chunk).unwrap();
-    fs::write(folder.join("store/.zarray"), r#"{"chunks": [2, 3]}"#).unwrap();
+    fs::write(
+        folder.join("store/.zarray"),
+        r#"{"chunks": [2, 3], "shape": [2, 3], "dtype": "|u1"}"#,
+    )
+    .unwrap();
     fs::write(folder.join("case.json"), case.to_string()).unwrap();
 }
 
@@ -151,7 +184,10 @@ fn a_changed_golden_byte_fails(cases: &Path) {
     fs::write(cases.join("toys/valid/store/0"), [1, 2, 3, 4, 9, 6]).unwrap();
     let report = run(runner("honest"), cases);
     assert!(!report.is_success());
-    assert_eq!(report.outcomes()[2].detail(), "reading /: element [1, 1] is 09, expected 05");
+    assert_eq!(
+        report.outcomes()[2].detail(),
+        "reading /: element [1, 1] is 9, expected 5 (1 of 6 elements differs)"
+    );
 }
 
 fn a_changed_answer_fails(cases: &Path) {
@@ -236,12 +272,75 @@ fn a_whole_name_chooses_one_case(cases: &Path) {
     assert_eq!((chosen("toys/valid"), chosen("valid")), (1, 2));
 }
 
-/// The exit status and output of the command.
-fn command(folder: &Path, arguments: &[&str], mode: &str) -> (i32, String) {
+fn wrong_values_are_kept_as_numbers(cases: &Path) {
+    let difference = |mode| {
+        let report = run(runner(mode), cases);
+        let [kept, full] = [report.to_results(), report.to_json()].map(|text| parse(&text));
+        assert_eq!(kept["cases"]["toys/valid"]["difference"], full["cases"][2]["difference"]);
+        full["cases"][2]["difference"].clone()
+    };
+    let selected = json!({
+        "node": "", "data_type": "uint8", "selection": {"points": [[1, 2], [0, 1]]}, "index": [0],
+        "array_index": [1, 2], "expected": "6", "found": "1", "differing": 2, "elements": 2,
+    });
+    assert_eq!(difference("misselect"), selected);
+    let shapes =
+        json!({"node": "", "data_type": "uint8", "expected_shape": [2, 3], "found_shape": []});
+    assert_eq!(difference("accept"), shapes);
+    assert_eq!(difference("forget")["rewritten"], true);
+}
+
+fn hints_do_not_give_a_refusal_away(cases: &Path) {
+    let refusal = json!({"refuse": "short", "node": "", "fault": "metadata"});
+    for (name, document) in
+        [("wide", r#"{"shape": [7], "dtype": ">c8", "a": NaN}"#), ("worse", "{")]
+    {
+        write_case(cases, name, &[], refusal.clone());
+        fs::write(cases.join("toys").join(name).join("store/.zarray"), document).unwrap();
+    }
+    let report = run(runner("typed"), cases);
+    let hints: Vec<_> = report
+        .outcomes()
+        .iter()
+        .map(|outcome| parse(outcome.detail().trim_start_matches("reading /: ")))
+        .collect();
+    let array = |data_type, size, shape: &[u64]| json!({"kind": "array", "data_type": data_type, "element_size": size, "shape": shape});
+    assert_eq!(hints[..3], [(); 3].map(|()| array("uint8", 1, &[2, 3])));
+    assert_eq!(hints[3..], [array("complex64", 8, &[7]), array("uint8", 1, &[1])]);
+}
+
+fn a_saved_list_and_exclusions_make_a_gate(cases: &Path) {
+    let (status, text, advice) =
+        zarr_conformance(cases, &["--save-known-failures", "list"], &["--adapter", "flip"]);
+    assert!(status == 1 && advice.contains("With --known-failures list,"), "{advice}");
+    assert!(
+        text.contains("0 of 1    valid stores read") && text.contains("2 wrong-value"),
+        "{text}"
+    );
+    assert_eq!(command(cases, &["--known-failures", "list"], "flip").0, 0);
+    assert_eq!(command(cases, &["--known-failures", "list"], "honest").0, 1);
+    let excluding = |word| command(cases, &["--exclude", word], "crash").0;
+    assert_eq!(["damaged", "valid", "tpyo"].map(excluding), [0, 1, 2]);
+}
+
+fn parse(text: &str) -> Value {
+    serde_json::from_str(text).unwrap_or_else(|error| panic!("{error}: {text}"))
+}
+
+/// The exit status, output and error output of the command, with this program as what it runs.
+fn zarr_conformance(folder: &Path, options: &[&str], toy: &[&str]) -> (i32, String, String) {
     let mut command = Command::new(env!("CARGO_BIN_EXE_zarr-conformance"));
-    command.current_dir(folder).args(arguments).arg("--").arg(env::current_exe().unwrap());
-    let output = command.args(["--adapter", mode]).output().unwrap();
-    (output.status.code().unwrap(), String::from_utf8(output.stdout).unwrap())
+    command.current_dir(folder).args(options).arg("--").arg(env::current_exe().unwrap());
+    let output = command.args(toy).output().unwrap();
+    let [printed, errors] =
+        [output.stdout, output.stderr].map(|text| String::from_utf8(text).unwrap());
+    (output.status.code().unwrap(), printed, errors)
+}
+
+/// The exit status and output of the command, with a toy adapter.
+fn command(folder: &Path, options: &[&str], mode: &str) -> (i32, String) {
+    let (status, printed, _) = zarr_conformance(folder, options, &["--adapter", mode]);
+    (status, printed)
 }
 
 fn the_command_keeps_results(cases: &Path) {

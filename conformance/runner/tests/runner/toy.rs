@@ -6,10 +6,23 @@ use std::path::Path;
 use std::{fs, process, thread};
 
 use serde_json::{Value, json};
-use zarr_conformance::protocol::{Rejection, Reply, Request, Selection, serve};
+use zarr_conformance::protocol::{
+    Message, Rejection, Reply, Request, Selection, serve, serve_messages,
+};
 
+/// This one knows nothing of hints, as adapters did before there were any.
 pub(crate) fn run(mode: &str) {
     serve(|request| answer(mode, request)).unwrap();
+}
+
+/// Gives each request's hints back as a message.
+pub(crate) fn run_typed() {
+    let echo = |message| match message {
+        Message::Request { request, hints: None } => answer("honest", request),
+        Message::Request { hints, .. } => Reply::Unsupported { message: json!(hints).to_string() },
+        Message::Create(_) => unreachable!(),
+    };
+    serve_messages(echo).unwrap();
 }
 
 fn answer(mode: &str, request: Request) -> Reply<Value> {
@@ -58,12 +71,14 @@ fn answer(mode: &str, request: Request) -> Reply<Value> {
 }
 
 fn read(mode: &str, store: &Path, selection: Option<Selection>) -> Reply<Value> {
+    if mode == "blame" {
+        return rejected(&format!("cannot read {}", store.display()), "other");
+    }
     let mut chunk = fs::read(store.join("0")).unwrap();
     let is_damaged = chunk.len() != 6;
     match mode {
         "accept" => return Reply::Ok(json!({})),
         "reject" => return rejected("no <\u{1b}[2J & \"no\"", "other"),
-        "blame" => return rejected(&format!("cannot read {}", store.display()), "other"),
         "shrug" => return Reply::Unsupported { message: "toys".into() },
         "crash" if is_damaged => process::exit(101),
         "hang" => loop {
@@ -90,6 +105,6 @@ fn read(mode: &str, store: &Path, selection: Option<Selection>) -> Reply<Value> 
     Reply::Ok(json!({"shape": [2, 3], "hex": hex::encode(chunk)}))
 }
 
-fn rejected(message: &str, rule: &str) -> Reply<Value> {
+pub(crate) fn rejected(message: &str, rule: &str) -> Reply<Value> {
     Reply::Rejected(Rejection { message: message.into(), rules: vec![rule.into()] })
 }

@@ -1,72 +1,24 @@
 //! The `zarr-conformance` command.
 
+mod arguments;
 mod carried;
+mod server;
 
-use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
-use std::{env, fs};
+use std::{env, fs, thread};
 
 use clap::Parser;
 use tempfile::TempDir;
-use zarr_conformance::{KnownFailures, Report, Runner, Suite};
+use zarr_conformance::{Fault, KnownFailures, Printer, Report, Runner, Status, Suite};
 
-/// Runs a Zarr implementation on the conformance suite.
-///
-/// The exit status is 0 if the run succeeds, 1 if it fails, and 2 if nothing could be judged.
-#[derive(Parser)]
-#[command(version)]
-struct Arguments {
-    /// Run only the cases that have one of these in their name or as a feature
-    filter: Vec<String>,
-    /// The folder of cases [default: the nearest conformance/stores, or else the built-in cases]
-    #[arg(long, value_name = "FOLDER")]
-    cases: Option<PathBuf>,
-    /// Write the built-in cases to a new folder, and run nothing
-    #[arg(long, value_name = "FOLDER", exclusive = true)]
-    unpack_cases: Option<PathBuf>,
-    /// Also require zarrkit's choices: every feature, its limits, messages, rule codes and layout
-    #[arg(long)]
-    strict: bool,
-    /// A list of cases that must fail, one on each line
-    #[arg(long, value_name = "FILE")]
-    known_failures: Option<PathBuf>,
-    /// Fail unless this many cases pass
-    #[arg(long, value_name = "CASES", default_value_t = 1)]
-    minimum: usize,
-    /// How long one request may take
-    #[arg(long, value_name = "SECONDS", default_value_t = 30, value_parser = clap::value_parser!(u64).range(1..))]
-    timeout: u64,
-    /// Give the reason for every case that does not pass, not only for failures
-    #[arg(long, short)]
-    verbose: bool,
-    /// Write the report as JSON; with `-`, to standard output in place of the table
-    #[arg(long, value_name = "FILE")]
-    json: Option<PathBuf>,
-    /// Write the report as JUnit XML, likewise
-    #[arg(long, value_name = "FILE")]
-    junit: Option<PathBuf>,
-    /// Write the report with one line for each case, as the matrix keeps it, likewise
-    #[arg(long, value_name = "FILE")]
-    results: Option<PathBuf>,
-    /// Fail only if too few cases pass: for measuring an implementation rather than gating it
-    #[arg(long)]
-    allow_failures: bool,
-    /// Keep the stores that the adapter writes
-    #[arg(long, value_name = "FOLDER")]
-    keep_rewrites: Option<PathBuf>,
-    /// Read the stores that another adapter wrote; fail where only the original is read correctly
-    #[arg(long, value_name = "FOLDER", conflicts_with_all = ["keep_rewrites", "strict"])]
-    read_rewrites: Option<PathBuf>,
-    /// The command that starts the adapter
-    #[arg(last = true, required = true)]
-    adapter: Vec<OsString>,
-}
+use crate::arguments::Arguments;
+use crate::server::Site;
 
 fn main() -> ExitCode {
-    match run(Arguments::parse()) {
+    match run(&Arguments::parse()) {
         Ok(true) => ExitCode::SUCCESS,
         Ok(false) => ExitCode::FAILURE,
         Err(error) => {
@@ -76,48 +28,120 @@ fn main() -> ExitCode {
     }
 }
 
-fn run(arguments: Arguments) -> io::Result<bool> {
-    if let Some(folder) = arguments.unpack_cases {
-        return carried::unpack(&folder).map_err(about(&folder)).map(|()| true);
+fn run(arguments: &Arguments) -> io::Result<bool> {
+    if let Some(folder) = &arguments.unpack_cases {
+        return carried::unpack(folder).map_err(about(folder)).map(|()| true);
     }
+    let chosen = |suite: Suite| suite.exclude(&arguments.exclude).filter(&arguments.filter);
+    if let Some(folder) = &arguments.write {
+        let report = runner(arguments)?.write(&chosen(Suite::descriptions()?), folder)?;
+        return conclude(&report, arguments);
+    }
+
     let unpacked = TempDir::new()?;
-    let cases = match arguments.cases.or_else(nearest_cases) {
+    let cases = match arguments.cases.clone().or_else(nearest_cases) {
         Some(folder) => folder,
         None => carried::unpack(unpacked.path()).map(|()| unpacked.path().into())?,
     };
-    let suite = Suite::load(cases)?.filter(&arguments.filter);
+    let suite = chosen(Suite::load(&cases)?);
+    let has_ranges = !arguments.no_ranges;
+    if let Some(port) = arguments.serve {
+        let stores = suite.stores()?.iter().map(|store| format!("/{store}")).collect();
+        println!("{}", Site { root: cases, stores: Some(stores), has_ranges }.serve(port)?);
+        loop {
+            thread::park();
+        }
+    }
+    let mut runner = runner(arguments)?;
+    let served = arguments.http.then(TempDir::new).transpose()?;
+    if let Some(root) = served.as_ref().map(TempDir::path) {
+        runner =
+            runner.served(root, Site { root: root.into(), stores: None, has_ranges }.serve(0)?);
+    }
+    conclude(&runner.run(&suite)?, arguments)
+}
+
+fn runner(arguments: &Arguments) -> io::Result<Runner> {
     let mut runner = Runner::new(&arguments.adapter[0], &arguments.adapter[1..])
         .strict(arguments.strict)
         .minimum(arguments.minimum)
         .timeout(Duration::from_secs(arguments.timeout));
-    if let Some(path) = arguments.known_failures {
+    if let Some(form) = arguments.prints {
+        let printer = arguments.unsupported.iter().fold(Printer::new(form), Printer::unsupported);
+        let printer = arguments.name.iter().fold(printer, Printer::name);
+        runner = runner.printer(arguments.library_version.iter().fold(printer, Printer::version));
+    }
+    if let Some(command) = &arguments.validator {
+        let words = shlex::split(command);
+        runner = runner
+            .validator(words.ok_or_else(|| io::Error::other("--validator has an open quote"))?);
+    }
+    if let Some(path) = &arguments.known_failures {
         runner = runner.known_failures(KnownFailures::load(path)?);
     }
-    if let Some(folder) = arguments.keep_rewrites {
+    if let Some(folder) = &arguments.keep_rewrites {
         runner = runner.keep_rewrites(folder);
     }
-    if let Some(folder) = arguments.read_rewrites {
+    if let Some(folder) = &arguments.read_rewrites {
         runner = runner.read_rewrites(folder);
     }
+    Ok(runner)
+}
 
-    let report = runner.run(&suite)?;
+/// Saves and prints the report, and says whether the run succeeded.
+fn conclude(report: &Report, arguments: &Arguments) -> io::Result<bool> {
     let forms = [
-        (arguments.json, Report::to_json as fn(&Report) -> String),
-        (arguments.junit, Report::to_junit),
-        (arguments.results, Report::to_results),
+        (&arguments.json, Report::to_json as fn(&Report) -> String),
+        (&arguments.junit, Report::to_junit),
+        (&arguments.results, Report::to_results),
+        (&arguments.save_known_failures, Report::to_known_failures),
     ];
     let mut shown = if arguments.verbose { format!("{report:#}") } else { report.to_string() };
     for (path, form) in forms {
         match path {
-            Some(path) if path == Path::new("-") => shown = form(&report),
-            Some(path) => save(&path, &form(&report)).map_err(about(&path))?,
+            Some(path) if path == Path::new("-") => shown = form(report),
+            Some(path) => save(path, &form(report)).map_err(about(path))?,
             None => {}
         }
     }
     match io::stdout().write_all(shown.as_bytes()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error),
         _ if arguments.allow_failures => Ok(report.has_enough_passes()),
-        _ => Ok(report.is_success()),
+        _ => {
+            advise(report, arguments);
+            Ok(report.is_success())
+        }
+    }
+}
+
+/// Says what the exit status means, and what to do next.
+fn advise(report: &Report, arguments: &Arguments) {
+    if let Some(folder) = &arguments.write {
+        let folder = folder.display();
+        eprintln!(
+            "\nNo value has been read back yet. To do so, run a reader with --cases {folder}."
+        );
+    }
+    let mut failed = report.outcomes().iter().filter(|outcome| outcome.status() == Status::Failed);
+    let Some(first) = failed.clone().next().filter(|_| !arguments.strict) else { return };
+    eprintln!("\nThe run is complete. Its exit status is 1, because cases failed.");
+    eprintln!(
+        "To repeat one, give its name before the `--`, as in {}.",
+        first.case().escape_debug()
+    );
+    match (&arguments.save_known_failures, &arguments.known_failures) {
+        (Some(path), _) => {
+            eprintln!("With --known-failures {}, only a change fails the run.", path.display())
+        }
+        (None, None) => eprintln!(
+            "To fail only on a change, run once with --save-known-failures FILE, and then with --known-failures FILE."
+        ),
+        (None, Some(_)) => {}
+    }
+    if failed.any(|outcome| matches!(outcome.fault(), Some(Fault::Crashed | Fault::TimedOut))) {
+        eprintln!(
+            "No list excuses a crash or a time-out. To leave such a case out, use --exclude CASE."
+        );
     }
 }
 

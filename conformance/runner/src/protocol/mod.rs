@@ -1,18 +1,67 @@
 //! The messages of `conformance/PROTOCOL.md`, for the runner and for adapters written in Rust.
 //!
 //! These types are exactly the wire format of this [`VERSION`], which is why their fields are public
-//! and their enums closed. They never change: a later version would get a module of its own.
+//! and their enums closed. They never change. An adapter that wants [`Hints`] or [`Create`] calls
+//! [`serve_messages`] in place of [`serve`].
+
+mod create;
 
 use std::io::{self, BufRead, Write};
 use std::path::PathBuf;
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+
+pub use self::create::{
+    Compressor, Create, DescribedArray, DescribedKind, DescribedNode, DescribedPart,
+};
 
 /// The version of the protocol, which the runner states in its greeting.
 pub const VERSION: u32 = 1;
 
-/// One line from the runner.
+/// One line from the runner, with all that it may hold.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+#[serde(untagged)]
+pub enum Message {
+    /// A request that any adapter may get.
+    Request {
+        /// What is asked.
+        #[serde(flatten)]
+        request: Request,
+        /// What the node is, if the request is to read or describe one.
+        #[serde(flatten)]
+        hints: Option<Hints>,
+    },
+    /// A request only for an adapter that supports `create`.
+    Create(Create),
+}
+
+impl From<Request> for Message {
+    fn from(request: Request) -> Self {
+        Self::Request { request, hints: None }
+    }
+}
+
+/// What a typed language needs to know before it opens a node. For a store that must be refused,
+/// it is what the metadata claims, or a stand-in.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+#[serde(tag = "kind", rename_all = "lowercase")]
+pub enum Hints {
+    /// The node is a group.
+    Group,
+    /// The node is an array.
+    Array {
+        /// Its type as the cases spell it, if v3 has that type.
+        data_type: Option<Value>,
+        /// The size of an element's canonical bytes, unless that varies.
+        element_size: Option<usize>,
+        /// The shape of the whole array.
+        shape: Vec<u64>,
+    },
+}
+
+/// What the runner asks of any adapter.
 #[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(tag = "op", rename_all = "lowercase")]
 pub enum Request {
@@ -45,10 +94,16 @@ pub enum Request {
     },
 }
 
+impl Request {
+    pub(crate) fn with(self, hints: Hints) -> Message {
+        Message::Request { request: self, hints: Some(hints) }
+    }
+}
+
 /// One node of one store.
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Place {
-    /// A folder, or a file whose name ends in `.zip`.
+    /// A folder, or a file whose name ends in `.zip`; over HTTP, its URL.
     pub store: PathBuf,
     /// `v2`, `v3` or `draft`.
     pub format: String,
@@ -136,7 +191,7 @@ pub struct Hello {
     pub name: String,
     /// The implementation's version.
     pub version: String,
-    /// Any of `selections`, `describe` and `write`.
+    /// Any of `selections`, `describe`, `write` and `create`.
     #[serde(default)]
     pub supports: Vec<String>,
 }
@@ -168,7 +223,18 @@ pub struct Description {
 }
 
 /// Answers the requests on standard input until it closes.
-pub fn serve<T: Serialize>(mut answer: impl FnMut(Request) -> Reply<T>) -> io::Result<()> {
+pub fn serve<T: Serialize>(answer: impl FnMut(Request) -> Reply<T>) -> io::Result<()> {
+    answer_lines(answer)
+}
+
+/// Like [`serve`], for an adapter that uses hints or supports `create`.
+pub fn serve_messages<T: Serialize>(answer: impl FnMut(Message) -> Reply<T>) -> io::Result<()> {
+    answer_lines(answer)
+}
+
+fn answer_lines<M: DeserializeOwned, T: Serialize>(
+    mut answer: impl FnMut(M) -> Reply<T>,
+) -> io::Result<()> {
     for line in io::stdin().lock().lines() {
         let reply = answer(serde_json::from_str(&line?)?);
         writeln!(io::stdout(), "{}", serde_json::to_string(&reply)?)?;
