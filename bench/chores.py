@@ -10,12 +10,13 @@ import math
 import os
 import shutil
 import subprocess
-import sys
 import tempfile
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+
+from harness.processes import Run, measure, python
+from harness.tables import print_heading, print_row
 
 # Each runs in a process of its own: a child's peak memory starts from that of its parent.
 MAKE_CLIMATE = """
@@ -78,14 +79,6 @@ part.to_zarr(sys.argv[2])
 
 
 @dataclass
-class Run:
-    seconds: float
-    cpu_seconds: float
-    peak_mib: float
-    output: str
-
-
-@dataclass
 class Bench:
     zarrkit: str
     folder: Path
@@ -102,27 +95,9 @@ class Bench:
         """Runs zarrkit with these arguments and then the peer's command, and prints a row for each."""
         ours, theirs = measure([self.zarrkit, *map(str, arguments)]), measure(command)
         for name, run in [("zarrkit", ours), (peer, theirs)]:
-            times = f"{run.seconds:.2f} s | {run.cpu_seconds:.2f} s | {theirs.seconds / run.seconds:.1f}"
-            print(f"| `{chore}` | {name} | {run.peak_mib:.0f} MiB | {times} |", flush=True)
+            times = (f"{seconds:.2f} s" for seconds in (run.seconds, run.cpu_seconds))
+            print_row(f"`{chore}`", name, f"{run.peak_mib:.0f} MiB", *times, f"{theirs.seconds / run.seconds:.1f}")
         return ours, theirs
-
-
-def python(script: str, *arguments: object) -> list[str]:
-    return [sys.executable, "-W", "ignore", "-c", script, *map(str, arguments)]
-
-
-def measure(command: list[str]) -> Run:
-    with tempfile.TemporaryFile("w+") as output:
-        start = time.perf_counter()
-        child = os.posix_spawnp(
-            command[0], command, os.environ, file_actions=[(os.POSIX_SPAWN_DUP2, output.fileno(), 1)]
-        )
-        _, status, usage = os.wait4(child, 0)
-        seconds = time.perf_counter() - start
-        if status != 0:
-            sys.exit(f"{command[0]} failed")
-        output.seek(0)
-        return Run(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, output.read())
 
 
 def stats(bench: Bench) -> None:
@@ -174,7 +149,7 @@ def main() -> None:
     # Python compiles a package at its first import, which is not to count against it.
     subprocess.run(python("import dask.array, ngff_zarr, xarray, zarr"), check=True)
     with tempfile.TemporaryDirectory(dir=options.folder) as folder:
-        print("| Chore | Tool | Peak RSS | Wall time | CPU time | Speed |\n| --- | --- | --- | --- | --- | --- |")
+        print_heading("Chores", "Chore", "Tool", "Peak RSS", "Wall time", "CPU time", "Speed", labels=2)
         for name in options.chores or CHORES:
             CHORES[name](Bench(options.zarrkit, Path(folder), options.mib))
 

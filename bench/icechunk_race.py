@@ -7,10 +7,10 @@ zarrkit misses a target.
 
 import json
 import statistics
-import subprocess
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,13 +18,16 @@ import icechunk as ic
 import numpy as np
 import zarr
 import zarrkit
+from harness.arrays import smooth_field
+from harness.processes import output
+from harness.tables import print_heading, print_row
+from harness.turns import take_turns
 
 ROUNDS = 5
 # The virtual array has a row of so many chunks for each file, and a chunk has so many elements.
 COLUMNS = 1000
 CHUNK = 16
 SPLIT_ROWS = 100
-VOLUME = (256, 512, 512)
 VOLUME_CHUNKS = (64, 64, 64)
 REQUESTS_IN_FLIGHT = 64
 
@@ -76,13 +79,15 @@ def measure(contestant: str, job: Job) -> Outcome:
 
 def race(job: Job, expected: float, rounds: int = ROUNDS) -> list[Outcome]:
     """Each contestant's medians."""
-    outcomes: dict[str, list[Outcome]] = {name: [] for name in CONTESTANTS}
-    for name in [*CONTESTANTS] * rounds:
-        printed = subprocess.check_output([sys.executable, __file__, "--measure", json.dumps([name, job])])
-        outcomes[name].append(Outcome(*json.loads(printed)))
-        if outcomes[name][-1].total != expected:
+
+    def in_new_process(name: str) -> Outcome:
+        outcome = Outcome(*json.loads(output(sys.executable, __file__, "--measure", json.dumps([name, job]))))
+        if outcome.total != expected:
             sys.exit(f"{name} read other values from {job.repository}")
-    return [Outcome(*map(statistics.median, zip(*own, strict=True))) for own in outcomes.values()]
+        return outcome
+
+    outcomes = take_turns({name: partial(in_new_process, name) for name in CONTESTANTS}, rounds)
+    return [Outcome(*map(statistics.median, zip(*own, strict=True))) for own in outcomes]
 
 
 def create(path: Path, files: str, split_rows: int | None = None) -> ic.Repository:
@@ -116,15 +121,14 @@ def write_references(path: Path, files: str, rows: int, split_rows: int | None) 
 
 def write_volume(path: Path, files: str, is_virtual: bool) -> float:
     """A smooth field with noise, in native chunks or in ranges of one file. Gives its sum."""
-    z, y, x = np.ogrid[: VOLUME[0], : VOLUME[1], : VOLUME[2]]
-    values = np.random.default_rng(1).integers(0, 16, VOLUME, dtype="u2") + ((z + y + x) // 4).astype("u2")
+    values = smooth_field()
     with create(path, files).transaction("main", message="Add the volume") as store:
         if not is_virtual:
             zarr.create_array(store, name="a", data=values, chunks=VOLUME_CHUNKS)
         else:
             chunks: dict[str, Any] = {}
             zarr.create_array(chunks, data=values, chunks=VOLUME_CHUNKS)
-            zarr.create_array(store, name="a", shape=VOLUME, dtype=values.dtype, chunks=VOLUME_CHUNKS)
+            zarr.create_array(store, name="a", shape=values.shape, dtype=values.dtype, chunks=VOLUME_CHUNKS)
             with (path.with_name("files") / "volume.bin").open("wb") as file:
                 for key in sorted(chunks.keys() - {"zarr.json"}):
                     store.set_virtual_ref(f"a/{key}", f"{files}volume.bin", offset=file.tell(), length=len(chunks[key]))
@@ -136,7 +140,7 @@ def main(folder: Path, url: str, references: int) -> bool:
     rows, is_met = references // COLUMNS, True
     (folder / "files").mkdir()
     local_files = f"{folder.as_uri()}/files/"
-    print("| Job | Where | zarrkit | icechunk | Ratio | Target |\n| --- | --- | --- | --- | --- | --- |")
+    print_heading("Icechunk", "Job", "Where", "zarrkit", "icechunk", "Ratio", "Target", labels=2)
     for where, base, files in [("Folder", str(folder), local_files), ("HTTP, 30 ms", url, f"{url}/files/")]:
         one, native, virtual = (folder / f"{name}-{where[0]}" for name in ("one", "native", "virtual"))
         for title, path, expected, target in [
@@ -145,17 +149,15 @@ def main(folder: Path, url: str, references: int) -> bool:
             ("All of 128 MiB, virtual", virtual, write_volume(virtual, files, is_virtual=True), 1),
         ]:
             ours, theirs = (it.milliseconds for it in race(Job(f"{base}/{path.name}", files, path != one), expected))
-            print(
-                f"| {title} | {where} | {ours:.0f} ms | {theirs:.0f} ms | {theirs / ours:.1f} | {target} |", flush=True
-            )
+            print_row(title, where, f"{ours:.0f} ms", f"{theirs:.0f} ms", f"{theirs / ours:.1f}", target)
             is_met &= theirs / ours >= target
 
-    print("\n| Memory for one chunk, with split manifests | zarrkit | icechunk |\n| --- | --- | --- |")
+    print_heading("Memory", "Memory for one chunk, with split manifests", "zarrkit", "icechunk")
     peaks = []
     for count in (rows, 10 * rows):
         expected = write_references(path := folder / f"split-{count}", local_files, count, SPLIT_ROWS)
         ours, theirs = (it.mebibytes for it in race(Job(str(path), local_files, False), expected, 1))
-        print(f"| {count * COLUMNS:,} references | {ours:.0f} MiB | {theirs:.0f} MiB |", flush=True)
+        print_row(f"{count * COLUMNS:,} references", f"{ours:.0f} MiB", f"{theirs:.0f} MiB")
         peaks.append(ours)
     return is_met and peaks[1] < 10 * peaks[0]
 

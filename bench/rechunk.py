@@ -7,10 +7,11 @@ It needs the packages in conformance/peers/{zarr3,xarray,dask}.txt, Linux, and t
 import argparse
 import os
 import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
+
+from harness.processes import measure, python
+from harness.tables import print_heading, print_row
 
 SIDE = 1024
 TILE = 32
@@ -43,17 +44,9 @@ for start in range(0, source.shape[1], 512):
 """
 
 
-def python(script: str, *arguments: object) -> list[str]:
-    return [sys.executable, "-c", script, *map(str, arguments)]
-
-
-def measure(name: str, command: list[str]) -> None:
-    load, start = os.getloadavg()[0], time.perf_counter()
-    _, status, usage = os.wait4(os.posix_spawnp(command[0], command, os.environ), 0)
-    wall, cpu = time.perf_counter() - start, usage.ru_utime + usage.ru_stime
-    if status != 0:
-        sys.exit(f"{name} failed")
-    print(f"| {name} | {usage.ru_maxrss / 1024:.0f} MiB | {wall:.1f} s | {cpu:.1f} s | {load:.1f} |", flush=True)
+def report(name: str, command: list[str]) -> None:
+    load, run = os.getloadavg()[0], measure(command)
+    print_row(name, f"{run.peak_mib:.0f} MiB", f"{run.seconds:.1f} s", f"{run.cpu_seconds:.1f} s", f"{load:.1f}")
 
 
 def main() -> None:
@@ -66,10 +59,10 @@ def main() -> None:
     with tempfile.TemporaryDirectory(dir=options.folder) as folder:
         source, ours, theirs = (str(Path(folder, name)) for name in ["source", "zarrkit", "dask"])
         subprocess.run(python(MAKE, source, options.steps, SIDE), check=True)
-        print("| Tool | Peak RSS | Wall time | CPU time | Load before |\n| --- | --- | --- | --- | --- |")
+        print_heading("The worst rechunk", "Tool", "Peak RSS", "Wall time", "CPU time", "Load before")
         settings = ["--chunks", f"time=-1,y={TILE},x={TILE}", "--max-memory", options.max_memory]
-        measure("zarrkit", [options.zarrkit, "copy", source, ours, *settings])
-        measure("xarray with Dask", python(DASK, source, theirs, TILE))
+        report("zarrkit", [options.zarrkit, "copy", source, ours, *settings])
+        report("xarray with Dask", python(DASK, source, theirs, TILE))
         subprocess.run(python(CHECK, source, ours, theirs), check=True)
         print("zarr-python reads the source's values from both copies")
 

@@ -14,6 +14,7 @@ import time
 import warnings
 import zlib
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,9 @@ import numpy as np
 import pandas as pd
 import zarr
 from fsspec.implementations.reference import ReferenceFileSystem
+from harness.processes import peak_mib
+from harness.tables import print_heading, print_row
+from harness.turns import take_turns
 
 ROUNDS = 3
 MILLION = 1_000_000
@@ -30,10 +34,6 @@ RECORD_SIZE = 100_000
 REQUESTS_IN_FLIGHT = 64
 SMALL_CHUNK, CHUNKS_PER_FILE = 64, 1000
 FIELD_SHAPE, FIELD_CHUNK, FIELD_FILES = (2048, 128, 128), (1, 128, 128), 4
-
-# A child starts with its parent's peak, so a small process stands between.
-PEAK = """import os, sys
-print(os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)[2].ru_maxrss)"""
 
 
 @dataclass
@@ -115,14 +115,10 @@ def write_field(folder: Path) -> tuple[bytes, list[tuple[str, int, int]]]:
 
 def race(tool: str, where: str, what: str, read: Read) -> float:
     read.check("zarrkit", subprocess.check_output(read.command(tool, "cat", "--format=raw")))
-    rounds = [(read.by_zarrkit(tool), read.by_fsspec()) for _ in range(ROUNDS)]
-    ours, theirs = (statistics.median(times) for times in zip(*rounds, strict=True))
-    print(f"| {where} | {what} | {ours:.1f} | {theirs:.1f} | {theirs / ours:.1f} |", flush=True)
+    works = {"zarrkit": partial(read.by_zarrkit, tool), "fsspec": partial(read.by_fsspec)}
+    ours, theirs = map(statistics.median, take_turns(works, ROUNDS))
+    print_row(where, what, f"{ours:.1f}", f"{theirs:.1f}", f"{theirs / ours:.1f}")
     return float(theirs / ours)
-
-
-def peak_mebibytes(command: list[str]) -> float:
-    return int(subprocess.check_output([sys.executable, "-S", "-c", PEAK, *command]).split()[-1]) / 1024
 
 
 def main(tool: str, www: str, web: str) -> None:
@@ -135,7 +131,8 @@ def main(tool: str, www: str, web: str) -> None:
     chunk = day[index % CHUNKS_PER_FILE * SMALL_CHUNK :][:SMALL_CHUNK]
     field, rows = write_field(folder)
 
-    print("| Where | Read | zarrkit, ms | fsspec with zarr-python, ms | Times as fast |\n" + "| --- " * 5 + "|")
+    columns = ["Where", "Read", "zarrkit, ms", "fsspec with zarr-python, ms", "Times as fast"]
+    print_heading("kerchunk's references", *columns, labels=2)
     for where, files in (("Local", f"{folder}/"), ("Proxy", f"{web}/")):
         for form, name, write in (("JSON", f"{where}.json", write_json), ("Parquet", f"{where}.parq", write_parquet)):
             write(folder / name, *many(MILLION, files))
@@ -150,7 +147,7 @@ def main(tool: str, www: str, web: str) -> None:
     write_parquet(folder / "ten.parq", *many(10 * MILLION, f"{folder}/"))
     reads = [Read(str(folder / name), f"{folder}/", index, chunk) for name in ("Local.parq", "ten.parq")]
     reads[1].check("zarrkit", subprocess.check_output(reads[1].command(tool, "cat", "--format=raw")))
-    one, ten = (peak_mebibytes(read.command(tool, "bench")) for read in reads)
+    one, ten = (peak_mib(*read.command(tool, "bench")) for read in reads)
     print(f"\nOne chunk in Parquet takes {one:.0f} MiB among a million references, and {ten:.0f} among ten million.")
     if ten >= 10 * one:
         missed.append("memory")

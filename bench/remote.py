@@ -11,20 +11,20 @@ import statistics
 import subprocess
 import sys
 import time
+from functools import partial
 from typing import Any
 
 import numpy as np
-import numpy.typing as npt
-import tensorstore as ts
+from harness.arrays import Values, smooth_field
+from harness.network import open_with_tensorstore
+from harness.tables import print_heading, print_row
+from harness.turns import take_turns
 
-SHAPE = (256, 512, 512)
 CHUNKS = (64, 64, 64)
 SHARDS = (128, 256, 256)
 WINDOW = 64
 WINDOWS = 30
 ROUNDS = 7
-# zarrkit's default. tensorstore's own is 32.
-REQUESTS_IN_FLIGHT = 64
 
 type Json = dict[str, Any]
 type Box = tuple[slice, ...]
@@ -32,19 +32,12 @@ type Box = tuple[slice, ...]
 type Timing = tuple[float, float]
 
 
-def volume() -> npt.NDArray[np.uint16]:
-    """A smooth field with noise."""
-    z, y, x = np.ogrid[: SHAPE[0], : SHAPE[1], : SHAPE[2]]
-    noise = np.random.default_rng(1).integers(0, 16, SHAPE, dtype=np.uint16)
-    return np.asarray(noise + ((z + y + x) // 4).astype(np.uint16), np.uint16)
-
-
-def windows() -> list[Box]:
-    corners = np.random.default_rng(2).integers(0, np.array(SHAPE) - WINDOW, (WINDOWS, len(SHAPE)))
+def windows(shape: tuple[int, ...]) -> list[Box]:
+    corners = np.random.default_rng(2).integers(0, np.array(shape) - WINDOW, (WINDOWS, len(shape)))
     return [tuple(slice(int(start), int(start) + WINDOW) for start in corner) for corner in corners]
 
 
-def metadata(sharded: bool) -> Json:
+def metadata(shape: tuple[int, ...], sharded: bool) -> Json:
     codecs: list[Json] = [
         {"name": "bytes", "configuration": {"endian": "little"}},
         {"name": "zstd", "configuration": {"level": 1}},
@@ -52,7 +45,7 @@ def metadata(sharded: bool) -> Json:
     if sharded:
         codecs = [{"name": "sharding_indexed", "configuration": {"chunk_shape": CHUNKS, "codecs": codecs}}]
     grid = {"name": "regular", "configuration": {"chunk_shape": SHARDS if sharded else CHUNKS}}
-    return {"shape": SHAPE, "data_type": "uint16", "chunk_grid": grid, "codecs": codecs}
+    return {"shape": shape, "data_type": "uint16", "chunk_grid": grid, "codecs": codecs}
 
 
 def in_bucket(name: str) -> Json:
@@ -66,11 +59,6 @@ def in_bucket(name: str) -> Json:
     }
 
 
-def open_array(store: Json, **more: Any) -> Any:
-    limits = {f"{driver}_request_concurrency": {"limit": REQUESTS_IN_FLIGHT} for driver in ("http", "s3")}
-    return ts.open({"driver": "zarr3", "kvstore": store, **more}, context=ts.Context(limits)).result()
-
-
 def processor_time(who: int) -> float:
     usage = resource.getrusage(who)
     return (usage.ru_utime + usage.ru_stime) * 1e3
@@ -78,7 +66,7 @@ def processor_time(who: int) -> float:
 
 def time_tensorstore(store: Json, boxes: list[Box]) -> Timing:
     start, used = time.perf_counter(), processor_time(resource.RUSAGE_SELF)
-    array = open_array(store)
+    array = open_with_tensorstore(store)
     for box in boxes:
         array[box].read().result()
     return (time.perf_counter() - start) * 1e3, processor_time(resource.RUSAGE_SELF) - used
@@ -94,9 +82,9 @@ def time_zarrkit(tool: str, url: str, boxes: list[Box]) -> Timing:
     return float(re.findall(r"in ([\d.]+) ms", report)[0]), processor_time(resource.RUSAGE_CHILDREN) - used
 
 
-def check(tool: str, url: str, store: Json, box: Box, source: npt.NDArray[np.uint16]) -> None:
+def check(tool: str, url: str, store: Json, box: Box, source: Values) -> None:
     ours = subprocess.check_output([tool, "cat", url, "--format=raw", select(box)])
-    theirs = open_array(store)[box].read().result().tobytes()
+    theirs = open_with_tensorstore(store)[box].read().result().tobytes()
     if not ours == theirs == source[box].tobytes():
         sys.exit(f"{url}: {select(box)} is not what was written")
 
@@ -106,26 +94,30 @@ def summary(times: list[float]) -> str:
 
 
 def main(tool: str, folder: str, web: str) -> None:
-    source = volume()
-    reads = {"whole": [tuple(slice(0, length) for length in SHAPE)], "windows": windows()}
+    source = smooth_field()
+    reads = {"whole": [tuple(slice(0, length) for length in source.shape)], "windows": windows(source.shape)}
     ratios = []
-    print("| Server | Array | Read | zarrkit, ms | tensorstore, ms | Ratio | Processor ms of each |")
-    print("| --- " * 7 + "|")
+    columns = ["Server", "Array", "Read", "zarrkit, ms", "tensorstore, ms", "Ratio", "Processor ms of each"]
+    print_heading("Remote reads", *columns, labels=3)
     for name in ("unsharded", "sharded"):
+        layout = metadata(source.shape, name == "sharded")
         for store in ({"driver": "file", "path": f"{folder}/{name}/"}, in_bucket(name)):
-            open_array(store, create=True, metadata=metadata(name == "sharded")).write(source).result()
+            open_with_tensorstore(store, create=True, metadata=layout).write(source).result()
         for server, url, store in (
             ("nginx", f"{web}/{name}", {"driver": "http", "base_url": f"{web}/{name}/"}),
             ("MinIO", f"s3://bucket/{name}", in_bucket(name)),
         ):
             for read, boxes in reads.items():
                 check(tool, url, store, boxes[0], source)
-                rounds = [(time_zarrkit(tool, url, boxes), time_tensorstore(store, boxes)) for _ in range(ROUNDS)]
-                ours, theirs = ([pair[side][0] for pair in rounds] for side in (0, 1))
-                used = " and ".join(f"{statistics.median(pair[side][1] for pair in rounds):.0f}" for side in (0, 1))
+                works = {
+                    "zarrkit": partial(time_zarrkit, tool, url, boxes),
+                    "tensorstore": partial(time_tensorstore, store, boxes),
+                }
+                timings = take_turns(works, ROUNDS)
+                ours, theirs = ([elapsed for elapsed, _ in own] for own in timings)
+                used = " and ".join(f"{statistics.median(busy for _, busy in own):.0f}" for own in timings)
                 ratios.append(statistics.median(ours) / statistics.median(theirs))
-                row = [server, name, read, summary(ours), summary(theirs), f"{ratios[-1]:.2f}", used]
-                print("|", " | ".join(row), "|", flush=True)
+                print_row(server, name, read, summary(ours), summary(theirs), f"{ratios[-1]:.2f}", used)
     if max(ratios) > 1:
         sys.exit("zarrkit was slower than tensorstore")
 

@@ -1,4 +1,4 @@
-//! The Python package: building it, installing it as users do, and its tests and benchmark.
+//! The Python package: building it, installing it as users do, and its tests.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -18,27 +18,10 @@ pub(crate) fn interop() -> Result {
     all([tests(), install_from_git()])
 }
 
-/// zarr-python with our pipeline races zarr-python with that of the `zarrs` package.
-pub(crate) fn bench_pipeline(arguments: &[String]) -> Result {
-    bench("bench/pipeline.py", arguments)
-}
-
-/// Writing an array from NumPy races zarr-python's pipelines, tensorstore and z5py.
-pub(crate) fn bench_writing(arguments: &[String]) -> Result {
-    PACKAGE.add("writers")?;
-    bench("bench/write.py", arguments)
-}
-
-fn bench(script: &str, arguments: &[String]) -> Result {
-    let mut race = with_release()?;
-    PACKAGE.add("zarrs")?;
-    race.env("PYTHONPATH", source("bench/local")).arg(script);
-    race.arg(target("peers/data")?).args(arguments).run()
-}
-
-/// An interpreter that has a release build of the package.
-pub(crate) fn with_release() -> Result<Command> {
+/// An interpreter that has a release build of the package, and the libraries that it races.
+pub(crate) fn for_benchmarks() -> Result<Command> {
     install_wheel("release")?;
+    PACKAGE.add("bench")?;
     PACKAGE.interpreter()
 }
 

@@ -3,11 +3,10 @@
 mod bare;
 mod kernels;
 
-use std::ops::Range;
 use std::time::Instant;
 use std::{env, fs};
 
-use zarrkit::{Array, Data, FileStore, Group, Selection, Store};
+use zarrkit::{Array, Data, FileStore, Group, Index, Selection, Store};
 
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
@@ -17,7 +16,7 @@ fn main() -> Result {
         return Err("usage: JOB STORE ARGUMENT".into());
     };
     match job.as_str() {
-        "boxes" => boxes(&Array::open(store)?, argument),
+        "select" => select(&Array::open(store)?, argument),
         "write" => {
             let array = Array::open(store)?;
             let values: Data = array.read(..)?;
@@ -47,13 +46,25 @@ fn main() -> Result {
     }
 }
 
-fn boxes(array: &Array, file: &str) -> Result {
-    let boxes: Vec<Vec<Range<u64>>> = serde_json::from_slice(&fs::read(file)?)?;
-    let read = |ranges: &Vec<_>| Ok(array.read::<Data>(Selection::from(&ranges[..]))?);
-    let (seconds, values) = timed(|| boxes.iter().map(read).collect::<Result<Vec<_>>>())?;
-    let mut sum = crc32fast::Hasher::new();
-    values.iter().for_each(|data| sum.update(data.elements().bytes()));
-    report(seconds, sum.finalize())
+/// Reads each selection of a file, which `harness/selections.py` writes, in a call of its own.
+fn select(array: &Array, file: &str) -> Result {
+    let calls: Vec<(String, Vec<Vec<u64>>)> = serde_json::from_slice(&fs::read(file)?)?;
+    let (mut total, mut sum) = (0.0, crc32fast::Hasher::new());
+    for (kind, lists) in calls {
+        let (seconds, values) = timed(|| Ok(array.read::<Data>(selection(&kind, lists)?)?))?;
+        total += seconds;
+        sum.update(values.elements().bytes());
+    }
+    report(total, sum.finalize())
+}
+
+fn selection(kind: &str, lists: Vec<Vec<u64>>) -> Result<Selection> {
+    match kind {
+        "box" => Ok(lists.iter().map(|ends| ends[0]..ends[1]).collect()),
+        "rows" => Ok(lists.into_iter().map(Index::from).collect()),
+        "points" => Ok(Selection::points(lists)),
+        _ => Err(format!("there is no selection of the kind {kind}").into()),
+    }
 }
 
 fn open_all(store: &str) -> Result<usize> {

@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
-from arrays import cell_names
-from contestants import output
 from fastparquet import speedups
 from numcodecs import VLenBytes, VLenUTF8
+
+from harness.arrays import cell_names
+from harness.processes import output
 
 # As many as one chunk of the `strings` array has.
 COUNT = 100_000

@@ -1,7 +1,9 @@
-"""The stores of the benchmarks, written by zarr-python when they are first needed."""
+"""The stores of the benchmarks and their source values. zarr-python writes each when it is first needed."""
 
 import shutil
+import warnings
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,8 +14,9 @@ import numpy.typing as npt
 import zarr
 from zarr.codecs import BloscCodec, GzipCodec, ZstdCodec
 
+from harness.turns import WrongValuesError
+
 type Values = npt.NDArray[Any]
-type Writer = Callable[[Path], object]
 
 
 def photon_counts(depth: int = 512) -> Values:
@@ -49,8 +52,29 @@ def particles() -> Values:
     return records
 
 
-def array(values: Callable[[], Values], chunks: tuple[int, ...], compressor: Any, **layout: Any) -> Writer:
-    return lambda path: zarr.create_array(path, data=values(), chunks=chunks, compressors=compressor, **layout)
+def smooth_field() -> Values:
+    """128 MiB of a slope with noise, which the races over a network read."""
+    z, y, x = np.ogrid[:256, :512, :512]
+    slope = ((z + y + x) // 4).astype("u2")
+    return np.asarray(slope + np.random.default_rng(1).integers(0, 16, slope.shape, dtype="u2"))
+
+
+def counts(mean: float, shape: tuple[int, ...], dtype: str) -> Values:
+    return np.random.default_rng(5).poisson(mean, shape).astype(dtype)
+
+
+def uniform(bound: int, shape: tuple[int, ...], dtype: str) -> Values:
+    return np.random.default_rng(6).integers(bound, size=shape).astype(dtype)
+
+
+@dataclass(frozen=True)
+class Recipe:
+    values: Callable[[], Values]
+    layout: dict[str, Any]
+
+
+def array(values: Callable[[], Values], chunks: tuple[int, ...], compressor: Any, **layout: Any) -> Recipe:
+    return Recipe(values, {"chunks": chunks, "compressors": compressor, **layout})
 
 
 def hierarchy(groups: int, path: Path) -> None:
@@ -79,7 +103,7 @@ PACKING = [
 SMALL = partial(array, chunks=(16, 16, 32), compressor=BloscCodec(cname="lz4"))
 
 # These are read and copied whole.
-MAIN: dict[str, Writer] = {
+MAIN = {
     "raw": array(photon_counts, (256, 256, 256), None),
     "zstd": array(photon_counts, (128, 128, 128), ZSTD),
     "gzip": array(photon_counts, (128, 128, 128), GzipCodec(level=5)),
@@ -90,18 +114,38 @@ MAIN: dict[str, Writer] = {
     "v2-fortran-big-endian": array(partial(temperatures, dtype=">f4"), (32, 128, 128), LZ4, zarr_format=2, order="F"),
     "strings": array(cell_names, (100_000,), ZSTD),
 }
-STORES: dict[str, Writer] = MAIN | {
+ARRAYS = MAIN | {
+    "volume": array(partial(counts, 20, (128, 384, 384), "u2"), (32, 32, 32), ZSTD, shards=(128, 128, 128)),
+    "images": array(partial(uniform, 64, (4000, 3, 32, 32), "u1"), (1, 3, 32, 32), ZSTD, shards=(2000, 3, 32, 32)),
+    "rows": array(partial(counts, 0.3, (40_000, 256), "f4"), (4, 256), ZSTD, shards=(16_384, 256)),
+    "sparse": array(partial(uniform, 30_000, (4_000_000,), "i4"), (8192,), ZSTD, shards=(2**20,)),
     "maps": array(partial(temperatures, (4000, 90, 180)), (1, 90, 180), LZ4, zarr_format=2),
     "packed": array(temperatures, (8, 256, 256), None, filters=PACKING, fill_value=280),
     "records": array(particles, (100_000,), LZ4, zarr_format=2),
-    "nodes": partial(hierarchy, 100),
-    "nodes-tenth": partial(hierarchy, 10),
     "zstd-64": array(partial(photon_counts, 64), (64, 128, 128), ZSTD),
     "zstd-640": array(partial(photon_counts, 640), (64, 128, 128), ZSTD),
     "small-chunks-48": SMALL(partial(segments, 48)),
     "small-chunks-480": SMALL(partial(segments, 480)),
+}
+# These have no source values.
+OTHERS: dict[str, Callable[[Path], None]] = {
+    "nodes": partial(hierarchy, 100),
+    "nodes-tenth": partial(hierarchy, 10),
     "vast": vast,
 }
+
+
+def source(folder: Path, name: str) -> Values:
+    """The values that the store was made from. They are kept, since some take longer to make than a race to run."""
+    path = folder / f"{name}.npy"
+    if not path.exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        # NumPy warns that it pickles strings.
+        with warnings.catch_warnings(action="ignore"):
+            np.save(unfinished := folder / f"{name}.unfinished.npy", ARRAYS[name].values())
+        unfinished.rename(path)
+    values: Values = np.load(path, allow_pickle=True)
+    return values
 
 
 def store(folder: Path, name: str) -> Path:
@@ -109,9 +153,26 @@ def store(folder: Path, name: str) -> Path:
     if not path.exists():
         unfinished = path.with_suffix(".unfinished")
         shutil.rmtree(unfinished, ignore_errors=True)
-        STORES[name](unfinished)
+        if name in ARRAYS:
+            zarr.create_array(unfinished, data=source(folder, name), **ARRAYS[name].layout)
+        else:
+            OTHERS[name](unfinished)
         unfinished.rename(path)
     return path
+
+
+def check(found: Values, expected: Values) -> None:
+    """Byte order and the order in memory are each library's to choose."""
+    if found.dtype.name != expected.dtype.name or not np.array_equal(found, expected):
+        raise WrongValuesError
+
+
+def zarr_format(path: Path) -> int:
+    return 3 if (path / "zarr.json").exists() else 2
+
+
+def document(path: Path) -> Path:
+    return path / ("zarr.json" if zarr_format(path) == 3 else ".zarray")
 
 
 def stored_bytes(path: Path) -> int:

@@ -1,12 +1,10 @@
-"""How each implementation does each job.
+"""How each implementation does the jobs of the Rust race.
 
-A job takes a store and one argument: `all` and `chunks` none, `copy` and `write` the destination, `boxes` a JSON
-file of boxes, `column` a field's name, and `list` none.
+A job takes a store and one argument: `all`, `chunks` and `list` none, `copy` and `write` the destination, `select` a
+JSON file of selections, and `column` a field's name.
 """
 
 import json
-import subprocess
-import time
 import zlib
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -17,32 +15,32 @@ import numpy as np
 import tensorstore
 import zarr
 
+from harness.arrays import zarr_format
+from harness.processes import output, peak_mib
+from harness.turns import timed
+
 
 class Lap(NamedTuple):
     seconds: float
-    # A CRC-32 of the values that were read, or a count of nodes. Contestants that give one must agree.
+    # A CRC-32 of the values that were read, or a count of nodes.
     result: int | None = None
 
 
 type Contestant = Callable[[str, Path, str], Lap]
 
 
-def timed(work: Callable[[], Any], result: Callable[[Any], int | None] = lambda _: None) -> Lap:
-    start = time.perf_counter()
-    outcome = work()
-    return Lap(time.perf_counter() - start, result(outcome))
+def lap(work: Callable[[], Any], result: Callable[[Any], int | None] = lambda _: None) -> Lap:
+    seconds, outcome = timed(work)
+    return Lap(seconds, result(outcome))
 
 
 def checksum(arrays: Iterable[Any]) -> int:
     return zlib.crc32(b"".join(np.ascontiguousarray(array).tobytes() for array in arrays))
 
 
-def output(*command: object) -> str:
-    return subprocess.run([str(word) for word in command], check=True, stdout=subprocess.PIPE, text=True).stdout
-
-
 def slices(file: str) -> list[tuple[slice, ...]]:
-    return [tuple(slice(*ends) for ends in box) for box in json.loads(Path(file).read_text())]
+    """The Python libraries get only boxes in this race."""
+    return [tuple(slice(*ends) for ends in box) for _, box in json.loads(Path(file).read_text())]
 
 
 @dataclass(frozen=True)
@@ -54,14 +52,12 @@ class Native:
 
     def __call__(self, job: str, store: Path, argument: str) -> Lap:
         if job in self.commands:
-            return timed(lambda: output(*self.commands[job](store, argument)))
+            return lap(lambda: output(*self.commands[job](store, argument)))
         seconds, *result = output(self.jobs, job, store, argument).split()
         return Lap(float(seconds), *map(int, result))
 
     def peak_mib(self, job: str, store: Path, argument: str) -> float:
-        # A child of this process would report this process's own peak.
-        command = ["time", "--format=%M", *map(str, self.commands[job](store, argument))]
-        return int(subprocess.run(command, check=True, capture_output=True).stderr.split()[-1]) / 1024
+        return peak_mib(*self.commands[job](store, argument))
 
 
 def zarrkit(programs: Path, *options: str) -> Native:
@@ -88,7 +84,7 @@ def zarrs(tools: Path, jobs: Path) -> Native:
 
 
 def with_tensorstore(job: str, store: Path, argument: str) -> Lap:
-    driver = "zarr3" if (store / "zarr.json").exists() else "zarr"
+    driver = "zarr3" if zarr_format(store) == 3 else "zarr"
 
     def open_array(path: object, **options: Any) -> Any:
         spec = {"driver": driver, "kvstore": f"file://{path}", "context": {"file_io_sync": False}}
@@ -99,35 +95,33 @@ def with_tensorstore(job: str, store: Path, argument: str) -> Lap:
 
     match job:
         case "all":
-            return timed(lambda: open_array(store).read().result())
+            return lap(lambda: open_array(store).read().result())
         case "column":
-            return timed(lambda: [open_array(store, spec={"field": argument}).read().result()], checksum)
+            return lap(lambda: [open_array(store, spec={"field": argument}).read().result()], checksum)
     array = open_array(store)
     match job:
         case "copy":
-            return timed(lambda: write(array, array))
+            return lap(lambda: write(array, array))
         case "write":
             values = array.read().result()
-            return timed(lambda: write(array, values))
+            return lap(lambda: write(array, values))
     boxes = slices(argument)
-    return timed(lambda: [array[box].read().result() for box in boxes], checksum)
+    return lap(lambda: [array[box].read().result() for box in boxes], checksum)
 
 
 def with_zarr_python(job: str, store: Path, argument: str) -> Lap:
     if job == "list":
-        return timed(lambda: zarr.open_group(store, mode="r").members(max_depth=None), len)
+        return lap(lambda: zarr.open_group(store, mode="r").members(max_depth=None), len)
     array = zarr.open_array(store, mode="r")
     match job:
         case "all":
-            return timed(lambda: array[...])
+            return lap(lambda: array[...])
         case "column":
-            return timed(lambda: [array[...][argument].copy()], checksum)
+            return lap(lambda: [array[...][argument].copy()], checksum)
         case "copy":
-            return timed(lambda: zarr.from_array(argument, data=array))
+            return lap(lambda: zarr.from_array(argument, data=array))
         case "write":
             values = array[...]
-            return timed(
-                lambda: zarr.from_array(argument, data=array, write_data=False).set_basic_selection(..., values)
-            )
+            return lap(lambda: zarr.from_array(argument, data=array, write_data=False).set_basic_selection(..., values))
     boxes = slices(argument)
-    return timed(lambda: [array[box] for box in boxes], checksum)
+    return lap(lambda: [array[box] for box in boxes], checksum)
