@@ -160,6 +160,14 @@ impl Case {
         self.format() == "v2" && types.any(|name| TYPES.iter().any(|start| name.starts_with(start)))
     }
 
+    /// Whether it has a group of the draft without a document, which only a listing can show.
+    pub(crate) fn needs_listing(&self) -> bool {
+        let is_implicit = |group: &String| {
+            !group.is_empty() && !self.store.join(format!("meta/root/{group}.group.json")).exists()
+        };
+        self.format() == "draft" && self.store.is_dir() && self.groups.keys().any(is_implicit)
+    }
+
     /// Why the specifications allow another answer than this case's, if they do.
     pub(crate) fn left_open(&self) -> Option<&str> {
         match self.fault.as_deref() {

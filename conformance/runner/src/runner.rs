@@ -23,6 +23,7 @@ pub struct Runner {
     printer: Option<Printer>,
     served: Option<Served>,
     validator: Option<Vec<OsString>>,
+    progress: fn(usize, usize),
     timeout: Duration,
     strict: bool,
     known: KnownFailures,
@@ -45,6 +46,7 @@ impl Runner {
             printer: None,
             served: None,
             validator: None,
+            progress: |_, _| {},
             timeout: Duration::from_secs(30),
             strict: false,
             known: KnownFailures::default(),
@@ -71,6 +73,12 @@ impl Runner {
     #[must_use]
     pub fn validator(self, command: impl IntoIterator<Item: Into<OsString>>) -> Self {
         Self { validator: Some(command.into_iter().map(Into::into).collect()), ..self }
+    }
+
+    /// Calls this after each case, with how many are done and how many there are.
+    #[must_use]
+    pub fn progress(self, progress: fn(usize, usize)) -> Self {
+        Self { progress, ..self }
     }
 
     /// Sets how long one request may take; 30 seconds by default.
@@ -115,15 +123,9 @@ impl Runner {
     /// or a known failure names none, or the adapter does not start.
     pub fn run(&self, suite: &Suite) -> io::Result<Report> {
         let mut adapter = self.start(suite)?;
-        let cases = suite.chosen()?.iter();
-        let mut outcomes = Vec::new();
-        for case in cases.filter(|case| self.rewrites.is_none() || case.refuse.is_none()) {
-            outcomes.push(self.judge(&mut adapter, case));
-            check_progress(&outcomes)?;
-        }
-        if outcomes.is_empty() {
-            return Err(io::Error::other("there are no cases to run"));
-        }
+        let mut cases: Vec<_> = suite.chosen()?.iter().collect();
+        cases.retain(|case| self.rewrites.is_none() || case.refuse.is_none());
+        let outcomes = self.each(&cases, |case| Ok(self.judge(&mut adapter, case)))?;
         Ok(Report::of_reader(&adapter.hello, outcomes, self.minimum))
     }
 
@@ -145,8 +147,8 @@ impl Runner {
             ));
         }
         fs::create_dir_all(folder).map_err(about(folder))?;
-        let mut outcomes = Vec::new();
-        for case in descriptions.chosen()? {
+        let cases: Vec<_> = descriptions.chosen()?.iter().collect();
+        let outcomes = self.each(&cases, |case| {
             let description = descriptions.descriptions.get(&case.id);
             let description = description
                 .ok_or_else(|| io::Error::other(format!("{} is no description", case.id)))?;
@@ -154,9 +156,8 @@ impl Runner {
                 create(&mut adapter, description, &folder.join(&case.id), validator.as_ref())?;
             let mut outcome = self.outcome(case, self.status(case, checked));
             outcome.verdict = verdict;
-            outcomes.push(outcome);
-            check_progress(&outcomes)?;
-        }
+            Ok(outcome)
+        })?;
         Ok(Report::of_writer(&adapter.hello, outcomes, self.minimum))
     }
 
@@ -168,9 +169,34 @@ impl Runner {
         Adapter::start(&self.command, self.printer.as_ref(), self.timeout)
     }
 
+    fn each(
+        &self,
+        cases: &[&Case],
+        mut judge: impl FnMut(&Case) -> io::Result<Outcome>,
+    ) -> io::Result<Vec<Outcome>> {
+        if cases.is_empty() {
+            return Err(io::Error::other("there are no cases to run"));
+        }
+        let mut outcomes = Vec::new();
+        for case in cases {
+            outcomes.push(judge(case)?);
+            check_for_answers(&outcomes)?;
+            (self.progress)(outcomes.len(), cases.len());
+        }
+        Ok(outcomes)
+    }
+
     fn judge(&self, adapter: &mut Adapter<'_>, case: &Case) -> Outcome {
         if let Some(reason) = case.left_open().filter(|_| !self.strict) {
             return Outcome::new(case, Status::Skipped, None, reason.into());
+        }
+        if self.served.is_some() && case.needs_listing() {
+            return Outcome::new(
+                case,
+                Status::Skipped,
+                None,
+                "A web server has no listings.".into(),
+            );
         }
         let result = match &self.rewrites {
             Some(folder) => self.try_rewrite(adapter, case, &folder.join(&case.id)),
@@ -248,7 +274,7 @@ impl Runner {
 }
 
 /// Fails if the program has answered none of the first few cases.
-fn check_progress(outcomes: &[Outcome]) -> io::Result<()> {
+fn check_for_answers(outcomes: &[Outcome]) -> io::Result<()> {
     let mut asked = outcomes.iter().filter(|outcome| outcome.status() != Status::Skipped);
     let is_silent = asked.clone().all(|outcome| outcome.fault() == Some(Fault::TimedOut));
     match asked.nth(MOST_SILENT_CASES - 1) {

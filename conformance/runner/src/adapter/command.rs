@@ -6,6 +6,7 @@ use std::path::Path;
 use std::process::ExitStatus;
 use std::time::Duration;
 
+use serde_json::Value;
 use tempfile::TempDir;
 
 use super::printed::Form;
@@ -85,8 +86,8 @@ impl<'a> Command<'a> {
         Ok((Self { template, printer, timeout }, hello))
     }
 
-    pub(super) fn prints_digits(&self) -> bool {
-        matches!(self.printer.form, Form::Json | Form::Text)
+    pub(super) fn keeps_bits(&self, data_type: Option<&Value>) -> bool {
+        self.printer.form.keeps_bits(data_type.map_or("", name_of))
     }
 
     pub(super) fn read(&self, place: &Place, hints: &Hints) -> Checked<Values> {
@@ -129,10 +130,11 @@ impl<'a> Command<'a> {
         match hints {
             Hints::Group if self.template.has("kind") => None,
             Hints::Group => Some("a command without {kind} does not open groups".into()),
-            Hints::Array { data_type, .. } => {
+            Hints::Array { data_type, element_size, .. } => {
                 let (form, name) =
                     (self.printer.form, data_type.as_ref().map_or("this type", name_of));
-                let holds = form.holds(data_type.as_ref().and_then(DataType::new).as_ref());
+                let holds =
+                    form.holds(data_type.as_ref().and_then(DataType::new).as_ref(), *element_size);
                 (!holds).then(|| format!("the form {form} cannot hold {name}"))
             }
         }

@@ -10,6 +10,7 @@ use std::io;
 use std::time::Duration;
 
 use serde::de::{DeserializeOwned, IgnoredAny};
+use serde_json::Value;
 
 use self::command::Command;
 pub use self::command::Printer;
@@ -50,9 +51,12 @@ impl<'a> Adapter<'a> {
         self.hello.supports.iter().any(|supported| supported == feature)
     }
 
-    /// Whether its answers can tell one NaN from another.
-    pub(crate) fn gives_bits(&self) -> bool {
-        !matches!(&self.channel, Channel::Command(command) if command.prints_digits())
+    /// Whether its answers can tell one NaN of this type from another.
+    pub(crate) fn keeps_bits(&self, data_type: Option<&Value>) -> bool {
+        match &self.channel {
+            Channel::Lines(_) => true,
+            Channel::Command(command) => command.keeps_bits(data_type),
+        }
     }
 
     /// Reads an array that ought to be readable.

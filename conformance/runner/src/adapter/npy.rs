@@ -48,7 +48,7 @@ pub(super) fn decode(file: &[u8], expected: Option<&DataType>, name: &str) -> Ch
     })
 }
 
-fn numpy_lacks(name: &str) -> bool {
+pub(super) fn numpy_lacks(name: &str) -> bool {
     name.contains("_e")
         || name.starts_with("complex_")
         || matches!(name, "bfloat16" | "int2" | "int4" | "uint2" | "uint4")

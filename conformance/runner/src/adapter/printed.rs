@@ -38,13 +38,19 @@ impl Form {
         format!("output.{self}")
     }
 
-    pub(super) fn holds(self, data_type: Option<&DataType>) -> bool {
+    /// Whether the form has an agreed spelling for elements of this type and size.
+    pub(super) fn holds(self, data_type: Option<&DataType>, size: Option<usize>) -> bool {
         match self {
             Self::Raw => true,
-            Self::Npy => data_type != Some(&DataType::Bytes),
+            Self::Npy => size.is_some() || data_type == Some(&DataType::String),
             Self::Json => data_type.is_some_and(|known| known.is_number() || known.is_text()),
             Self::Text => data_type.is_some_and(DataType::is_number),
         }
+    }
+
+    /// Whether one NaN of this type can be told from another.
+    pub(super) fn keeps_bits(self, name: &str) -> bool {
+        self == Self::Raw || self == Self::Npy && !npy::numpy_lacks(name)
     }
 
     /// Where the form has no shape of its own, the values are given the expected one.
@@ -64,7 +70,8 @@ impl Form {
                     text.split(|c: char| c.is_whitespace() || ",;[](){}\"\u{feff}".contains(c));
                 let mut bytes = Vec::new();
                 for word in words.filter(|word| !word.is_empty()) {
-                    bytes.extend(data_type.encode(word).ok_or_else(|| no_element(word, name))?);
+                    let element = data_type.encode(word);
+                    bytes.extend(element.ok_or_else(|| no_element(word, &data_type, name))?);
                 }
                 Ok(values(bytes))
             }
@@ -99,8 +106,10 @@ fn flatten(
         (Some(items), _) => items.iter().collect(),
         (_, Some((real, imaginary))) => vec![real, imaginary],
         _ => {
-            let element = data_type.encode_json(value);
-            bytes.extend(element.ok_or_else(|| no_element(&value.to_string(), name))?);
+            // A year in quotes is a date, however much it looks like a count.
+            let is_date = *data_type == DataType::Time && value.is_string() && value != "NaT";
+            let element = data_type.encode_json(value).filter(|_| !is_date);
+            bytes.extend(element.ok_or_else(|| no_element(&value.to_string(), data_type, name))?);
             return Ok(Vec::new());
         }
     };
@@ -114,9 +123,14 @@ fn flatten(
     Ok([items.len() as u64].into_iter().chain(inner.into_iter().flatten()).collect())
 }
 
-fn no_element(text: &str, name: &str) -> Failure {
-    Fault::WrongValue
-        .because(format!("the output has `{}`, which is no {name}", shortened(text, 80)))
+fn no_element(text: &str, data_type: &DataType, name: &str) -> Failure {
+    let text = shortened(text, 80);
+    if *data_type == DataType::Time {
+        Fault::Unsupported
+            .because(format!("the runner reads a time as an integer, not as `{text}`"))
+    } else {
+        Fault::WrongValue.because(format!("the output has `{text}`, which is no {name}"))
+    }
 }
 
 #[cfg(test)]
@@ -147,6 +161,14 @@ mod tests {
             decode(Form::Json, "[[], []]", "int8", &[2, 0, 3]),
             Ok((vec![2, 0, 3], "".into()))
         );
+    }
+
+    #[test]
+    fn a_date_is_not_taken_for_a_wrong_count() {
+        let time =
+            |output| decode(Form::Json, output, "numpy.datetime64", &[]).map(|values| values.1);
+        assert_eq!(time("1"), Ok("0100000000000000".into()));
+        assert_eq!(time(r#""1971""#), Err(Fault::Unsupported));
     }
 
     #[test]

@@ -75,7 +75,7 @@ impl Trial<'_, '_> {
             bytes,
             // Without a fill value, a missing chunk's contents are undefined. Zeros are our choice.
             any_for_zero: !self.strict && case.has("fill:null") && case.has("chunks:missing"),
-            any_nan: case.described || !self.adapter.gives_bits(),
+            any_nan: case.described || !self.adapter.keeps_bits(data_type.as_ref()),
         };
         let place = self.place(store, node);
         let (detail, mut difference) =

@@ -106,7 +106,9 @@ impl Float {
         if is_last && wanted > low * (1.0 + 0.5_f64.powi(self.fraction_bits as i32 + 1)) {
             return None;
         }
-        let magnitude = below + u64::from(!is_last && high - wanted < wanted - low);
+        let (up, down) = (high - wanted, wanted - low);
+        let rounds_up = !is_last && (up < down || up == down && below % 2 == 1);
+        let magnitude = below + u64::from(rounds_up);
         let is_negative = number.is_sign_negative() && !self.value(sign | magnitude).is_nan();
         let bits = if is_negative { sign | magnitude } else { magnitude };
         (bits >> (8 * self.size()) == 0).then_some(bits)
@@ -148,6 +150,9 @@ mod tests {
 
     #[test]
     fn short_digits_round_and_large_numbers_do_not_saturate() {
+        let eighth = Float::named("float8_e5m2").unwrap();
+        let tied = ["30", "36"].map(|text| eighth.show(eighth.parse(text).unwrap()));
+        assert_eq!(tied, ["32.0"; 2], "ties go to the even neighbour");
         let half = Float::named("float16").unwrap();
         assert_eq!(
             ["0.1", "65500", "1e6"].map(|text| half.parse(text)),

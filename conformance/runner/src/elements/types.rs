@@ -16,8 +16,6 @@ pub(crate) enum DataType {
     Complex(Float),
     /// Zero-padded UTF-32, of this many bytes.
     Utf32(usize),
-    /// Zero-padded bytes, of this many.
-    PaddedBytes(usize),
     /// This many bytes.
     Raw(usize),
     String,
@@ -43,7 +41,7 @@ impl DataType {
             "complex128" => Self::Complex(Float::named("float64")?),
             "numpy.datetime64" | "numpy.timedelta64" => Self::Time,
             "fixed_length_utf32" => Self::Utf32(length()?),
-            "null_terminated_bytes" => Self::PaddedBytes(length()?),
+            "null_terminated_bytes" => Self::Raw(length()?),
             "struct" => {
                 let fields = configuration["fields"].as_array()?.iter();
                 let field =
@@ -80,7 +78,7 @@ impl DataType {
             Self::Time => 8,
             Self::Float(float) => float.size(),
             Self::Complex(part) => 2 * part.size(),
-            Self::Utf32(size) | Self::PaddedBytes(size) | Self::Raw(size) => *size,
+            Self::Utf32(size) | Self::Raw(size) => *size,
             Self::String | Self::Bytes => return None,
             Self::Struct(fields) => {
                 fields.iter().try_fold(0, |all: usize, field| all.checked_add(field.size()?))?
@@ -106,7 +104,7 @@ impl DataType {
     }
 
     pub(crate) fn is_text(&self) -> bool {
-        matches!(self, Self::String | Self::Utf32(_) | Self::PaddedBytes(_))
+        matches!(self, Self::String | Self::Utf32(_))
     }
 
     /// An element as a person would write it. Bytes that are no element are shown as bytes.
@@ -172,10 +170,6 @@ impl DataType {
     /// The canonical bytes of a number or a text, or of one part of a complex number.
     pub(crate) fn encode(&self, text: &str) -> Option<Vec<u8>> {
         let word = |word: u64| word.to_le_bytes()[..self.word_size()].to_vec();
-        let padded = |mut bytes: Vec<u8>, size: usize| {
-            bytes.extend(std::iter::repeat_n(0, size.checked_sub(bytes.len())?));
-            Some(bytes)
-        };
         match *self {
             Self::Bool if text.eq_ignore_ascii_case("true") => Some(word(1)),
             Self::Bool if text.eq_ignore_ascii_case("false") => Some(word(0)),
@@ -185,9 +179,11 @@ impl DataType {
             Self::Time => integer(text, 64, true).map(word),
             Self::Float(float) | Self::Complex(float) => float.parse(text).map(word),
             Self::Utf32(size) => {
-                padded(text.chars().flat_map(|c| u32::from(c).to_le_bytes()).collect(), size)
+                let mut bytes: Vec<u8> =
+                    text.chars().flat_map(|c| u32::from(c).to_le_bytes()).collect();
+                bytes.extend(std::iter::repeat_n(0, size.checked_sub(bytes.len())?));
+                Some(bytes)
             }
-            Self::PaddedBytes(size) => padded(text.into(), size),
             Self::String => {
                 Some([&u32::try_from(text.len()).ok()?.to_le_bytes(), text.as_bytes()].concat())
             }

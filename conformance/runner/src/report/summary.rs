@@ -37,6 +37,12 @@ const FAULTS: [(Fault, &str); 12] = [
     (Fault::BrokenCase, "the case's own files cannot be used"),
 ];
 
+const NO_FAILURES: [(Status, &str, &str); 3] = [
+    (Status::Known, "known", "on the list of known failures"),
+    (Status::Unsupported, "unsupported", "a feature is lacking; --verbose says which"),
+    (Status::Skipped, "skipped", "more than one answer is allowed"),
+];
+
 pub(super) struct Summary<'a>(pub &'a Report);
 
 impl fmt::Display for Summary<'_> {
@@ -70,9 +76,12 @@ impl fmt::Display for Summary<'_> {
                 writeln!(f, "{count:>5} {:<15} {meaning}", fault.to_string())?;
             }
         }
-        if self.0.count(Status::Failed) > 0 {
-            writeln!(f)?;
+        for (status, word, meaning) in NO_FAILURES {
+            let count = self.0.count(status);
+            if count > 0 {
+                writeln!(f, "{count:>5} {word:<15} no failure: {meaning}")?;
+            }
         }
-        Ok(())
+        writeln!(f)
     }
 }

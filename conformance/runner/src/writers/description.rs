@@ -46,7 +46,8 @@ impl Description {
         }
         let Self { about, features, .. } = &self;
         self.case = json!({
-            "about": about, "features": features, "described": true, "groups": groups, "arrays": arrays,
+            "about": about, "features": features, "described": true,
+            "practice": "The values are those that the writer was given.", "groups": groups, "arrays": arrays,
         });
         Some(self)
     }

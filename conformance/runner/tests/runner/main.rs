@@ -93,6 +93,7 @@ fn main() {
         limits::no_child_outlives_a_killed_runner,
         limits::a_run_without_any_answer_stops,
         web::adapters_get_urls,
+        web::a_case_that_needs_a_listing_is_skipped,
         web::ranges_are_honoured_or_ignored,
         web::only_stores_are_served,
         writers::written_stores_become_cases,

@@ -64,6 +64,14 @@ pub(crate) fn adapters_get_urls(cases: &Path) {
     assert!(command(cases, &["--http"], "blame").1.contains("reading /: cannot read /store\n"));
 }
 
+pub(crate) fn a_case_that_needs_a_listing_is_skipped(_: &Path) {
+    let options =
+        ["--http", "--results=-", "draft/hierarchy/zarr2-implicit-group", "draft/types/zarr2-bool"];
+    let results = parse(&command(env!("CARGO_MANIFEST_DIR").as_ref(), &options, "blame").1);
+    let outcomes = [options[2], options[3]].map(|case| &results["cases"][case]["outcome"]);
+    assert_eq!(outcomes, ["skipped", "rejected"]);
+}
+
 struct Server {
     process: Child,
     url: String,

@@ -4,7 +4,7 @@ mod arguments;
 mod carried;
 mod server;
 
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
@@ -48,6 +48,7 @@ fn run(arguments: &Arguments) -> io::Result<bool> {
     if let Some(port) = arguments.serve {
         let stores = suite.stores()?.iter().map(|store| format!("/{store}")).collect();
         println!("{}", Site { root: cases, stores: Some(stores), has_ranges }.serve(port)?);
+        eprintln!("That address lists the stores. Press Ctrl-C to stop.");
         loop {
             thread::park();
         }
@@ -66,6 +67,9 @@ fn runner(arguments: &Arguments) -> io::Result<Runner> {
         .strict(arguments.strict)
         .minimum(arguments.minimum)
         .timeout(Duration::from_secs(arguments.timeout));
+    if io::stderr().is_terminal() {
+        runner = runner.progress(show_progress);
+    }
     if let Some(form) = arguments.prints {
         let printer = arguments.unsupported.iter().fold(Printer::new(form), Printer::unsupported);
         let printer = arguments.name.iter().fold(printer, Printer::name);
@@ -86,6 +90,12 @@ fn runner(arguments: &Arguments) -> io::Result<Runner> {
         runner = runner.read_rewrites(folder);
     }
     Ok(runner)
+}
+
+/// The cursor stays at the start of the line, so that whatever is printed next replaces the count.
+fn show_progress(done: usize, all: usize) {
+    let count = format!("{done} of {all}");
+    eprint!("{:1$}\r", if done < all { &count } else { "" }, count.len());
 }
 
 /// Saves and prints the report, and says whether the run succeeded.
