@@ -161,7 +161,7 @@ def check_rasters(folder: Path) -> None:
     for (kind, nodata, has_crs), old in itertools.product(kinds, FORMATS):
         store = folder / f"{kind}{nodata}{old}.zarr"
         options = ["-ot", kind, "-a_nodata", nodata, "-co", f"FORMAT=ZARR_V{old}", "-co", "BLOCKSIZE=2,2"]
-        options += ["-a_srs", "EPSG:4326"] * has_crs
+        options += ["-a_srs", "EPSG:4326"] if has_crs else ["-co", "DIM_SEPARATOR=."]
         subprocess.run([GDAL / "gdal_translate", "-q", "-of", "Zarr", *options, grid, store], check=True)
         seen, before = raster(store), files(store)
         assert seen

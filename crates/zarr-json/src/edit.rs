@@ -1,5 +1,5 @@
 //! Builds new documents from parts of old ones. Only the layout changes: numbers, strings and
-//! member names keep their exact text.
+//! member names keep their exact text, and an indented object keeps the spacing of its colons.
 
 use std::{borrow::Cow, collections::HashMap};
 
@@ -21,7 +21,7 @@ impl Json {
     /// An object of these members, in this order.
     pub fn object<N: AsRef<str>>(members: impl IntoIterator<Item = (N, Json)>) -> Json {
         let mut writer = Writer::default();
-        writer.object(members.into_iter().map(|(name, value)| (literal(name.as_ref()), value)));
+        writer.object(false, members.into_iter().map(|(name, it)| (literal(name.as_ref()), it)));
         writer.finish("")
     }
 
@@ -59,7 +59,8 @@ impl Json {
             members[place].1 = value;
         }
         let mut writer = Writer::default();
-        writer.object(members.into_iter().filter_map(|(name, value)| Some((name, value?))));
+        let members = members.into_iter().filter_map(|(name, value)| Some((name, value?)));
+        writer.object(self.has_bare_colons(), members);
         writer.finish(self.key())
     }
 
@@ -80,6 +81,23 @@ impl Json {
         writer.finish(self.key())
     }
 
+    /// Whether it is an object that has a line for each member, but no space after their colons.
+    ///
+    /// Few writers lay out JSON so, which makes it a sign of who wrote a document.
+    pub fn has_bare_colons(&self) -> bool {
+        let members = self.text().strip_prefix('{').filter(|it| it.starts_with(['\n', '\r']));
+        let first_value = members.and_then(|members| Some(members.split_once("\":")?.1));
+        first_value.is_some_and(|value| !value.starts_with(char::is_whitespace))
+    }
+
+    /// This value as a new document whose objects have [bare colons](Self::has_bare_colons).
+    #[must_use]
+    pub fn with_bare_colons(&self) -> Json {
+        let mut writer = Writer { bare_colons: true, ..Writer::default() };
+        writer.value(self);
+        writer.finish(self.key())
+    }
+
     fn name_text(&self, member: &Json) -> &str {
         self.document().text(member.id() - 1)
     }
@@ -95,6 +113,7 @@ struct Writer {
     text: String,
     depth: usize,
     strict: bool,
+    bare_colons: bool,
 }
 
 impl Writer {
@@ -105,9 +124,13 @@ impl Writer {
             Kind::Object(_) => {
                 let strict = self.strict;
                 let members = json.as_members().unwrap_or_default();
-                self.object(members.into_iter().map(|(name, value)| {
-                    (if strict { literal(&name) } else { json.name_text(&value).into() }, value)
-                }));
+                let bare_colons = self.bare_colons || json.has_bare_colons();
+                self.object(
+                    bare_colons,
+                    members.into_iter().map(|(name, value)| {
+                        (if strict { literal(&name) } else { json.name_text(&value).into() }, value)
+                    }),
+                );
             }
             Kind::String(_) if self.strict => {
                 self.text += &literal(json.as_str().unwrap_or_default())
@@ -133,10 +156,14 @@ impl Writer {
     }
 
     /// Each member is the JSON text of its name, and its value.
-    fn object<'a>(&mut self, members: impl Iterator<Item = (Cow<'a, str>, Json)>) {
+    fn object<'a>(
+        &mut self,
+        bare_colons: bool,
+        members: impl Iterator<Item = (Cow<'a, str>, Json)>,
+    ) {
         self.block(['{', '}'], members, |writer, (name, value)| {
             writer.text += &name;
-            writer.text += ": ";
+            writer.text += if bare_colons { ":" } else { ": " };
             writer.value(&value);
         });
     }

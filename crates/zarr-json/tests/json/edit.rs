@@ -32,3 +32,10 @@ fn the_conforming_form_has_no_deviation() {
     assert_eq!(json.get("z").unwrap().as_str(), Some("NaN"));
     assert_eq!(json.get("big").unwrap().text(), "1234567890123456789012345678901");
 }
+
+#[test]
+fn an_indented_object_keeps_its_bare_colons() {
+    let edited = read("{\n  \"a\":[\n    1\n  ]\n}").0.with_member("b", json!({"c": 2}));
+    assert_eq!(edited.stored_text(), "{\n  \"a\":[1],\n  \"b\":{\n    \"c\": 2\n  }\n}\n");
+    assert!(edited.has_bare_colons() && !read(ODD).0.has_bare_colons());
+}

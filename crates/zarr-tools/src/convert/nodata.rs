@@ -14,7 +14,7 @@ use zarr_conventions::cf::Packing;
 use zarr_conventions::{gdal, xarray};
 use zarr_dtype::Kind;
 use zarr_fill::FillValue;
-use zarr_json::{Json, Report};
+use zarr_json::Report;
 use zarr_meta::{ArrayMetadata, Format, NodeDocument};
 
 use crate::snapshot::Snapshot;
@@ -101,8 +101,7 @@ pub(crate) fn carry_over(source: &ArrayMetadata, copy: &Array) -> Result<NodeDoc
     }
     let report = &mut Report::default();
     if !gdal::is_raster(copy.metadata()) {
-        let text = gdal::respelled(&json, source);
-        json = Json::parse(json.key(), text.as_bytes(), copy.config().limits(), report)?;
+        json = json.with_bare_colons();
     }
     Ok(match document.format() {
         Format::V3 => NodeDocument::from_v3(json, report)?,
