@@ -2,11 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use zarr_array::hierarchy::Site;
+use zarr_array::hierarchy::{OwnedKeys, Site};
 use zarr_array::schedule::BlockOn;
 use zarr_array::{Node, Result};
 use zarr_json::Report;
 use zarr_meta::{Consolidated, Format, NodeDocument, NodeKind, NodePath};
+
+use crate::copy::check_not_torn;
 
 /// A folder that is not inside an array.
 #[derive(Debug)]
@@ -88,6 +90,9 @@ pub(crate) fn survey(top: &Site) -> Result<BTreeMap<NodePath, Folder>> {
     while let Some((path, mut folder)) = pending.pop() {
         if !folder.has_only_arrays() {
             let listing = top.store().list(&folder.site.path().key("")).block_on()?;
+            if listing.entries().iter().any(|entry| entry.name() == OwnedKeys::JOURNAL) {
+                check_not_torn(&folder.site)?;
+            }
             if !folder.holds_node() && (is_only_consolidated || !listing.is_empty()) {
                 folder.adopt(&copies, &path);
             }

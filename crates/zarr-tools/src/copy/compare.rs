@@ -46,33 +46,66 @@ impl<'a> Values<'a> {
         Self { stored: StoredCells::Any, ..self }
     }
 
+    fn footprint(&self) -> Result<Footprint> {
+        let added = self.recoding.map_or(0, Recoding::added_size);
+        Footprint::of(self.array, self.stored.element_size(self.array) + added)
+    }
+
+    /// The boxes of the target that each `unit` of the array goes to.
+    fn boxes(&self, unit: &[u64]) -> impl Iterator<Item = Extent> + Send {
+        self.stored.cells(self.array).flat_map(move |cell| {
+            let extent = self.array.cell_extent(&cell);
+            points(tiles_under(&extent, unit)).flat_map(move |tile| {
+                self.mapping.boxes_from(&overlap(&tile_extent(&tile, unit), &extent))
+            })
+        })
+    }
+
+    /// Lends `visit` the elements of one box, as they are read through `array`.
+    async fn read<T>(
+        &self,
+        array: &Array,
+        extent: &Extent,
+        visit: impl FnOnce(ElementsRef<'_>) -> T,
+    ) -> Result<T> {
+        let elements = array.read_window(self.mapping.window(array, extent)?).await?;
+        let recoded = self.recoding.map(|it| it.apply(elements.view())).transpose()?;
+        Ok(visit(recoded.as_ref().map_or(elements.view(), Elements::view)))
+    }
+
     /// Hands `visit` each box and its elements, from any thread.
     pub(super) fn for_each_box(
         &self,
         budget: Budget,
         visit: impl Fn(&Extent, ElementsRef<'_>) -> Result<()> + Sync,
     ) -> Result<()> {
-        let Self { array, stored, mapping, recoding } = self;
-        let size = stored.element_size(array) + recoding.map_or(0, Recoding::added_size);
-        let Footprint { unit, reading, .. } = Footprint::of(array, size)?;
-        let boxes = stored.cells(array).flat_map(|cell| {
-            let (extent, unit) = (array.cell_extent(&cell), &unit);
-            let tiles = points(tiles_under(&extent, unit));
-            tiles.flat_map(move |tile| {
-                mapping.boxes_from(&overlap(&tile_extent(&tile, unit), &extent))
-            })
-        });
-        let cell_count = array.metadata().grid().chunk_count().unwrap_or(u64::MAX);
+        let Footprint { unit, reading, .. } = self.footprint()?;
+        let cell_count = self.array.metadata().grid().chunk_count().unwrap_or(u64::MAX);
         let cost = Cost { per_task: reading, per_thread: reading };
-        let concurrency = budget.share(cost, [array.store(); 2], Span::Chunks);
-        let (array, visit) = (&concurrency.limit(array), &visit);
+        let concurrency = budget.share(cost, [self.array.store(); 2], Span::Chunks);
+        let (array, visit) = (&concurrency.limit(self.array), &visit);
         let parallel = concurrency.parallel(array.cost_of(cell_count));
-        let all = parallel.for_each(boxes, |extent| async move {
-            let elements = array.read_window(mapping.window(array, &extent)?).await?;
-            let recoded = recoding.map(|it| it.apply(elements.view())).transpose()?;
-            visit(&extent, recoded.as_ref().map_or(elements.view(), Elements::view))
+        let all = parallel.for_each(self.boxes(&unit), |extent| async move {
+            self.read(array, &extent, |elements| visit(&extent, elements)).await?
         });
         all.block_on()
+    }
+
+    /// The first element that is not `fill`, with some of those that follow it along the last axis.
+    pub(super) fn first_row_unlike(&self, fill: &[u8]) -> Result<Option<Extent>> {
+        const LONGEST: u64 = 256;
+        let unit = self.footprint()?.unit;
+        for extent in self.boxes(&unit) {
+            let search = self.read(self.array, &extent, |all| all.iter().position(|it| it != fill));
+            if let Some(first) = search.block_on()?.and_then(|at| points(extent.clone()).nth(at)) {
+                let mut row: Extent = first.iter().map(|&index| index..index + 1).collect();
+                if let Some((row, whole)) = row.last_mut().zip(extent.last()) {
+                    row.end = whole.end.min(row.start.saturating_add(LONGEST));
+                }
+                return Ok(Some(row));
+            }
+        }
+        Ok(None)
     }
 
     /// The sum of a hash of each element's `identity` and its place in `target`, but for those that

@@ -46,6 +46,7 @@ use std::sync::Arc;
 use zarr_array::{Compressor, Config, Error, Format, Location, Result, Selection};
 
 use self::destination::Destination;
+pub(crate) use self::destination::check_not_torn;
 use self::job::Job;
 use self::layout::Sharding;
 pub(crate) use self::like::encoded_like;

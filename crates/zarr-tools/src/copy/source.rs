@@ -137,12 +137,16 @@ impl Source {
     fn add(&mut self, found: Found, holder: &mut Option<NodePath>) -> Result<()> {
         let Found { part, contents, parent_format } = found;
         let is_implied = matches!(part, Part::Implied(_));
+        let has_journal = contents.journal.is_some();
         self.add_files(contents, is_implied || matches!(part, Part::Folder))?;
         let (node, array) = match part {
             Part::Array(array, snapshot) => (array.node().clone(), Some((array, *snapshot))),
             Part::Group(node) | Part::Implied(node) => (node, None),
             Part::Folder => return Ok(()),
         };
+        if has_journal {
+            super::check_not_torn(node.site())?;
+        }
         let (name, format) = (node.path(), node.format());
         if is_implied {
             self.warnings.push(format!("{name} becomes a group, since there are nodes below it"));

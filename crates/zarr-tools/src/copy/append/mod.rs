@@ -56,14 +56,17 @@ impl Append {
         dimension: &str,
         copier: &Copier,
     ) -> Result<Self> {
-        if existing.finished.as_ref().is_some_and(|growth| growth.is_for(job)) {
+        let earlier = existing.settled.as_ref().filter(|growth| growth.is_for(job, dimension));
+        let may_be_done = earlier.map_or(copier.resume, |growth| growth.is_written);
+        // Without stamps, only its values tell a source from another that has the same metadata.
+        if may_be_done && earlier.is_some() && job.source.is_stamped {
             return Ok(Self { work: None, existing });
         }
         let dataset = Dataset::read(&existing)?;
         let (pairs, fixed): (Vec<_>, _) =
             dataset.pair_with(job, dimension, copier.round)?.into_iter().partition(Pair::grows);
         groups::check_alike(&dataset, &job.source, &pairs, dimension)?;
-        if copier.resume && are_appended(&pairs, job.budget)? {
+        if may_be_done && are_appended(&pairs, job.budget)? {
             return Ok(Self { work: None, existing });
         }
         let growth = Growth::new(job, dimension, pairs.iter().filter_map(Pair::grown).collect());
@@ -99,8 +102,10 @@ impl Append {
             checked.map_err(|error| explain(pair, error))?;
         }
         work.growth.clone().run(&self.existing.place, || {
+            let mut samples = Vec::new();
             for (pair, passes) in &work.growing {
-                write(pair, passes, tracker).map_err(|error| explain(pair, error))?;
+                let sample = write(pair, passes, tracker).and_then(|()| pair.sample());
+                samples.push(sample.map_err(|error| explain(pair, error))?);
             }
             let is_touched = job.source.check()? == Recheck::Touched;
             for (pair, _) in &work.growing {
@@ -109,7 +114,8 @@ impl Append {
                 }
                 pair.check_unchanged()?;
             }
-            work.locks.iter().try_for_each(|lock| lock.check().block_on())
+            work.locks.iter().try_for_each(|lock| lock.check().block_on())?;
+            Ok(samples)
         })
     }
 }

@@ -12,7 +12,8 @@ use zarr_json::{Json, escape};
 use crate::convert::masks::{is_nan, meant_mask};
 use crate::copy::array::{ArrayCopy, resized};
 use crate::copy::boxes::volume;
-use crate::copy::destination::Grown;
+use crate::copy::compare::Values;
+use crate::copy::destination::{Grown, Sample};
 use crate::copy::memory::Budget;
 use crate::copy::recode::{NumberFormat, Recoding};
 use crate::copy::source::SourceArray;
@@ -89,7 +90,15 @@ impl Pair {
 
     pub(super) fn grown(&self) -> Option<Grown> {
         let (axis, path) = (self.axis?, self.path.as_str().to_owned());
-        Some(Grown { path, axis, old: self.old.shape()[axis], new: self.copy.target.shape()[axis] })
+        let (old, new) = (self.old.shape()[axis], self.copy.target.shape()[axis]);
+        Some(Grown { path, axis, old, new, sample: None })
+    }
+
+    /// Some of the new elements as they have been stored, unless all are the fill value.
+    pub(super) fn sample(&self) -> Result<Option<Sample>> {
+        let target = &self.copy.target;
+        let row = Values::taken_by(&self.copy).first_row_unlike(target.fill_value().bytes())?;
+        row.map(|row| Sample::take(target, row)).transpose()
     }
 
     /// The size of what the source adds.

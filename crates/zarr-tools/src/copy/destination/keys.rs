@@ -9,7 +9,7 @@ use zarr_array::schedule::BlockOn;
 use zarr_array::{Error, ErrorKind, Result};
 use zarr_store::LockFile;
 
-use super::{is_reserved, modes};
+use super::{disk, is_reserved, modes};
 use crate::copy::job::Job;
 use crate::copy::memory::Span;
 
@@ -97,6 +97,7 @@ pub(super) fn duplicate(from: &Site, to: &Site, job: &Job) -> Result<()> {
         concurrency.parallel(cost).for_each(batch, |entry| copy(entry.key)).block_on()?;
     }
     drop(others);
+    disk::sync(to)?;
     documents.sort();
     documents.into_iter().rev().try_for_each(|(_, key)| copy(key).block_on())
 }

@@ -26,7 +26,8 @@ use zarr_array::{Error, ErrorKind, Format, Location, Result};
 
 pub(super) use self::address::ResolvedAddress;
 use self::existing::Place;
-pub(super) use self::existing::{Changes, Existing, Grown, Growth};
+pub(crate) use self::existing::check_not_torn;
+pub(super) use self::existing::{Changes, Existing, Grown, Growth, Sample};
 use self::locks::Locks;
 use self::staging::StagingFolder;
 use self::target::{Contents, TargetLocation};
@@ -61,9 +62,13 @@ impl Destination {
             // So looks the journal of an append or an update.
             if workspace.is_void() && !is_staged {
                 let place = Place::new(target.create()?, alias.clone());
-                match copier.overwrite {
-                    true => _ = place.settle(job)?,
-                    false => place.check_settled(&target.name())?,
+                if !copier.overwrite {
+                    place.check_settled(&target.name())?;
+                } else if let Err(error) = place.settle(job)
+                    // An append that can no longer be finished goes with the store.
+                    && error.kind() != ErrorKind::Changed
+                {
+                    return Err(error);
                 }
             }
             let is_resumed = copier.resume

@@ -121,6 +121,100 @@ fn another_append_settles_one_that_was_killed_and_a_copy_does_not_mistake_it() {
     assert!(undone > 5 && finished > 3);
 }
 
+/// The dataset after an append of three steps that was killed once it had made so many arrays longer.
+fn killed_with_longer(count: usize) -> Watched {
+    let (source, before) = (dataset(3..6, Format::V3), dataset(0..3, Format::V3));
+    let mut killed = (0..).map(|allowed| {
+        let to = before.duplicate();
+        to.allow_writes(allowed);
+        append(&source).copy_to(to.root()).unwrap_err();
+        to.allow_writes(i64::MAX);
+        to
+    });
+    let is_wanted = |to: &Watched| {
+        let journal = to.inner.get(".zarrkit-copy.json").unwrap().unwrap_or_default();
+        String::from_utf8_lossy(&journal).contains(r#""is_written":true"#)
+            && lengths(&to.root()).iter().filter(|&&it| it == 6).count() == count
+    };
+    killed.find(is_wanted).unwrap()
+}
+
+fn resize(to: &Watched, paths: &[&str], steps: u64) {
+    for path in paths {
+        let mut array = Array::open(to.root().at(path)).unwrap();
+        array.resize(&[steps, PLACES][..array.shape().len()]).unwrap();
+    }
+}
+
+#[test]
+fn a_dataset_that_is_torn_is_not_passed_on_as_whole() {
+    for count in 0..=3 {
+        let to = killed_with_longer(count);
+        let outcomes = [
+            copier(to.root()).copy_to(Watched::new().root()),
+            zarrkit::Migrator::new(to.root()).plan().map(drop),
+            zarrkit::consolidate(to.root()).map(drop),
+        ];
+        for outcome in outcomes {
+            match count {
+                0 | 3 => outcome.unwrap(),
+                _ => assert_refused(outcome, &["half done", "--append"]),
+            }
+        }
+    }
+}
+
+#[test]
+fn one_that_was_killed_is_not_finished_once_others_have_erased_or_replaced_its_elements() {
+    const ALL: [&str; 3] = ["time", "rain", "sea/salt"];
+    let source = dataset(3..6, Format::V3);
+    for count in 1..=3 {
+        let to = killed_with_longer(count);
+        resize(&to, &ALL, 3);
+        append(&source).copy_to(to.root()).unwrap();
+        assert_eq!(length(&to.root()), 6);
+    }
+
+    let to = killed_with_longer(0);
+    for (path, size) in ALL.into_iter().zip([3, 12, 12]) {
+        Array::open(to.root().at(path)).unwrap().append(0, counting(&[size], 100)).unwrap();
+    }
+    append(&source).copy_to(to.root()).unwrap();
+    assert_eq!(values(to.root().at("time")), [0, 1, 2, 100, 101, 102, 3, 4, 5]);
+
+    let to = killed_with_longer(3);
+    resize(&to, &["rain"], 3);
+    let torn = to.contents();
+    assert_refused(append(&source).copy_to(to.root()), &["\"rain\"", "resize", "old 3"]);
+    assert_eq!(to.contents(), torn);
+    let replaced = to.duplicate();
+    copier(source.root()).overwrite(true).copy_to(replaced.root()).unwrap();
+    assert_eq!(replaced.contents(), source.contents());
+    resize(&to, &ALL, 3);
+    append(&source).copy_to(to.root()).unwrap();
+    assert_eq!(length(&to.root()), 6);
+}
+
+#[test]
+fn one_that_fails_is_done_once_by_the_next_though_no_coordinate_tells() {
+    let [source, before] = [0; 2].map(|_| Watched::new());
+    for store in [&source, &before] {
+        filled(numbers(&[4, 4]).chunks(&[1, 4]), store.root(), 1);
+    }
+    let append = copier(source.root()).append("0");
+    for (allowed, resume) in (1..).flat_map(|it| [(it, false), (it, true)]) {
+        let to = before.duplicate();
+        to.allow_writes(allowed);
+        if append.clone().copy_to(to.root()).is_ok() {
+            assert!(allowed > 5);
+            break;
+        }
+        to.allow_writes(i64::MAX);
+        append.clone().resume(resume).copy_to(to.root()).unwrap();
+        assert_eq!(values(to.root()), counting(&[16], 1).repeat(2), "after {allowed} writes");
+    }
+}
+
 #[test]
 fn in_a_bucket_any_one_request_may_fail_and_no_moment_shows_a_torn_dataset() {
     let source = dataset(3..6, Format::V3);

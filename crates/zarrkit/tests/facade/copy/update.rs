@@ -105,6 +105,43 @@ fn one_that_is_killed_at_any_write_shows_no_mixture_and_the_next_finishes_it() {
 }
 
 #[test]
+fn a_store_that_opens_after_a_kill_is_whole_and_keeps_what_is_then_written_to_it() {
+    let source = store(Format::V3);
+    let before = copied(&copier(source.root()));
+    Array::open(source.root().at("a")).unwrap().write((0, 0), [7_u32]).unwrap();
+    source.inner.insert("README", "new").unwrap();
+    let (more, mut seen) = (Watched::new(), BTreeSet::new());
+    for allowed in 0.. {
+        let to = before.duplicate();
+        to.allow_writes(allowed);
+        if copier(source.root()).update(true).copy_to(to.root()).is_ok() {
+            break;
+        }
+        to.allow_writes(i64::MAX);
+        if Group::open(to.root()).is_err() {
+            // As zarr-python does when it opens the store in its default mode.
+            to.inner.insert("zarr.json", r#"{"zarr_format": 3, "node_type": "group"}"#).unwrap();
+            if Array::open(to.root().at("a")).is_err() {
+                assert_refused(copier(to.root()).copy_to(more.root()), &["half done"]);
+            }
+            continue;
+        }
+        let mut array = Array::open(to.root().at("a")).unwrap();
+        let is_new = values(&array)[0] == 7;
+        assert_eq!(to.contents()["README"] == "new", is_new, "after {allowed} writes");
+        array.write((0, 1), [50_u32]).unwrap();
+        array.append(0, [60_u32; 4]).unwrap();
+        let written = values(&array);
+        seen.extend(to.contents().contains_key(".zarrkit-copy.json").then_some(is_new));
+        // It settles the update before it finds that the source does not fit.
+        copier(source.root()).append("time").copy_to(to.root()).unwrap_err();
+        assert!(!to.contents().contains_key(".zarrkit-copy.json"));
+        assert_eq!(values(to.root().at("a")), written, "after {allowed} writes");
+    }
+    assert_eq!(seen.len(), 2, "a journal is left before the first change, and after the last");
+}
+
+#[test]
 fn a_first_one_is_a_copy_which_the_next_resumes_or_starts_again() {
     for has_changed in [false, true] {
         let (source, to) = (store(Format::V3), Watched::new());

@@ -45,9 +45,10 @@ impl<'a> Changes<'a> {
             changes.prepare(job)
         });
         match ready {
-            Ok(Some(hides_nodes)) => place
-                .record(&Pending::Update { hides_nodes })
+            Ok(Some(hides_nodes)) => changes
+                .begin(hides_nodes)
                 .and_then(|()| changes.deliver(hides_nodes, job))
+                .and_then(|()| changes.end())
                 .map_err(unfinished),
             other => {
                 let wiped = keys::wipe(&place.work(), &[]);
@@ -95,21 +96,17 @@ impl<'a> Changes<'a> {
     /// or gives `None` if nothing has changed.
     fn prepare(&self, job: &Job) -> Result<Option<bool>> {
         let nodes: BTreeSet<_> = job.source.paths().collect();
-        let (mut touched, mut own_keys, mut is_empty) = (BTreeSet::new(), 0_u64, true);
+        let (mut touched, mut count) = (BTreeSet::new(), 0_u64);
         for key in values(&self.new).chain(values(&self.gone)) {
-            let key = key?;
-            is_empty = false;
-            if !job.source.files.contains(&key) {
-                own_keys += 1;
-                let above = NodePath::from_key(&key)?.ancestors();
-                touched.extend(above.into_iter().filter(|path| nodes.contains(path)));
-            }
+            let above = NodePath::from_key(&key?)?.ancestors();
+            touched.extend(above.into_iter().filter(|path| nodes.contains(path)));
+            count += 1;
         }
-        if is_empty {
+        if count == 0 {
             return Ok(None);
         }
         // One key changes in one step.
-        let hides_nodes = own_keys > 1;
+        let hides_nodes = count > 1;
         for (key, bytes) in job.documents().filter(|_| hides_nodes) {
             if touched.contains(&NodePath::from_key(&key)?.parent().unwrap_or_default()) {
                 self.keep(&key, bytes)?;
@@ -140,11 +137,32 @@ impl<'a> Changes<'a> {
         Ok(store.put(&staged, bytes).block_on()?)
     }
 
-    pub(super) fn deliver(&self, hides_nodes: bool, job: &Job) -> Result<()> {
+    fn begin(&self, hides_nodes: bool) -> Result<()> {
+        let stored = hides_nodes.then(|| self.stored_documents()).transpose()?;
+        self.place.record(&Pending::Update { documents: stored.map(|it| it.len()) })
+    }
+
+    /// Whether none of the changes has been made, or all. `documents` is what the journal says.
+    pub(super) fn is_whole(&self, documents: Option<usize>) -> Result<bool> {
+        documents.map_or(Ok(true), |count| Ok(self.stored_documents()?.len() == count))
+    }
+
+    /// Ends an interrupted update. A store that is whole is left as it is, since others may have
+    /// written to it.
+    pub(super) fn settle(&self, documents: Option<usize>, job: &Job) -> Result<()> {
+        if !self.is_whole(documents)? {
+            self.deliver(true, job)?;
+        }
+        self.end()
+    }
+
+    fn deliver(&self, hides_nodes: bool, job: &Job) -> Result<()> {
         let site = &self.place.site;
         let _locks = site.lock_for_deleting().block_on()?;
         if hides_nodes {
             self.hide()?;
+            disk::sync(site)?;
+            self.place.record(&Pending::Update { documents: Some(documents(&self.new)?.len()) })?;
         }
         self.delete(&self.gone)?;
         if let Some(folder) = site.directory() {
@@ -157,6 +175,12 @@ impl<'a> Changes<'a> {
         if values(&self.new).next().is_some() {
             keys::duplicate(&self.new, site, job)?;
         }
+        Ok(())
+    }
+
+    /// Lists the nodes in the groups above, and deletes the update's own files.
+    fn end(&self) -> Result<()> {
+        let site = &self.place.site;
         if !self.place.listed.consolidated_groups().block_on()?.is_empty() {
             let mut nodes = Vec::new();
             for_each_node(&site.fresh().open_node().block_on()?, |path, node| {
@@ -165,24 +189,29 @@ impl<'a> Changes<'a> {
             })?;
             self.place.listed.add_to_consolidated(&nodes).block_on()?;
         }
+        // The journal goes first, since it relies on the work folder.
         self.place.close()?;
+        keys::wipe(&self.place.work(), &[])?;
         Ok(site.store().flush().block_on()?)
     }
 
-    /// Deletes the documents among the changes, from the top down.
-    fn hide(&self) -> Result<()> {
-        let (site, mut documents) = (&self.place.site, Vec::new());
-        for key in values(&self.new).chain(values(&self.gone)) {
-            let key = key?;
-            documents.extend(keys::turn(&key).map(|turn| (turn, key)));
-        }
-        documents.sort();
-        self.place.listed.remove_from_consolidated().block_on()?;
-        for (_, key) in documents {
+    /// The documents among the changes that the destination has, from the top down.
+    fn stored_documents(&self) -> Result<Vec<String>> {
+        let (site, mut all) = (&self.place.site, documents(&self.new)?);
+        all.extend(documents(&self.gone)?);
+        all.sort_by_cached_key(|key| keys::turn(key));
+        let found = site.look_up(all, |key| async move {
             let key = site.path().key(&key);
-            if absent_if_folder(site.store().size(&key).block_on())?.is_none() {
-                continue;
-            }
+            Ok(absent_if_folder(site.store().size(&key).await)?.map(|_| key))
+        });
+        found.block_on().into_iter().filter_map(Result::transpose).collect()
+    }
+
+    /// Deletes the documents among the changes.
+    fn hide(&self) -> Result<()> {
+        let site = &self.place.site;
+        self.place.listed.remove_from_consolidated().block_on()?;
+        for key in self.stored_documents()? {
             // The writes under way to an array end first, and later ones find none.
             let node = site.at(NodePath::from_key(&key)?.parent().unwrap_or_default());
             let is_below = node.path() != site.path();
@@ -212,6 +241,11 @@ impl<'a> Changes<'a> {
 fn values(site: &Site) -> impl Iterator<Item = Result<String>> {
     let is_value = |entry: &Entry| entry.kind != EntryKind::Folder && !entry.is_transient();
     site.entries().filter_map(move |it| it.map(|it| is_value(&it).then_some(it.key)).transpose())
+}
+
+/// Those of them that are documents.
+fn documents(site: &Site) -> Result<Vec<String>> {
+    values(site).filter(|it| it.as_ref().map_or(true, |key| keys::turn(key).is_some())).collect()
 }
 
 /// A chunk of one layout may have the name of a folder of chunks in another.

@@ -10,14 +10,15 @@ use serde::{Deserialize, Serialize};
 use zarr_array::hierarchy::Site;
 use zarr_array::lock::{LockKind, NodeLock};
 use zarr_array::schedule::BlockOn;
-use zarr_array::{Error, Format, NodePath, Result};
+use zarr_array::{Array, Error, ErrorKind, Format, NodePath, Result};
 use zarr_conventions::nczarr;
-use zarr_json::Report;
+use zarr_json::{Report, quote};
 use zarr_meta::{Consolidated, NodeDocument, NodeKind};
 use zarr_store::Change;
 
 use super::pin::Pin;
-use super::{Pending, Place, disk, unfinished};
+use super::{Pending, Place, Sample, disk, keys, unfinished};
+use crate::copy::array::resized;
 use crate::copy::job::Job;
 use crate::copy::source::SourceState;
 
@@ -33,7 +34,7 @@ pub(in crate::copy) struct Growth {
     arrays: Vec<Grown>,
     pin: Option<Pin>,
     /// Whether all the new elements are stored, so that it is to be finished and not undone.
-    is_written: bool,
+    pub(in crate::copy) is_written: bool,
 }
 
 /// The lengths of one axis of the array at a path from the destination.
@@ -43,6 +44,8 @@ pub(in crate::copy) struct Grown {
     pub(in crate::copy) axis: usize,
     pub(in crate::copy) old: u64,
     pub(in crate::copy) new: u64,
+    /// Some of the new elements, once they are stored. There is none if all are the fill value.
+    pub(in crate::copy) sample: Option<Sample>,
 }
 
 impl Growth {
@@ -57,9 +60,11 @@ impl Growth {
         }
     }
 
-    /// Whether it is of the same source as `job`, in the same state.
-    pub(in crate::copy) fn is_for(&self, job: &Job) -> bool {
-        self.job == job.id && job.source.check_same_as(&self.source).is_ok()
+    /// Whether it is of the same source as `job`, in the same state, and along `dimension`.
+    pub(in crate::copy) fn is_for(&self, job: &Job, dimension: &str) -> bool {
+        self.job == job.id
+            && self.dimension == dimension
+            && job.source.check_same_as(&self.source).is_ok()
     }
 
     /// Keeps other changes of the arrays' shapes away.
@@ -68,12 +73,12 @@ impl Growth {
         self.arrays.iter().map(lock).collect()
     }
 
-    /// Has `write` store the new elements, and then makes them part of the dataset. After a failure
-    /// the dataset is as it was, or else the error says how to go on.
+    /// Has `write` store the new elements and give each array's sample, and then makes them part of
+    /// the dataset. After a failure the dataset is as it was, or else the error says how to go on.
     pub(in crate::copy) fn run(
         mut self,
         place: &Place,
-        write: impl FnOnce() -> Result<()>,
+        write: impl FnOnce() -> Result<Vec<Option<Sample>>>,
     ) -> Result<()> {
         if let Err(error) = self.grow(place, write) {
             // What is not undone here is settled by the next run.
@@ -84,12 +89,16 @@ impl Growth {
         Ok(place.site.store().flush().block_on()?)
     }
 
-    fn grow(&mut self, place: &Place, write: impl FnOnce() -> Result<()>) -> Result<()> {
+    fn grow(
+        &mut self,
+        place: &Place,
+        write: impl FnOnce() -> Result<Vec<Option<Sample>>>,
+    ) -> Result<()> {
         self.record(place)?;
         place.open_work()?;
         // A program that shrinks an array need not erase what it cuts off.
         self.erase(place)?;
-        write()?;
+        self.arrays.iter_mut().zip(write()?).for_each(|(array, sample)| array.sample = sample);
         if self.arrays.len() > 1
             && let Some((pin, consolidated)) = Pin::plan(&place.site)?
         {
@@ -103,14 +112,59 @@ impl Growth {
         self.reshape(place, |array| (array.old, array.new))
     }
 
-    /// Finishes it if it can be finished, and then gives it. Otherwise it is undone.
-    pub(super) fn settle(mut self, place: &Place) -> Result<Option<Self>> {
+    /// Finishes it if it can be finished, and otherwise undoes it.
+    pub(super) fn settle(mut self, place: &Place) -> Result<Self> {
         let _locks = self.lock(place)?;
         if !self.is_written {
-            return self.undo(place).map(|()| None);
+            self.undo(place)?;
+        } else if let Some(changed) = self.first_changed(place)? {
+            self.give_up(place, changed)?;
+        } else {
+            self.reshape(place, |array| (array.old, array.new))?;
+            self.publish(place)?;
         }
-        self.reshape(place, |array| (array.old, array.new))?;
-        self.publish(place).map(|()| Some(self))
+        Ok(self)
+    }
+
+    /// The first array that another writer has left without its new elements.
+    fn first_changed(&self, place: &Place) -> Result<Option<Grown>> {
+        for array in &self.arrays {
+            let Some((length, stored)) = array.stored(place)? else { continue };
+            let has_sample = array.sample.as_ref().map_or(Ok(true), |it| it.is_in(&stored))?;
+            if !has_sample || length != array.old && length < array.new {
+                return Ok(Some(array.clone()));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Whether its arrays have all grown, or none, or have all been resized alike by others.
+    pub(super) fn is_whole(&self, place: &Place) -> Result<bool> {
+        let mut gains = BTreeSet::new();
+        for array in self.arrays.iter().filter(|it| self.is_written && it.old != it.new) {
+            let Some((length, _)) = array.stored(place)? else { continue };
+            gains.insert((length != array.new).then(|| length.wrapping_sub(array.old)));
+        }
+        Ok(gains.len() <= 1)
+    }
+
+    /// Leaves the arrays as long as others have made them, since they have `changed` one.
+    fn give_up(&mut self, place: &Place, changed: Grown) -> Result<()> {
+        if !self.is_whole(place)? {
+            let (path, dimension) = (quote(&changed.path), quote(&self.dimension));
+            let message = format!(
+                "an interrupted append cannot be finished, since {path} has been changed after it: \
+                 first resize the arrays along {dimension} to one length, such as their old {}",
+                changed.old
+            );
+            return Err(Error::new(ErrorKind::Changed, message));
+        }
+        self.erase(place)?;
+        for array in &mut self.arrays {
+            array.new = array.stored(place)?.map_or(array.old, |(length, _)| length);
+        }
+        self.is_written = false;
+        self.publish(place)
     }
 
     fn undo(&mut self, place: &Place) -> Result<()> {
@@ -120,8 +174,14 @@ impl Growth {
             unwritten.record(place)?;
             *self = unwritten;
         }
-        self.pin.iter().try_for_each(|pin| pin.remove(&place.site))?;
         self.erase(place)?;
+        self.close(place)
+    }
+
+    /// The journal goes last, since a run that fails after that would be done a second time.
+    fn close(&self, place: &Place) -> Result<()> {
+        self.pin.iter().try_for_each(|pin| pin.remove(&place.site))?;
+        keys::wipe(&place.work(), &[])?;
         place.close()
     }
 
@@ -132,14 +192,10 @@ impl Growth {
     /// Erases whatever lies where the new elements go, but outside the shapes that are stored now.
     fn erase(&self, place: &Place) -> Result<()> {
         for array in &self.arrays {
-            let site = array.site(place)?;
-            let Some(node) = site.find().block_on()?.filter(|it| it.is_array()) else { continue };
-            let now = node.with_writer_known().block_on().into_array()?;
-            now.sample_keys().block_on()?;
-            let mut shape = now.shape().to_vec();
-            let Some(length) = shape.get_mut(array.axis) else { continue };
-            *length = array.new.max(*length);
-            crate::copy::array::resized(&now, &shape)?.erase_outside(now.shape()).block_on()?;
+            let Some((length, stored)) = array.stored(place)? else { continue };
+            let mut kept = stored.shape().to_vec();
+            kept[array.axis] = length;
+            stored.erase_outside(&kept).block_on()?;
         }
         Ok(())
     }
@@ -179,8 +235,7 @@ impl Growth {
             }
             place.listed.add_to_consolidated(&changed).block_on()?;
         }
-        self.pin.iter().try_for_each(|pin| pin.remove(&place.site))?;
-        place.close()
+        self.close(place)
     }
 
     /// netCDF-C goes by the length that a group gives the dimension.
@@ -203,6 +258,18 @@ impl Growth {
 impl Grown {
     fn site(&self, place: &Place) -> Result<Site> {
         Ok(node_at(place, &NodePath::from_key(&self.path)?))
+    }
+
+    /// The array's length as it is stored now, and the array with room for the new elements.
+    fn stored(&self, place: &Place) -> Result<Option<(u64, Array)>> {
+        let node = self.site(place)?.find().block_on()?;
+        let Some(node) = node.filter(|it| it.is_array()) else { return Ok(None) };
+        let now = node.with_writer_known().block_on().into_array()?;
+        now.sample_keys().block_on()?;
+        let mut shape = now.shape().to_vec();
+        let Some(&length) = shape.get(self.axis) else { return Ok(None) };
+        shape[self.axis] = self.new.max(length);
+        Ok(Some((length, resized(&now, &shape)?)))
     }
 }
 

@@ -1,19 +1,23 @@
 //! Changing a store where it stands, as an append or an update does.
 //!
 //! All that is new is first written where no reader looks. A journal then says so, and the steps that
-//! follow need no source and can be done again. Whoever comes next finishes them.
+//! follow need no source and can be done again. Whoever comes next finishes them, unless that would
+//! undo or mix with what others have written meanwhile.
 
 mod changes;
 mod growth;
 mod pin;
+mod sample;
 
 use serde::{Deserialize, Serialize};
 use zarr_array::hierarchy::{Inventory, OwnedKeys, Site};
 use zarr_array::schedule::BlockOn;
 use zarr_array::{Error, ErrorKind, FileStore, Location, Node, Result};
+use zarr_json::quote;
 
 pub(in crate::copy) use self::changes::Changes;
 pub(in crate::copy) use self::growth::{Grown, Growth};
+pub(in crate::copy) use self::sample::Sample;
 use super::locks::Locks;
 use super::target::{Contents, TargetLocation};
 use super::workspace::{WORK, below, is_reserved};
@@ -25,8 +29,8 @@ use crate::copy::job::Job;
 pub(in crate::copy) struct Existing {
     pub(in crate::copy) root: Node,
     pub(in crate::copy) place: Place,
-    /// The append that was unfinished here, and has just been finished.
-    pub(in crate::copy) finished: Option<Growth>,
+    /// The append that was unfinished here, and has just been finished or undone.
+    pub(in crate::copy) settled: Option<Growth>,
     pub(in crate::copy) is_zip: bool,
     target: TargetLocation,
     locks: Locks,
@@ -45,7 +49,31 @@ pub(in crate::copy) struct Place {
 #[serde(tag = "change", rename_all = "lowercase")]
 enum Pending {
     Append(Growth),
-    Update { hides_nodes: bool },
+    /// If it hides nodes, the store is whole while it has this many of the documents that change.
+    Update {
+        documents: Option<usize>,
+    },
+}
+
+impl Pending {
+    fn name(&self) -> &str {
+        if matches!(self, Self::Append(_)) { "append" } else { "update" }
+    }
+}
+
+/// Refuses a node of which an append or an update has changed only some parts. What was made from
+/// it would have no journal to say so.
+pub(crate) fn check_not_torn(site: &Site) -> Result<()> {
+    let place = Place::new(site.fresh(), None);
+    let Some(pending) = place.pending()? else { return Ok(()) };
+    let is_whole = match &pending {
+        Pending::Append(growth) => growth.is_whole(&place)?,
+        Pending::Update { documents } => Changes::at(&place).is_whole(*documents)?,
+    };
+    let (journal, what) = (quote(&place.journal_key()), pending.name());
+    let message =
+        format!("{journal} is of an {what} that is half done: `copy --{what}` finishes it");
+    is_whole.then_some(()).ok_or_else(|| Error::new(ErrorKind::Changed, message))
 }
 
 impl Existing {
@@ -68,7 +96,7 @@ impl Existing {
             TargetLocation::Site(site) => site.clone(),
         };
         let place = Place::new(site, target.alias(given.as_deref())?);
-        let (has_leftovers, finished) = (place.has_leftovers()?, place.settle(job)?);
+        let (has_leftovers, settled) = (place.has_leftovers()?, place.settle(job)?);
         if !target.unfinished()?.is_empty() || !matches!(target.contents()?, Contents::Zarr(_)) {
             return Ok(None);
         }
@@ -76,7 +104,7 @@ impl Existing {
             place.sweep()?;
         }
         let root = place.site.fresh().open_node().block_on()?;
-        Ok(Some(Self { root, place, finished, is_zip, target, locks }))
+        Ok(Some(Self { root, place, settled, is_zip, target, locks }))
     }
 
     /// What to call it in a message.
@@ -91,8 +119,11 @@ impl Existing {
     }
 
     pub(in crate::copy) fn warnings(&self) -> impl Iterator<Item = &str> {
-        let finished = self.finished.as_ref().map(|_| "an interrupted append has been finished");
-        self.locks.warning.as_deref().into_iter().chain(finished)
+        let settled = self.settled.as_ref().map(|growth| match growth.is_written {
+            true => "an interrupted append has been finished",
+            false => "an interrupted append has been undone",
+        });
+        self.locks.warning.as_deref().into_iter().chain(settled)
     }
 }
 
@@ -112,22 +143,19 @@ impl Place {
 
     /// Refuses a store that is in the middle of a change.
     pub(super) fn check_settled(&self, name: &str) -> Result<()> {
-        let what = match self.pending()? {
-            Some(Pending::Append(_)) => "append",
-            Some(Pending::Update { .. }) => "update",
-            None => return Ok(()),
-        };
+        let Some(pending) = self.pending()? else { return Ok(()) };
+        let what = pending.name();
         let message = format!("{name} has an unfinished {what}: --{what} finishes it");
         Err(Error::new(ErrorKind::AlreadyExists, message))
     }
 
     /// Finishes or undoes an interrupted change, for which it needs `job` only for its limits.
-    /// It gives an append that it has finished.
+    /// It gives the change if that is an append.
     pub(super) fn settle(&self, job: &Job) -> Result<Option<Growth>> {
         match self.pending()? {
-            Some(Pending::Append(growth)) => growth.settle(self),
-            Some(Pending::Update { hides_nodes }) => {
-                Changes::at(self).deliver(hides_nodes, job).map(|()| None)
+            Some(Pending::Append(growth)) => growth.settle(self).map(Some),
+            Some(Pending::Update { documents }) => {
+                Changes::at(self).settle(documents, job).map(|()| None)
             }
             None => Ok(None),
         }
@@ -177,16 +205,15 @@ impl Place {
         below(&self.work(), &array.to_string())
     }
 
-    /// Ends a change. The journal goes first, since it may rely on the work folder.
+    /// Ends a change, once all of it is on the disk.
     fn close(&self) -> Result<()> {
         disk::sync(&self.site)?;
-        self.site.store().delete(&self.journal_key()).block_on()?;
-        keys::wipe(&self.work(), &[])
+        Ok(self.site.store().delete(&self.journal_key()).block_on()?)
     }
 }
 
 /// Adds the way on to a failure that came once the store had begun to change.
 fn unfinished(error: Error) -> Error {
-    let way_on = "All of the data is stored, and the same command again finishes the change";
+    let way_on = "All of the data is stored, and the same command with --resume finishes it";
     Error::new(error.kind(), format_args!("{error}. {way_on}"))
 }
