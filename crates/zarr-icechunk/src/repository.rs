@@ -199,7 +199,7 @@ async fn read_index(files: &ReferencedFiles) -> Result<Option<Index>> {
         return Ok(Some(Index::RepoFile(parsed.map_err(|fault| fault.in_file(REPO))?)));
     }
     let main = match main.await {
-        Err(error) if may_mean_absence(&error) => None,
+        Err(error) if may_mean_absence(&error, files) => None,
         main => main?,
     };
     let (key, fault) = match (repo, main.as_deref().map(refs::parse)) {
@@ -207,7 +207,7 @@ async fn read_index(files: &ReferencedFiles) -> Result<Option<Index>> {
         (Ok(Some(_)), _) => (REPO, "it does not start with Icechunk's header"),
         (_, Some(Some(main))) => return Ok(Some(Index::Refs { main })),
         (_, Some(None)) => (refs::MAIN, "it names no snapshot"),
-        (Err(error), None) if !may_mean_absence(&error) => return Err(error),
+        (Err(error), None) if !may_mean_absence(&error, files) => return Err(error),
         (_, None) => return Ok(None),
     };
     // A file may have such a name by chance, and some servers answer every path with a page.
@@ -218,7 +218,11 @@ async fn read_index(files: &ReferencedFiles) -> Result<Option<Index>> {
 }
 
 /// Whether a folder or a server that holds no repository may answer so.
-fn may_mean_absence(error: &Error) -> bool {
-    use ErrorKind::{NotAValue, PermissionDenied, TooLarge};
-    matches!(error.kind(), NotAValue | PermissionDenied | TooLarge)
+fn may_mean_absence(error: &Error, files: &ReferencedFiles) -> bool {
+    match error.kind() {
+        ErrorKind::PermissionDenied => {
+            files.path().is_some_and(|it| !it.join("snapshots").is_dir())
+        }
+        kind => matches!(kind, ErrorKind::NotAValue | ErrorKind::TooLarge),
+    }
 }

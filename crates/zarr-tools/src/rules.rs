@@ -37,6 +37,14 @@ pub static COPY_UNFINISHED: Rule = Rule::new(
     "Run the same copy with --resume to finish it, or with --overwrite to start again.",
 );
 
+/// A Parquet file of references is absent: its chunks were never written, or it has been lost.
+pub static REFERENCES_ABSENT: Rule = Rule::new(
+    "references-absent",
+    Advice,
+    Practice,
+    "If the array is meant to have those chunks, restore the file or write the references again.",
+);
+
 /// Part of the store was not checked: it is nested too deeply, or has too many chunks to try.
 pub static NOT_CHECKED: Rule = Rule::new(
     "not-checked",
@@ -197,6 +205,7 @@ pub static ALL: &[&Rule] = &[
     &STORE_UNLISTABLE,
     &NO_ARRAY_FOUND,
     &COPY_UNFINISHED,
+    &REFERENCES_ABSENT,
     &NOT_CHECKED,
     &NODE_MISSING,
     &KEYS_WITHOUT_NODE,

@@ -8,6 +8,7 @@ use zarr_json::{Diagnostic, Json, Report};
 use zarr_meta::{
     Consolidated, DraftEntryPoint, Format, GroupMetadata, NodeDocument, NodeKind, NodePath,
 };
+use zarr_store::ErrorKind::PermissionDenied;
 use zarr_store::{Blob, ByteRange, Bytes, Version};
 
 use super::{FileIdentity, Node, Site};
@@ -45,7 +46,14 @@ impl Site {
             }
             Ok(Some(_)) => found?,
             Err(error) if !error.may_mean_absence() => return Err(error),
-            _ => self.find_among_references_or(Box::pin(async { found })).await?,
+            _ => match self.find_among_references_or(Box::pin(async { Ok(None) })).await {
+                Ok(None) => found?,
+                // Some servers refuse whatever they lack, so the plain node's own fault says more.
+                Err(error) if error.is_from_store(PermissionDenied) => {
+                    return found.and(Err(error));
+                }
+                among_references => among_references?,
+            },
         };
         found.iter().for_each(|node| node.site.store.backend().note_plain());
         let identified = |node| Node { identity: FileIdentity::of_document(&node), ..node };
@@ -55,6 +63,10 @@ impl Site {
             let [v3, v2] = keys.map(|key| zarr_json::escape(&key));
             let why = match self.store.as_virtual().map(|it| it.manifest().description()) {
                 Some(what) => format!("the store is {what}, and has none there"),
+                #[cfg(feature = "_remote")]
+                None if self.store.is_remote() && self.config().remote.is_forbidden_missing() => {
+                    format!("no {v3}, {v2} or .zgroup, unless access to the store was refused")
+                }
                 None => format!("no {v3}, {v2} or .zgroup"),
             };
             let message = format!("there is no array or group at {}: {why}", self.path);

@@ -90,11 +90,14 @@ impl Url {
             false => {
                 let store = zarr_store::RemoteStore::new(&self.text, &config.remote)?;
                 let backend = Backend::of_url(store, &self.text);
-                let found = match self.names_references() {
-                    true => backend.detect(config).block_on()?,
-                    false => None,
-                };
-                Ok(found.map_or(backend, Backend::of_references))
+                match self.names_references().then(|| backend.detect(config).block_on()) {
+                    Some(Ok(Some(references))) => Ok(Backend::of_references(references)),
+                    // A refusal counts only once the store has shown no plain node either.
+                    Some(Err(error)) if error.kind() != zarr_store::ErrorKind::PermissionDenied => {
+                        Err(error.into())
+                    }
+                    _ => Ok(backend),
+                }
             }
             #[cfg(all(feature = "_remote", feature = "zip"))]
             true => Ok(Backend::of(Arc::new(zarr_store::ZipStore::from_url(

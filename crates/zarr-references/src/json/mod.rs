@@ -38,8 +38,14 @@ impl JsonReferences {
     pub async fn open(files: &ReferencedFiles, limits: &Limits) -> Result<Option<Self>> {
         let (limits, limit) = (*limits, limits.metadata_bytes());
         let request = Fetch::new(ByteRange::Span(0..HEAD_BYTES.min(limit))).with_size_limit(limit);
-        // A folder fails in as many ways as there are servers.
-        let Ok(Some(head)) = files.fetch_own("", request).await else { return Ok(None) };
+        let head = match files.fetch_own("", request).await {
+            Ok(Some(head)) => head,
+            Err(error) if error.kind() != ErrorKind::NotAValue && is_url_of_json(files) => {
+                return Err(in_set(files, &error));
+            }
+            // A folder fails in as many ways as there are servers.
+            _ => return Ok(None),
+        };
         let read = async {
             if !starts_as_object(head.bytes())? {
                 return Ok(None);
@@ -81,6 +87,13 @@ impl JsonReferences {
             numbers.map(move |number| Value::Generated { generator: at, number })
         })
     }
+}
+
+/// Whether the name at the end of its URL is like `a.json` or `a.json.gz`.
+fn is_url_of_json(files: &ReferencedFiles) -> bool {
+    let name = files.name().to_ascii_lowercase();
+    let has_extension = name.split('.').skip(1).any(|it| it == "json");
+    files.path().is_none() && has_extension && !name.ends_with(".zarr")
 }
 
 fn starts_as_object(bytes: &[u8]) -> Result<bool> {

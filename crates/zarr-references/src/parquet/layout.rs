@@ -123,6 +123,11 @@ impl Grid {
         key
     }
 
+    /// How many chunks lie at each step along the first axis that has several.
+    pub(super) fn chunks_per_step(&self) -> u64 {
+        self.count / self.counts.iter().find(|&&count| count > 1).unwrap_or(&1)
+    }
+
     pub(super) fn record_key(&self, record: u64) -> String {
         format!("{}refs.{record}.parq", self.folder)
     }

@@ -1,14 +1,15 @@
 //! References in a folder of Parquet files.
 
+mod absence;
 mod cache;
 mod columns;
 mod layout;
 mod pages;
 mod record;
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use futures_util::future::join_all;
 use zarr_json::Limits;
@@ -17,6 +18,7 @@ use zarr_store::{
     StoreFuture,
 };
 
+use self::absence::Folder;
 use self::cache::{Cache, RecordId};
 use self::layout::{Grid, Layout};
 use self::record::Record;
@@ -32,11 +34,13 @@ const SAMPLE: u64 = 16;
 /// A folder of references: `.zmetadata`, and for each array Parquet files of so many chunks each.
 ///
 /// Each file is loaded when it is first needed, and those that were used last are kept. A file that
-/// is absent has no chunks, since none is written for those.
+/// is absent has no chunks, since none is written for those, unless the others show that it is lost.
 pub struct ParquetReferences {
     files: Arc<ReferencedFiles>,
     layout: Layout,
     cache: Cache,
+    /// One for each array, from when it is first found to lack a file.
+    folders: Vec<OnceLock<Folder>>,
     limit: u64,
 }
 
@@ -50,13 +54,22 @@ impl ParquetReferences {
         let layout = layout.map_err(|error| in_set(files, &error))?;
         Ok(layout.map(|layout| Self {
             files: files.clone(),
+            folders: layout.arrays.iter().map(|_| OnceLock::new()).collect(),
             layout,
             cache: Cache::default(),
             limit,
         }))
     }
 
-    async fn record(&self, (array, record): RecordId) -> Result<Arc<Record>> {
+    async fn record(&self, id: RecordId) -> Result<Arc<Record>> {
+        let record = self.load(id).await?;
+        if !record.has_file() {
+            Box::pin(self.check_unwritten(id)).await?;
+        }
+        Ok(record)
+    }
+
+    async fn load(&self, (array, record): RecordId) -> Result<Arc<Record>> {
         let load = async {
             let (grid, size, limit) =
                 (&self.layout.arrays[array], self.layout.record_size, self.limit);
@@ -104,7 +117,7 @@ impl ParquetReferences {
         Ok(Some(records))
     }
 
-    /// The records that may have chunks under `folder`.
+    /// The records that may have chunks under `folder`, and the first of each run that has no files.
     async fn records_under(&self, folder: &str) -> Result<Vec<RecordId>> {
         let mut ids = Vec::new();
         for (array, grid) in self.layout.arrays.iter().enumerate() {
@@ -120,7 +133,14 @@ impl ParquetReferences {
                 );
                 return Err(too_large(&grid.folder, message));
             }
-            let records = listed.unwrap_or_else(|| (0..count).collect());
+            let records: BTreeSet<_> = match listed {
+                Some(listed) => listed
+                    .into_iter()
+                    .flat_map(|it| [it, it.saturating_add(1)])
+                    .chain([0])
+                    .collect(),
+                None => (0..count).collect(),
+            };
             ids.extend(records.into_iter().filter(|&it| it < count).map(|record| (array, record)));
         }
         Ok(ids)
@@ -267,7 +287,11 @@ impl Manifest for ParquetReferences {
                     faults.extend(beyond.map(|record| damaged(&grid.record_key(record), message)));
                 }
             }
-            let note = |id, record: Result<Arc<Record>>| {
+            // For each array, how many of its records have a file or a fault.
+            let mut files = BTreeMap::<usize, u64>::new();
+            let note = |id: RecordId, record: Result<Arc<Record>>| {
+                let is_unwritten = record.as_ref().is_ok_and(|it| !it.has_file());
+                *files.entry(id.0).or_default() += u64::from(!is_unwritten);
                 match record {
                     Ok(record) => {
                         faults.extend(self.contents(id, &record).filter_map(|it| it.1.err()))
@@ -277,6 +301,9 @@ impl Manifest for ParquetReferences {
                 Ok(())
             };
             self.visit(&self.records_under(folder).await?, note).await?;
+            faults.extend(
+                files.into_iter().filter_map(|(array, count)| self.remark_on(array, count)),
+            );
             Ok(faults)
         })
     }

@@ -21,6 +21,7 @@ pub(super) struct Record {
     inline: Vec<Bytes>,
     /// The length of those URLs and inline values.
     text_bytes: u64,
+    has_gaps: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -116,7 +117,17 @@ impl Record {
         };
         columns.read("offset", count, |row, cell| number(cell).map(|it| rows[row].offset = it))?;
         columns.read("size", count, |row, cell| number(cell).map(|it| rows[row].size = it))?;
-        Ok(Self { rows, urls, inline, text_bytes })
+        let has_gaps = rows.iter().any(|row| matches!(row.source, Source::Missing));
+        Ok(Self { rows, urls, inline, text_bytes, has_gaps })
+    }
+
+    pub(super) fn has_file(&self) -> bool {
+        !self.rows.is_empty()
+    }
+
+    /// The number of its rows, if each has a value.
+    pub(super) fn count_if_full(&self) -> Option<u64> {
+        (!self.has_gaps).then_some(self.rows.len() as u64)
     }
 
     /// The value in `row`, which is that of `key`.

@@ -119,6 +119,11 @@ impl ReferencedFiles {
         self.path.is_none() || self.follow.places().any(|place| !place.is_local())
     }
 
+    /// The last name in the address of the store's own file or folder.
+    pub fn name(&self) -> &str {
+        self.root.names.last().map_or("", String::as_str)
+    }
+
     /// The path of the store's own file or folder, unless that is at a URL.
     pub fn path(&self) -> Option<&Path> {
         self.path.as_deref()

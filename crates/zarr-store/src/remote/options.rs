@@ -82,6 +82,11 @@ impl RemoteOptions {
         Self { forbidden_is_missing, ..self }
     }
 
+    /// Whether a denied read is [taken for an absent key](Self::with_forbidden_is_missing).
+    pub fn is_forbidden_missing(&self) -> bool {
+        self.forbidden_is_missing
+    }
+
     /// Sets how often a request is repeated after a failure that may pass. The default is 8.
     pub fn with_retries(self, retries: u32) -> Self {
         Self { retries, ..self }

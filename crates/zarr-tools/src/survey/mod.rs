@@ -91,7 +91,7 @@ impl Surveyor {
         let site = match &start {
             Ok(node) => node.site().clone(),
             Err(error) if Broken::of(error, site.path()).is_none() => return Err(error.clone()),
-            Err(_) => site.detect().block_on()?.unwrap_or(site),
+            Err(_) => site.detect().block_on().ok().flatten().unwrap_or(site),
         };
         let start = match start {
             Ok(node) if self.is_thorough => node

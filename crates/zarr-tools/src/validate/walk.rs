@@ -61,6 +61,16 @@ struct Walk<'a, 'b> {
     datasets: Datasets,
 }
 
+/// A manifest's file that is only absent may never have been written.
+fn manifest_diagnostics(fault: zarr_store::Error) -> Vec<Diagnostic> {
+    match fault.kind() {
+        zarr_store::ErrorKind::NotFound => {
+            vec![Diagnostic::new(&rules::REFERENCES_ABSENT, fault.message()).in_key(fault.key())]
+        }
+        _ => diagnostics_of(&fault.into()),
+    }
+}
+
 pub(super) fn check(
     start: &Site,
     validator: &Validator,
@@ -91,18 +101,29 @@ pub(super) fn check(
     let has_documents = |(_, folder): &(_, Folder)| {
         folder.nodes.iter().any(|it| it.document.is_some()) || !folder.all_consolidated.is_empty()
     };
+    let has_faults = |(_, it): &(_, Folder)| !it.nodes.is_empty() || !it.problems.is_empty();
     if !next.as_ref().is_some_and(has_documents) {
         match start.detect().block_on() {
             Ok(Some(references)) => return check(&references, validator, walk.recorder),
             Ok(None) => {}
+            // Some servers refuse whatever they lack, so the plain node's own faults say more.
+            Err(error)
+                if error.is_from_store(zarr_store::ErrorKind::PermissionDenied)
+                    && next.as_ref().is_some_and(has_faults) => {}
             Err(error) => return walk.recorder.report_all(None, diagnostics_of(&error)),
         }
     }
+    let is_unread = next
+        .iter()
+        .flat_map(|(_, it)| &it.problems)
+        .any(|it| it.rule() == &rules::STORE_UNREADABLE);
     if let Some(store) = start.store().as_virtual() {
         let faults = store.manifest().check(&start.path().key("")).block_on();
-        for fault in faults.unwrap_or_else(|error| vec![error]) {
-            walk.recorder.report_all(None, diagnostics_of(&fault.into()))?;
-        }
+        let found = match faults {
+            Ok(faults) => faults.into_iter().flat_map(manifest_diagnostics).collect(),
+            Err(error) => diagnostics_of(&error.into()),
+        };
+        walk.recorder.report_all(None, found)?;
     }
     while let Some((at, folder)) = next {
         walk.visit(&at, folder)?;
@@ -110,7 +131,7 @@ pub(super) fn check(
     }
     walk.datasets.check(walk.recorder)?;
     walk.recorder.report_all(None, walk.of_store)?;
-    if !walk.has_met_node && walk.recorder.summary.groups == 0 {
+    if !is_unread && !walk.has_met_node && walk.recorder.summary.groups == 0 {
         let why = match start.store().as_virtual().map(|it| it.manifest().description()) {
             Some(what) => format!("the store is {what}, and has none there"),
             None => "no zarr.json, .zarray or .zgroup".into(),

@@ -256,6 +256,61 @@ fn a_parquet_set_is_never_taken_for_consolidated_metadata() {
 }
 
 #[test]
+fn an_array_of_a_parquet_set_whose_folder_is_empty_has_lost_its_files() {
+    let metadata = fs::read_to_string(format!("{}/store.parq/.zmetadata", parquet_case())).unwrap();
+    let folder = folder_of(&[("set/.zmetadata", &metadata)]);
+    let advice = run(&folder, &["validate", "set", "--strict"]).success();
+    assert!(advice.contains("references-absent") && advice.contains("0 of its 4"), "{advice}");
+    fs::create_dir(folder.path().join("set/small")).unwrap();
+    for command in [&["cat", "set/small"][..], &["copy", "set", "a.zarr"], &["validate", "set"]] {
+        let run = run(&folder, command);
+        assert!(run.status == 1 && run.to_string().contains("small/refs.0.parq"), "{run}");
+    }
+    run(&folder, &["cat", "set/inner/grid"]).success();
+}
+
+/// A bucket that refuses what it `has` with this in its path, and what it lacks unless it `lists`.
+fn refusing(has: &[&str], refused: &'static str, lists: bool) -> Server {
+    let bucket = Bucket::default();
+    has.iter().for_each(|key| bucket.insert(key, references_to(&["file"])));
+    bucket.insert("file", "data");
+    Server::start(move |request: Message| {
+        let is_refused = request.path().contains(refused);
+        let answer = bucket.answer(request);
+        let is_given = if answer.status() == 404 { lists } else { !is_refused };
+        if is_given { answer } else { Message::error(403, "AccessDenied") }
+    })
+}
+
+#[test]
+fn a_root_file_that_is_refused_is_not_called_absent() {
+    let folder = folder_of(&[]);
+    for (store, root_file) in [
+        ("set.json", "set.json"),
+        ("set.json.gz", "set.json.gz"),
+        ("set.parq", "set.parq/.zmetadata"),
+        ("set", "set/.zmetadata"),
+        ("set", "set/repo"),
+        ("set.icechunk", "set.icechunk/refs/branch.main/ref.json"),
+        ("set|icechunk:", "set/repo"),
+    ] {
+        let url = format!("s3://bucket/{store}");
+        for (command, lists) in [("tree", true), ("validate", true), ("cat", false)] {
+            let run =
+                run_in(folder.path(), &refusing(&[root_file], "set", lists), &[command, &url]);
+            let text = run.to_string();
+            assert!(run.status == 1 && text.contains("403"), "{store}, {root_file}: {text}");
+            assert!(!text.contains("no array or group"), "{store}, {root_file}: {text}");
+        }
+    }
+    let unlisted = refusing(&["set.json", "open.json"], "set", false);
+    let run = |arguments: &[&str]| run_in(folder.path(), &unlisted, arguments);
+    assert_eq!(run(&["cat", "s3://bucket/open.json", "--format=raw"]).success(), "data");
+    let message = run(&["cat", "s3://bucket/set.json", "--forbidden-is-missing"]).failure(1);
+    assert!(message.contains("unless access to the store was refused"), "{message}");
+}
+
+#[test]
 fn a_parquet_set_with_a_group_document_is_no_empty_group() {
     let metadata = fs::read_to_string(format!("{}/store.parq/.zmetadata", parquet_case())).unwrap();
     let record = ("set/small/refs.0.parq", "PAR1");
