@@ -1,6 +1,7 @@
 """Holding back the keys that one of zarr-python's stores cannot take, or not yet."""
 
 import asyncio
+import builtins
 import json
 import re
 import tempfile
@@ -98,6 +99,35 @@ class IcechunkKeys(HeldKeys):
     zarrkit stores a document after its chunks. So those wait in the temporary file until it comes.
     """
 
+    _put_off: "builtins.set[str] | None" = None
+    """The documents that are yet to be deleted."""
+
+    def put_off_deletions(self) -> None:
+        """Icechunk deletes a node's chunks and children with its document, which an update only means to hide."""
+        self._put_off = set()
+
+    async def finish_deletions(self) -> None:
+        keys, self._put_off = self._put_off or (), None
+        for key in keys:
+            await self.delete(key)
+
+    async def delete(self, key: str) -> None:
+        if self._put_off is None or OWN_KEY.search(key) or key.rpartition("/")[2] != DOCUMENT:
+            return await super().delete(key)
+        self._put_off.add(key)
+
+    async def _make_way(self, folder: str, grid: list[int] | None) -> None:
+        """Deletes any node that was to be deleted, and cannot become the one in `folder` or a group above it."""
+        names = folder.split("/")
+        for depth in range(len(names)):
+            key = "/".join([*names[:depth], DOCUMENT])
+            if self._put_off and key in self._put_off:
+                old, new = _grid(await self._document(key)), grid if key == folder + DOCUMENT else None
+                if (old is None, len(old or ())) != (new is None, len(new or ())):
+                    await self._store.delete(key)
+        if self._put_off:
+            self._put_off.discard(folder + DOCUMENT)
+
     async def _document(self, key: str) -> Buffer | None:
         return await self._store.get(key, cpu.buffer_prototype)
 
@@ -124,6 +154,7 @@ class IcechunkKeys(HeldKeys):
             await self._store.set(key, value)
 
     async def _set_document(self, folder: str, document: Buffer) -> None:
+        await self._make_way(folder, _grid(document))
         before = await self._document(folder + DOCUMENT)
         old, new = _grid(before), _grid(document)
         if old and new and any(map(int.__lt__, new, old)):

@@ -1,7 +1,9 @@
 """A store of zarr-python's as the home of a whole hierarchy, to open or to copy."""
 
 import asyncio
+import contextlib
 import weakref
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -43,6 +45,15 @@ def route(store: Store, node: str, *, writes: bool) -> Location | tuple[StoreAda
     kept = IcechunkKeys(store) if is_icechunk(store) else store if store.supports_deletes else HeldKeys(store)
     adapter = StoreAdapter(kept, loop, has_ranges=True)
     return adapter, _address(_stores.unwrapped(store), adapter)
+
+
+@contextlib.contextmanager
+def keeping_chunks(adapter: Any) -> Iterator[None]:
+    """For the adapter of an Icechunk session: a document that is deleted and stored again keeps all below it."""
+    keys: IcechunkKeys = adapter._store
+    keys.put_off_deletions()
+    yield
+    sync(keys.finish_deletions())
 
 
 def _is_usable(location: Location, node: str, *, writes: bool) -> bool:
