@@ -5,7 +5,7 @@ use std::sync::{Mutex, PoisonError};
 
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use zarrkit::{ChunkShape, Config, Copier, CopyPlan, CopyStage, Location};
+use zarrkit::{Cancellation, ChunkShape, Config, Copier, CopyPlan, CopyStage, Location};
 
 use crate::call::{WRITING, detached, exception};
 use crate::chores::select::Selector;
@@ -73,7 +73,8 @@ pub(crate) fn size(py: Python<'_>, text: &str) -> PyResult<u64> {
 }
 
 impl Settings {
-    fn prepare(&self, config: &Config) -> zarrkit::Result<(Copier, Location)> {
+    /// Only reading the source can be cancelled, so that the destination is always left in order.
+    fn prepare(&self, config: &Config, call: &Cancellation) -> zarrkit::Result<(Copier, Location)> {
         let is_npy = |path: &Path| {
             path.extension().is_some_and(|it| it.eq_ignore_ascii_case("npy")) && path.is_file()
         };
@@ -82,7 +83,7 @@ impl Settings {
                 Copier::from_npy(&file.store, config.clone())?
             }
             source if self.is_import => Copier::import(source.location(config)),
-            source => Copier::new(source.location(config)),
+            source => Copier::new(source.location(config).with_cancellation(call)),
         };
         if let Some(selector) = &self.select {
             copier = selector.apply(copier)?;
@@ -144,9 +145,9 @@ impl Plan {
     #[new]
     fn new(settings: Settings, threads: &Threads, observer: &Bound<'_, PyAny>) -> PyResult<Self> {
         let (config, watch) = (threads.0.clone(), Watch::default());
-        let callback = watch.callback();
+        let (callback, call) = (watch.callback(), watch.cancellation().clone());
         let plan = watch.run(observer, WRITING, move || {
-            let (copier, destination) = settings.prepare(&config)?;
+            let (copier, destination) = settings.prepare(&config, &call)?;
             copier.on_progress(callback).start(destination)
         })?;
         let (warnings, outline) =
@@ -178,7 +179,7 @@ impl Stages {
     #[new]
     fn new(py: Python<'_>, settings: Settings, threads: &Threads) -> PyResult<Self> {
         detached(py, || {
-            let (copier, destination) = settings.prepare(&threads.0)?;
+            let (copier, destination) = settings.prepare(&threads.0, &Cancellation::default())?;
             copier.join(destination).map(Self)
         })
     }

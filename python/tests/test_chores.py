@@ -120,6 +120,7 @@ def test_ctrl_c_stops_a_copy_which_can_then_be_resumed(tmp_path, ctrl_c):
     [
         lambda url: zarrkit.validate(url, data=True),
         lambda url: zarrkit.diff(url, url),
+        lambda url: zarrkit.copy(url, {}),
         *(zarrkit.bench, zarrkit.cat, zarrkit.digest, zarrkit.stats, zarrkit.view),
     ],
 )

@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 import zarr
 import zarrkit
-from support import ROOT, THEIRS, assert_same, numbers
+from support import ROOT, THEIRS, assert_same, numbers, web_server
 from zarrkit import _native
 from zarrkit._reach import OPTIONS
 
@@ -263,8 +263,68 @@ def test_an_append_to_a_session():
     assert_same(zarr.open_group(store)["rain"][...], np.concatenate([RAIN, RAIN]))
 
 
+def test_an_update_of_a_session_keeps_the_chunks_that_are_the_same():
+    repository, source = icechunk.Repository.create(icechunk.in_memory_storage()), zarr.open_group("a")
+    changes = [
+        lambda: None,
+        lambda: source["rain"].append(2 * RAIN),
+        lambda: source["rain"].resize((3, 4)),
+        lambda: source.create_array("sea/salt", data=RAIN),
+        lambda: source.create_array("sea", data=RAIN, overwrite=True),
+        lambda: source.create_array("sea", data=RAIN[0], overwrite=True),
+        lambda: source.create_group("sea", overwrite=True).create_array("salt", data=RAIN),
+        lambda: source.__delitem__("sea"),
+    ]
+    for change in changes:
+        change()
+        zarrkit.copy("a", (session := repository.writable_session("main")).store, update=True, overwrite=True)
+        session.commit("Update")
+        found = zarr.open_group(repository.readonly_session("main").store, mode="r")
+        ours, theirs = (
+            {path: node[...].tolist() if isinstance(node, zarr.Array) else None for path, node in it.members(None)}
+            for it in (found, source)
+        )
+        assert ours == theirs
+
+
+@pytest.mark.filterwarnings("ignore:Duplicate name")
+def test_a_store_that_cannot_delete_is_refused_before_it_changes():
+    with zarr.storage.ZipStore("b.zip", mode="w") as store:
+        zarrkit.copy(dataset("old", 2), store)
+        before = zarrkit.digest(store)
+        for chore in (
+            lambda: zarrkit.copy(dataset("more", start=6), store, append="time"),
+            lambda: zarrkit.copy("more", store, update=True),
+            lambda: zarrkit.migrate(store, remove_v2=True),
+        ):
+            with pytest.raises(zarrkit.UnsupportedError, match="its path"):
+                chore()
+        assert (zarrkit.digest(store), zarrkit.open(store).zarr_format) == (before, 2)
+
+
+@pytest.mark.parametrize("source", ["a", RAIN])
+def test_the_service_that_a_copy_is_given_is_the_destinations_too(tmp_path, monkeypatch, source):
+    asked = []
+    keys = {"AWS_ACCESS_KEY_ID": "surveyor", "AWS_SECRET_ACCESS_KEY": "sesame", "AWS_EC2_METADATA_DISABLED": "true"}
+    with web_server(tmp_path, lambda path: asked.append(path) or "refuse") as given, web_server(tmp_path) as usual:
+        for name, value in (keys | {"AWS_ENDPOINT_URL": usual}).items():
+            monkeypatch.setenv(name, value)
+        with pytest.raises(zarrkit.StoreError):
+            zarrkit.copy(source, "s3://bucket/b", endpoint_url=given, retries=0)
+    assert asked
+
+
+def test_copy_takes_codecs_and_whole_axes_as_create_does():
+    zarrkit.copy("a/rain", "b", chunks=(None, 1), compressor=(gzip := zarr.codecs.GzipCodec(level=3)))
+    assert (zarr.open_array("b").chunks, zarr.open_array("b").compressors[0]) == ((6, 1), gzip)
+    for options in ({"chunks": 2}, {"zarr_format": 4}):
+        with pytest.raises(zarrkit.ArgumentError):
+            zarrkit.copy("a", "c", **options)
+
+
 def test_what_was_opened_to_read_is_not_edited():
-    for chore in (zarrkit.migrate, zarrkit.consolidate, zarrkit.pyramid, lambda it: zarrkit.attrs(it, delete="title")):
+    edits = [lambda it: zarrkit.attrs(it, delete="title"), lambda it: zarrkit.copy(RAIN, it, overwrite=True)]
+    for chore in (zarrkit.migrate, zarrkit.consolidate, zarrkit.pyramid, *edits):
         for node in (zarrkit.open("a"), zarr.open_group("a", mode="r")):
             with pytest.raises(zarrkit.ReadOnlyError):
                 chore(node)

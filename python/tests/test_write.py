@@ -350,16 +350,19 @@ def test_a_stream_keeps_its_slices_after_an_exception(tmp_path):
 @pytest.mark.parametrize("is_folder", [False, True])
 def test_what_would_wait_for_this_threads_appender_is_refused(tmp_path, is_folder):
     store = tmp_path / "root" if is_folder else {}
-    root = zarrkit.create_group(store)
-    with root.create_array("a/b", shape=0, dtype="i4").appender() as stream:
+    root, more = zarrkit.create_group(store), zarrkit.group()
+    more.create_array("a/b", data=[7], dtype="i4", dimension_names=["time"])
+    with root.create_array("a/b", shape=0, dtype="i4", dimension_names=["time"]).appender() as stream:
         other = zarrkit.open(store / "a/../a/b", mode="r+") if is_folder else zarrkit.open(store, "a/b", mode="r+")
         for edit in (
             *(other.appender, lambda: other.append([9]), lambda: other.resize(9), lambda: root.__delitem__("a")),
             *(lambda: zarrkit.open(store, mode="w"), lambda: zarrkit.copy(VALUES, other, overwrite=True)),
+            *(lambda: zarrkit.copy(more, store, append="time"), lambda: zarrkit.copy(more, store, update=True)),
         ):
             with pytest.raises(zarrkit.ArgumentError, match="appender"):
                 edit()
         root.create_array("a/bc", data=[1]).append([2])
+        zarrkit.copy(np.array([3]), root["a/bc"], append=0)
         stream.write(1)
     assert theirs(store)["a/b"][...].tolist() == [1]
 

@@ -7,7 +7,7 @@ from zarrkit._attributes import Attributes
 from zarrkit._chores.attrs import attrs
 from zarrkit._chores.bench import Timing, bench
 from zarrkit._chores.cat import cat
-from zarrkit._chores.consolidate import consolidate
+from zarrkit._chores.consolidate import consolidate, consolidate_metadata
 from zarrkit._chores.diff import Differences, diff
 from zarrkit._chores.digest import digest
 from zarrkit._chores.log import Commit, History, log
@@ -37,8 +37,9 @@ from zarrkit._errors import (
 from zarrkit._group import Group
 from zarrkit._location import Location
 from zarrkit._native import VERSION as _VERSION
-from zarrkit._open import create, create_group, open, open_array, open_group
-from zarrkit._shorthands import array, empty, full, group, ones, zeros
+from zarrkit._open import create, create_group, open, open_array, open_consolidated, open_group
+from zarrkit._shorthands import array, empty, empty_like, full, full_like, group, ones, ones_like, zeros, zeros_like
+from zarrkit._whole import from_array, load, save, save_array, save_group
 from zarrkit._writer import Writer
 
 __version__ = _VERSION
@@ -78,6 +79,7 @@ __all__ = [
     "bench",
     "cat",
     "consolidate",
+    "consolidate_metadata",
     "copy",
     "create",
     "create_array",
@@ -85,22 +87,32 @@ __all__ = [
     "diff",
     "digest",
     "empty",
+    "empty_like",
     "enable",
+    "from_array",
     "full",
+    "full_like",
     "group",
     "info",
+    "load",
     "log",
     "migrate",
     "ones",
+    "ones_like",
     "open",
     "open_array",
+    "open_consolidated",
     "open_group",
     "pyramid",
+    "save",
+    "save_array",
+    "save_group",
     "stats",
     "tree",
     "validate",
     "view",
     "zeros",
+    "zeros_like",
 ]
 
 # Pickles and tracebacks use the public names, which never change.

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import json
 import operator
+import os
 import threading
 import uuid
 import warnings
@@ -14,10 +15,11 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias, Unpack, cast
 
 from zarrkit import _native, _open
 from zarrkit._array_like import ArrayLike, source_route
-from zarrkit._chores.arguments import names
+from zarrkit._chores.arguments import check_deletes, names, writable
 from zarrkit._chores.progress import Observer, ShowProgress, watching
 from zarrkit._chores.select import Select, Selector, selector
 from zarrkit._errors import ArgumentError, Error
+from zarrkit._layouts import Codec, check_format, codec_settings
 from zarrkit._location import Location
 from zarrkit._reach import Adapted, Route, StoreOptions, Where, check_apart, is_place, place, reach, writing
 from zarrkit._threads import budget, per_process
@@ -32,6 +34,8 @@ Outline: TypeAlias = list[tuple[str, int]]
 """Each stage's array and number of tasks."""
 
 WHOLE_AXIS = 2**64 - 1
+SHARED_OPTIONS = ("profile", "endpoint_url", "variables", "retries", "timeout")
+"""As in the tool, these hold for both stores."""
 # A larger copy has more of the plan's tasks in each of Dask's, so that it does not swamp the scheduler.
 DASK_TASKS = 10_000
 # Threads that miss the cache together would each get a view of their own.
@@ -73,7 +77,7 @@ def copy(
     drop: str | Iterable[str] = (),
     chunks: Shape | Sequence[Shape] | None = None,
     shards: Shape | Sequence[Shape] | None = None,
-    compressor: str | Mapping[str, Any] | None = None,
+    compressor: Codec | None = None,
     zarr_format: Literal[2, 3] | None = None,
     reencode: bool = False,
     max_memory: int | str = "1GiB",
@@ -90,7 +94,8 @@ def copy(
 ) -> None:
     """Copies a node and all below it, a `.npy` file, or anything with a `shape`, a `dtype` and slicing.
 
-    The options are those of the command `zarrkit copy`. Those of a `Location` hold for the source.
+    The options are those of the command `zarrkit copy`. Those of a `Location` hold for the source. Those that say how
+    to reach a service also hold for a destination that is given as a URL.
 
     What is not given stays as it is; `"none"` removes the shards or the compressor. A shape is a length for each axis
     or for some named dimensions, where -1 is the whole axis. A list of shapes serves arrays of several ranks, and the
@@ -101,7 +106,14 @@ def copy(
 
     With a Dask `client`, its workers do the work, and `max_memory` and `threads` hold for each running task.
     """
-    target = place(destination)
+    check_format(zarr_format)
+    is_plain = isinstance(destination, str | os.PathLike)
+    shared: Any = {name: it for name, it in options.items() if is_plain and name in SHARED_OPTIONS}
+    target = writable(destination, "", shared)
+    if not is_place(source):
+        options = cast(StoreOptions, {name: it for name, it in options.items() if name not in shared})
+    if update or append is not None:
+        check_deletes(target, "an update" if update else "an append")
     if client is not None and not (is_place(source) and _are_paths(place(cast(Any, source), **options), target)):
         raise ArgumentError("a cluster's workers reach both stores by themselves: give each as a path or a URL")
     if client is not None and (append is not None or update):
@@ -125,7 +137,7 @@ def copy(
         drop=names(drop),
         chunks=_shapes(chunks),
         shards=_shapes(shards),
-        compressor=json.dumps(dict(compressor)) if isinstance(compressor, Mapping) else compressor,
+        compressor=_compressor(compressor),
         zarr_format=str(zarr_format) if zarr_format is not None else _usual_format(route) if append is None else None,
         reencode=reencode,
         max_memory=_native.size(str(max_memory)),
@@ -140,6 +152,7 @@ def copy(
     with (
         watching(progress, "copying") as observer,
         writing(target),
+        _updating(route) if update else contextlib.nullcontext(),
         contextlib.closing(_native.Plan(settings, budget(threads), observer)) as plan,
     ):
         for warning in plan.warnings:
@@ -159,6 +172,18 @@ def _usual_format(destination: Route) -> str | None:
     return "3" if isinstance(destination, Adapted) and destination.is_icechunk else None
 
 
+def _updating(destination: Route) -> contextlib.AbstractContextManager[None]:
+    if not (isinstance(destination, Adapted) and destination.is_icechunk):
+        return contextlib.nullcontext()
+    from zarrkit._zarr_stores import keeping_chunks
+
+    return keeping_chunks(destination.adapter)
+
+
+def _compressor(given: Codec | None) -> str | None:
+    return given if given is None or isinstance(given, str) else json.dumps(dict(codec_settings(given, None)))
+
+
 def _shapes(given: Any) -> tuple[Lengths, ...]:
     if given is None:
         return ()
@@ -167,7 +192,9 @@ def _shapes(given: Any) -> tuple[Lengths, ...]:
 
 
 def _lengths(shape: Shape) -> Lengths:
-    def length(given: int) -> int:
+    def length(given: int | None) -> int:
+        if given is None:
+            return WHOLE_AXIS
         if not (given == -1 or 0 < operator.index(given) < WHOLE_AXIS):
             raise ArgumentError(f"a length is 1 or more, or -1 for the whole axis, not {given}")
         return WHOLE_AXIS if given == -1 else int(given)
@@ -176,6 +203,8 @@ def _lengths(shape: Shape) -> Lengths:
         return shape
     if isinstance(shape, Mapping):
         return tuple((name, length(given)) for name, given in shape.items())
+    if not isinstance(shape, Iterable):
+        raise ArgumentError(f"a shape has a length for each axis, or for some by name, unlike {shape!r}")
     return tuple(map(length, shape))
 
 

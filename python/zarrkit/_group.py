@@ -1,6 +1,6 @@
 """A stored group."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, Unpack
 
 import numpy as np
@@ -8,8 +8,11 @@ import numpy.typing as npt
 
 from zarrkit import _native, _types
 from zarrkit._array import Array
+from zarrkit._chores.report import Report
+from zarrkit._chores.survey import NodeInfo, tree
 from zarrkit._errors import AlreadyExistsError, ArgumentError, Error, NotFoundError
 from zarrkit._layouts import ArrayOptions, NewNode, NodeOptions, lengths, new_array, new_group, resolve_type
+from zarrkit._like import like
 from zarrkit._location import Location, locate
 from zarrkit._node import Node, Settings
 from zarrkit._writer import check_not_appending
@@ -84,6 +87,29 @@ class Group(Node, Mapping[str, "Array | Group"]):
     def group_keys(self) -> Iterator[str]:
         return (name for name, is_array, _ in self._handle.children(False) if not is_array)
 
+    def array_values(self) -> Iterator[Array]:
+        return (array for _, array in self.arrays())
+
+    def group_values(self) -> Iterator["Group"]:
+        return (group for _, group in self.groups())
+
+    def nmembers(self, max_depth: int | None = 0) -> int:
+        return len(self) if max_depth == 0 else len(self.members(max_depth))
+
+    def get_array(self, path: str) -> Array:
+        if not isinstance(found := self._child(path, self._handle.child(path)), Array):
+            raise ArgumentError(f"{found.location} is a group, not an array")
+        return found
+
+    def get_group(self, path: str) -> "Group":
+        if not isinstance(found := self._child(path, self._handle.child(path)), Group):
+            raise ArgumentError(f"{found.location} is an array, not a group")
+        return found
+
+    def tree(self, *, level: int | None = None) -> Report[NodeInfo]:
+        """`zarrkit.tree`, down to `level` levels below its children."""
+        return tree(self, depth=None if level is None else level + 1, threads=self._settings.threads)
+
     def __repr__(self) -> str:
         return f"<zarrkit.Group at {self._location}>"
 
@@ -125,6 +151,28 @@ class Group(Node, Mapping[str, "Array | Group"]):
             array[...] = values
         return array
 
+    def full(self, name: str, *, shape: int | Sequence[int], fill_value: Any, **options: Any) -> Array:
+        return self.create_array(name, shape=shape, fill_value=fill_value, **options)
+
+    def zeros(self, name: str, *, shape: int | Sequence[int], **options: Any) -> Array:
+        return self.full(name, shape=shape, fill_value=0, **options)
+
+    def ones(self, name: str, *, shape: int | Sequence[int], **options: Any) -> Array:
+        return self.full(name, shape=shape, fill_value=1, **options)
+
+    def empty_like(self, name: str, data: Any, **options: Any) -> Array:
+        """As `zarrkit.empty_like`, in this group's format."""
+        return self.create_array(name, **like(data, {"zarr_format": self.zarr_format} | options))
+
+    def zeros_like(self, name: str, data: Any, **options: Any) -> Array:
+        return self.empty_like(name, data, fill_value=0, **options)
+
+    def ones_like(self, name: str, data: Any, **options: Any) -> Array:
+        return self.empty_like(name, data, fill_value=1, **options)
+
+    create = empty = create_array
+    full_like = empty_like
+
     def create_group(self, name: str, **options: Unpack[NodeOptions]) -> "Group":
         group: Group = self._create(name, new_group(options))
         return group
@@ -141,6 +189,9 @@ class Group(Node, Mapping[str, "Array | Group"]):
         if not isinstance(found := self._require(name, lambda: self.create_group(name)), Group):
             raise AlreadyExistsError(f"{found.location} is an array, not a group")
         return found
+
+    def require_groups(self, *names: str) -> tuple["Group", ...]:
+        return tuple(map(self.require_group, names))
 
     def require_array(self, name: str, *, exact: bool = False, **options: Unpack[ArrayOptions]) -> Array:
         """The array at the path `name`, which is created if there is none.

@@ -218,11 +218,12 @@ def _codecs(given: Any, dtype: np.dtype[Any] | None = None) -> list[str] | None:
         return None
     codecs = [] if given is None else given if isinstance(given, list | tuple) else [given]
     return [
-        codec if isinstance(codec, str) and dtype is not None else to_json(_settings(codec, dtype)) for codec in codecs
+        codec if isinstance(codec, str) and dtype is not None else to_json(codec_settings(codec, dtype))
+        for codec in codecs
     ]
 
 
-def _settings(codec: Any, dtype: np.dtype[Any] | None) -> Mapping[str, Any]:
+def codec_settings(codec: Any, dtype: np.dtype[Any] | None) -> Mapping[str, Any]:
     if isinstance(codec, Mapping):
         return codec
     if hasattr(codec, "to_dict"):
@@ -245,7 +246,7 @@ def _key_encoding(given: Any, separator: str | None) -> tuple[bool, bool] | None
         given = {"name": "v2", "separator": separator}
     if given is None:
         return None
-    encoding: Mapping[str, Any] = {"name": given} if isinstance(given, str) else _settings(given, None)
+    encoding: Mapping[str, Any] = {"name": given} if isinstance(given, str) else codec_settings(given, None)
     name = encoding.get("name")
     separator = encoding.get("configuration", encoding).get("separator", "." if name == "v2" else "/")
     if name not in ("default", "v2") or separator not in (".", "/"):

@@ -57,6 +57,12 @@ def open_group(store: Where, node: str = "", *, mode: Mode = "r", **options: Unp
     return cast(Group, _open(store, node, mode, dict(options), Group))
 
 
+def open_consolidated(store: Where, node: str = "", *, mode: Mode = "r", **options: Unpack[GroupOptions]) -> Group:
+    """As `open_group`, from the consolidated metadata if there is any."""
+    options["use_consolidated"] = True
+    return open_group(store, node, mode=mode, **options)
+
+
 def create(store: Where, node: str = "", **options: Unpack[Options]) -> Array:
     """Creates an array, and any groups that are missing above it. It needs a `shape` or `data`.
 

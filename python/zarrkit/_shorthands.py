@@ -7,6 +7,7 @@ import numpy.typing as npt
 
 from zarrkit._array import Array
 from zarrkit._group import Group
+from zarrkit._like import like
 from zarrkit._open import GroupOptions, create, open_group
 from zarrkit._reach import Where
 
@@ -36,6 +37,24 @@ def ones(shape: int | Sequence[int], *, store: "Where | None" = None, **options:
 def empty(shape: int | Sequence[int], *, store: "Where | None" = None, **options: Any) -> Array:
     """`create(store, shape=shape)`."""
     return create(_or_memory(store), shape=shape, **options)
+
+
+def empty_like(a: Any, *, store: "Where | None" = None, **options: Any) -> Array:
+    """A new array with the shape, type and chunks of `a`, and if that is stored its fill value and compressors."""
+    return create(_or_memory(store), **like(a, options))
+
+
+def full_like(a: Any, **options: Any) -> Array:
+    """As `empty_like`, with the option `fill_value`."""
+    return empty_like(a, **options)
+
+
+def zeros_like(a: Any, **options: Any) -> Array:
+    return empty_like(a, fill_value=0, **options)
+
+
+def ones_like(a: Any, **options: Any) -> Array:
+    return empty_like(a, fill_value=1, **options)
 
 
 def group(store: "Where | None" = None, **options: Unpack[GroupOptions]) -> Group:

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use pyo3::prelude::*;
-use zarrkit::{Location, Progress, ProgressUnit};
+use zarrkit::{Cancellation, Location, Progress, ProgressUnit};
 
 use crate::call::Interruption;
 use crate::location::Threads;
@@ -21,7 +21,11 @@ pub(crate) struct Watch {
 impl Watch {
     /// Where the chore is to work, such that it can be stopped before it has any progress to report.
     pub(crate) fn location(&self, route: &Route, threads: &Threads) -> Location {
-        route.location(&threads.0).with_cancellation(self.interruption.cancellation())
+        route.location(&threads.0).with_cancellation(self.cancellation())
+    }
+
+    pub(crate) fn cancellation(&self) -> &Cancellation {
+        self.interruption.cancellation()
     }
 
     /// The callback for the chore's `on_progress`.

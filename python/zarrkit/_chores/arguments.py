@@ -5,8 +5,9 @@ import operator
 from collections.abc import Iterable, Iterator
 from typing import Literal, TypeAlias
 
-from zarrkit._errors import ArgumentError, ReadOnlyError
-from zarrkit._reach import Route, StoreOptions, Where, place, reach, writing
+from zarrkit._errors import ArgumentError, ReadOnlyError, UnsupportedError
+from zarrkit._location import Location
+from zarrkit._reach import Route, StoreOptions, Where, can_delete, place, reach, writing
 
 Errors: TypeAlias = Literal["raise", "warn"]
 """What to do about a node that cannot be read: to raise, or to warn and leave it out."""
@@ -16,12 +17,22 @@ def to_read(store: Where, node: str, options: StoreOptions) -> Route:
     return reach(place(store, node, **options), writes=False)
 
 
-@contextlib.contextmanager
-def to_edit(store: Where, node: str, options: StoreOptions) -> Iterator[Route]:
+def writable(store: Where, node: str, options: StoreOptions) -> Location:
     location = place(store, node, **options)
     if getattr(store, "read_only", False):
         raise ReadOnlyError(f"{location} has been opened only to read")
-    with writing(location):
+    return location
+
+
+def check_deletes(location: Location, option: str) -> None:
+    """The chore would otherwise fail half way."""
+    if not can_delete(location):
+        raise UnsupportedError(f"{location} cannot delete keys, as {option} must: for a zip file, give its path")
+
+
+@contextlib.contextmanager
+def to_edit(store: Where, node: str, options: StoreOptions) -> Iterator[Route]:
+    with writing(location := writable(store, node, options)):
         yield reach(location, writes=True)
 
 

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from typing import Literal, Unpack
 
 from zarrkit import _native
-from zarrkit._chores.arguments import check_choice, to_edit, to_read
+from zarrkit._chores.arguments import check_choice, check_deletes, to_edit, to_read
 from zarrkit._chores.progress import ShowProgress, watching
-from zarrkit._reach import StoreOptions, Where
+from zarrkit._reach import StoreOptions, Where, place
 from zarrkit._threads import budget
 
 
@@ -49,6 +49,8 @@ def migrate(
     `quote_non_finite` writes NaN and infinities in attributes as strings. Any warning comes before the first change.
     """
     check_choice("prefer", prefer, 2, 3, None)
+    if remove_v2 and not dry_run:
+        check_deletes(place(store), "remove_v2")
     request = Request(dry_run, remove_v2, prefer, quote_non_finite, functools.partial(warnings.warn, stacklevel=2))
     reached = contextlib.nullcontext(to_read(store, node, options)) if dry_run else to_edit(store, node, options)
     with reached as route, watching(progress, "migrating") as observer:

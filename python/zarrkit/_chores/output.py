@@ -1,6 +1,7 @@
 """Writing a chore's result to a file."""
 
 import contextlib
+import errno
 import os
 import shutil
 import uuid
@@ -17,6 +18,8 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             yield stream
         return
     path = Path(os.path.realpath(path))
+    if not path.parent.is_dir():
+        raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), str(path.parent))
     draft = path.with_name(f".zarrkit-{uuid.uuid4().hex}")
     try:
         with draft.open("xb") as file:
