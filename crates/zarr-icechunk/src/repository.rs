@@ -65,11 +65,6 @@ impl Repository {
             && (folder.join(refs::MAIN).is_file() || has_magic(folder.join(REPO)))
     }
 
-    /// The version of its format, which is 1 or 2. Version 2.1 is marked as 2.
-    pub fn format_version(&self) -> u8 {
-        if self.repo_file().is_some() { 2 } else { 1 }
-    }
-
     /// The id of the snapshot that `revision` stands for.
     pub async fn resolve(&self, revision: &Revision) -> Result<ObjectId> {
         let files = self.files();
