@@ -3,7 +3,7 @@
 use std::ffi::OsStr;
 use std::process::Command;
 
-use crate::peers::PEERS;
+use crate::peers::implementations;
 use crate::shell::{Run, build_programs, built, command};
 use crate::{Result, all, matrix, run_steps};
 
@@ -13,7 +13,8 @@ pub(crate) fn run(arguments: &[String]) -> Result {
         [flag] if flag == "--page" => matrix::page().map(drop),
         [flag, name, rest @ ..] if flag == "--peer" => {
             build()?;
-            run_steps(PEERS, std::slice::from_ref(name), |peer| run_adapter(&peer.adapter()?, rest))
+            let names = std::slice::from_ref(name);
+            run_steps(&implementations(|_| true), names, |peer| run_adapter(&peer.adapter()?, rest))
         }
         [flag] if flag == "--coverage" => build().and_then(|()| coverage()),
         [] => build().and_then(|()| all([run_zarrkit(arguments), coverage()])),

@@ -1,4 +1,4 @@
-//! The pinned Python and Node packages of `conformance/peers`, installed under `target/peers`.
+//! The pinned packages of `conformance/peers`, installed under `target`.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -15,6 +15,8 @@ const IS_USABLE: &str = "import ensurepip, sys, venv; sys.exit(sys.version_info 
 pub(crate) enum Environment {
     /// A virtual environment: the name of a list in `conformance/peers`.
     Python(&'static str),
+    /// conda-forge's Python, with the other packages of a list in `conformance/peers`.
+    Conda(&'static str),
     Node,
 }
 
@@ -26,29 +28,32 @@ pub(crate) const IMAGECODECS: Environment = Environment::Python("imagecodecs");
 pub(crate) const ICECHUNK1: Environment = Environment::Python("icechunk1");
 /// Icechunk, kerchunk, VirtualiZarr and tifffile.
 pub(crate) const VIRTUAL: Environment = Environment::Python("virtual");
+/// netCDF-C, z5py and cpp-zarr.
+pub(crate) const NATIVE: Environment = Environment::Python("native");
+/// GDAL's Python bindings.
+pub(crate) const GDAL: Environment = Environment::Conda("gdal");
 /// zarr-python 2.18.
 pub(crate) const ZARR2: Environment = Environment::Python("zarr2");
 
 impl Environment {
     /// The command that runs this environment's interpreter, after installing whatever is missing.
     pub(crate) fn interpreter(self) -> Result<Command> {
-        match self {
-            Self::Python(name) => {
-                let mut python = command(virtual_environment(name)?);
-                let shared = ["conformance/generators", "conformance/adapters/common"].map(source);
-                python.env("PYTHONPATH", env::join_paths(shared)?);
-                Ok(python)
-            }
-            Self::Node => node_modules().map(|()| command("node")),
-        }
+        let mut python = command(match self {
+            Self::Python(name) => virtual_environment(name)?,
+            Self::Conda(list) => from_conda(list)?.join("bin/python"),
+            Self::Node => return node_modules().map(|()| command("node")),
+        });
+        let shared = ["conformance/generators", "conformance/adapters/common"].map(source);
+        python.env("PYTHONPATH", env::join_paths(shared)?);
+        Ok(python)
     }
 
     /// Adds the packages of another list to a Python environment.
     pub(crate) fn add(self, list: &str) -> Result {
         match self {
             Self::Python(name) => pip_install(&virtual_environment(name)?, list),
-            Self::Node => {
-                Err("Node's packages all belong in conformance/peers/package.json".into())
+            Self::Conda(_) | Self::Node => {
+                Err("the packages of conda and of Node each belong in one list".into())
             }
         }
     }

@@ -4,7 +4,7 @@ use std::fs;
 
 use crate::conformance::{build, run_adapter};
 use crate::environments::{ZARR3, gdal};
-use crate::peers::{PEERS, Peer};
+use crate::peers::{Adapter, implementations};
 use crate::shell::{Run, build_programs, built, command, remove, source, target};
 use crate::{Result, matrix, run_steps};
 
@@ -15,6 +15,7 @@ const KNOWN_FAILURES: &str = "known-rewrite-failures.txt";
 /// Add a step here. An [`Environment`](crate::environments::Environment) gives it an interpreter.
 const STEPS: &[(&str, Step)] = &[
     ("rewrites", rewrites),
+    ("writers", crate::writers::check),
     ("protocol", protocol),
     ("installs", crate::package::runner),
     ("matrix", matrix::test),
@@ -46,11 +47,11 @@ fn rewrites() -> Result {
     remove(&folder)?;
     let stores = folder.to_str().ok_or("the target folder's name is not Unicode")?;
     let written = run_adapter(&command(built("zarrkit-adapter")?), &["--keep-rewrites", stores]);
-    let read = run_steps(PEERS, &[], |peer| {
-        let Peer::Script { path, minimum, .. } = peer else { return Ok(()) };
+    let read = run_steps(&implementations(|_| true), &[], |peer| {
+        let Adapter::Script { minimum, .. } = peer.kind else { return Ok(()) };
         let mut arguments =
             vec![format!("--read-rewrites={stores}"), format!("--minimum={minimum}")];
-        let known = source("conformance/adapters").join(path).with_file_name(KNOWN_FAILURES);
+        let known = source("conformance/adapters").join(peer.name).join(KNOWN_FAILURES);
         arguments.extend(known.exists().then(|| format!("--known-failures={}", known.display())));
         run_adapter(&peer.adapter()?, &arguments)
     });

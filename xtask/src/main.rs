@@ -21,6 +21,7 @@ mod structure;
 mod test;
 mod valgrind;
 mod wasm;
+mod writers;
 
 use std::process::ExitCode;
 

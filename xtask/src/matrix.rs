@@ -1,28 +1,26 @@
 //! `cargo xtask conformance --matrix`: every implementation's results, and the page that shows them.
 
+use std::env;
 use std::path::PathBuf;
 use std::process::Command;
-use std::{env, iter};
 
 use crate::conformance::{build, run_adapter};
 use crate::environments::Environment;
-use crate::peers::PEERS;
-use crate::shell::{EVERYTHING, Run, built, cargo, command, target};
-use crate::{Result, run_steps};
+use crate::peers::implementations;
+use crate::shell::{EVERYTHING, Run, cargo, command, target};
+use crate::{Result, run_steps, writers};
 
-/// Measures the named implementations, or all of them, by the same rules. Then writes the page.
+/// Measures the named implementations as readers, or else all as readers and writers. Then writes
+/// the page.
 pub(crate) fn measure(names: &[String]) -> Result {
     build()?;
-    let peers = PEERS.iter().map(|(name, peer)| (*name, (*name, Some(peer))));
-    let columns: Vec<_> = iter::once(("zarrkit", ("zarrkit", None))).chain(peers).collect();
-    run_steps(&columns, names, |(name, peer)| {
-        let adapter = match peer {
-            Some(peer) => peer.adapter()?,
-            None => command(built("zarrkit-adapter")?),
-        };
-        let results = format!("--results=conformance/results/{name}.json");
-        run_adapter(&adapter, &["--allow-failures", &results])
+    run_steps(&implementations(|_| true), names, |reader| {
+        let results = format!("--results=conformance/results/{}.json", reader.name);
+        run_adapter(&reader.adapter()?, &["--allow-failures", &results])
     })?;
+    if names.is_empty() {
+        writers::measure()?;
+    }
     derive_readers_table()?;
     page().map(drop)
 }

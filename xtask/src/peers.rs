@@ -1,51 +1,82 @@
-//! The other implementations that have an adapter.
+//! The implementations that have an adapter.
 
 use std::process::Command;
 
 use crate::Result;
-use crate::environments::{Environment, ZARR2, ZARR3};
-use crate::shell::{Run, cargo, command, source, target};
+use crate::environments::Environment::{self, Node};
+use crate::environments::{GDAL, NATIVE, ZARR2, ZARR3};
+use crate::shell::{Run, built, cargo, command, source, target};
 
-pub(crate) enum Peer {
-    /// An adapter for an interpreter, which `cargo xtask interop` also runs.
+#[derive(Clone, Copy)]
+pub(crate) struct Implementation {
+    /// Also a folder in `conformance/adapters`, and the name of its files in `conformance/results`.
+    pub(crate) name: &'static str,
+    pub(crate) kind: Adapter,
+    pub(crate) writes: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Adapter {
+    Zarrkit,
+    /// An adapter for an interpreter.
     Script {
         environment: Environment,
-        /// Relative to `conformance/adapters`.
-        path: &'static str,
+        file: &'static str,
         /// How many of zarrkit's rewrites it must read. Without this, a broken adapter would pass
         /// by reading no original either. Raise it as the suite grows.
         minimum: usize,
     },
-    /// It takes minutes to compile, so it runs only when asked for.
     Zarrs,
 }
 
-const fn script(environment: Environment, path: &'static str, minimum: usize) -> Peer {
-    Peer::Script { environment, path, minimum }
+const fn script(
+    name: &'static str,
+    environment: Environment,
+    file: &'static str,
+    minimum: usize,
+) -> Implementation {
+    Implementation { name, kind: Adapter::Script { environment, file, minimum }, writes: true }
 }
 
-/// Each name is also a folder in `conformance/adapters` and a file in `conformance/results`.
-pub(crate) const PEERS: &[(&str, Peer)] = &[
-    ("zarr-python-3", script(ZARR3, "zarr-python-3/zarr3_adapter.py", 630)),
-    ("zarr-python-2", script(ZARR2, "zarr-python-2/zarr2_adapter.py", 320)),
-    ("tensorstore", script(ZARR3, "tensorstore/tensorstore_adapter.py", 495)),
-    ("zarrs", Peer::Zarrs),
-    ("zarrita", script(Environment::Node, "zarrita/adapter.mjs", 455)),
-    ("zarr-js", script(Environment::Node, "zarr-js/adapter.mjs", 135)),
+const ALL: &[Implementation] = &[
+    Implementation { name: "zarrkit", kind: Adapter::Zarrkit, writes: true },
+    script("zarr-python-3", ZARR3, "zarr3_adapter.py", 630),
+    script("zarr-python-2", ZARR2, "zarr2_adapter.py", 320),
+    script("tensorstore", ZARR3, "tensorstore_adapter.py", 495),
+    Implementation { name: "zarrs", kind: Adapter::Zarrs, writes: true },
+    script("zarrita", Node, "adapter.mjs", 455),
+    script("zarr-js", Node, "adapter.mjs", 135),
+    script("gdal", GDAL, "gdal_adapter.py", 1),
+    script("netcdf-c", NATIVE, "netcdf_adapter.py", 1),
+    script("z5py", NATIVE, "z5py_adapter.py", 1),
+    Implementation { writes: false, ..script("cpp-zarr", NATIVE, "cpp_zarr_adapter.py", 1) },
 ];
 
 pub(crate) const ZARRS_MANIFEST: &str = "--manifest-path=conformance/adapters/zarrs/Cargo.toml";
 
-impl Peer {
+/// Those that are wanted, by name.
+pub(crate) fn implementations(
+    is_wanted: impl Fn(&Implementation) -> bool,
+) -> Vec<(&'static str, Implementation)> {
+    ALL.iter().filter(|it| is_wanted(it)).map(|it| (it.name, *it)).collect()
+}
+
+impl Implementation {
+    /// zarrs takes minutes to compile, so it runs only when asked for.
+    pub(crate) fn is_quick_to_build(&self) -> bool {
+        !matches!(self.kind, Adapter::Zarrs)
+    }
+
     /// The command that starts its adapter, after installing or building whatever is missing.
     pub(crate) fn adapter(&self) -> Result<Command> {
-        match self {
-            Self::Script { environment, path, .. } => {
+        match self.kind {
+            Adapter::Zarrkit => Ok(command(built("zarrkit-adapter")?)),
+            Adapter::Script { environment, file, .. } => {
                 let mut adapter = environment.interpreter()?;
-                adapter.arg(source("conformance/adapters").join(path));
+                adapter.arg(source("conformance/adapters").join(self.name).join(file));
                 Ok(adapter)
             }
-            Self::Zarrs => {
+            Adapter::Zarrs => {
                 cargo_for_zarrs("build")?.run().map_err(|error| {
                     format!("{error}; zarrs needs CMake and libclang (Debian: cmake libclang-dev)")
                 })?;

@@ -1,11 +1,12 @@
 """What the Python adapters share: the loop over JSON lines, and NumPy arrays as answers."""
 
 import json
+import os
 import re
 import resource
 import sys
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -20,11 +21,14 @@ class UnsupportedError(Exception):
 
 
 def serve(name: str, version: str, **operations: Callable[[Json], Json]) -> None:
-    """Answers requests until standard input closes. `operations` are `read`, and any of `describe` and `write`."""
+    """Answers requests until standard input closes. `operations` are `read`, and any of `describe` and `create`."""
     resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_LIMIT, MEMORY_LIMIT))
     warnings.simplefilter("ignore")
     hello = {"name": name, "version": version, "supports": ["selections", *sorted(operations.keys() - {"read"})]}
     operations["hello"] = lambda _: hello
+    # Libraries in C print to standard output too.
+    replies = os.fdopen(os.dup(sys.stdout.fileno()), "w")
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     for line in sys.stdin.buffer:
         request = json.loads(line)
         try:
@@ -33,7 +37,7 @@ def serve(name: str, version: str, **operations: Callable[[Json], Json]) -> None
             reply = {"status": "unsupported", "message": message(error)}
         except Exception as error:
             reply = {"status": "rejected", "message": message(error)}
-        print(json.dumps(reply), flush=True)
+        print(json.dumps(reply), file=replies, flush=True)
 
 
 def message(error: Exception) -> str:
@@ -50,6 +54,28 @@ def select(array: Any, selection: Json) -> Any:
         return array.vindex[tuple(np.transpose(selection["points"]))]
     axes = [slice(a["start"], a["stop"], a["step"]) if isinstance(a, dict) else a for a in selection["axes"]]
     return array.oindex[tuple(axes)]
+
+
+def box(selection: Json, shape: Sequence[int]) -> tuple[list[int], list[int], list[int]]:
+    """For a library that reads only boxes: the start, the stop, and the shape without the axes that an index drops."""
+    if selection is None:
+        return [0] * len(shape), list(shape), list(shape)
+    axes = selection.get("axes")
+    if axes is None or not all(isinstance(a, int) or (isinstance(a, dict) and a["step"] == 1) for a in axes):
+        raise UnsupportedError("points, steps and lists of indices")
+    ends = [(a, a + 1) if isinstance(a, int) else (a["start"], a["stop"]) for a in axes]
+    if any(start >= stop for start, stop in ends):
+        raise UnsupportedError("empty selections")
+    kept = [a["stop"] - a["start"] for a in axes if isinstance(a, dict)]
+    return [start for start, _ in ends], [stop for _, stop in ends], kept
+
+
+def require(request: Json, *formats: str, zip_files: bool = True) -> None:
+    """Passes if the library claims to know this kind of store."""
+    if request["format"] not in formats:
+        raise UnsupportedError("the 2022 draft of v3" if request["format"] == "draft" else request["format"])
+    if request["store"].endswith(".zip") and not zip_files:
+        raise UnsupportedError("zip files")
 
 
 def values(result: Any, dtype: Any) -> Json:

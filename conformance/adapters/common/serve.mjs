@@ -8,6 +8,7 @@ import readline from "node:readline";
  * @typedef {{axes?: Axis[], points?: number[][]}} Selection
  * @typedef {{op: string, store: string, format: string, node: string, selection?: Selection}} Request
  * @typedef {(request: Request) => Promise<object>} Operation
+ * @typedef {(request: Request & {nodes: import("./descriptions.mjs").Described[]}) => Promise<object>} Creation
  */
 
 /** The implementation lacks a feature, as opposed to finding fault with the store. */
@@ -17,14 +18,15 @@ export class Unsupported extends Error {}
  * Answers requests until standard input closes.
  * @param {string} name
  * @param {string} npmName The package whose version is reported.
- * @param {{read: Operation, describe: Operation}} operations
+ * @param {{read: Operation, describe: Operation, create: Creation}} operations
  * @param {(error: unknown) => boolean} [isUnsupported] Recognises the implementation's own word for a missing feature.
  */
 export async function serve(name, npmName, operations, isUnsupported) {
   const manifest = new URL(`../../node_modules/${npmName}/package.json`, import.meta.url);
   const { version } = JSON.parse(fs.readFileSync(manifest, "utf8"));
-  /** @type {Record<string, Operation>} */
-  const all = { hello: async () => ({ name, version, supports: ["selections", "describe"] }), ...operations };
+  const supports = ["selections", "describe", "create"];
+  /** @type {Record<string, Creation>} */
+  const all = { hello: async () => ({ name, version, supports }), ...operations };
   // When several chunks fail at once, the first error is the answer and the others are left over.
   process.on("unhandledRejection", () => {});
   for await (const line of readline.createInterface({ input: process.stdin })) {

@@ -7,17 +7,18 @@ from typing import Any
 os.environ["ZARR_V3_EXPERIMENTAL_API"] = "1"
 os.environ["ZARR_V3_SHARDING"] = "1"
 
+import numcodecs
 import zarr
+from descriptions import element_type, fill_value, numcodecs_compressor, parts
 from goldens.elements import Json, v3_type
-from numpy_adapter import UnsupportedError, if_json, select, serve, values
+from numpy_adapter import if_json, require, select, serve, values
 from zarr._storage.v3 import DirectoryStoreV3, ZipStoreV3
 
 FORMATS = {"v2": (2, zarr.DirectoryStore, zarr.ZipStore), "draft": (3, DirectoryStoreV3, ZipStoreV3)}
 
 
 def open_node(request: Json) -> Any:
-    if request["format"] not in FORMATS:
-        raise UnsupportedError(request["format"])
+    require(request, *FORMATS)
     version, folder, archive = FORMATS[request["format"]]
     path = request["store"]
     store = archive(path, mode="r") if path.endswith(".zip") else folder(path)
@@ -39,5 +40,30 @@ def describe(request: Json) -> Json:
     return {"attributes": if_json(attributes), "data_type": None if node.dtype.hasobject else v3_type(node.dtype)}
 
 
+def create(request: Json) -> Json:
+    require(request, "v2")
+    for node in request["nodes"]:
+        if node["kind"] == "group":
+            created = zarr.open_group(request["store"], path=node["node"])
+        else:
+            compressor = numcodecs_compressor(node)
+            created = zarr.create(
+                node["shape"],
+                store=request["store"],
+                path=node["node"],
+                dtype=element_type(node),
+                chunks=node["chunks"],
+                fill_value=fill_value(node),
+                compressor=compressor and numcodecs.get_codec(compressor),
+                order=node["order"],
+                dimension_separator=node["separator"],
+            )
+            for place, elements in parts(node):
+                created[place] = elements
+        if node["attributes"]:
+            created.attrs.update(node["attributes"])
+    return {}
+
+
 if __name__ == "__main__":
-    serve("zarr-python", zarr.__version__, read=read, describe=describe)
+    serve("zarr-python", zarr.__version__, read=read, describe=describe, create=create)

@@ -5,9 +5,11 @@ import fs from "node:fs";
 import FileSystemStore from "@zarrita/storage/fs";
 import ZipFileStore from "@zarrita/storage/zip";
 import * as zarr from "zarrita";
+import { elementsOf, fillValue, placeOf } from "../common/descriptions.mjs";
 import { Unsupported, basic, bytesOf, serve } from "../common/serve.mjs";
 
-/** @import { Operation, Request } from "../common/serve.mjs" */
+/** @import { Described, Part } from "../common/descriptions.mjs" */
+/** @import { Creation, Operation, Request } from "../common/serve.mjs" */
 
 /** @type {(request: Request) => Promise<zarr.Array<zarr.DataType> | zarr.Group<zarr.Readable>>} */
 async function open({ store, format, node }) {
@@ -60,4 +62,67 @@ async function describe(request) {
   return { attributes: node.attrs, data_type: type, dimension_names: node.dimensionNames };
 }
 
-await serve("zarrita", "zarrita", { read, describe }, (error) => zarr.isZarritaError(error, "UnsupportedError"));
+/**
+ * zarrita stores the list as it is given, so each codec has all that the specification requires.
+ * @type {(node: Described) => any[]}
+ */
+function codecs({ shape, data_type: type, order, endian, compressor, checksum }) {
+  const { name, level, cname, shuffle } = compressor ?? {};
+  const typesize = Number(type.replace(/\D/g, "")) / 8;
+  /** @type {Record<string, object>} */
+  const settings = {
+    gzip: { level },
+    zstd: { level, checksum: false },
+    blosc: { cname, clevel: level, shuffle, typesize, blocksize: 0 },
+  };
+  return [
+    order === "F" && { name: "transpose", configuration: { order: [...shape.keys()].reverse() } },
+    type === "string" ? { name: "vlen-utf8", configuration: {} } : { name: "bytes", configuration: { endian } },
+    name && { name, configuration: settings[name] },
+    checksum && { name: "crc32c" },
+  ].filter(Boolean);
+}
+
+/** @type {(type: string, part: Part) => any} */
+function typedArray(type, part) {
+  if (type === "string") return part.values;
+  if (type === "bool") return new zarr.BoolArray(elementsOf(part));
+  const name = `${type.endsWith("int64") ? "Big" : ""}${type[0].toUpperCase()}${type.slice(1)}Array`;
+  return new (Reflect.get(globalThis, name))(elementsOf(part));
+}
+
+/** @type {Creation} */
+async function create({ store, format, nodes }) {
+  if (format !== "v3") throw new Unsupported("writing v2");
+  for (const node of nodes) {
+    const location = zarr.root(new FileSystemStore(store)).resolve(node.node);
+    if (node.kind === "group") {
+      await zarr.create(location, { attributes: node.attributes });
+      continue;
+    }
+    if (node.shards) throw new Unsupported("writing shards");
+    if (node.data_type.startsWith("complex")) throw new Unsupported(node.data_type);
+    const array = await zarr.create(location, {
+      shape: node.shape,
+      chunkShape: node.chunks,
+      dtype: /** @type {any} */ (node.data_type),
+      fillValue: fillValue(node),
+      codecs: codecs(node),
+      chunkSeparator: node.separator,
+      dimensionNames: node.dimension_names ?? undefined,
+      attributes: node.attributes,
+    });
+    for (const part of node.parts) {
+      const { shape } = part;
+      const data = typedArray(node.data_type, part);
+      const stride = shape.map((_, axis) => shape.slice(axis + 1).reduce((a, b) => a * b, 1));
+      await zarr.set(array, placeOf(part, zarr.slice), shape.length > 0 ? { data, shape, stride } : data[0]);
+    }
+  }
+  return {};
+}
+
+/** @type {(error: any) => boolean} */
+const isUnsupported = (error) => [error, error?.cause].some((it) => zarr.isZarritaError(it, "UnsupportedError"));
+
+await serve("zarrita", "zarrita", { read, describe, create }, isUnsupported);

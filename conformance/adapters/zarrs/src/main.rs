@@ -1,5 +1,7 @@
 //! The adapter for zarrs.
 
+mod create;
+
 use std::error::Error;
 use std::io;
 use std::path::Path;
@@ -8,7 +10,7 @@ use std::sync::Arc;
 use rlimit::Resource;
 use serde_json::{Value, json};
 use zarr_conformance::protocol::{
-    self, Axis, Description, Hello, Place, Rejection, Reply, Request, Selection, Values,
+    self, Axis, Description, Hello, Message, Place, Rejection, Reply, Request, Selection, Values,
 };
 use zarrs::array::{Array, ArrayBytes, ArraySubset, DataType};
 use zarrs::config::MetadataRetrieveVersion;
@@ -39,7 +41,7 @@ impl<E: Error + 'static> From<E> for Refusal {
 
 fn main() -> io::Result<()> {
     Resource::DATA.set(MEMORY_LIMIT, MEMORY_LIMIT)?;
-    protocol::serve(|request| match answer(request) {
+    protocol::serve_messages(|message| match answer(message) {
         Ok(answer) => Reply::Ok(answer),
         Err(Refusal::Rejected(error)) => {
             Reply::Rejected(Rejection { message: error.to_string(), rules: Vec::new() })
@@ -48,16 +50,20 @@ fn main() -> io::Result<()> {
     })
 }
 
-fn answer(request: Request) -> Result<Value, Refusal> {
+fn answer(message: Message) -> Result<Value, Refusal> {
+    let request = match message {
+        Message::Request { request, .. } => request,
+        Message::Create(request) => return create::create(request).map(|()| json!({})),
+    };
     Ok(match request {
         Request::Hello { .. } => json!(Hello {
             name: "zarrs".into(),
             version: zarrs::version::version_str().into(),
-            supports: ["selections", "describe"].map(String::from).into(),
+            supports: ["selections", "describe", "create"].map(String::from).into(),
         }),
         Request::Read { place, selection } => json!(read(&place, selection)?),
         Request::Describe(place) => json!(describe(&place)?),
-        Request::Write { .. } => return Err(Refusal::Unsupported("this adapter only reads")),
+        Request::Write { .. } => return Err(Refusal::Unsupported("rewriting a case")),
     })
 }
 

@@ -14,10 +14,6 @@ const OTHER_COMPRESSOR: &str = "For a store that it reads, run `zarrkit copy STO
 const STAY: &str =
     "It needs version 2, which `zarrkit copy STORE DEST --zarr-format 2` writes again";
 
-/// GDAL 3.13 reads these in version 2. In version 3 it knows none of their `numcodecs.*` names.
-const GDAL_V2_CODECS: [&str; 8] =
-    ["zlib", "lzma", "lz4", "delta", "shuffle", "quantize", "bitround", "fixedscaleoffset"];
-
 /// The readers that arrays lose, gathered so that each is named once for each cause.
 #[derive(Debug, Default)]
 pub(super) struct LostReaders {
@@ -42,7 +38,7 @@ impl LostReaders {
             let causes: BTreeSet<_> = causes.map(String::as_str).collect();
             (read_before && !causes.contains("format:v3")).then_some((reader.name, causes))
         });
-        for (reader, causes) in measured.chain([("GDAL", lost_to_gdal(&new_tags))]) {
+        for (reader, causes) in measured {
             let only_compressor = compressor_tag(old, new)
                 .is_some_and(|compressor| causes.iter().all(|cause| *cause == compressor));
             let remedy = if only_compressor { OTHER_COMPRESSOR } else { STAY };
@@ -86,12 +82,4 @@ fn compressor_tag(old: &ArrayMetadata, new: &ArrayMetadata) -> Option<String> {
     old.document().json().get("compressor").filter(|compressor| !compressor.is_null())?;
     let last = new.document().json().get("codecs")?.as_items()?.pop()?;
     Some(format!("codec:{}", last.get("name")?.as_str()?))
-}
-
-/// Nothing is lost if GDAL did not read the array before either.
-fn lost_to_gdal<'a>(tags: &'a [String]) -> BTreeSet<&'a str> {
-    let id = |tag: &'a String| tag.strip_prefix("codec:numcodecs.");
-    let read_before = tags.iter().filter_map(id).all(|id| GDAL_V2_CODECS.contains(&id));
-    let lacked = tags.iter().filter(|tag| id(tag).is_some() || *tag == "type:struct");
-    lacked.filter(|_| read_before).map(String::as_str).collect()
 }

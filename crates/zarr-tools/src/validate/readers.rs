@@ -16,7 +16,7 @@ use crate::{Finding, rules};
 ///
 /// - `ok` if the feature is not to blame for failures;
 /// - `refused/misread/cases`, in numbers of cases, if it is;
-/// - `?` if another feature accounts for the failure of every case that has this one.
+/// - `?` if it failed every case that has this feature, but another may be the cause.
 const TABLE: &str = include_str!("readers.tsv");
 
 /// The format and the feature come before the readers' columns.
@@ -31,6 +31,13 @@ const VARIED: [&str; 6] = [
     "rule:node-name-unportable",
     "rule:v2-omitted-member",
 ];
+
+/// Every case of these types has an element with a NUL inside, so a reader that stops there, as C
+/// does, misreads them all and may yet read other text.
+const TEXT: [&str; 3] = ["type:fixed_length_utf32", "type:null_terminated_bytes", "type:string"];
+
+/// These find a version 2 array only as a member of a group, so they were measured on arrays in one.
+const NEED_A_GROUP: [&str; 2] = ["netcdf-c", "z5py"];
 
 fn rows() -> impl Iterator<Item = Vec<&'static str>> {
     TABLE.lines().filter(|line| !line.starts_with('#')).map(|line| line.split('\t').collect())
@@ -132,7 +139,19 @@ impl Uses {
             Finding::new(used.position.restated(rule, message), Some(used.first.clone()))
                 .about_reader(reader.name, tag)
         };
-        troubles.iter().filter(is_worth_saying).map(finding).collect()
+        troubles.iter().filter(is_worth_saying).map(finding).chain(self.no_group(reader)).collect()
+    }
+
+    /// Only a warning, since the folder above the store may be a group.
+    fn no_group(&self, reader: &Reader) -> Option<Finding> {
+        let Reader { name, version, .. } = reader;
+        let used = |tag: &str| self.0.get(&("v2", tag.to_owned()));
+        let array = used("format:v2").filter(|it| it.first.0.is_root())?;
+        (NEED_A_GROUP.contains(name) && used("store:hierarchy").is_none()).then(|| {
+            let message = format!("{name} {version} opens an array only as a member of a group");
+            let found = array.position.restated(&rules::READER_UNRELIABLE, message);
+            Finding::new(found, Some(array.first.clone())).about_reader(name, "store:root-array")
+        })
     }
 }
 
@@ -153,8 +172,9 @@ impl Verdict {
     }
 
     fn is_certain(self, tag: &str) -> bool {
-        !VARIED.contains(&tag)
-            && matches!(self, Self::Failed { refused, misread, cases } if refused + misread == cases)
+        let Self::Failed { refused, misread, cases } = self else { return false };
+        let is_varied = VARIED.contains(&tag) || (misread > 0 && TEXT.contains(&tag));
+        refused + misread == cases && !is_varied
     }
 
     fn describe(self, reader: &Reader, tag: &str, used: &Use) -> (&'static Rule, String) {

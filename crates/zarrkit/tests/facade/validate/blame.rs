@@ -1,7 +1,7 @@
 //! From the cases that a reader failed to the features that are to blame.
 //!
 //! A case has many features, so most of those in a failed case are bystanders. A feature is blamed
-//! only for failures that no other accounts for.
+//! only if the reader fails a case that has it, and reads one that has all of that case's others.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -12,67 +12,93 @@ pub(super) enum Outcome {
     Misread,
 }
 
+type Features<'a> = BTreeSet<&'a str>;
+
 /// The features of one case, and what a reader made of it.
-pub(super) type Trial<'a> = (BTreeSet<&'a str>, Outcome);
+pub(super) type Trial<'a> = (Features<'a>, Outcome);
 
 /// The cell of the readers' table for each feature of these cases, which are of one format.
 pub(super) fn cells<'a>(trials: &[Trial<'a>]) -> BTreeMap<&'a str, String> {
-    let features_of = |trials: &[&Trial<'a>]| -> BTreeSet<&'a str> {
-        trials.iter().flat_map(|(features, _)| features).copied().collect()
-    };
-    let mut open: Vec<&Trial<'a>> = trials.iter().collect();
-    let passed: Vec<_> = trials.iter().filter(|(_, outcome)| *outcome == Outcome::Read).collect();
-    let cleared = features_of(&passed);
-    let mut cells: BTreeMap<_, _> = (features_of(&open).into_iter())
-        .map(|feature| (feature, if cleared.contains(feature) { "ok" } else { "?" }.to_owned()))
-        .collect();
+    let all = features_of(trials);
+    let read = features_of(trials.iter().filter(|(_, outcome)| *outcome == Outcome::Read));
+    let unread = &all - &read;
+    let mut cells: BTreeMap<_, _> =
+        all.iter().map(|it| (*it, if read.contains(it) { "ok" } else { "?" }.to_owned())).collect();
 
-    // First the features that are alone in their case in never having been read.
-    let sole_suspect =
-        |(features, _): &Trial<'a>| match features.difference(&cleared).collect::<Vec<_>>()[..] {
-            [&only] => Some(only),
-            _ => None,
-        };
-    let mut blamed: BTreeSet<_> = trials.iter().filter_map(sole_suspect).collect();
-    loop {
-        for &feature in &blamed {
-            // A failure that a surer feature accounts for is no evidence against one that is read at times.
-            let tally = match cleared.contains(feature) {
-                true => Tally::of(feature, open.iter().copied()),
-                false => Tally::of(feature, trials),
-            };
-            cells.insert(feature, format!("{}/{}/{}", tally.refused, tally.misread, tally.cases));
-        }
-        open.retain(|(features, outcome)| {
-            *outcome == Outcome::Read || features.is_disjoint(&blamed)
-        });
-
-        // Then, again and again, the one that best accounts for the failures that are left.
-        let tallies =
-            features_of(&open).into_iter().map(|it| (it, Tally::of(it, open.iter().copied())));
-        let suspects: Vec<_> = tallies.filter(|(_, tally)| tally.is_suspicious()).collect();
-        let rank = |(feature, tally): &&(&str, Tally)| {
-            let is_certain = tally.failed() == tally.cases;
-            (is_certain.then(|| precedence(feature)), tally.failed().pow(2) * 1000 / tally.cases)
-        };
-        let Some((worst, _)) = suspects.iter().max_by_key(rank) else { return cells };
-        // Features that are in exactly the same cases cannot be told apart.
-        let is_twin = |other: &&str| {
-            precedence(other) == precedence(worst)
-                && trials.iter().all(|(it, _)| it.contains(other) == it.contains(worst))
-        };
-        blamed = suspects.iter().map(|(feature, _)| *feature).filter(is_twin).collect();
+    let lacked = lacked(trials, &unread);
+    for &feature in &lacked {
+        // How a case fails says little of this feature if the reader lacks another of the case's.
+        let count = |(it, _): &&Trial<'a>| it.intersection(&lacked).count();
+        let having = || trials.iter().filter(|(it, _)| it.contains(feature));
+        let fewest = having().map(|it| count(&it)).min();
+        let plainest = having().filter(|it| Some(count(it)) == fewest);
+        cells.insert(feature, Tally::of(feature, plainest).cell());
     }
+
+    let mut open: Vec<_> = trials.iter().filter(|(it, _)| it.is_disjoint(&unread)).collect();
+    while let Some((feature, tally)) = least_reliable(&open) {
+        cells.insert(feature, tally.cell());
+        open.retain(|(it, outcome)| *outcome == Outcome::Read || !it.contains(feature));
+    }
+    cells
 }
 
-/// Of features that were never read, a format accounts for all that comes with it. A form, such as
-/// omitted settings, is the last suspect, since it may only come with codecs that the reader lacks.
-fn precedence(feature: &str) -> u8 {
+fn features_of<'t, 'a: 't>(trials: impl IntoIterator<Item = &'t Trial<'a>>) -> Features<'a> {
+    trials.into_iter().flat_map(|(features, _)| features).copied().collect()
+}
+
+/// Whether a case was read that has none of the `suspects`, and all else that `failed` has.
+fn has_control<'t, 'a: 't>(
+    failed: &Features<'a>,
+    suspects: &Features<'a>,
+    trials: impl IntoIterator<Item = &'t Trial<'a>>,
+) -> bool {
+    let rest = failed - suspects;
+    trials.into_iter().any(|(it, outcome)| {
+        *outcome == Outcome::Read && it.is_superset(&rest) && it.is_disjoint(suspects)
+    })
+}
+
+/// Of the features that were never read, those that are shown to be a cause.
+fn lacked<'a>(trials: &[Trial<'a>], unread: &Features<'a>) -> Features<'a> {
+    if let Some(format) = unread.iter().find(|it| it.starts_with("format:")) {
+        return [*format].into();
+    }
+    let gap = |(features, _): &Trial<'a>| {
+        let suspects = features & unread;
+        (!suspects.is_empty() && has_control(features, &suspects, trials)).then_some(suspects)
+    };
+    let gaps: BTreeSet<_> = trials.iter().filter_map(gap).collect();
+    let is_least = |gap: &&Features<'a>| !gaps.iter().any(|it| it != *gap && it.is_subset(gap));
+    let least = gaps.iter().filter(is_least);
+    least.flat_map(|gap| gap.iter().copied().filter(|it| rank(it) == top_rank(gap))).collect()
+}
+
+/// Of features that only come together, a type brings its codec, and either brings a form.
+fn rank(feature: &str) -> u8 {
     match feature.split(':').next() {
-        Some("format") => 2,
+        Some("type") => 2,
         Some("rule") => 0,
         _ => 1,
     }
+}
+
+fn top_rank(features: &Features<'_>) -> u8 {
+    features.iter().map(|it| rank(it)).max().unwrap_or_default()
+}
+
+/// The feature that best accounts for the failures among `open`, though it is read at times.
+fn least_reliable<'a>(open: &[&Trial<'a>]) -> Option<(&'a str, Tally)> {
+    let trials = || open.iter().copied();
+    let is_shown = |feature: &'a str| {
+        // What only comes with the feature is missing from the control too.
+        let without = features_of(trials().filter(|(it, _)| !it.contains(feature)));
+        let mut failed = trials().filter(|(it, got)| *got != Outcome::Read && it.contains(feature));
+        failed.any(|(it, _)| has_control(it, &(it - &without), trials()))
+    };
+    let tallies = features_of(trials()).into_iter().map(|it| (it, Tally::of(it, trials())));
+    let suspects = tallies.filter(|(it, tally)| tally.is_suspicious() && is_shown(it));
+    suspects.max_by_key(|(it, tally)| (tally.failed().pow(2) * 1000 / tally.cases, rank(it)))
 }
 
 struct Tally {
@@ -101,34 +127,48 @@ impl Tally {
     fn failed(&self) -> usize {
         self.refused + self.misread
     }
+
+    fn cell(&self) -> String {
+        format!("{}/{}/{}", self.refused, self.misread, self.cases)
+    }
+}
+
+fn table(trials: &[(&'static str, Outcome)]) -> String {
+    let trials: Vec<_> = trials.iter().map(|(it, got)| (it.split(' ').collect(), *got)).collect();
+    let cells = cells(&trials).into_iter().map(|(feature, cell)| format!("{feature} {cell}"));
+    cells.collect::<Vec<_>>().join(", ")
 }
 
 #[test]
 fn a_bystander_is_not_blamed() {
     use Outcome::{Misread, Read, Refused};
-    let trial = |features: &'static str, outcome| (features.split(' ').collect(), outcome);
     let trials = [
-        trial("plain bool", Read),
-        trial("plain wide", Read),
-        trial("plain wide", Misread),
-        trial("packbits bool", Refused),
-        trial("packbits bool", Refused),
-        trial("packbits int2", Refused),
-        trial("packbits wide", Refused),
-        trial("vlen string", Refused),
+        ("plain bool", Read),
+        ("plain wide", Read),
+        ("plain wide", Misread),
+        ("packbits bool", Refused),
+        ("packbits bool", Refused),
+        ("packbits int2", Refused),
+        ("packbits wide", Refused),
+        ("vlen type:string", Refused),
     ];
-    let cells: Vec<_> =
-        cells(&trials).into_iter().map(|(feature, cell)| format!("{feature} {cell}")).collect();
     assert_eq!(
-        cells,
-        [
-            "bool ok",
-            "int2 ?",
-            "packbits 4/0/4",
-            "plain ok",
-            "string 1/0/1",
-            "vlen 1/0/1",
-            "wide 0/1/2"
-        ]
+        table(&trials),
+        "bool ok, int2 ?, packbits 4/0/4, plain ok, type:string 1/0/1, vlen ?, wide 0/1/2"
     );
+}
+
+#[test]
+fn a_case_unlike_any_that_was_read_convicts_nothing() {
+    use Outcome::{Read, Refused};
+    let trials = [("bool", Read), ("zstd", Read), ("bool zstd names", Refused)];
+    assert_eq!(table(&trials), "bool ok, names ?, zstd ok");
+}
+
+#[test]
+fn a_feature_is_not_said_to_be_misread_for_anothers_fault() {
+    use Outcome::{Misread, Read, Refused};
+    let trials =
+        [("int", Read), ("int lz4", Refused), ("int delta", Misread), ("int lz4 delta", Misread)];
+    assert_eq!(table(&trials), "delta 0/1/1, int ok, lz4 1/0/1");
 }

@@ -1,10 +1,11 @@
 //! What is said about other readers, against what they were measured to do.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
 
 use expect_test::expect_file;
 use serde_json::Value;
-use zarrkit::{ErrorKind, Validator};
+use zarrkit::{ErrorKind, Finding, Validator};
 
 use super::blame::{self, Outcome};
 use super::cases::{CASES, Case};
@@ -77,8 +78,9 @@ fn no_case_that_a_reader_read_fails_and_most_of_its_failures_are_foretold() {
         let readers = results.iter().map(|(name, _)| name);
         let validation = Validator::new(&case.store).data(true).readers(readers).run().unwrap();
         for ((name, results), tally) in results.iter().zip(&mut tallies) {
-            let about_it =
-                validation.findings().iter().filter(|found| found.reader() == Some(name));
+            let about_it = validation.findings().iter().filter(|found| {
+                found.reader() == Some(name) && found.feature() != Some("store:root-array")
+            });
             let codes: Vec<_> = about_it.map(|found| found.diagnostic().rule().code()).collect();
             let is_certain =
                 codes.contains(&"reader-refuses") || codes.contains(&"reader-misreads");
@@ -122,6 +124,39 @@ fn a_feature_is_reported_once_where_it_is_first_used() {
     let found = finding.diagnostic();
     assert_eq!((found.key(), found.pointer()), (Some("a/zarr.json"), Some("/codecs/0/name")));
     assert!(found.message().contains("refuses codec:packbits, in /a and 1 other node"), "{found}");
+}
+
+/// What these readers are said to do with a store: each finding's reader, code and feature.
+fn verdicts(store: &Path, readers: &[&str]) -> Vec<String> {
+    let validation = Validator::new(store).readers(readers.iter().copied()).run().unwrap();
+    let verdict = |found: &Finding| {
+        let code = found.diagnostic().rule().code();
+        Some(format!("{} {code} {}", found.reader()?, found.feature()?))
+    };
+    validation.findings().iter().filter_map(verdict).collect()
+}
+
+fn case(name: &str) -> PathBuf {
+    conformance().join("stores").join(name).join("store")
+}
+
+#[test]
+fn a_reader_that_needs_a_group_is_doubted_on_an_array_without_one() {
+    assert_eq!(
+        verdicts(&case("v2/types/zarr2-int32"), &["GDAL", "netCDF-C", "z5py", "cpp-zarr"]),
+        ["netcdf-c reader-unreliable store:root-array", "z5py reader-unreliable store:root-array"]
+    );
+    assert_eq!(verdicts(&case("v2/hierarchy/zarr2-names"), &["z5py"]), [""; 0]);
+    assert_eq!(verdicts(&case("v3/types/zarr3-int32"), &["z5py"]), [""; 0]);
+}
+
+/// zarrs fails every v2 store with dimension names that the suite has, each for another reason.
+#[test]
+fn a_feature_that_only_comes_with_troubles_does_not_fail_a_store() {
+    let array = r#"{"zarr_format": 2, "shape": [2], "chunks": [2], "dtype": "<i4", "order": "C",
+        "fill_value": 0, "compressor": null, "filters": null}"#;
+    let root = store(&[(".zarray", array), (".zattrs", r#"{"_ARRAY_DIMENSIONS": ["x"]}"#)]);
+    assert!(Validator::new(&root).readers(["zarrs"]).run().unwrap().summary().passed());
 }
 
 #[test]
