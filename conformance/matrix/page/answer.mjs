@@ -38,7 +38,8 @@ function evidence({ terms }, { kind, matching, totals, partial }) {
   if (count) return `${counted(count, noun)} ${count === 1 ? "matches" : "match"} ${meaning}.`;
   if (!totals.length) return `No ${noun} matches ${meaning}.`;
   if (partial) return `No ${noun} matches all of ${meaning}. The answer is for its parts, which may not work together.`;
-  return `The suite has no store with ${meaning}, so the answer is for ${counted(totals[0].cases.length, "valid store")} from the writers.`;
+  const written = counted(totals[0].cases.length, "valid store");
+  return `The suite has no store with ${meaning}, so the answer is for ${written} from the writers.`;
 }
 
 /** @type {(view: View) => [string, string][]} */
@@ -78,11 +79,13 @@ function verdicts(implementations, { verb }, all) {
 function judge(name, rows) {
   const all = [...new Map(rows.flat().map((entry) => [entry.found, entry])).values()];
   const { groups, passed, total } = tally(all);
-  // A clean score must not hide that the reader lacks a whole format.
+  // A clean score must not hide the stores that were left out, or that the reader lacks a whole format.
   const formats = all.flatMap(({ lacks }) => lacks.flatMap(({ features }) => features)).filter((one) => /^format:v\d/.test(one));
   const whole = passed === total && rows.every((row) => tally(row).passed);
   const verdict = passed ? (whole ? "all" : "some") : total || formats.length ? "none" : "untold";
+  const leftOut = all.filter(({ mark, found }) => mark === "uncounted" && !found.origin).length;
   const remarks = [
+    ...(verdict === "all" && leftOut ? [`${leftOut} not counted`] : []),
     ...(verdict === "some" ? [passed === total ? "a part is untested" : `${passed} of ${total}`] : []),
     ...groups.flatMap(([mark, some]) => (BADGES[mark] ? `${some.length} ${BADGES[mark]}` : [])),
     ...[...new Set(formats)].map((format) => `no ${featureName(format)}`),

@@ -1,11 +1,14 @@
 // Makes elements. Text from cases and implementations only ever becomes text nodes.
 
-/** @typedef {Node | string} Child */
+/**
+ * @typedef {Node | string} Child
+ * @typedef {HTMLElementTagNameMap} Tags
+ */
 
 /** @type {(id: string) => HTMLElement} */
 export const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
 
-/** @type {<Tag extends keyof HTMLElementTagNameMap>(tag: Tag, properties: object, ...children: Child[]) => HTMLElementTagNameMap[Tag]} */
+/** @type {<Tag extends keyof Tags>(tag: Tag, properties: object, ...children: Child[]) => Tags[Tag]} */
 export function element(tag, properties, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
   made.append(...children);

@@ -39,6 +39,8 @@ function go(changes, sameStep = false) {
 function draw() {
   typing = false;
   const state = readAddress();
+  // An old link may name a reader that is gone.
+  state.show = state.show.filter((id) => data.readers.some((reader) => reader.id === id));
   const question = parseQuestion(state.search);
   const view = chooseView(data, state, question);
   const filters = JSON.stringify([state.kind, state.search, state.format, state.rows, state.show]);

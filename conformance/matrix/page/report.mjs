@@ -12,6 +12,7 @@ import { WRITER_COLUMNS } from "./view.mjs";
 const GET_THE_RUNNER =
   "Get the runner, which carries the cases. Until it is on PyPI, give pip a wheel or `./conformance/runner` in a checkout " +
   "of zarrkit, as `docs/install.md` there says.";
+const ADAPTERS = "After `--` goes your library's adapter: zarrkit has those of this page in `conformance/adapters`.";
 
 /** @type {(text: string) => HTMLElement} */
 const paragraph = (text) => element("p", {}, ...withCode(text));
@@ -19,11 +20,12 @@ const paragraph = (text) => element("p", {}, ...withCode(text));
 /** @type {(data: Data, entry: Entry, column: Column) => Child[]} */
 export function report(data, entry, column) {
   const { found, detail, difference, note } = entry;
+  const located = (difference?.index ?? difference?.expected_shape ?? difference?.expected_bytes) !== undefined;
   const invalid = !WRITER_COLUMNS.includes(column) && found.origin?.validation.detail;
   /** @type {[string, (Child | false | undefined)[]][]} */
   const sections = [
     ["Why it is not counted", [note && paragraph(note)]],
-    ["What happened", [difference ? definitions(differenceFacts(difference)) : detail && element("pre", {}, detail)]],
+    ["What happened", [difference && located ? definitions(differenceFacts(difference)) : detail && element("pre", {}, detail)]],
     ["The cause", causes(entry).map(paragraph)],
     ["The store is invalid, so its writer may be at fault", [invalid && element("pre", {}, invalid)]],
     ["The deviation", [found.deviates && paragraph(found.deviates)]],
@@ -47,8 +49,8 @@ function differenceFacts(difference) {
   const value = (side) => {
     const [shape, bytes, bits] = [difference[`${side}_shape`], difference[`${side}_bytes`], difference[`${side}_bits`]];
     if (shape) return `the shape ${list(shape)}`;
-    const parts = [index && (difference[side] ?? "no element"), bits && `with the bits ${bits}`, bytes !== undefined && `(${bytes} bytes in all)`];
-    return parts.filter(Boolean).join(" ");
+    const shown = index && (difference[side] ?? "no element");
+    return [shown, bits && `with the bits ${bits}`, bytes !== undefined && `(${bytes} bytes in all)`].filter(Boolean).join(" ");
   };
   /** @type {[string, string | undefined][]} */
   const facts = [
@@ -69,7 +71,8 @@ const anyOf = (features) => features.map((feature) => `\`${feature}\``).join(" o
 function causes({ lacks, suspects, found }) {
   if (!suspects) return lacks.map(gapInWords);
   if (suspects.length) {
-    return [`Cannot be told. It reads no ${found.format} store with ${anyOf(suspects)}, but those differ in other ways too from any that it reads.`];
+    const unread = `It reads no ${found.format} store with ${anyOf(suspects)}`;
+    return [`Cannot be told. ${unread}, but those differ in other ways too from any that it reads.`];
   }
   const likely = found.deviates ? "The deviation is the likely cause." : "A setting or a combination may be the cause.";
   return [`Cannot be told from the features: it accepts each of them in some other store. ${likely}`];
@@ -87,22 +90,23 @@ function gapInWords({ format, features, evidence }) {
 
 /** @type {(entry: Entry, column: Column) => Child[]} */
 function commands({ found: { id, origin }, mark }, column) {
-  const install = command(GET_THE_RUNNER, "pip install zarr-conformance");
-  const adapter = "The adapter for a library goes after `--`. zarrkit's `conformance/PROTOCOL.md` has one to start from.";
+  const peer = column.id !== "zarrkit";
+  const steps = [[GET_THE_RUNNER, "pip install zarr-conformance"]];
   if (origin) {
     const validator = "--validator 'zarrkit validate --strict --data --json {store}'";
-    const write = `zarr-conformance --write written/${origin.writer} ${validator} --verbose ${origin.description} -- python writer.py`;
-    const read = command("Read it:", `zarr-conformance --cases written --verbose ${id} -- python reader.py`);
-    return [...install, ...command(`Write the store. ${adapter}`, write), ...(WRITER_COLUMNS.includes(column) ? [] : read)];
+    const write = `--write written/${origin.writer} ${validator} --verbose ${origin.description}`;
+    steps.push([`Write the store, and have zarrkit validate it. ${ADAPTERS}`, `zarr-conformance ${write} -- python writer.py`]);
+    if (!WRITER_COLUMNS.includes(column)) steps.push(["Read it.", `zarr-conformance --cases written --verbose ${id} -- python reader.py`]);
+  } else {
+    const task = `cargo xtask conformance ${peer ? `--peer ${column.id} ` : ""}--verbose ${id}`;
+    steps.push([`Run the case. ${ADAPTERS}`, `zarr-conformance --verbose ${id} -- python adapter.py`]);
+    steps.push(["Or run it in a checkout of zarrkit, with the adapter and the version that were measured.", task]);
   }
-  const peer = column.id === "zarrkit" ? "" : `--peer ${column.id} `;
-  const reproduce = command("There, this writes a small program for a bug report:", `python3 conformance/reproduce ${column.id} ${id}`);
-  return [
-    ...install,
-    ...command(`Run the case. ${adapter}`, `zarr-conformance --verbose ${id} -- python adapter.py`),
-    ...command("Or, in a checkout of zarrkit, with the adapter and the version that were measured:", `cargo xtask conformance ${peer}--verbose ${id}`),
-    ...(peer && mark === "wrong" ? reproduce : []),
-  ];
+  if (peer && mark === "wrong") {
+    const from = origin ? ` --cases written --results conformance/results/read-back/${column.id}.json` : "";
+    steps.push(["In a checkout, write a small program for a bug report.", `python3 conformance/reproduce ${column.id} ${id}${from}`]);
+  }
+  return steps.flatMap(([purpose, text]) => command(purpose, text));
 }
 
 /** @type {(purpose: string, text: string) => Child[]} */

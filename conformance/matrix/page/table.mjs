@@ -51,7 +51,12 @@ function fitColumns(/** @type {number} */ count) {
 function cell(row, column, open) {
   const all = entries(row, column);
   const { groups, passed, total } = tally(all);
-  const bar = groups.filter(([mark]) => mark !== "uncounted").reverse();
+  const bar = groups
+    .filter(([mark]) => mark !== "uncounted")
+    .map(([mark, some]) => element("span", { className: mark, style: `flex: ${some.length}` }));
+  const badges = groups
+    .filter(([mark]) => BADGES[mark])
+    .map(([mark, some]) => element("span", { className: `badge ${mark}` }, `${some.length} ${BADGES[mark]}`));
   const score = total ? `${passed}/${total}` : "–";
   const spoken = total ? `${score} ${column.scale.unit}` : "cannot be told";
   const button = element(
@@ -59,8 +64,8 @@ function cell(row, column, open) {
     { tabIndex: -1, ariaLabel: `${cellTitle(row, column)}: ${spoken}. ${cellSummary(all, column)}`, onclick: () => open(row, column) },
     element("span", { className: "name" }, column.label),
     element("span", { className: passed ? "score" : "score none" }, score),
-    element("span", { className: "bar" }, ...bar.map(([mark, some]) => element("span", { className: mark, style: `flex: ${some.length}` }))),
-    ...groups.flatMap(([mark, some]) => (BADGES[mark] ? element("span", { className: `badge ${mark}` }, `${some.length} ${BADGES[mark]}`) : [])),
+    element("span", { className: "bar" }, ...bar.reverse()),
+    ...badges,
   );
   Object.assign(button.dataset, { row: row.id, column: column.id });
   return element("td", {}, button);

@@ -25,8 +25,8 @@ const ROW_FILTERS = {
 
 /** @type {Column[]} */
 export const WRITER_COLUMNS = /** @type {const} */ ([
-  ["writing", "Written", "of those asked"],
-  ["validation", "Valid", "of those written"],
+  ["writing", "Written", "of all asked"],
+  ["validation", "Valid", "of written"],
 ]).map(([id, name, note]) => {
   const result = (/** @type {Case} */ { origin }) => /** @type {Result} */ (origin?.[id]);
   return { id, name, note, label: name, scale: SCALES[id], gaps: [], result };
@@ -48,11 +48,11 @@ export const casesOf = ({ cases }, kind, format, terms = []) =>
 /** @type {(data: Data, state: State, question: Question) => View} */
 export function chooseView(data, state, question) {
   const { kind, format, show } = state;
+  const { scale } = KINDS[kind];
   const shown = question.readers.length ? question.readers : show;
   /** @type {Column[]} */
-  const readers = data.readers
-    .map((reader, at) => ({ ...reader, note: reader.version, scale: KINDS[kind].scale, result: (/** @type {Case} */ { results }) => results[at] }))
-    .filter(({ id }) => !shown.length || shown.includes(id));
+  const all = data.readers.map((reader, at) => ({ ...reader, note: reader.version, scale, result: ({ results }) => results[at] }));
+  const readers = all.filter(({ id }) => !shown.length || shown.includes(id));
   const columns = kind === "written" ? [...WRITER_COLUMNS, ...readers] : readers;
   const matching = casesOf(data, kind, format, question.terms);
   /** @type {(rows: Row[]) => Row[]} */
@@ -143,11 +143,13 @@ export function tally(all) {
   const marked = (wanted) => all.filter(({ mark }) => mark === wanted);
   /** @type {[Mark, Entry[]][]} */
   const groups = MARKS.map((mark) => [mark, marked(mark)]);
-  return { groups: groups.filter(([, some]) => some.length), passed: marked("passed").length, total: all.length - marked("uncounted").length };
+  const total = all.length - marked("uncounted").length;
+  return { groups: groups.filter(([, some]) => some.length), passed: marked("passed").length, total };
 }
 
 /** @type {(row: Row, column: Column) => string} */
 export const cellTitle = (row, column) => `${column.label} · ${row.title}`;
 
 /** @type {(all: Entry[], column: Column) => string} */
-export const cellSummary = (all, { scale }) => tally(all).groups.map(([mark, some]) => `${scale.marks[mark]}: ${some.length}.`).join(" ");
+export const cellSummary = (all, { scale }) =>
+  tally(all).groups.map(([mark, some]) => `${scale.marks[mark]}: ${some.length}.`).join(" ");

@@ -98,6 +98,8 @@ pageTest("a search takes combinations and plain words, and the totals follow it"
   await ask(`zstd, flaot32, not <b>`);
   assert.deepEqual(await texts("#status p"), ["Not understood, and left out: “flaot32”, “not”, “<b>”.", "2 valid stores match codec:zstd."]);
   assert.deepEqual(await facts("#answer"), { "Reads all": "able", "Reads some": "toy (1 of 2)" });
+  await ask("float32 without zip");
+  assert.deepEqual(await facts("#answer"), { "Reads all": "able, toy (1 not counted)" });
   await ask("does Toy read int8?");
   assert.deepEqual(await facts("#answer"), { "Reads some": "toy (3 of 5; 1 wrong; no v2)" });
   assert.deepEqual(await scores("able"), {});
@@ -213,7 +215,7 @@ pageTest("every step is in the address, and Back undoes it", toys, async () => {
   assert.equal(await seen(), states[7]);
   await page.keyboard.press("Escape");
   assert.equal(await focused(), "all toy");
-  await page.goto(page.url().replace(/#.*/, "#kind=constructor&rows=%&format=v9&row=gone&column=toy"));
+  await page.goto(page.url().replace(/#.*/, "#kind=constructor&rows=%&format=v9&show=gone&row=gone&column=toy"));
   assert.equal(await seen(), states[0]);
 });
 
@@ -260,7 +262,18 @@ pageTest("the totals are those of the kept results", real, async () => {
   await ask(await page.locator('[name="search"]').getAttribute("placeholder"));
   assert.deepEqual(await texts(".notice"), []);
   assert.match(await text("#answer"), /^Reads (all|every part)zarrkit, .*tensorstore/);
-  //WRITERS
+
+  await ask("");
+  await tab("From writers");
+  const writers = keptIn("results/writers");
+  assert.ok(keptIn("results").length >= 10 && writers.length >= 5);
+  const each = (scoreOf) => Object.fromEntries(writers.map((writer) => [writer, scoreOf(writer)]));
+  const written = (writer) => Object.values(readJson(`results/writers/${writer}.json`).descriptions).filter(({ outcome }) => outcome === "written");
+  assert.deepEqual(await scores("validation"), each((writer) => score(written(writer), ({ valid }) => valid)));
+  for (const reader of keptIn("results/read-back")) {
+    const { cases } = readJson(`results/read-back/${reader}.json`);
+    assert.deepEqual(await scores(reader), each((writer) => score(where(cases, (id) => id.startsWith(`${writer}/`)), passed)), reader);
+  }
 });
 
 for (const viewport of [PHONE, DESKTOP]) {
