@@ -12,7 +12,7 @@ import { WRITER_COLUMNS } from "./view.mjs";
 const GET_THE_RUNNER =
   "Get the runner, which carries the cases. Until it is on PyPI, give pip a wheel or `./conformance/runner` in a checkout " +
   "of zarrkit, as `docs/install.md` there says.";
-const ADAPTERS = "After `--` goes your library's adapter: zarrkit has those of this page in `conformance/adapters`.";
+const ADAPTERS = "After `--` goes your library's adapter: `conformance/PROTOCOL.md` says how to write one.";
 
 /** @type {(text: string) => HTMLElement} */
 const paragraph = (text) => element("p", {}, ...withCode(text));

@@ -59,10 +59,12 @@ const KIND_WORDS = [
 ];
 
 /** The words of a question that choose nothing. */
-const FILLER = `a all an and any are array at be both but by can cannot cant chunk codec compressed compression compressor correctly
-  data dataset detect do does doesnt dtype file filter for format from grid handle has have i implementation in inside is it its libraries library
-  load me metadata my notice number of on one open ordered please plus read reader reading refuse reject show store stored support supported that the
-  them then there to tool type use using valid value what when which who whose will with work zarr`;
+const FILLER = `
+  a all an and any are array at be both but by can cannot cant chunk codec compressed compression compressor correctly data
+  dataset detect do does doesnt dtype file filter for format from grid handle has have i implementation in inside is it its
+  libraries library load me metadata my notice number of on one open ordered please plus read reader reading refuse reject
+  show store stored support supported that the them then there to tool type use using valid value what when which who whose
+  will with work zarr`;
 
 /** @type {(text: string) => string} Case, spaces and punctuation do not tell words apart. */
 export const spelling = (text) => text.normalize("NFKC").toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
@@ -70,7 +72,7 @@ export const spelling = (text) => text.normalize("NFKC").toLowerCase().replace(/
 /** @type {(data: Data) => Map<string, Meaning>} By spelling. A later entry replaces an earlier one. */
 export function buildVocabulary({ cases, readers, writers }) {
   /** @type {Map<string, Meaning>} */
-  const words = new Map(FILLER.split(/\s+/).map((word) => [word, {}]));
+  const words = new Map(FILLER.trim().split(/\s+/).map((word) => [word, {}]));
   /** @type {(list: "features" | "implementations", item: string, names: string[]) => void} */
   const add = (list, item, names) => {
     for (const word of names.map(spelling)) words.set(word, { [list]: [...new Set(words.get(word)?.[list]).add(item)] });

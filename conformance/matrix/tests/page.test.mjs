@@ -48,7 +48,9 @@ const texts = (selector) => page.locator(selector).allTextContents();
 const text = (selector) => page.locator(selector).textContent();
 const cell = (row, column) => page.locator(`[data-row="${row}"][data-column="${column}"]`);
 const scores = (column) =>
-  page.locator(`[data-column="${column}"]`).evaluateAll((all) => Object.fromEntries(all.map((one) => [one.dataset.row, one.children[1].textContent])));
+  page
+    .locator(`[data-column="${column}"]`)
+    .evaluateAll((all) => Object.fromEntries(all.map((one) => [one.dataset.row, one.children[1].textContent])));
 const focused = () => page.evaluate("`${document.activeElement.dataset.row} ${document.activeElement.dataset.column}`");
 const ask = (question) => page.locator('[name="search"]').fill(question);
 const tab = (name) => page.locator("#kinds span", { hasText: new RegExp(`^${name}`) }).click();
@@ -252,7 +254,8 @@ pageTest("text has the contrast that WCAG asks for, light and dark", toys, async
 
 pageTest("the totals are those of the kept results", real, async () => {
   const isValid = (id) =>
-    fs.existsSync(path.join(SUITE, "stores", id, "case.json")) && ["refuse", "deviates"].every((member) => !(member in readJson(`stores/${id}/case.json`)));
+    fs.existsSync(path.join(SUITE, "stores", id, "case.json")) &&
+    ["refuse", "deviates"].every((member) => !(member in readJson(`stores/${id}/case.json`)));
   const score = (kept, passes) => (kept.length ? `${kept.filter(passes).length}/${kept.length}` : "–");
   const passed = ({ outcome }) => outcome === "passed";
   const where = (cases, wanted) => Object.entries(cases).flatMap(([id, kept]) => (kept.outcome !== "skipped" && wanted(id) ? kept : []));
@@ -261,7 +264,9 @@ pageTest("the totals are those of the kept results", real, async () => {
   }
   await ask(await page.locator('[name="search"]').getAttribute("placeholder"));
   assert.deepEqual(await texts(".notice"), []);
-  assert.match(await text("#answer"), /^Reads (all|every part)zarrkit, .*tensorstore/);
+  const answer = await facts("#answer");
+  assert.match(answer["Reads all"], /^zarrkit, .*tensorstore/);
+  assert.match(answer["Reads none"], /zarr\.js \(no v3\)/);
 
   await ask("");
   await tab("From writers");
@@ -290,7 +295,7 @@ for (const viewport of [PHONE, DESKTOP]) {
       await page.locator('[name="rows"]').focus();
       await page.keyboard.press("Tab");
       assert.equal(await focused(), "all zarrkit");
-      for (const key of ["ArrowUp", "ArrowLeft", "Control+End", "PageUp", "ArrowUp", "Control+Home", "End", "ArrowRight", "ArrowDown", "ArrowLeft"]) {
+      for (const key of "ArrowUp ArrowLeft Control+End PageUp ArrowUp Control+Home End ArrowRight ArrowDown ArrowLeft".split(" ")) {
         await page.keyboard.press(key);
         assert.ok(await page.evaluate(isInSight), key);
       }
