@@ -18,6 +18,7 @@ const STEPS: &[(&str, Step)] = &[
     ("writers", crate::writers::check),
     ("protocol", protocol),
     ("installs", crate::package::runner),
+    ("reproductions", crate::reproduce::sample),
     ("matrix", matrix::test),
     ("schemas", schemas),
     ("migrate", migrate),

@@ -16,6 +16,7 @@ mod peers;
 mod platforms;
 mod python;
 mod remote;
+mod reproduce;
 mod shell;
 mod structure;
 mod test;
@@ -53,6 +54,7 @@ const TASKS: &[(&str, &str, &str, Task)] = &[
     ),
     ("conformance", "--page", "Write that page from the kept results", conformance::run),
     ("conformance", "--coverage", "Count the clauses that the cases cite", conformance::run),
+    ("reproduce", "[PEER]..", "Write and run a reproduction of each wrong value", reproduce::run),
     ("interop", "[STEP]..", "Have other implementations read what zarrkit writes", interop::run),
     (
         "differential",

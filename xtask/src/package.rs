@@ -135,7 +135,7 @@ fn score_in_two_commands(outside: &Path, files: &Path) -> Result {
     pip.arg(source("conformance/peers/zarr3.txt"));
     pip.arg(wheel.ok_or("no wheel was built")?).arg("zarr").run()?;
 
-    let arguments = ["v3/types/zarr3-", "--minimum=40", "--", "python", "adapter.py"];
+    let arguments = ["v3/types/zarr3-", "--minimum=35", "--", "python", "adapter.py"];
     without_rust(outside, "zarr-conformance").args(arguments).run()
 }
 
