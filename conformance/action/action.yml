@@ -35,4 +35,4 @@ runs:
         ACTION_REF: ${{ github.action_ref }}
         ACTION_TOKEN: ${{ github.token }}
         ACTION_PYTHON: ${{ runner.os == 'Windows' && 'python' || 'python3' }}
-      run: '"$ACTION_PYTHON" "$GITHUB_ACTION_PATH/run.py"'
+      run: '"$ACTION_PYTHON" "$GITHUB_ACTION_PATH/action.py"'

@@ -143,7 +143,7 @@ fn score_in_the_action(outside: &Path, files: &Path) -> Result {
     // A shell would run some of this name.
     let report = "report $(exit 1); `exit 1`.xml";
     let mut action = without_rust(outside, "python");
-    action.arg(source("conformance/action/run.py")).env("INPUT_PACKAGE", files);
+    action.arg(source("conformance/action/action.py")).env("INPUT_PACKAGE", files);
     action.env("INPUT_ADAPTER", "python 'adapter.py'").env("INPUT_JUNIT", report);
     action.env("INPUT_ARGUMENTS", "v3/types/zarr3-int8\n--minimum 1").run()?;
     match outside.join(report).is_file() {
