@@ -42,6 +42,8 @@ def test_validate(source):
         zarrkit.validate(source / "absent")
     with pytest.raises(ValueError, match="nobody"):
         zarrkit.validate(source, readers=["nobody"])
+    findings = zarrkit.validate(source, readers=["GDAL", "netCDF-C", "z5py", "cpp-zarr"]).findings
+    assert [(it["reader"], it["feature"]) for it in findings] == [("netcdf-c", "format:v3")]
 
 
 def test_diff(source, tmp_path):

@@ -32,10 +32,6 @@ const VARIED: [&str; 6] = [
     "rule:v2-omitted-member",
 ];
 
-/// Every case of these types has an element with a NUL inside, so a reader that stops there, as C
-/// does, misreads them all and may yet read other text.
-const TEXT: [&str; 3] = ["type:fixed_length_utf32", "type:null_terminated_bytes", "type:string"];
-
 /// These find a version 2 array only as a member of a group, so they were measured on arrays in one.
 const NEED_A_GROUP: [&str; 2] = ["netcdf-c", "z5py"];
 
@@ -172,9 +168,8 @@ impl Verdict {
     }
 
     fn is_certain(self, tag: &str) -> bool {
-        let Self::Failed { refused, misread, cases } = self else { return false };
-        let is_varied = VARIED.contains(&tag) || (misread > 0 && TEXT.contains(&tag));
-        refused + misread == cases && !is_varied
+        !VARIED.contains(&tag)
+            && matches!(self, Self::Failed { refused, misread, cases } if refused + misread == cases)
     }
 
     fn describe(self, reader: &Reader, tag: &str, used: &Use) -> (&'static Rule, String) {
@@ -189,7 +184,8 @@ impl Verdict {
             others => format!("in {} and {others} other nodes", used.first.0),
         };
         let Self::Failed { refused, misread, cases } = self else {
-            let message = format!("{name} {version} has not been measured on {feature}, {nodes}");
+            let message =
+                format!("{name} {version} has not been measured on {feature} alone, {nodes}");
             return (&rules::READER_UNMEASURED, message);
         };
         let (rule, verb) = match (self.is_certain(tag), misread) {

@@ -7,13 +7,13 @@ use expect_test::expect_file;
 use serde_json::Value;
 use zarrkit::{ErrorKind, Finding, Validator};
 
-use super::blame::{self, Outcome};
+use super::blame::{self, Outcome, Trial};
 use super::cases::{CASES, Case};
 use super::{V3_ARRAY, V3_GROUP, conformance, contents, read_json, store};
 
-/// Each other reader's name and results.
-fn results() -> Vec<(String, Value)> {
-    let files = contents(&conformance().join("results"));
+/// Each other reader's name and results, from this folder of the suite.
+fn results(folder: &str) -> Vec<(String, Value)> {
+    let files = contents(&conformance().join(folder));
     let files = files.iter().filter(|file| file.extension().is_some_and(|it| it == "json"));
     let named =
         files.map(|file| (file.file_stem().unwrap().to_str().unwrap().to_owned(), read_json(file)));
@@ -21,28 +21,61 @@ fn results() -> Vec<(String, Value)> {
 }
 
 /// What became of reading a store that can be read, if that was measured.
-fn outcome(results: &Value, case: &Case) -> Option<Outcome> {
-    let result = results["cases"].get(&case.name).filter(|_| !case.is_refused())?;
-    let failed_to_write =
-        result["detail"].as_str().is_some_and(|detail| detail.starts_with("writ"));
+fn outcome(result: &Value) -> Option<Outcome<'_>> {
     match result["outcome"].as_str()? {
         "skipped" => None,
-        "passed" | "accepted" => Some(Outcome::Read),
-        _ if failed_to_write => Some(Outcome::Read),
+        "passed" => Some(Outcome::Read),
         "wrong-value" | "wrong-metadata" => Some(Outcome::Misread),
-        _ => Some(Outcome::Refused),
+        // The detail starts with the node that was being read.
+        _ => result["detail"]
+            .as_str()
+            .map(|it| Outcome::Refused(it.split_once(": ").map_or(it, |it| it.1))),
     }
 }
 
-/// A case's tags, and the rules that it breaks: a reader may fail on either.
-fn features(case: &Case) -> BTreeSet<String> {
-    let rules = case.codes().into_iter().map(|code| format!("rule:{code}"));
-    case.validation.summary().features().map(str::to_owned).chain(rules).collect()
+/// A store that every reader was given: a case, or a description as zarrkit wrote it.
+struct Subject {
+    name: String,
+    /// Its tags, and the rules that it breaks: a reader may fail on either.
+    features: BTreeSet<String>,
+    arrays: usize,
+}
+
+impl Subject {
+    fn of_case(case: &Case) -> Self {
+        let summary = case.validation.summary();
+        let rules = case.codes().into_iter().map(|code| format!("rule:{code}"));
+        let features = summary.features().map(str::to_owned).chain(rules).collect();
+        Self { name: case.name.clone(), features, arrays: summary.arrays() as usize }
+    }
+
+    fn of_description(description: &Value) -> Self {
+        let nodes = description["nodes"].as_array().unwrap();
+        Self {
+            name: format!("zarrkit/{}", description["name"].as_str().unwrap()),
+            features: serde_json::from_value(description["features"].clone()).unwrap(),
+            arrays: nodes.iter().filter(|node| node["kind"] == "array").count(),
+        }
+    }
+
+    fn trial<'a>(&'a self, results: [&'a Value; 2]) -> Option<Trial<'a>> {
+        Some(Trial {
+            features: self.features.iter().map(String::as_str).collect(),
+            outcome: outcome(results.into_iter().find_map(|it| it["cases"].get(&self.name))?)?,
+            has_several_arrays: self.arrays > 1,
+        })
+    }
 }
 
 #[test]
 fn the_table_follows_from_the_results() {
-    let results = results();
+    let [results, read_back] = ["results", "results/read-back"].map(results);
+    assert!(results.iter().map(|(name, _)| name).eq(read_back.iter().map(|(name, _)| name)));
+    let descriptions = read_json(&conformance().join("runner/descriptions.json"));
+    let written = descriptions.as_array().unwrap().iter().map(Subject::of_description);
+    let cases = CASES.iter().filter(|case| !case.is_refused()).map(Subject::of_case);
+    let subjects: Vec<_> = cases.chain(written).collect();
+
     let mut table = String::from(
         "# Derived from conformance/results by `cargo xtask conformance --matrix`, or without measuring again by\n\
          # UPDATE_EXPECT=1 cargo test --workspace --all-features --test facade validate::readers::the_table\n",
@@ -51,13 +84,12 @@ fn the_table_follows_from_the_results() {
     let versions: Vec<_> = results.iter().map(|(_, it)| it["version"].as_str().unwrap()).collect();
     table += &format!("format\tfeature\t{}\n-\t-\t{}\n", names.join("\t"), versions.join("\t"));
     for format in ["draft", "v2", "v3"] {
-        let cases = CASES.iter().filter(|case| case.name.starts_with(format));
-        let cases: Vec<_> = cases.map(|case| (case, features(case))).collect();
+        let tag = format!("format:{format}");
+        let subjects: Vec<_> = subjects.iter().filter(|it| it.features.contains(&tag)).collect();
         let mut rows = BTreeMap::new();
-        for (column, (_, results)) in results.iter().enumerate() {
-            let trials = cases.iter().filter_map(|(case, features)| {
-                Some((features.iter().map(String::as_str).collect(), outcome(results, case)?))
-            });
+        for (column, ((_, of_cases), (_, of_written))) in results.iter().zip(&read_back).enumerate()
+        {
+            let trials = subjects.iter().filter_map(|it| it.trial([of_cases, of_written]));
             for (feature, cell) in blame::cells(&trials.collect::<Vec<_>>()) {
                 rows.entry(feature).or_insert_with(|| vec!["?".to_owned(); names.len()])[column] =
                     cell;
@@ -72,7 +104,7 @@ fn the_table_follows_from_the_results() {
 
 #[test]
 fn no_case_that_a_reader_read_fails_and_most_of_its_failures_are_foretold() {
-    let results = results();
+    let results = results("results");
     let mut tallies = vec![[0; 5]; results.len()];
     for case in CASES.iter().filter(|case| !case.is_refused()) {
         let readers = results.iter().map(|(name, _)| name);
@@ -84,7 +116,7 @@ fn no_case_that_a_reader_read_fails_and_most_of_its_failures_are_foretold() {
             let codes: Vec<_> = about_it.map(|found| found.diagnostic().rule().code()).collect();
             let is_certain =
                 codes.contains(&"reader-refuses") || codes.contains(&"reader-misreads");
-            let index = match outcome(results, case) {
+            let index = match outcome(&results["cases"][&case.name]) {
                 None => continue,
                 Some(Outcome::Read) => {
                     assert!(!is_certain, "{name} reads {}", case.name);
