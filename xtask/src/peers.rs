@@ -40,16 +40,16 @@ const fn script(
 
 const ALL: &[Implementation] = &[
     Implementation { name: "zarrkit", kind: Adapter::Zarrkit, writes: true },
-    script("zarr-python-3", ZARR3, "zarr3_adapter.py", 630),
+    script("zarr-python-3", ZARR3, "zarr3_adapter.py", 680),
     script("zarr-python-2", ZARR2, "zarr2_adapter.py", 320),
     script("tensorstore", ZARR3, "tensorstore_adapter.py", 495),
     Implementation { name: "zarrs", kind: Adapter::Zarrs, writes: true },
     script("zarrita", Node, "adapter.mjs", 455),
     script("zarr-js", Node, "adapter.mjs", 135),
-    script("gdal", GDAL, "gdal_adapter.py", 1),
-    script("netcdf-c", NATIVE, "netcdf_adapter.py", 1),
-    script("z5py", NATIVE, "z5py_adapter.py", 1),
-    Implementation { writes: false, ..script("cpp-zarr", NATIVE, "cpp_zarr_adapter.py", 1) },
+    script("gdal", GDAL, "gdal_adapter.py", 450),
+    script("netcdf-c", NATIVE, "netcdf_adapter.py", 135),
+    script("z5py", NATIVE, "z5py_adapter.py", 285),
+    Implementation { writes: false, ..script("cpp-zarr", NATIVE, "cpp_zarr_adapter.py", 430) },
 ];
 
 pub(crate) const ZARRS_MANIFEST: &str = "--manifest-path=conformance/adapters/zarrs/Cargo.toml";

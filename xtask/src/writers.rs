@@ -11,29 +11,26 @@ use crate::{Result, run_steps};
 /// Measures every writer, and every reader on all that they wrote.
 pub(crate) fn measure() -> Result {
     let written = prepare("written")?;
-    let keep = |kind, name| format!("--results={}", results(kind, name).display());
-    let everyone = implementations(|_| true);
-    run_steps(&everyone, &[], |it| write(it, &written, || Ok(keep("writers", it.name))))?;
-    run_steps(&everyone, &[], |it| read(it, &written, &[keep("read-back", it.name)]))
+    let keep = |kind, name| {
+        vec!["--allow-failures".into(), format!("--results={}", results(kind, name).display())]
+    };
+    let writers = implementations(|it| it.writes);
+    run_steps(&writers, &[], |it| write(it, &written, keep("writers", it.name)))?;
+    run_steps(&implementations(|_| true), &[], |it| read(it, &written, keep("read-back", it.name)))
 }
 
-/// The writers do no worse than their kept results say. Nor does zarrkit on their stores, or any
-/// reader on zarrkit's.
+/// The writers do as their kept results say. So does zarrkit on their stores, and every reader on
+/// zarrkit's.
 pub(crate) fn check() -> Result {
     let written = prepare("interop/written")?;
-    let everyone = implementations(Implementation::is_quick_to_build);
-    run_steps(&everyone, &[], |it| {
-        write(it, &written, || minimum("writers", it.name, |line| line.contains("\"valid\": true")))
-    })?;
-    run_steps(&everyone, &[], |reader| {
-        let mut options: Vec<_> = everyone.iter().map(|(name, _)| format!("{name}/")).collect();
-        options.retain(|writer| reader.name == "zarrkit" || writer == "zarrkit/");
-        let was_read = |line: &str| {
-            line.contains("\"outcome\": \"passed\"")
-                && options.iter().any(|writer| line.starts_with(&format!("\"{writer}")))
-        };
-        options.push(minimum("read-back", reader.name, was_read)?);
-        read(reader, &written, &options)
+    let writers = implementations(|it| it.writes && it.is_quick_to_build());
+    run_steps(&writers, &[], |it| write(it, &written, as_kept("writers", it.name, |_| true)?))?;
+    run_steps(&implementations(Implementation::is_quick_to_build), &[], |reader| {
+        let mut filters: Vec<_> = writers.iter().map(|(name, _)| format!("{name}/")).collect();
+        filters.retain(|writer| reader.name == "zarrkit" || writer == "zarrkit/");
+        let is_chosen = |case: &str| filters.iter().any(|writer| case.starts_with(writer));
+        let options = as_kept("read-back", reader.name, is_chosen)?;
+        read(reader, &written, [options, filters].concat())
     })
 }
 
@@ -46,31 +43,34 @@ fn prepare(folder: &str) -> Result<PathBuf> {
     Ok(written)
 }
 
-fn write(writer: &Implementation, folder: &Path, goal: impl Fn() -> Result<String>) -> Result {
-    if !writer.writes {
-        return Ok(());
-    }
+fn write(writer: &Implementation, folder: &Path, mut options: Vec<String>) -> Result {
     let validate = format!("'{}' validate --strict --data --json", built("zarrkit")?.display());
-    let options = [
-        format!("--write={}", folder.join(writer.name).display()),
-        format!("--validator={validate} {{store}}"),
-        "--allow-failures".into(),
-        goal()?,
-    ];
+    options.push(format!("--write={}", folder.join(writer.name).display()));
+    options.push(format!("--validator={validate} {{store}}"));
     run_adapter(&writer.adapter()?, &options)
 }
 
-fn read(reader: &Implementation, folder: &Path, options: &[String]) -> Result {
-    let cases = [format!("--cases={}", folder.display()), "--allow-failures".into()];
-    run_adapter(&reader.adapter()?, &[&cases, options].concat())
+fn read(reader: &Implementation, folder: &Path, mut options: Vec<String>) -> Result {
+    options.push(format!("--cases={}", folder.display()));
+    run_adapter(&reader.adapter()?, &options)
 }
 
 fn results(kind: &str, name: &str) -> PathBuf {
     source(&format!("conformance/results/{kind}/{name}.json"))
 }
 
-/// The runner's option that asks for as many passes as the kept results have, one to a line.
-fn minimum(kind: &str, name: &str, is_pass: impl Fn(&str) -> bool) -> Result<String> {
+/// The runner's options that hold a run to the kept results, which have a line for each case.
+fn as_kept(kind: &str, name: &str, is_chosen: impl Fn(&str) -> bool) -> Result<Vec<String>> {
     let kept = fs::read_to_string(results(kind, name))?;
-    Ok(format!("--minimum={}", kept.lines().filter(|line| is_pass(line)).count()))
+    let cases = kept.lines().filter_map(|line| line.strip_prefix('"')?.split_once('"'));
+    let is_judged = |result: &str| !result.contains(r#""outcome": "unsupported""#);
+    let is_pass =
+        |it: &str| it.contains(r#""outcome": "passed""#) || it.contains(r#""valid": true"#);
+    let (passed, failed): (Vec<_>, Vec<_>) = cases
+        .filter(|(case, result)| is_chosen(case) && is_judged(result))
+        .partition(|(_, result)| is_pass(result));
+    let known = target("interop/known-failures.txt")?;
+    fs::create_dir_all(target("interop")?)?;
+    fs::write(&known, failed.iter().map(|(case, _)| *case).collect::<Vec<_>>().join("\n"))?;
+    Ok(vec![format!("--minimum={}", passed.len()), format!("--known-failures={}", known.display())])
 }
