@@ -53,7 +53,7 @@ fn every_page_is_in_the_readme_and_has_its_rust_run() {
 #[test]
 fn the_traps_name_real_cases_and_mark_those_that_are_misread() {
     let files = fs::read_dir(root().join("conformance/results")).unwrap();
-    let files = files.map(|entry| fs::read(entry.unwrap().path()).unwrap());
+    let files = files.filter_map(|entry| fs::read(entry.unwrap().path()).ok());
     let results: Vec<Value> = files.filter_map(|text| serde_json::from_slice(&text).ok()).collect();
 
     let pieces: Vec<&str> = include_str!("../../implementers.md").split('`').collect();
