@@ -10,6 +10,12 @@ use super::loops::{Loop, LoopNest, walk};
 use super::tile;
 use crate::Error;
 
+pub(super) const LINE: usize = 64;
+/// The rows of a buffer of this size are unlikely to be in the cache.
+const UNCACHED_BYTES: usize = 16 << 20;
+/// More would be evicted before their turn.
+const MOST_ROWS_AHEAD: usize = 64;
+
 /// The size of the units whose bytes a copy reverses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -94,7 +100,14 @@ pub(crate) unsafe fn copy(
         Swap::Four => best_plane::<4>(),
         Swap::Eight => best_plane::<8>(),
     };
+    let next_plane = loops.last().and_then(Loop::strides);
+    let is_large = source.len().max(destination.len()) >= UNCACHED_BYTES;
+    let is_short = columns.strides() == Some((1, 1)) && columns.count * width <= 2 * LINE;
+    let next_plane = next_plane.filter(|_| is_large && is_short && rows.count <= MOST_ROWS_AHEAD);
     walk(&loops, from, to, &mut |from, to| {
+        if let Some(step) = next_plane {
+            prefetch(start.moved((from, to)).moved(step), &rows, columns.count * width);
+        }
         // SAFETY: every offset of the nest lies in its buffer, as checked above, and `best_plane`
         // chose a function that this processor can run.
         unsafe { copy_plane(start.moved((from, to)), &rows, &columns) }
@@ -121,6 +134,25 @@ impl Cursor {
         }
     }
 }
+
+/// Asks for rows of `length` bytes on the side where they lie further apart, which the processor does
+/// not foresee. They need not be in the buffer.
+#[cfg(target_arch = "x86_64")]
+fn prefetch(at: Cursor, rows: &Loop, length: usize) {
+    use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+    let is_gather = rows.from.unsigned_abs() > rows.to.unsigned_abs();
+    for row in 0..rows.count {
+        let at = at.moved(rows.offset(row));
+        let first = if is_gather { at.source } else { at.destination };
+        for offset in (0..length).step_by(LINE).chain([length - 1]) {
+            // SAFETY: SSE is part of x86-64, and a prefetch of any address has no effect but on speed.
+            unsafe { _mm_prefetch::<_MM_HINT_T1>(first.wrapping_add(offset).cast()) }
+        }
+    }
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+fn prefetch(_at: Cursor, _rows: &Loop, _length: usize) {}
 
 fn best_plane<const UNIT: usize>() -> unsafe fn(Cursor, &Loop, &Loop) {
     #[cfg(target_arch = "x86_64")]

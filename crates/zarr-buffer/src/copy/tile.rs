@@ -3,6 +3,8 @@
 //! Chunk strides are often powers of two, so the rows of a tile evict each other from the cache.
 //! Going through a small buffer means that each line is used whole, once, on both sides.
 
+use std::mem::MaybeUninit;
+
 use super::kernel::{Cursor, run};
 
 /// The length of a tile's side.
@@ -20,7 +22,8 @@ pub(super) unsafe fn transpose<const WIDTH: usize, const UNIT: usize>(
     to: isize,
 ) {
     let lanes = VECTOR / WIDTH;
-    let mut tile = [[[0; VECTOR]; BYTES / VECTOR]; BYTES];
+    // Clearing it would take longer than all the rest.
+    let mut tile = [[MaybeUninit::<[u8; VECTOR]>::uninit(); BYTES / VECTOR]; BYTES];
     #[expect(clippy::needless_range_loop, reason = "a band is a column of the tile, not a row")]
     for band in 0..BYTES / VECTOR {
         for part in 0..BYTES / VECTOR {
@@ -39,12 +42,12 @@ pub(super) unsafe fn transpose<const WIDTH: usize, const UNIT: usize>(
                 }
             }
             for (n, vector) in square[..lanes].iter().enumerate() {
-                tile[part * lanes + n][band] = *vector;
+                tile[part * lanes + n][band].write(*vector);
             }
         }
     }
     for (n, row) in tile[..BYTES / WIDTH].iter().enumerate() {
-        // SAFETY: this is one of the tile's destination rows.
+        // SAFETY: this is one of the tile's destination rows, and each band of `row` has been written.
         unsafe {
             run::<UNIT>(row.as_ptr().cast(), corner.moved((0, n as isize * to)).destination, BYTES)
         }

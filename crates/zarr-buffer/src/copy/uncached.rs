@@ -5,10 +5,9 @@
 
 use std::arch::x86_64::{__m128i, _mm_loadu_si128, _mm_sfence, _mm_stream_si128};
 
-use super::kernel::{Cursor, run};
+use super::kernel::{Cursor, LINE, run};
 use super::loops::{Loop, LoopNest, walk};
 
-const LINE: usize = 64;
 /// What is written to a smaller buffer may still be in the cache when it is read.
 const MIN_BUFFER_BYTES: usize = 64 << 20;
 

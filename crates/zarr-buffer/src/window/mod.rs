@@ -3,13 +3,14 @@
 //! A window is split by a grid into one window per chunk, and a transposition only reorders its
 //! axes. At the end it becomes a [`LoopNest`], and one kernel moves each element once.
 
+mod list;
 mod split;
 #[cfg(test)]
 mod tests;
 
 use std::ops::Range;
-use std::sync::Arc;
 
+use self::list::List;
 pub use self::split::{Cell, regular_grid};
 use crate::Error;
 use crate::copy::{Loop, LoopNest};
@@ -81,18 +82,18 @@ enum Selection {
     Points { coordinates: Vec<u64>, positions: Vec<isize> },
 }
 
-/// Indices along one axis, rising. `stride` is how far the position moves with each.
+/// Indices along one axis. `stride` is how far the position moves with each.
 #[derive(Clone, Debug)]
 enum Axis {
+    /// They rise.
     Run {
         first: u64,
         step: u64,
         count: u64,
         stride: isize,
     },
-    /// Each index with its position. Repeats keep their order, so that the last one written wins.
     List {
-        entries: Arc<[(u64, isize)]>,
+        list: List,
         stride: isize,
     },
 }
@@ -101,14 +102,15 @@ impl Axis {
     fn count(&self) -> u64 {
         match self {
             Self::Run { count, .. } => *count,
-            Self::List { entries, .. } => entries.len() as u64,
+            Self::List { list, .. } => list.count(),
         }
     }
 
-    fn distinct_count(&self) -> u64 {
+    /// Whether it has every index of an axis of this length.
+    fn covers(&self, length: u64) -> bool {
         match self {
-            Self::Run { count, .. } => *count,
-            Self::List { entries, .. } => entries.chunk_by(|a, b| a.0 == b.0).count() as u64,
+            Self::Run { count, .. } => *count == length,
+            Self::List { list, .. } => list.covers(length),
         }
     }
 }
@@ -163,12 +165,11 @@ impl Window {
                     Axis::Run { first, step: step.unsigned_abs(), count, stride }
                 }
                 Indices::List(list) => {
-                    list.iter()
-                        .try_for_each(|&index| check_index(axis, index.into(), shape[axis]))?;
-                    let mut entries: Vec<_> =
-                        list.into_iter().zip((0..).map(|n| n * stride)).collect();
-                    entries.sort_by_key(|&(index, _)| index);
-                    Axis::List { entries: entries.into(), stride }
+                    let list = List::new(&list);
+                    if let Some(greatest) = list.greatest() {
+                        check_index(axis, greatest.into(), shape[axis])?;
+                    }
+                    Axis::List { list, stride }
                 }
             });
         }
@@ -249,7 +250,7 @@ impl Window {
     fn last_position(&self) -> isize {
         let furthest = |axis: &Axis| match axis {
             Axis::Run { count, stride, .. } => (*count as isize - 1) * (*stride).max(0),
-            Axis::List { entries, .. } => entries.iter().map(|&(_, to)| to).max().unwrap_or(0),
+            Axis::List { list, stride } => list.last_place() as isize * stride,
         };
         let offset = match &self.selection {
             Selection::Axes(axes) => axes.iter().map(furthest).sum(),
@@ -266,9 +267,7 @@ impl Window {
                 count.min((first + (count - 1) * step) / length - first / length + 1)
             }
             Axis::Run { .. } => 0,
-            Axis::List { ref entries, .. } => {
-                entries.chunk_by(|a, b| a.0 / length == b.0 / length).count() as u64
-            }
+            Axis::List { ref list, .. } => list.most_cells(length),
         };
         axes.iter()
             .zip(shape.iter().map(|&length| length.max(1)))
@@ -282,7 +281,7 @@ impl Window {
             _ if self.element_count() == 0 => 0,
             Selection::Axes(axes) => match &axes[axis] {
                 Axis::Run { first, step, count, .. } => first + step * (count - 1) + 1,
-                Axis::List { entries, .. } => entries.last().map_or(0, |(index, _)| index + 1),
+                Axis::List { list, .. } => list.greatest().map_or(0, |index| index + 1),
             },
             Selection::Points { coordinates, .. } => {
                 let along = coordinates[axis..].iter().step_by(self.bounds.len());
@@ -301,7 +300,7 @@ impl Window {
     /// Whether it is known to hold every element that lies inside the array.
     pub(crate) fn is_complete(&self) -> bool {
         let Selection::Axes(axes) = &self.selection else { return false };
-        axes.iter().zip(&self.bounds).all(|(axis, &length)| axis.distinct_count() == length)
+        axes.iter().zip(&self.bounds).all(|(axis, &length)| axis.covers(length))
     }
 
     /// Whether it is known to hold every element of a chunk of this shape.
@@ -374,15 +373,16 @@ impl Window {
         match &self.selection {
             Selection::Axes(axes) => {
                 for (axis, &from) in axes.iter().zip(strides) {
-                    nest.loops.push(match axis {
-                        &Axis::Run { first, step, count, stride } => {
+                    nest.loops.push(match *axis {
+                        Axis::Run { first, step, count, stride } => {
                             nest.from += first as isize * from;
                             Loop::even(count as usize, (step as isize).wrapping_mul(from), stride)
                         }
-                        Axis::List { entries, stride } => {
-                            let offsets =
-                                entries.iter().map(|&(index, to)| (index as isize * from, to));
-                            Loop::listed(offsets.collect(), from, *stride)
+                        Axis::List { ref list, stride } => {
+                            let offsets = list.entries().map(|(index, place)| {
+                                (index as isize * from, place as isize * stride)
+                            });
+                            Loop::listed(offsets.collect(), from, stride)
                         }
                     });
                 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::{Deref, Range};
 
+use super::list::Run;
 use super::{Axis, Selection, Window};
 use crate::shape::Dims;
 
@@ -144,17 +145,16 @@ fn split_axis(axis: &Axis, locate: impl Fn(u64) -> (u64, Range<u64>)) -> Vec<Axi
                 done += inside;
             }
         }
-        Axis::List { ref entries, stride } => {
-            let mut rest = &entries[..];
-            while let Some(&(index, _)) = rest.first() {
-                let (cell, span) = locate(index);
-                let inside;
-                (inside, rest) =
-                    rest.split_at(rest.partition_point(|&(index, _)| index < span.end));
-                let entries = inside.iter().map(|&(index, to)| (index - span.start, to)).collect();
-                let axis = Axis::List { entries, stride };
-                parts.push(AxisPart { cell, bound: span.end - span.start, origin: 0, axis });
-            }
+        Axis::List { ref list, stride } => {
+            parts.extend(list.split(locate).into_iter().map(|(cell, bound, list)| {
+                let (origin, axis) = match list.as_one_run() {
+                    Some(Run { first, count, place }) => {
+                        (place as isize * stride, Axis::Run { first, step: 1, count, stride })
+                    }
+                    None => (0, Axis::List { list, stride }),
+                };
+                AxisPart { cell, bound, origin, axis }
+            }));
         }
     }
     parts

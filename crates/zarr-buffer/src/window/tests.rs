@@ -22,13 +22,20 @@ const ELEMENTS: [(usize, Swap); 11] = [
     (16, Swap::Eight),
 ];
 
+/// Runs of consecutive indices, which may overlap.
+fn runs(length: u64) -> impl Strategy<Value = Vec<u64>> {
+    let run =
+        (0..length, 1..30_u64).prop_map(move |(first, count)| first..length.min(first + count));
+    prop::collection::vec(run, 0..5).prop_map(|runs| runs.into_iter().flatten().collect())
+}
+
 fn indices(length: u64) -> impl Strategy<Value = Indices> {
     let run = (0..length, prop_oneof![-3..0_i64, 1..4_i64]).prop_map(move |(first, step)| {
         let room = if step > 0 { length - first } else { first + 1 };
         Indices::Run { first, step, count: room.div_ceil(step.unsigned_abs()) }
     });
     let list = prop::collection::vec(0..length, 0..6).prop_map(Indices::List);
-    prop_oneof![6 => Just(Indices::range(0..length)), 2 => run, 1 => list]
+    prop_oneof![6 => Just(Indices::range(0..length)), 2 => run, 1 => list, 1 => runs(length).prop_map(Indices::List)]
 }
 
 fn windows() -> impl Strategy<Value = (Window, Vec<usize>)> {
@@ -72,6 +79,22 @@ proptest! {
         let mut actual = vec![0xAA; sizes[1] + misalignment];
         copy_into(nest, source, &mut actual[misalignment..], width, swap).unwrap();
         prop_assert!(actual[misalignment..] == expected);
+    }
+
+    #[test]
+    fn a_list_keeps_each_index_in_its_place_and_its_repeats_in_order(list in runs(40), side in 1..50_u64) {
+        let window = Window::new(&[40], [Indices::List(list.clone())]).unwrap();
+        prop_assert_eq!(window.is_complete(), (0..40).all(|index| list.contains(&index)));
+        prop_assert_eq!(window.reach(), [list.iter().max().map_or(0, |index| index + 1)]);
+        let (cell, mut found) = ([side], Vec::new());
+        let parts = window.split(regular_grid(&cell), 1);
+        prop_assert!(parts.len() as u64 <= window.most_cells(&cell));
+        for (at, part) in parts {
+            part.loops(&cell).unwrap().for_each(|from, to| found.push((at[0] * side + from as u64, to)));
+        }
+        let mut expected: Vec<_> = list.into_iter().zip(0..).collect();
+        expected.sort_by_key(|(index, _)| index / side);
+        prop_assert_eq!(found, expected);
     }
 
     /// Writing from many threads is sound only because of this.
