@@ -150,7 +150,10 @@ impl Pipeline {
             return wrapper.decode(encoded, Output::fixed(memory), scratch).map(drop);
         }
         let slabs = Slabs::new(shape, item, SLAB_BYTES);
-        if let Some(swap) = swap.filter(|_| !target.window().is_transposed())
+        let (span, width) = (target.window().span_in(shape)?, item.size().unwrap_or(0));
+        // A stream is read to its end.
+        let reaches_far = span.end > self.all_elements().end / 2;
+        if let Some(swap) = swap.filter(|_| reaches_far && !target.window().is_transposed())
             && wrapper.stream(encoded, &slabs, scratch, |stream| {
                 stream.copy_to(target.reborrow(), &slabs, swap)
             })?
@@ -158,7 +161,6 @@ impl Pipeline {
             return Ok(());
         }
         scratch.with_buffer(|buffer, scratch| {
-            let (span, width) = (target.window().span_in(shape)?, item.size().unwrap_or(0));
             let mut output = Output::growing(buffer, Size::Exact(slabs.chunk_size()));
             output.wanted = span.start * width..span.end * width;
             let wanted = output.wanted.clone();

@@ -43,6 +43,13 @@ impl BytesToBytes for Zstd {
             None if output.size().exact().is_some() => most,
             None => most.min(input.len().saturating_mul(8)),
         };
+        let wanted = output.wanted.end;
+        if reader::can_stop_early(input, output.size(), wanted) {
+            let context = scratch.context::<Contexts>().decompressor()?;
+            let length = reader::decompress_start(context, input, output.spare(room)?, wanted)?;
+            output.advance(length);
+            return Ok(());
+        }
         // Where nothing gives the size, start again with more room until it is enough. A streaming
         // decoder would instead allocate whatever window a frame asks for.
         loop {
