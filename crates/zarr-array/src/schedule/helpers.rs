@@ -10,6 +10,7 @@ use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 
+use super::standby::stay_awake_until;
 use super::{Threads, lock};
 
 type Help<'a> = &'a (dyn Fn(&Arc<Helpers>) + Sync);
@@ -41,8 +42,12 @@ impl Helpers {
 
         let mut state = lock(&helpers.state);
         if state.active > 0 {
+            drop(state);
             threads.count_helpers(-1);
-            let waited = helpers.all_left.wait_while(state, |state| state.active > 0);
+            let all_left = || helpers.state.try_lock().is_ok_and(|state| state.active == 0);
+            stay_awake_until(all_left, std::hint::spin_loop);
+            let waited =
+                helpers.all_left.wait_while(lock(&helpers.state), |state| state.active > 0);
             state = waited.unwrap_or_else(PoisonError::into_inner);
             threads.count_helpers(1);
         }

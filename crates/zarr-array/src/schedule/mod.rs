@@ -19,6 +19,7 @@ mod parallel;
 mod pool;
 mod queue;
 pub(crate) mod runtime;
+mod standby;
 mod threads;
 
 use std::pin::Pin;

@@ -7,6 +7,8 @@ use std::sync::{Arc, LazyLock};
 use rayon_core::{ThreadPool, ThreadPoolBuilder};
 use zarr_store::PerProcess;
 
+use super::standby::Standby;
+
 /// Its threads start on first use in each process, and end when it is dropped.
 #[derive(Debug)]
 pub(super) struct Pool {
@@ -19,6 +21,17 @@ pub(super) struct Pool {
 pub(super) struct Started {
     pub(super) threads: ThreadPool,
     pub(super) helping: AtomicIsize,
+    standby: Arc<Standby>,
+}
+
+impl Started {
+    /// Has a thread do `help`: one that is still awake, if there is one.
+    pub(super) fn spawn_helper(&self, help: impl FnOnce() + Send + 'static) {
+        if let Err(help) = self.standby.hand_over(Box::new(help)) {
+            let standby = self.standby.clone();
+            self.threads.spawn(move || standby.serve(help));
+        }
+    }
 }
 
 impl Pool {
@@ -40,7 +53,7 @@ impl Pool {
             // Helpers may all be held up in callers' code, so one more is kept for async calls.
             let builder = ThreadPoolBuilder::new().num_threads(self.size.saturating_add(1));
             let threads = builder.thread_name(|_| "zarr-pool".into()).build().ok()?;
-            Some(Started { threads, helping: AtomicIsize::new(0) })
+            Some(Started { threads, helping: AtomicIsize::new(0), standby: Arc::default() })
         };
         self.started.get_or_init(start).as_ref()
     }

@@ -103,7 +103,7 @@ impl Threads {
             return self.count_helpers(-1);
         };
         let threads = self.clone();
-        pool.threads.spawn(move || {
+        pool.spawn_helper(move || {
             help();
             threads.pool().started().inspect(|pool| _ = pool.helping.fetch_sub(1, Relaxed));
             threads.count_helpers(-1);
