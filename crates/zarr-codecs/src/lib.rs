@@ -37,7 +37,9 @@ pub use bind::{Registry, Setup};
 pub use codec::{ArrayToArray, ArrayToBytes, BytesToBytes};
 pub use error::{CodecError, CodecErrorKind};
 pub use output::Output;
-pub use pipeline::{Coalescing, IndexLocation, InnerChunkOrder, Pipeline, Request, Shards, Stage};
+pub use pipeline::{
+    Coalescing, IndexLocation, InnerChunkOrder, Pipeline, Request, ShardIndex, Shards, Stage,
+};
 pub use scratch::{Job, Scratch, Workers};
 pub use spec::{ByteSpec, Size};
 pub use v2::V2Chain;

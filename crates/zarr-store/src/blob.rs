@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fmt;
 use std::ops::Range;
 
-use crate::{Bytes, Error, ErrorKind, Result};
+use crate::{Bytes, Error, ErrorKind, Result, Version};
 
 /// One version of a value, from [`Store::open`](crate::Store::open).
 ///
@@ -20,6 +20,12 @@ pub trait Blob: Send + Sync {
 
     /// The whole value, if it is already in memory.
     fn as_bytes(&self) -> Option<&[u8]> {
+        None
+    }
+
+    /// What tells this storing of the value from every other, if that can be had with no request.
+    /// What has been learnt from one blob then holds for another of the same key and version.
+    fn version(&self) -> Option<Version> {
         None
     }
 

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 use std::sync::Arc;
+use std::time::Instant;
 
 use crate::{Bytes, Error, ErrorKind, Result};
 
@@ -118,6 +119,7 @@ pub struct Fetched {
     size: u64,
     version: Option<Version>,
     modified: Option<Arc<str>>,
+    stored_by: Option<Instant>,
     gzip_encoding: Option<Bytes>,
 }
 
@@ -130,7 +132,8 @@ impl Fetched {
 
     /// The `bytes` at `offset` in a value of `size` bytes.
     pub fn part(bytes: Bytes, offset: u64, size: u64) -> Self {
-        Self { bytes, offset, size, version: None, modified: None, gzip_encoding: None }
+        let (version, modified, stored_by, gzip_encoding) = Default::default();
+        Self { bytes, offset, size, version, modified, stored_by, gzip_encoding }
     }
 
     /// Sets the version that the bytes are from.
@@ -147,6 +150,17 @@ impl Fetched {
     /// bytes are stored again.
     pub fn modified(&self) -> Option<&str> {
         self.modified.as_deref()
+    }
+
+    /// Sets a moment by which this version had been stored.
+    pub fn with_stored_by(self, stored_by: Option<Instant>) -> Self {
+        Self { stored_by, ..self }
+    }
+
+    /// A moment by which this version had been stored, if the store tells its age. A reader of a chunk
+    /// that is older than its look at the metadata need not look again.
+    pub fn stored_by(&self) -> Option<Instant> {
+        self.stored_by
     }
 
     /// Sets the bytes that a whole value was decoded from, because they were labelled as gzip.

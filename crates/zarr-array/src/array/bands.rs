@@ -37,11 +37,14 @@ impl Array {
         }
         let largest = bands.iter().map(|(window, _)| window.element_count()).max().unwrap_or(0);
         let parallel = self.parallel_boxes(largest.saturating_mul(bytes));
-        let array = &self.watching_absent_chunks();
-        let read = parallel.for_each(bands, |(window, kept)| async move {
-            array.read_window(window).await.map(|elements| keep(elements.view(), kept))
-        });
-        self.if_current(&reach, read).await
+        let read_all = |array: Self| async move {
+            let array = &array;
+            let read = |(window, kept)| async move {
+                array.read_window(window).await.map(|elements| keep(elements.view(), kept))
+            };
+            parallel.for_each(bands, read).await
+        };
+        self.while_watching(&reach, read_all).await
     }
 
     /// Cuts the positions of a run along the first axis where it passes from one chunk to the next.

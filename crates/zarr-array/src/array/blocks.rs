@@ -50,18 +50,18 @@ impl Array {
     ) -> Result<(), E> {
         let visit =
             &|extent: &[Range<u64>], elements: ElementsRef<'_>| visit(Block { extent, elements });
-        let array = &self.watching_absent_chunks();
-        if !self.store().is_remote() {
-            let visit_all = async { self.config().with_scratch(|it| array.visit_local(it, visit)) };
-            return self.if_current(self.shape(), visit_all).block_on();
-        }
-        // Chunks wait while `visit` runs, so they must not hold room that it may need for a call.
         let config = self.config();
-        let own = &array.with_config(config.part(config.threads(), config.bytes_in_flight()));
-        let visit_all = own.parallel_blocks().for_each(own.blocks(), |extent| async move {
-            visit(&extent, own.read_box(&extent).await?.view())
-        });
-        self.if_current(self.shape(), visit_all).block_on()
+        let visit_all = |array: Self| async move {
+            if !array.store().is_remote() {
+                return config.with_scratch(|scratch| array.visit_local(scratch, visit));
+            }
+            // Chunks wait while `visit` runs, so they must not hold room that it may need for a call.
+            let own = &array.with_config(config.part(config.threads(), config.bytes_in_flight()));
+            let visit_block =
+                |extent: Vec<_>| async move { visit(&extent, own.read_box(&extent).await?.view()) };
+            own.parallel_blocks().for_each(own.blocks(), visit_block).await
+        };
+        self.while_watching(self.shape(), visit_all).block_on()
     }
 
     fn visit_local<E: From<Error> + Send>(
@@ -92,7 +92,7 @@ impl Array {
         // A chunk that lies wholly inside the array needs no buffer but the one it is decoded in.
         if let Ok(pipeline) = self.pipeline(cell)
             && lengths.eq(pipeline.chunk().shape().iter().copied())
-            && let Some(value) = self.store().open(&key).block_on()?
+            && let Some(value) = self.open_chunk(|| self.store().open(&key).block_on())?
         {
             let visited = visit_stored(&value, &pipeline, &extent, scratch, visit);
             return visited.map_err(|error| error.in_key(&key));

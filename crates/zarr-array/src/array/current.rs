@@ -1,10 +1,11 @@
 //! Telling whether the array in the store is still the one that a handle describes.
 
 use std::sync::Mutex;
+use std::time::Instant;
 
 use zarr_json::Report;
 use zarr_meta::{ArrayMetadata, Codecs, Format, NodeDocument};
-use zarr_store::{ByteRange, Fetched};
+use zarr_store::{Blob, ByteRange, Fetched, Version};
 
 use super::Array;
 use crate::hierarchy::{FileIdentity, Site};
@@ -20,8 +21,10 @@ pub(super) struct MetadataCheck {
     is_stored: bool,
     /// It tells of a replacement that has the very same metadata.
     folder: Option<FileIdentity>,
-    /// The lock is only ever tried, so a forked child cannot hang on it.
+    /// The locks are only ever tried, so a forked child cannot hang on one.
     last: Mutex<Option<CheckedDocument>>,
+    /// The version of a local document that has passed a check for all of the handle's elements.
+    passed: Mutex<Option<Version>>,
 }
 
 /// A stored document that has been found to agree with the handle.
@@ -42,8 +45,20 @@ impl CheckedDocument {
         let [own, other] = [self, other].map(|it| it.document.as_ref());
         own.zip(other).is_some_and(|(own, other)| {
             let versions = own.version().zip(other.version());
-            own.bytes() != other.bytes() || versions.is_some_and(|(own, other)| own != other)
+            let times = own.modified().zip(other.modified());
+            own.bytes() != other.bytes()
+                || versions.is_some_and(|(own, other)| own != other)
+                || times.is_some_and(|(own, other)| own != other)
         })
+    }
+
+    pub(super) fn is_older_than(&self, moment: Instant) -> bool {
+        self.document.as_ref().and_then(Fetched::stored_by).is_some_and(|stored| stored < moment)
+    }
+
+    pub(super) fn has_grown_from(&self, before: &Self) -> bool {
+        self.shape != before.shape
+            && self.shape.iter().zip(&before.shape).all(|(own, it)| own >= it)
     }
 }
 
@@ -52,7 +67,7 @@ impl MetadataCheck {
         // In the draft, a node has a folder only while it is locked.
         let has_folder = is_stored && node.format() != Format::Draft;
         let folder = has_folder.then(|| FileIdentity::of_folder(&node.site)).flatten();
-        Self { is_stored, folder, last: Mutex::new(None) }
+        Self { is_stored, folder, last: Mutex::default(), passed: Mutex::default() }
     }
 
     fn last(&self) -> Option<CheckedDocument> {
@@ -119,33 +134,35 @@ impl Array {
         })
     }
 
-    /// Does `read`, and then checks, since the metadata goes first when an array is replaced.
-    pub(super) async fn if_current<T, E: From<Error>>(
-        &self,
-        reach: &[u64],
-        read: impl Future<Output = Result<T, E>>,
-    ) -> Result<T, E> {
-        let before = self.document_identity();
-        self.if_current_since(before, reach, read).await.map(|(outcome, _)| outcome)
-    }
-
-    /// It also tells whether the document is still the file that it was `before`.
-    pub(super) async fn if_current_since<T, E: From<Error>>(
+    /// The check that ends a read, since the metadata goes first when an array is replaced. Before the
+    /// read, the document was this file, or as a `first` check saw it. It tells whether it is that file still.
+    pub(super) async fn check_after_read(
         &self,
         before: Option<FileIdentity>,
+        first: Option<&CheckedDocument>,
         reach: &[u64],
-        read: impl Future<Output = Result<T, E>>,
-    ) -> Result<(T, bool), E> {
-        let first = if self.store().is_remote() { self.check_current(reach).await? } else { None };
-        let outcome = read.await;
-        let mut after = None;
-        let checked = async {
-            self.check_current_since(reach, first.as_ref()).await?;
-            after = before.and_then(|_| self.document_identity());
-            self.check_not_swapped(before, after).await
-        };
-        let checked = checked.await;
-        Ok((self.explain(outcome, checked)?, before == after))
+    ) -> Result<bool> {
+        self.check_current_since(reach, first).await?;
+        let after = before.and_then(|_| self.document_identity());
+        self.check_not_swapped(before, after).await?;
+        Ok(before == after)
+    }
+
+    /// The version of a local document. While that lasts, one check holds for every read.
+    pub(super) async fn document_version(&self) -> Option<Version> {
+        self.store().open(&self.node.key()).await.ok()??.version()
+    }
+
+    pub(super) fn passed_version(&self) -> Option<Version> {
+        self.check.as_ref()?.passed.try_lock().ok()?.clone()
+    }
+
+    /// Notes `version` if the document, which has that version now, passes a check.
+    pub(super) async fn note_if_passing(&self, version: Option<Version>) {
+        let has_passed = version.is_some() && self.check_current(self.shape()).await.is_ok();
+        if let Some(mut passed) = self.check.as_ref().and_then(|it| it.passed.try_lock().ok()) {
+            *passed = version.filter(|_| has_passed);
+        }
     }
 
     /// That the array has been replaced is the cause of any other failure.
@@ -256,7 +273,9 @@ impl Array {
             && let Some(now) = site.fetch(key, ByteRange::Span(0..0)).await?
             && now.version() == known.version()
         {
-            return Ok(Some(known.clone().with_modified(now.modified())));
+            return Ok(Some(
+                known.clone().with_modified(now.modified()).with_stored_by(now.stored_by()),
+            ));
         }
         let Some(whole) = site.fetch(key, ByteRange::All).await? else { return Ok(None) };
         whole.slice(key, &ByteRange::All)?;

@@ -1,6 +1,6 @@
 //! Reading and writing a chunk's stored bytes.
 
-use zarr_store::Bytes;
+use zarr_store::{ByteRange, Bytes, Fetch};
 
 use super::Array;
 use crate::lock::{LockKind, NodeLock};
@@ -15,17 +15,34 @@ impl Array {
     }
 
     pub(crate) async fn get_encoded(&self, cell: &[u64]) -> Result<Option<Bytes>> {
-        let get = async {
-            let key = self.chunk_key(cell);
-            if let Some(bytes) = self.store().get(&key).await? {
+        let get = |array: Self| async move {
+            let key = array.chunk_key(cell);
+            if let Some(bytes) = array.get_watched(&key).await? {
                 return Ok(Some(bytes));
             }
-            self.settle_keys().await?;
-            let now = self.chunk_key(cell);
-            let looks_again = now != key || self.watching_absent_chunks().doubts_absence().await?;
-            Ok(if looks_again { self.store().get(&now).await? } else { None })
+            array.settle_keys().await?;
+            let now = array.chunk_key(cell);
+            if now == key { Ok(None) } else { array.get_watched(&now).await }
         };
-        self.if_current(&self.reach_of(cell)?, get).await
+        self.while_watching(&self.reach_of(cell)?, get).await
+    }
+
+    async fn get_watched(&self, key: &str) -> Result<Option<Bytes>> {
+        if !self.store().is_remote() {
+            return self.open_chunk(|| self.store().get(key).block_on());
+        }
+        let mut attempts = self.attempts();
+        loop {
+            let fetch = || self.store().fetch(key, Fetch::new(ByteRange::All), 0);
+            let found = match fetch().await? {
+                None if self.doubts_absence().await? => fetch().await?,
+                found => found,
+            };
+            let Some(found) = found else { return Ok(None) };
+            if !attempts.doubt(found.stored_by()).await? {
+                return Ok(Some(found.slice(key, &ByteRange::All)?));
+            }
+        }
     }
 
     /// Stores `bytes`, which this array's codecs have encoded, as the chunk or the shard at `cell`.

@@ -69,7 +69,7 @@ pub struct Array {
     /// Set only within a change of shape.
     reshaping: Option<Arc<NodeLock>>,
     /// Set only within a read.
-    watch: Watch,
+    watch: Option<Arc<Watch>>,
 }
 
 impl Array {
@@ -90,7 +90,7 @@ impl Array {
         Ok(Self {
             check: node.is_stored.then(|| Arc::new(MetadataCheck::new(&node, true))),
             reshaping: None,
-            watch: Watch::Nothing,
+            watch: None,
             naming: Arc::new(Naming::new(node.is_stored)),
             node,
             metadata: Arc::new(metadata),

@@ -1,6 +1,6 @@
 //! Reading the chunks of a local store, and only the parts of them that a read needs.
 
-use zarr_codecs::{Cell, Coalescing, Pipeline, Request, Scratch, Target};
+use zarr_codecs::{Cell, Coalescing, IndexLocation, Pipeline, Request, Scratch, Target};
 use zarr_store::Blob;
 
 use super::Array;
@@ -10,6 +10,11 @@ use crate::{Error, Result};
 
 /// Skipping a few pages is cheaper than another system call; a request should stay in the cache.
 const COALESCING: Coalescing = Coalescing::new(16 << 10, 256 << 10);
+
+/// A read of up to this size finds out only at its end that the metadata has been edited since the last.
+const CHEAP_TO_REPEAT_BYTES: u64 = 1 << 20;
+/// A shard's index is kept if a read wants no more than this many bytes for each of the index's.
+const BYTES_PER_KEPT_INDEX_BYTE: u64 = 16;
 
 impl Array {
     pub(crate) async fn read_target(&self, target: Target<'_>) -> Result<()> {
@@ -27,16 +32,14 @@ impl Array {
             return Ok(());
         }
         let reach = self.reach_of_all(targets);
-        let array = self.watching_all_chunks(&reach);
-        Box::pin(array.if_current(&reach, array.read_chunks(targets))).await
+        let read = |array: Self| async move { array.read_chunks(targets).await };
+        Box::pin(self.while_watching(&reach, read)).await
     }
 
     /// The quick way, which holds only if the document is known to have stayed as it was meanwhile.
     async fn read_unless_rewritten(&self, targets: &mut [Target<'_>]) -> Result<bool> {
         if !self.store().is_remote() {
-            let before @ Some(_) = self.document_identity() else { return Ok(false) };
-            let reach = self.reach_of_all(targets);
-            return Ok(self.if_current_since(before, &reach, self.read_chunks(targets)).await?.1);
+            return self.read_local_unless_rewritten(targets).await;
         }
         if let Some(gaps) = self.naming.gaps_so_far() {
             let is_unchanged = self.fetch_if_current(targets).await?;
@@ -45,6 +48,27 @@ impl Array {
             }
         }
         self.fetch_if_current(targets).await
+    }
+
+    async fn read_local_unless_rewritten(&self, targets: &mut [Target<'_>]) -> Result<bool> {
+        let mut passed = self.passed_version();
+        if passed.is_none() || self.bytes_wanted(targets) > CHEAP_TO_REPEAT_BYTES {
+            self.note_if_passing(self.document_version().await).await;
+            passed = self.passed_version();
+        }
+        if passed.is_some() {
+            let outcome = self.read_chunks(targets).await;
+            if self.document_version().await == passed {
+                return outcome.map(|()| true);
+            }
+            self.note_if_passing(None).await;
+            return Ok(false);
+        }
+        let before @ Some(_) = self.document_identity() else { return Ok(false) };
+        let outcome = self.read_chunks(targets).await;
+        let checked = self.check_after_read(before, None, &self.reach_of_all(targets)).await;
+        let is_same_file = matches!(checked, Ok(true));
+        self.explain(outcome, checked.map(drop)).map(|()| is_same_file)
     }
 
     /// Reads with no look at the stored metadata.
@@ -98,14 +122,36 @@ impl Array {
     ) -> Result<()> {
         let mut reopenings = Reopenings::default();
         loop {
-            let value = self.open_chunk(key)?;
+            let value = self.open_chunk(|| self.store().open(key).block_on())?;
             self.naming.note(cell, value.is_some());
             let Some(value) = value else { return Ok(target.fill(self.fill_value())?) };
-            match decode(self.store(), &value, &*self.pipeline(cell)?, target.reborrow(), scratch) {
+            match self.decode_local(key, &value, &*self.pipeline(cell)?, target.reborrow(), scratch)
+            {
                 Err(error) if error.store_error().is_some_and(|it| reopenings.allow(it)) => {}
                 outcome => return outcome,
             }
         }
+    }
+
+    fn decode_local(
+        &self,
+        key: &str,
+        value: &StoredValue,
+        pipeline: &Pipeline,
+        target: Target<'_>,
+        scratch: &mut Scratch,
+    ) -> Result<()> {
+        let store = self.store();
+        let wanted = target.window().element_count().saturating_mul(self.element_size());
+        if let Some(IndexLocation::Start(length) | IndexLocation::End(length)) =
+            pipeline.index_location()
+            && wanted / BYTES_PER_KEPT_INDEX_BYTE <= length
+            && !target.is_complete()
+            && let Some(index) = store.local_index(key, value, pipeline, scratch)?
+        {
+            return answer(store, value, index.plan(target, COALESCING)?, scratch);
+        }
+        decode(store, value, pipeline, target, scratch)
     }
 }
 
@@ -131,7 +177,7 @@ fn answer(
     requests: Vec<Request<'_>>,
     scratch: &mut Scratch,
 ) -> Result<()> {
-    let cost = requests.iter().map(Request::decoded_size).fold(0, u64::saturating_add);
+    let cost = requests.iter().map(Request::cost).fold(0, u64::saturating_add);
     scratch.for_each(requests, cost, |request, scratch| {
         store.check_wanted()?;
         let range = request.range();

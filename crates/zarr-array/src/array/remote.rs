@@ -14,7 +14,7 @@ use zarr_store::{Blob, ByteRange, Fetch, Fetched};
 use super::Array;
 use super::read::decode;
 use crate::schedule::{BoxFuture, lock};
-use crate::storage::{ShardIndex, StoredValue};
+use crate::storage::{RemoteIndex, StoredValue};
 use crate::{Error, Result};
 
 /// Receiving this many unwanted bytes costs about as much as another request.
@@ -28,71 +28,97 @@ const ATTEMPTS: usize = 3;
 /// A read that goes on for longer than this after its check of the metadata checks again.
 const CHECK_HOLDS: Duration = Duration::from_millis(500);
 
+/// What a request for a chunk has found.
+#[derive(Clone, Copy)]
+enum Found {
+    Nothing,
+    /// A chunk that had been stored by this moment, if the store tells.
+    Chunk(Option<Instant>),
+}
+
+impl Found {
+    fn of(answer: Option<&Fetched>) -> Self {
+        answer.map_or(Self::Nothing, |answer| Self::Chunk(answer.stored_by()))
+    }
+}
+
 impl Array {
     pub(super) async fn fetch_chunks(&self, targets: &mut [Target<'_>]) -> Result<()> {
-        let (chunks, has_gap) = (self.split_all(targets, 1), &AtomicBool::new(false));
-        let fetch = |(cell, target)| self.fetch_chunk(cell, target, has_gap);
-        self.store().parallel(u64::MAX).for_each(chunks, fetch).await
+        let fetch = |(cell, target)| async move { self.fetch_chunk(cell, target).await.map(drop) };
+        self.store().parallel(u64::MAX).for_each(self.split_all(targets, 1), fetch).await
     }
 
     /// The checks go out with the first and the last requests, and so take no round trip of their own.
+    /// They vouch for the chunks that are older than the read. If any is not, another check follows.
+    ///
     /// It tells whether the document stayed as it was meanwhile, as far as that matters.
     pub(super) async fn fetch_if_current(&self, targets: &mut [Target<'_>]) -> Result<bool> {
-        let known = self.last_checked();
+        let (known, begun) = (&self.last_checked(), Instant::now());
+        let can_write = self.store().capabilities().can_write();
         let (reach, chunks) = (&self.reach_of_all(targets), self.split_all(targets, 1));
         let has_last_check = chunks.len() > self.config().requests_in_flight();
+        let (is_edited, has_new) = (&AtomicBool::new(false), &AtomicBool::new(false));
+        let chunks = chunks.take_while(|_| !is_edited.load(Relaxed));
         let steps =
             [None].into_iter().chain(chunks.map(Some)).chain(has_last_check.then_some(None));
-        let (checks, has_gap) = (&Mutex::new(Vec::new()), &AtomicBool::new(false));
+        let checks = &Mutex::new(Vec::new());
         let outcome = self.store().parallel(u64::MAX).for_each(steps, |step| async move {
             let Some((cell, target)) = step else {
-                let (begun, seen) = (Instant::now(), self.check_current(reach).await?);
-                lock(checks).push((begun, seen));
+                let (sent, seen) = (Instant::now(), self.check_current(reach).await?);
+                let mut checks = lock(checks);
+                // The chunks that were asked for meanwhile may have come before the edit.
+                let differs = seen
+                    .as_ref()
+                    .is_some_and(|it| !it.is_older_than(begun) && known.differs_from(it));
+                is_edited.fetch_or(can_write && checks.is_empty() && differs, Relaxed);
+                checks.push((sent, seen));
                 return Ok(());
             };
-            self.fetch_chunk(cell, target, has_gap).await
+            let is_new = match self.fetch_chunk(cell, target).await? {
+                Found::Nothing => true,
+                Found::Chunk(stored_by) => stored_by.map_or(can_write, |moment| moment >= begun),
+            };
+            has_new.fetch_or(is_new, Relaxed);
+            Ok(())
         });
         let outcome = outcome.await;
+        if is_edited.load(Relaxed) {
+            return Ok(false);
+        }
         let mut checks = std::mem::take(&mut *lock(checks));
-        checks.sort_by_key(|(begun, _)| *begun);
+        checks.sort_by_key(|(sent, _)| *sent);
         let first = checks.first().and_then(|(_, seen)| seen.as_ref());
-        let has_gap = has_gap.load(Relaxed);
+        let has_new = has_new.load(Relaxed);
         let last = match checks.last() {
-            // A chunk that was absent may have been deleted with its array, just after the check.
-            Some((begun, last)) if outcome.is_ok() && !has_gap && begun.elapsed() < CHECK_HOLDS => {
+            Some((sent, last)) if outcome.is_ok() && !has_new && sent.elapsed() < CHECK_HOLDS => {
                 self.check_not_stored_again(first, last.as_ref()).map(|()| last.clone())
             }
             _ => self.check_current_since(reach, first).await,
         };
-        // The first check may have been answered after the request for such a chunk.
-        let before = if has_gap { Some(&known) } else { first };
-        let is_rewritten = match (before, &last) {
-            (Some(before), Ok(Some(last))) => before.differs_from(last),
+        let is_rewritten = match (first, &last) {
+            (Some(first), Ok(Some(last))) => can_write && has_new && first.differs_from(last),
             _ => false,
         };
-        self.explain(outcome, last.map(drop))?;
-        Ok(!is_rewritten || !self.store().capabilities().can_write())
+        self.explain(outcome, last.map(drop)).map(|()| !is_rewritten)
     }
 
-    async fn fetch_chunk(
-        &self,
-        cell: zarr_codecs::Cell,
-        mut target: Target<'_>,
-        has_gap: &AtomicBool,
-    ) -> Result<()> {
+    async fn fetch_chunk(&self, cell: zarr_codecs::Cell, mut target: Target<'_>) -> Result<Found> {
         let key = &self.chunk_key(&cell);
         let read = async {
-            let pipeline = &*self.pipeline(&cell)?;
-            let is_absent = &AtomicBool::new(false);
-            let chunk = RemoteChunk { array: self, pipeline, key, is_absent };
-            chunk.read(target.reborrow()).await?;
-            if is_absent.load(Relaxed) && self.doubts_absence().await? {
-                is_absent.store(false, Relaxed);
-                Box::pin(chunk.read(target)).await?;
+            let chunk = RemoteChunk { array: self, pipeline: &*self.pipeline(&cell)?, key };
+            let (mut attempts, mut was_absent) = (self.attempts(), false);
+            loop {
+                let found = chunk.read(target.reborrow()).await?;
+                let is_in_doubt = match found {
+                    Found::Nothing => !was_absent && self.doubts_absence().await?,
+                    Found::Chunk(stored_by) => attempts.doubt(stored_by).await?,
+                };
+                was_absent = matches!(found, Found::Nothing);
+                if !is_in_doubt {
+                    self.naming.note(&cell, !was_absent);
+                    return Ok::<_, Error>(found);
+                }
             }
-            has_gap.fetch_or(is_absent.load(Relaxed), Relaxed);
-            self.naming.note(&cell, !is_absent.load(Relaxed));
-            Ok::<_, Error>(())
         };
         read.await.map_err(|error| error.in_key(key))
     }
@@ -107,16 +133,15 @@ struct RemoteChunk<'a> {
     array: &'a Array,
     pipeline: &'a Pipeline,
     key: &'a str,
-    is_absent: &'a AtomicBool,
 }
 
 impl RemoteChunk<'_> {
-    async fn read(&self, mut target: Target<'_>) -> Result<()> {
+    async fn read(&self, mut target: Target<'_>) -> Result<Found> {
         if let Some(first) = self.first_range(&target) {
             for attempt in 0..ATTEMPTS {
                 match self.read_in_ranges(&first, attempt == 0, &mut target).await {
-                    Ok(true) => return Ok(()),
-                    Ok(false) => break,
+                    Ok(Some(found)) => return Ok(found),
+                    Ok(None) => break,
                     Err(error) if error.is_from_store(zarr_store::ErrorKind::Changed) => {}
                     Err(error) => return Err(error),
                 }
@@ -149,16 +174,15 @@ impl RemoteChunk<'_> {
         }
     }
 
-    fn decode_whole(&self, whole: Option<Fetched>, target: Target<'_>) -> Result<()> {
+    fn decode_whole(&self, whole: Option<Fetched>, target: Target<'_>) -> Result<Found> {
+        let found = Found::of(whole.as_ref());
         let bytes = whole.map(|whole| whole.slice(self.key, &ByteRange::All)).transpose()?;
-        self.decode(bytes.map(|bytes| StoredValue::in_memory(self.key, bytes)), target)
+        self.decode(bytes.map(|bytes| StoredValue::in_memory(self.key, bytes)), target)?;
+        Ok(found)
     }
 
     fn decode(&self, value: Option<StoredValue>, target: Target<'_>) -> Result<()> {
-        let Some(value) = value else {
-            self.is_absent.store(true, Relaxed);
-            return Ok(target.fill(self.array.fill_value())?);
-        };
+        let Some(value) = value else { return Ok(target.fill(self.array.fill_value())?) };
         let store = self.array.store();
         store.config().with_scratch(|scratch| decode(store, &value, self.pipeline, target, scratch))
     }
@@ -169,32 +193,33 @@ impl RemoteChunk<'_> {
         first: &ByteRange,
         mut may_use_cache: bool,
         target: &mut Target<'_>,
-    ) -> Result<bool> {
+    ) -> Result<Option<Found>> {
         let store = self.array.store();
         if !store.capabilities().has_versions() {
             // It keeps to one version by its own means, as a zip file does.
-            match store.open(self.key).await? {
+            let value = store.open(self.key).await?;
+            let found = if value.is_some() { Found::Chunk(None) } else { Found::Nothing };
+            match value {
                 Some(value) if value.is_remote() => {
                     self.read_ranges(value, target.reborrow(), &|_| {}).await?;
                 }
                 at_hand => self.decode(at_hand, target.reborrow())?,
             }
-            return Ok(true);
+            return Ok(Some(found));
         }
         loop {
-            let (index, is_confirmed) = match store
-                .shard_index(self.key, first, may_use_cache)
-                .await?
-            {
-                ShardIndex::Cached(index) => (index, AtomicBool::new(false)),
-                ShardIndex::Fetched(Some(index)) if !index.is_whole() => match index.version() {
-                    Some(_) => (index, AtomicBool::new(true)),
-                    None => return Ok(false),
-                },
-                ShardIndex::Fetched(whole) => {
-                    return self.decode_whole(whole, target.reborrow()).map(|()| true);
-                }
-            };
+            let (index, is_confirmed) =
+                match store.remote_index(self.key, first, may_use_cache).await? {
+                    RemoteIndex::Cached(index) => (index, AtomicBool::new(false)),
+                    RemoteIndex::Fetched(Some(index)) if !index.is_whole() => match index.version()
+                    {
+                        Some(_) => (index, AtomicBool::new(true)),
+                        None => return Ok(None),
+                    },
+                    RemoteIndex::Fetched(whole) => {
+                        return self.decode_whole(whole, target.reborrow()).map(Some);
+                    }
+                };
             let note = |range: &ByteRange| {
                 is_confirmed.fetch_or(index.slice(self.key, range).is_err(), Relaxed);
             };
@@ -204,7 +229,7 @@ impl RemoteChunk<'_> {
             // is absent, then nothing shows that it is still the shard's.
             let has_failed = outcome.as_ref().is_err_and(|error| error.store_error().is_some());
             if is_confirmed.load(Relaxed) || has_failed {
-                return outcome.map(|()| true);
+                return outcome.map(|()| Some(Found::of(Some(&index))));
             }
             may_use_cache = false;
         }

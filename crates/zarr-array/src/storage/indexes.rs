@@ -4,63 +4,32 @@
 
 use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard};
+use std::time::Instant;
 
 use tokio::sync::watch;
 use tokio::task::coop::unconstrained;
-use zarr_store::{ByteRange, Bytes, Fetch, Fetched, PerProcess, Result};
+use zarr_codecs::{Pipeline, Scratch, ShardIndex};
+use zarr_store::{Blob, ByteRange, Bytes, Fetch, Fetched, PerProcess, Result, Version};
 
 use super::OpenStore;
+use super::recent::{Recent, can_keep};
 use crate::schedule::{lock, runtime};
-
-/// About what an entry takes besides its key and bytes.
-const ENTRY_BYTES: u64 = 160;
 
 #[derive(Debug, Default)]
 pub(super) struct Indexes(PerProcess<Mutex<State>>);
 
-/// Entries that are used move to `recent`. When that has half of the room, it replaces `older`.
 #[derive(Default)]
 struct State {
-    recent: HashMap<String, Fetched>,
-    recent_bytes: u64,
-    older: HashMap<String, Fetched>,
+    /// Those of a remote store.
+    fetched: Recent<Fetched>,
+    /// Those of a local store, where checking one again would be most of a small read.
+    decoded: Recent<(Version, ShardIndex)>,
     /// Each channel closes when the request for its index has ended.
     on_the_way: HashMap<String, watch::Receiver<()>>,
 }
 
-impl State {
-    fn get(&mut self, key: &str, room: u64) -> Option<Fetched> {
-        if let Some(index) = self.older.remove(key) {
-            self.insert(key, index, room);
-        }
-        self.recent.get(key).cloned()
-    }
-
-    fn insert(&mut self, key: &str, index: Fetched, room: u64) {
-        self.remove(key);
-        let weight = weight(key, &index);
-        if weight > room / 2 {
-            return;
-        }
-        if self.recent_bytes + weight > room / 2 {
-            (self.older, self.recent_bytes) = (std::mem::take(&mut self.recent), 0);
-        }
-        self.recent_bytes += weight;
-        self.recent.insert(key.to_owned(), index);
-    }
-
-    fn remove(&mut self, key: &str) {
-        self.older.remove(key);
-        self.recent_bytes -= self.recent.remove(key).map_or(0, |index| weight(key, &index));
-    }
-}
-
-fn weight(key: &str, index: &Fetched) -> u64 {
-    (key.len() + index.bytes().len()) as u64 + ENTRY_BYTES
-}
-
-/// The outcome of [`OpenStore::shard_index`].
-pub(crate) enum ShardIndex {
+/// The outcome of [`OpenStore::remote_index`].
+pub(crate) enum RemoteIndex {
     /// It may be that of an earlier version.
     Cached(Fetched),
     Fetched(Option<Fetched>),
@@ -81,18 +50,18 @@ impl Drop for Claim {
 
 impl OpenStore {
     /// The index at `range` of the shard at `key`. Reads that want it at once share one request.
-    pub(crate) async fn shard_index(
+    pub(crate) async fn remote_index(
         &self,
         key: &str,
         range: &ByteRange,
         may_use_cache: bool,
-    ) -> Result<ShardIndex> {
+    ) -> Result<RemoteIndex> {
         let (indexes, room) = (&self.backend.indexes, self.config.index_cache_bytes());
         let (mut claim, mut arrival) = (None, None);
         if may_use_cache && room > 0 {
             let mut state = indexes.state();
-            if let Some(index) = state.get(key, room) {
-                return Ok(ShardIndex::Cached(index));
+            if let Some(index) = state.fetched.get(key, room).cloned() {
+                return Ok(RemoteIndex::Cached(index));
             }
             arrival = state.on_the_way.get(key).cloned();
             if arrival.is_none() {
@@ -103,8 +72,8 @@ impl OpenStore {
         }
         if let Some(mut arrival) = arrival {
             _ = unconstrained(arrival.changed()).await;
-            if let Some(index) = indexes.state().get(key, room) {
-                return Ok(ShardIndex::Cached(index));
+            if let Some(index) = indexes.state().fetched.get(key, room).cloned() {
+                return Ok(RemoteIndex::Cached(index));
             }
         }
         // It is a task, so that those who wait for it do not depend on this caller.
@@ -118,7 +87,38 @@ impl OpenStore {
             }
             index
         });
-        fetch.await.map(ShardIndex::Fetched)
+        fetch.await.map(RemoteIndex::Fetched)
+    }
+
+    /// The index of the open `shard` at `key`, if it can be kept for as long as that version lasts.
+    pub(crate) fn local_index(
+        &self,
+        key: &str,
+        shard: &dyn Blob,
+        pipeline: &Pipeline,
+        scratch: &mut Scratch,
+    ) -> crate::Result<Option<ShardIndex>> {
+        let Some((shards, version)) = pipeline.shards().zip(shard.version()) else {
+            return Ok(None);
+        };
+        let (indexes, room) = (&self.backend.indexes, self.config.index_cache_bytes());
+        if let Some((kept, index)) = indexes.state().decoded.get(key, room)
+            && *kept == version
+            && index.is_of(pipeline)
+        {
+            return Ok(Some(index.clone()));
+        }
+        let range = shards.index_range(shard.size())?;
+        let length = range.end - range.start;
+        if !can_keep(key, length, room) {
+            return Ok(None);
+        }
+        let index = scratch.with_bytes(length, |bytes, scratch| {
+            shard.read_at(range.start, bytes)?;
+            Ok::<_, crate::Error>(ShardIndex::new(pipeline, bytes, shard.size(), scratch)?)
+        })?;
+        indexes.state().decoded.insert(key, (version, index.clone()), length, room);
+        Ok(Some(index))
     }
 }
 
@@ -129,16 +129,19 @@ impl Indexes {
 
     /// Keeps `index` if it has a version, within `room` bytes for all.
     fn remember(&self, key: &str, index: &Fetched, room: u64) {
-        if index.version().is_some() && weight(key, index) <= room / 2 {
+        let length = index.bytes().len() as u64;
+        if index.version().is_some() && can_keep(key, length, room) {
             // The bytes may be a slice that keeps a far larger buffer alive.
             let bytes = Bytes::copy_from_slice(index.bytes());
-            let copy = Fetched::part(bytes, index.offset(), index.size());
-            self.state().insert(key, copy.with_version(index.version().cloned()), room);
+            let copy = Fetched::part(bytes, index.offset(), index.size())
+                .with_version(index.version().cloned())
+                .with_stored_by(index.stored_by().or_else(|| Some(Instant::now())));
+            self.state().fetched.insert(key, copy, length, room);
         }
     }
 
     pub(super) fn forget(&self, key: &str) {
-        self.state().remove(key);
+        self.state().fetched.remove(key);
     }
 
     pub(super) fn clear(&self) {

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use zarr_codecs::Scratch;
-use zarr_store::{Blob, ByteRange, Bytes, Error, ErrorKind, Fetch, Fetched, Result};
+use zarr_store::{Blob, ByteRange, Bytes, Error, ErrorKind, Fetch, Fetched, Result, Version};
 
 use super::OpenStore;
 use crate::schedule::BlockOn;
@@ -151,6 +151,10 @@ impl Blob for StoredValue {
         }
         let range = offset..offset.saturating_add(into.len() as u64);
         self.read(range).block_on().map(|bytes| into.copy_from_slice(&bytes))
+    }
+
+    fn version(&self) -> Option<Version> {
+        if let Form::Local(blob) = &self.form { blob.version() } else { None }
     }
 
     fn as_bytes(&self) -> Option<&[u8]> {

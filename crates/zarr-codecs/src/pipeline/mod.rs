@@ -25,7 +25,7 @@ use std::sync::Arc;
 
 pub(crate) use self::chain::Chain;
 use self::encode::{Emit, hand_over};
-pub use self::plan::{Coalescing, IndexLocation, Request};
+pub use self::plan::{Coalescing, IndexLocation, Request, ShardIndex};
 use self::shard::Sharding;
 pub use self::shard::{InnerChunkOrder, Shards};
 pub use self::stage::Stage;

@@ -222,6 +222,86 @@ impl Pipeline {
     }
 }
 
+/// The checked index of one version of a shard, which any number of reads of that version can share.
+#[derive(Clone, Debug)]
+pub struct ShardIndex {
+    pipeline: Pipeline,
+    index: Arc<Index<'static>>,
+}
+
+impl ShardIndex {
+    /// Decodes the index of a shard of `size` bytes from `bytes`, which are those of its
+    /// [range](crate::Shards::index_range).
+    pub fn new(
+        pipeline: &Pipeline,
+        bytes: &[u8],
+        size: u64,
+        scratch: &mut Scratch,
+    ) -> Result<Self, CodecError> {
+        let shards =
+            pipeline.shards().ok_or_else(|| CodecError::mismatch("the chunks are no shards"))?;
+        let index =
+            shards.0.index.with_decoded(bytes, size, scratch, |index, _| index.detached())?;
+        Ok(Self { pipeline: pipeline.clone(), index: index.into() })
+    }
+
+    /// Whether it was decoded by `pipeline`, or a clone of that.
+    pub fn is_of(&self, pipeline: &Pipeline) -> bool {
+        Arc::ptr_eq(&self.pipeline.0, &pipeline.0)
+    }
+
+    /// As [`Pipeline::plan`], with no request for the index.
+    pub fn plan<'a>(
+        &self,
+        target: Target<'a>,
+        coalescing: Coalescing,
+    ) -> Result<Vec<Request<'a>>, CodecError> {
+        let Self { pipeline, index } = self;
+        target.check_fits(pipeline.chunk())?;
+        let sharding = pipeline.shards().expect("it has decoded an index").0;
+        let (shard, mut parts) =
+            (Shard { pipeline, sharding, start: 0, inner_chunk: &None }, Vec::new());
+        shard.divide(index, || Ok(index.clone()), target, &mut parts)?;
+        Ok(coalescing.join(parts))
+    }
+}
+
+/// A shard that starts at byte `start` of a stored chunk.
+struct Shard<'a> {
+    pipeline: &'a Pipeline,
+    sharding: &'a Sharding,
+    start: u64,
+    /// The innermost chunk that it is in.
+    inner_chunk: &'a Option<Dims>,
+}
+
+impl Shard<'_> {
+    /// Adds the parts that fill `target`. If they are many it adds groups of them, which need the index `shared`.
+    fn divide<'a>(
+        &self,
+        index: &Index<'_>,
+        shared: impl FnOnce() -> Result<Arc<Index<'static>>, CodecError>,
+        target: Target<'a>,
+        parts: &mut Vec<Subrequest<'a>>,
+    ) -> Result<(), CodecError> {
+        let Self { pipeline, sharding, start, inner_chunk } = *self;
+        let shape = sharding.inner.chunk().shape();
+        if target.window().most_cells(shape) <= GROUP_CHUNKS {
+            let chunks = sharding.split(Dims::from_elem(0, shape.len()), target);
+            return Subrequest::add_chunks(sharding, index, start, chunks, parts);
+        }
+        let index = shared()?;
+        parts.extend(target.split(sharding.groups.grid()).map(|(group, target)| Subrequest {
+            range: 0..0,
+            pipeline: pipeline.clone(),
+            task: Task::Group { group: group[..].into(), index: index.clone(), start },
+            target,
+            inner_chunk: inner_chunk.clone(),
+        }));
+        Ok(())
+    }
+}
+
 /// How part of a chunk can be had without the rest.
 pub(super) enum Seekable<'a> {
     Transposed(&'a [usize], &'a Pipeline),
@@ -236,21 +316,30 @@ impl<'a> Request<'a> {
         self.range.clone()
     }
 
-    /// Roughly how many bytes decoding them produces.
-    pub fn decoded_size(&self) -> u64 {
-        let sizes = self.parts.iter().map(|part| match part.task {
-            Task::Chunk | Task::Group { .. } => part.pipeline.chunk().memory_size(),
-            _ => part.range.end - part.range.start,
+    /// Roughly the work of answering it, as the number of bytes that could be copied in the time.
+    pub fn cost(&self) -> u64 {
+        /// Decompressing takes its time over what is stored, more than over what comes out.
+        const PER_COMPRESSED_BYTE: u64 = 16;
+        const PER_CHUNK: u64 = 4 << 10;
+        let costs = self.parts.iter().map(|Subrequest { range, pipeline, task, .. }| {
+            let (stored, decoded) = (range.end - range.start, pipeline.chunk().memory_size());
+            match task {
+                Task::Chunk => stored
+                    .saturating_mul(PER_COMPRESSED_BYTE)
+                    .saturating_add(decoded.max(PER_CHUNK)),
+                Task::Group { .. } => decoded,
+                _ => stored,
+            }
         });
-        sizes.fold(0, u64::saturating_add)
+        costs.fold(0, u64::saturating_add)
     }
 
     /// Decodes `bytes`, which are those of [`range`](Self::range), and gives the requests that follow.
     pub fn answer(self, bytes: &[u8], scratch: &mut Scratch) -> Result<Vec<Self>, CodecError> {
         crate::Size::Exact(self.range.end - self.range.start).check(bytes.len() as u64)?;
         let following = Mutex::new(Vec::new());
-        let (size, start) = (self.decoded_size(), self.range.start);
-        scratch.for_each(self.parts, size, |part, scratch| {
+        let (cost, start) = (self.cost(), self.range.start);
+        scratch.for_each(self.parts, cost, |part, scratch| {
             let own =
                 &bytes[(part.range.start - start) as usize..(part.range.end - start) as usize];
             let parts = part.decode(own, scratch)?;
@@ -298,21 +387,10 @@ impl<'a> Subrequest<'a> {
             }
             (Task::Index { shard: Range { start, end } }, Seekable::Shard(sharding)) => {
                 sharding.index.with_decoded(input, end - start, scratch, |index, _| {
-                    let shape = sharding.inner.chunk().shape();
-                    if target.window().most_cells(shape) <= GROUP_CHUNKS {
-                        let chunks = sharding.split(Dims::from_elem(0, shape.len()), target);
-                        return Self::add_chunks(sharding, index, start, chunks, &mut following);
-                    }
-                    let index = Arc::new(index.detached()?);
-                    let groups = target.split(sharding.groups.grid());
-                    following.extend(groups.map(|(group, target)| Self {
-                        range: 0..0,
-                        pipeline: pipeline.clone(),
-                        task: Task::Group { group: group[..].into(), index: index.clone(), start },
-                        target,
-                        inner_chunk: inner_chunk.clone(),
-                    }));
-                    Ok(())
+                    let shared = || index.detached().map(Arc::new);
+                    let shard =
+                        Shard { pipeline: &pipeline, sharding, start, inner_chunk: &inner_chunk };
+                    shard.divide(index, shared, target, &mut following)
                 })
             }
             (Task::Group { group, index, start }, Seekable::Shard(sharding)) => {

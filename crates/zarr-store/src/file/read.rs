@@ -6,20 +6,21 @@ use std::path::Path;
 
 use super::{retry, sys};
 use crate::blob::{allocate, check_range};
-use crate::{Blob, Error, ErrorKind, Result};
+use crate::{Blob, Error, ErrorKind, Result, Version};
 
 /// An open regular file. Writers replace files by renaming, so it stays one version.
 pub(crate) struct FileBlob {
     key: String,
     pub(crate) file: File,
     size: u64,
+    metadata: fs::Metadata,
 }
 
 impl FileBlob {
     /// Takes `file` as the value of `key`, unless it is a directory or a special file.
     pub(crate) fn new(key: &str, file: File) -> Result<Self> {
         let metadata = file.metadata().map_err(|error| Error::io(key, "read", error))?;
-        Ok(Self { size: value_size(key, &metadata)?, key: key.to_owned(), file })
+        Ok(Self { size: value_size(key, &metadata)?, key: key.to_owned(), file, metadata })
     }
 
     /// Reads the whole of a file that has just been opened.
@@ -51,6 +52,10 @@ impl Blob for FileBlob {
         check_range(&self.key, self.size, offset, into.len())?;
         retry::while_locked(|| sys::read_at(&self.file, offset, into))
             .map_err(|error| self.failed(error))
+    }
+
+    fn version(&self) -> Option<Version> {
+        sys::version(&self.metadata)
     }
 }
 

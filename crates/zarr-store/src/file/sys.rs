@@ -9,6 +9,20 @@ mod imp {
     use std::os::fd::IntoRawFd;
     use std::os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt, PermissionsExt, fchown};
     use std::path::Path;
+    use std::time::UNIX_EPOCH;
+
+    use crate::Version;
+
+    /// A file that has just changed has none: its times are coarse, and might not show the next change.
+    pub(crate) fn version(file: &Metadata) -> Option<Version> {
+        const SETTLING_SECONDS: i64 = 3;
+        let now = i64::try_from(UNIX_EPOCH.elapsed().ok()?.as_secs()).ok()?;
+        (now.saturating_sub(file.ctime()) >= SETTLING_SECONDS).then(|| {
+            let place = [file.dev(), file.ino(), file.size()];
+            let times = [file.ctime(), file.ctime_nsec(), file.mtime(), file.mtime_nsec()];
+            Version::new(format!("{place:x?}{times:x?}"))
+        })
+    }
 
     /// Opens without waiting for the other end, should `path` be a FIFO or a device.
     pub(crate) fn open(path: &Path, options: &mut OpenOptions) -> io::Result<File> {
@@ -99,6 +113,11 @@ mod imp {
 
     pub(crate) fn open(path: &Path, options: &mut OpenOptions) -> io::Result<File> {
         options.open(path)
+    }
+
+    /// Nothing here is sure to change with each write.
+    pub(crate) fn version(_file: &Metadata) -> Option<crate::Version> {
+        None
     }
 
     /// Who may read a file is inherited from its directory.

@@ -8,7 +8,7 @@ use object_store::{GetOptions, GetRange};
 use super::client::Client;
 use super::encoding::{self, Decoded};
 use super::failure::Failure;
-use super::response::{ContentRange, Response, header};
+use super::response::{ContentRange, Response, header, stored_by};
 use super::store_url::Service;
 use super::transport::{AcceptsGzip, mark};
 use super::version::ObjectVersion;
@@ -121,6 +121,7 @@ impl Client {
         Ok(Some(
             found
                 .with_modified(header(&response, "last-modified"))
+                .with_stored_by(stored_by(&response))
                 .with_version(version(&response)),
         ))
     }

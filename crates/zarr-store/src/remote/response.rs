@@ -1,6 +1,6 @@
 //! A response in memory, and what its headers say.
 
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
 use crate::Bytes;
 
@@ -43,7 +43,21 @@ pub(super) fn retry_after(response: &Response) -> Option<Duration> {
     if let Ok(seconds) = header(response, "retry-after")?.parse() {
         return Some(Duration::from_secs(seconds));
     }
-    let date = |name| httpdate::parse_http_date(header(response, name)?).ok();
-    let now = date("date").unwrap_or_else(SystemTime::now);
-    Some(date("retry-after")?.duration_since(now).unwrap_or_default())
+    let now = date(response, "date").unwrap_or_else(SystemTime::now);
+    Some(date(response, "retry-after")?.duration_since(now).unwrap_or_default())
+}
+
+/// A moment by which the value that has just come was stored. Only the server's clock is relied on.
+pub(super) fn stored_by(response: &Response) -> Option<Instant> {
+    /// Both dates are cut to whole seconds.
+    const RESOLUTION: Duration = Duration::from_secs(1);
+    /// On some systems, no instant lies before they were started.
+    const OLD_ENOUGH: Duration = Duration::from_secs(600);
+    let (now, modified) = (date(response, "date")?, date(response, "last-modified")?);
+    let age = now.duration_since(modified).unwrap_or_default().saturating_sub(RESOLUTION);
+    Instant::now().checked_sub(age.min(OLD_ENOUGH))
+}
+
+fn date(response: &Response, name: &str) -> Option<SystemTime> {
+    httpdate::parse_http_date(header(response, name)?).ok()
 }

@@ -34,6 +34,7 @@ mod scheduling;
 mod services;
 mod shuffle;
 #[cfg(all(feature = "all-codecs", feature = "zip"))]
+mod small_reads;
 mod stats;
 mod validate;
 mod writers;

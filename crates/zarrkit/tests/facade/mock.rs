@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard};
 use std::task::{Poll, Waker};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use zarrkit::store::{
     AsyncStore, ByteRange, Bytes, Capabilities, Entry, Error, ErrorKind, Fetch, Fetched, Listing,
@@ -33,25 +33,25 @@ type Hook = Box<dyn FnMut(&str, &mut Values) -> Result<()> + Send>;
 
 #[derive(Default)]
 pub(crate) struct Values {
-    map: BTreeMap<String, (Bytes, u64)>,
+    map: BTreeMap<String, (Bytes, u64, Instant)>,
     writes: u64,
 }
 
 impl Values {
     pub(crate) fn get(&self, key: &str) -> Option<Bytes> {
-        self.map.get(key).map(|(bytes, _)| bytes.clone())
+        self.map.get(key).map(|(bytes, ..)| bytes.clone())
     }
 
     pub(crate) fn set(&mut self, key: &str, value: Option<Bytes>) {
         self.writes += 1;
         match value {
-            Some(value) => self.map.insert(key.into(), (value, self.writes)),
+            Some(value) => self.map.insert(key.into(), (value, self.writes, Instant::now())),
             None => self.map.remove(key),
         };
     }
 
     fn version(&self, key: &str) -> Option<Version> {
-        self.map.get(key).map(|(_, version)| Version::new(version.to_string()))
+        self.map.get(key).map(|(_, version, _)| Version::new(version.to_string()))
     }
 
     fn check(&self, key: &str, expected: Option<&Version>) -> Result<()> {
@@ -245,7 +245,9 @@ impl AsyncStore for Mock {
             let bytes = bytes.slice(range.start as usize..range.end as usize);
             let version = values.version(key).filter(|_| has_version);
             let modified = values.version(key);
-            let found = Fetched::part(bytes, range.start, size).with_version(version);
+            let found = Fetched::part(bytes, range.start, size)
+                .with_version(version)
+                .with_stored_by(Some(values.map[key].2));
             Ok(Some(found.with_modified(modified.as_ref().map(Version::as_str))))
         })
     }

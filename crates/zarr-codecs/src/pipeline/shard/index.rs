@@ -103,20 +103,21 @@ impl IndexFormat {
     }
 
     /// Lends `then` the index that `encoded` holds.
-    pub(crate) fn with_decoded(
+    pub(crate) fn with_decoded<R>(
         &self,
         encoded: &[u8],
         shard_size: u64,
         scratch: &mut Scratch,
-        then: impl FnOnce(&Index<'_>, &mut Scratch) -> Result<(), CodecError>,
-    ) -> Result<(), CodecError> {
+        then: impl FnOnce(&Index<'_>, &mut Scratch) -> Result<R, CodecError>,
+    ) -> Result<R, CodecError> {
         let (_, body) = self.layout(shard_size)?;
-        let mut outcome = Ok(());
+        let mut outcome = None;
         let decoded = self.pipeline.with_items(encoded, scratch, |entries, scratch| {
-            outcome = then(&Index { entries: entries.into(), body }, scratch);
+            outcome = Some(then(&Index { entries: entries.into(), body }, scratch));
             Ok(())
         });
-        decoded.map_err(in_index).and(outcome)
+        decoded.map_err(in_index)?;
+        outcome.expect("an index that is decoded is lent")
     }
 
     /// The entries of inner chunks of these lengths, stored end to end in this order.

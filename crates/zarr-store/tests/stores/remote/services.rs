@@ -13,6 +13,25 @@ use crate::{assert_fails, keys};
 type Answer = fn(&Bucket, Message) -> Message;
 
 #[test]
+fn the_age_of_a_value_is_by_the_servers_clock_and_never_too_great() {
+    let at = |second: u64| format!("Sun, 06 Nov 1994 08:49:{second} GMT");
+    for (modified, age) in
+        [(at(10), Some(29)), (at(39), Some(0)), (at(50), Some(0)), ("noon".into(), None)]
+    {
+        let bucket = bucket_of("a", "1");
+        let server = Server::start(move |request| {
+            bucket.answer(request).with("date", at(40)).with("last-modified", &modified)
+        });
+        let begun = Instant::now();
+        let found = s3(&server).fetch("a", Fetch::new(ByteRange::All)).unwrap().unwrap();
+        assert_eq!(found.stored_by().is_some(), age.is_some());
+        if let Some((stored_by, age)) = found.stored_by().zip(age) {
+            assert!((begun..=Instant::now()).contains(&(stored_by + Duration::from_secs(age))));
+        }
+    }
+}
+
+#[test]
 fn a_request_is_not_repeated_before_the_server_allows() {
     const NOW: &str = "Sun, 06 Nov 1994 08:49:37 GMT";
     for (status, wait) in [(429, "1"), (503, "Sun, 06 Nov 1994 08:49:38 GMT"), (403, "1")] {

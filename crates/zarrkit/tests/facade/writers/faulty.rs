@@ -92,7 +92,7 @@ impl Store for Faulty {
     }
 
     fn fetch(&self, key: &str, request: Fetch) -> Result<Option<Fetched>> {
-        self.call(key, |store| store.fetch(key, request))
+        self.read(key, |store| store.fetch(key, request))
     }
 
     fn put(&self, key: &str, parts: &[&[u8]]) -> Result<()> {

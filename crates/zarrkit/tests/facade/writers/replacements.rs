@@ -1,5 +1,5 @@
-//! A whole replacement that keeps the layout, within one read. The read finds a chunk absent that both
-//! arrays have, and the metadata in place by the time that it looks.
+//! Whole replacements within one read. The read finds a chunk that is absent, or of another array, and
+//! metadata with the old layout whenever it looks.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU8, Ordering::SeqCst};
@@ -42,19 +42,25 @@ impl Store for Replaced {
     }
 }
 
+/// Each way to read the second chunk, which must give sevens.
+const READS: [fn(&Array) -> zarrkit::Result<()>; 3] = [
+    |array| array.read::<Vec<i32>>(..).map(|values| assert_eq!(values, [7; 20])),
+    |array| {
+        let sevens = MemoryStore::new();
+        replace(Location::new(sevens.clone()), 20);
+        array.read_encoded_chunk(&[1]).map(|chunk| assert_eq!(chunk, sevens.get("c/1").unwrap()))
+    },
+    |array| {
+        array.for_each_block(|block| {
+            assert!(block.elements().iter().all(|it| it == 7_i32.to_ne_bytes()));
+            Ok::<_, Error>(())
+        })
+    },
+];
+
 fn assert_no_fill_value(store: impl Store, new_length: u64) {
     let store = Replaced { store: Arc::new(store), new_length, is_armed: Arc::default() };
-    let reads: [fn(&Array) -> zarrkit::Result<()>; 3] = [
-        |array| array.read::<Vec<i32>>(..).map(|values| assert_eq!(values, [7; 20])),
-        |array| array.read_encoded_chunk(&[1]).map(|chunk| assert!(chunk.is_some())),
-        |array| {
-            array.for_each_block(|block| {
-                assert!(block.elements().iter().all(|it| it == 7_i32.to_ne_bytes()));
-                Ok::<_, Error>(())
-            })
-        },
-    ];
-    for read in reads {
+    for read in READS {
         replace(Location::new(store.store.clone()), 20);
         let config = Config::default().with_threads(1);
         let array = Array::open(Location::new(store.clone()).with_config(config)).unwrap();
@@ -129,12 +135,67 @@ fn a_read_takes_no_chunk_of_an_array_that_came_and_went_meanwhile() {
     let folder = tempfile::tempdir().unwrap();
     let stores: [Arc<dyn Store>; 2] =
         [Arc::new(MemoryStore::new()), Arc::new(FileStore::create(folder.path()).unwrap())];
-    for store in stores {
+    for (store, read) in stores.into_iter().flat_map(|it| READS.map(|read| (it.clone(), read))) {
         replace(Location::new(store.clone()), 20);
         let store = ReplacedTwice(store, Arc::new(AtomicU8::new(3)));
         let config = Config::default().with_threads(1);
         let array = Array::open(Location::new(store.clone()).with_config(config)).unwrap();
-        assert_eq!(array.read::<Vec<i32>>(..).unwrap(), [7; 20]);
+        assert_right_or_changed(read(&array));
         assert_eq!(store.1.load(SeqCst), 0);
     }
+}
+
+fn assert_right_or_changed(outcome: zarrkit::Result<()>) {
+    assert!(
+        outcome.as_ref().err().is_none_or(|it| it.kind() == zarrkit::ErrorKind::Changed),
+        "{outcome:?}"
+    );
+}
+
+#[test]
+fn a_read_of_a_bucket_takes_no_chunk_of_an_array_that_came_and_went_meanwhile() {
+    let floats = MemoryStore::new();
+    let builder = Array::builder(&[20], DataType::FLOAT32).chunks(&[10]);
+    builder.create(Location::new(floats.clone())).unwrap().write(.., [0.5_f32; 20]).unwrap();
+    for read in READS {
+        let (bucket, floats) = (Mock::new(Server::Sound), floats.clone());
+        replace(bucket.client(), 20);
+        let array = Array::open(bucket.client()).unwrap();
+        let left = Arc::new(AtomicU8::new(3));
+        let (turns, mut is_other) = (left.clone(), false);
+        bucket.before_each(move |request, values| {
+            if std::mem::take(&mut is_other) {
+                let back = MemoryStore::new();
+                replace(Location::new(back.clone()), 21 + u64::from(turns.load(SeqCst)));
+                for key in ["c/1", "zarr.json"] {
+                    values.set(key, back.get(key)?);
+                }
+            }
+            if request.contains("c/1") && turns.load(SeqCst) > 0 {
+                turns.fetch_sub(1, SeqCst);
+                values.set("c/1", floats.get("c/1")?);
+                is_other = true;
+            }
+            Ok(())
+        });
+        read(&array).unwrap();
+        assert_eq!(left.load(SeqCst), 0);
+    }
+}
+
+#[test]
+fn a_chunk_of_another_array_that_comes_just_after_the_check_is_refused() {
+    let bucket = Mock::new(Server::Sound);
+    replace(bucket.client(), 20);
+    let array = Array::open(bucket.client()).unwrap();
+    let floats = MemoryStore::new();
+    let builder = Array::builder(&[20], DataType::FLOAT32).chunks(&[10]);
+    builder.create(Location::new(floats.clone())).unwrap().write(.., [0.5_f32; 20]).unwrap();
+    bucket.before_each(move |request, values| {
+        for key in ["zarr.json", "c/1"].into_iter().filter(|_| request.contains("c/1")) {
+            values.set(key, floats.get(key)?);
+        }
+        Ok(())
+    });
+    assert_eq!(array.read::<Vec<i32>>(10..20).unwrap_err().kind(), zarrkit::ErrorKind::Changed);
 }
