@@ -6,84 +6,22 @@ use pyo3::exceptions::{PyMemoryError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyList};
 use zarrkit::codecs::buffer::Swap;
-use zarrkit::codecs::{Elements, InnerChunkOrder, Source, Target, Window};
+use zarrkit::codecs::{Elements, Source, Target, Window};
 use zarrkit::dtype::Kind;
-use zarrkit::json::Report;
-use zarrkit::meta::NodeDocument;
-use zarrkit::{Array, Config, Error, Location, NodePath};
+use zarrkit::{Array, Error};
 
 use crate::buffer::Buffer;
-use crate::call::{WRITING, detached, exception, interruptible};
-use crate::location::Threads;
+use crate::call::{WRITING, detached, interruptible};
+use crate::described::Described;
 use crate::node::{self, Node};
-use crate::python_store::{CloseOnDrop, PythonStore};
+use crate::python_store::CloseOnDrop;
 use crate::selection::{window, windows};
-use crate::store::Store;
+
 use crate::strings::Strings;
 use crate::values::Values;
 
 /// Work on fewer bytes of local chunks than this ends so soon that Ctrl-C can wait for it.
 const BRIEF_BYTES: u64 = 256 << 20;
-
-/// An array whose metadata zarr-python holds.
-#[derive(FromPyObject)]
-struct Described<'py> {
-    store: Bound<'py, PyAny>,
-    path: String,
-    zarr_format: u8,
-    document: String,
-    threads: Bound<'py, Threads>,
-    requests: usize,
-    chunk_bytes: Option<u64>,
-    inner_chunk_order: Option<String>,
-    is_checked: bool,
-}
-
-impl<'py> Described<'py> {
-    fn config(&self) -> Config {
-        let config = self.threads.get().0.clone();
-        let most = self.chunk_bytes.unwrap_or(u64::MAX).min(config.limits().chunk_bytes());
-        let limits = config.limits().with_chunk_bytes(most);
-        let codecs = config.codecs().clone();
-        let codecs = match self.inner_chunk_order.as_deref() {
-            Some("morton") => codecs.with_inner_chunk_order(InnerChunkOrder::Morton),
-            Some("colexicographic") => codecs.with_inner_chunk_order(InnerChunkOrder::Fortran),
-            _ => codecs,
-        };
-        config.with_limits(limits).with_codecs(codecs)
-    }
-
-    fn location(&self) -> PyResult<(Location, Option<CloseOnDrop<'py>>)> {
-        let config = self.config();
-        if let Ok(store) = self.store.cast::<Store>() {
-            return Ok((store.get().root.clone().with_config(config), None));
-        }
-        // Such a store may read other arrays, which must not wait for room that this call holds.
-        let bytes = config.bytes_in_flight();
-        let config = config.with_requests_in_flight(self.requests).with_bytes_in_flight(bytes);
-        let (store, close) = PythonStore::new(&self.store)?;
-        Ok((Location::new(store).with_config(config.with_index_cache_bytes(0)), Some(close)))
-    }
-
-    fn bind(&self, location: Location) -> PyResult<Array> {
-        let format = node::format(self.zarr_format);
-        let (own_path, own_text, is_checked) = (&self.path, &self.document, self.is_checked);
-        let text = |key: &str| (!key.ends_with(".zattrs")).then_some(own_text);
-        let bind = || -> zarrkit::Result<Array> {
-            let (path, limits) = (NodePath::from_key(own_path)?, Default::default());
-            let document =
-                NodeDocument::from_stored(format, &path, text, &limits, &mut Report::default())?;
-            let document = document.expect("its text was given");
-            let array = Array::from_document(location.at(own_path), document)?;
-            Ok(if is_checked { array.with_metadata_check() } else { array })
-        };
-        // It may read the groups above, from a store whose threads need the GIL.
-        let py = self.store.py();
-        let bound = py.detach(bind);
-        // zarr-python has accepted this metadata, so whatever is wrong here, it may be able to cope.
-        bound.map_err(|error| exception(py, "UnsupportedError", &error.to_string(), error.key()))
-    }
-}
 
 /// The array of one read or write.
 struct Access<'py> {

@@ -6,6 +6,7 @@ mod chores;
 mod copy;
 mod create;
 mod data_type;
+mod described;
 mod elements;
 mod location;
 mod node;
@@ -41,6 +42,7 @@ mod native {
         command,
         copy::{Plan, Stages, size},
         create::{create, create_in, resolve_type},
+        described::open_described,
         elements::{read, write},
         location::{Threads, check_follow, check_snapshot},
         node::Node,

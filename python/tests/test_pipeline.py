@@ -407,3 +407,28 @@ def test_nested_keys_without_a_separator_are_refused_and_not_read_as_fill(tmp_pa
     with pytest.raises(zarrkit.InvalidError, match="dimension_separator"):
         array[...] = 1
     assert sorted(tmp_path.rglob("*")) == before
+
+
+@layouts
+def test_small_reads_in_a_loop_follow_what_others_do(tmp_path, layout):
+    values = numbers((5, 7), "i4")
+    create(tmp_path, values, **layout)[...] = values
+    array = zarr.open_array(tmp_path, path="a.1/0", mode="r")
+    keys = [(1, slice(1, 3)), (slice(2, 4), slice(3, 6, 2)), (4, 6), (slice(1, 4), 2), ([3, 2], slice(0, 2))] * 3
+
+    def assert_reads(expected):
+        for key in keys:
+            np.testing.assert_array_equal(array[key], expected[key])
+
+    assert_reads(values)
+    with zarr.config.set(THEIRS):
+        create(tmp_path, values, overwrite=True, **layout)[...] = -values
+    assert_reads(-values)
+    with zarr.config.set(THEIRS):
+        zarr.open_array(tmp_path, path="a.1/0").resize((4, 7))
+    with pytest.raises(zarrkit.ChangedError, match="shrunk"):
+        array[4, 6]
+    with zarr.config.set(THEIRS):
+        create(tmp_path, values.astype("f4"), overwrite=True, **layout)[...] = 0.5
+    with pytest.raises(zarrkit.ChangedError):
+        array[1, 1]

@@ -5,6 +5,7 @@ metadata may be stale: zarr-python resizes an array without telling its pipeline
 but zarrkit keeps whatever lies past the shape that it is given.
 """
 
+import contextlib
 import itertools
 import math
 from collections.abc import Iterator, Sequence
@@ -22,6 +23,7 @@ Item: TypeAlias = tuple[Any, Any, Any, Any, bool]
 are wanted."""
 Indices: TypeAlias = range | Values
 
+UNSET = np.iinfo(np.uint64).max
 IRREGULAR = "the batch of chunks is not one that zarr-python's indexing makes"
 
 
@@ -38,7 +40,8 @@ class Keys:
 
     def array_path(self, key: str) -> str:
         """The path of the array that has a chunk at `key`."""
-        return key.removesuffix(self.names([[cell] for cell in self.cell(key)])[0]).rstrip("/")
+        depth = max(1, self.rank + (not self.is_v2)) if self.separator == "/" else 1
+        return "/".join(key.split("/")[:-depth])
 
     def names(self, cells: Sequence[Sequence[int]]) -> list[str]:
         """The keys, below the array, of every combination of these cells."""
@@ -91,6 +94,25 @@ def combine(items: Sequence[Item], keys: Keys, drop_axes: tuple[int, ...]) -> Ba
     return _combine_points(items, keys)
 
 
+def box_in_one_chunk(items: Sequence[Item], keys: Keys) -> tuple[Axes, tuple[int, ...]] | None:
+    """The selection from a regular grid, and the buffer's shape, for the commonest small read: `combine` in short."""
+    place, spec, picks, places, _ = items[0]
+    axes: Axes = []
+    shape: list[int] = []
+    if len(items) > 1 or not isinstance(places, tuple):
+        return None
+    for cell, length, pick in zip(keys.cell(place.path), spec.shape, picks, strict=True):
+        if isinstance(pick, np.ndarray):
+            return None
+        indices = range(cell * length, (cell + 1) * length)
+        if isinstance(pick, slice):
+            axes.append(indices[pick])
+            shape.append(len(axes[-1]))
+        else:
+            axes.append(indices[pick : pick + 1])
+    return (axes, tuple(shape)) if places == tuple(slice(0, length) for length in shape) else None
+
+
 def covers(item: Item, extent: Sequence[int]) -> bool:
     """Whether an item wants all of its chunk's elements, given that those inside the array have this shape."""
     picks = [_indices(pick, length) for pick, length in zip(item[2], item[1].shape, strict=True)]
@@ -114,8 +136,8 @@ def _combine_points(items: Sequence[Item], keys: Keys) -> Batch:
         )
         for number, axis in enumerate(axes)
     ]
-    points = np.stack([_spelled(column) for column in columns], axis=1)
-    return Batch(axes, points, (len(points),))
+    selection = columns if len(columns) == 1 else np.stack([_spelled(column) for column in columns], axis=1)
+    return Batch(axes, selection, (len(columns[0]),))
 
 
 def _combine_box(items: Sequence[Item], keys: Keys, prefix: str, drop_axes: tuple[int, ...]) -> Batch:
@@ -195,7 +217,8 @@ def _indices(pick: Any, length: int) -> Indices:
 def _shifted(indices: Indices, start: int) -> Indices:
     if isinstance(indices, range):
         return range(indices.start + start, indices.stop + start, indices.step)
-    return indices.astype(np.uint64) + np.uint64(start)
+    shifted: Values = np.add(indices, start, dtype=np.uint64, casting="unsafe")
+    return shifted
 
 
 def _spelled(indices: Indices) -> Values:
@@ -224,11 +247,10 @@ def _arrange(pieces: list[Indices], places: list[Indices]) -> Indices:
     count = sum(map(len, pieces))
     if _joined(places) == range(count) and (whole := _joined(pieces)) is not None:
         return whole
-    positions = np.concatenate([_spelled(place).astype(np.intp) for place in places])
-    if not count or (positions.min(), positions.max()) != (0, count - 1) or not np.bincount(positions).all():
+    indices = np.full(count, UNSET, np.uint64)
+    with contextlib.suppress(IndexError):
+        for piece, place in zip(pieces, places, strict=True):
+            indices[slice(place.start, place.stop, place.step) if isinstance(place, range) else place] = _spelled(piece)
+    if not count or indices.max() == UNSET:
         raise UnsupportedError(IRREGULAR)
-    indices = np.empty(count, np.uint64)
-    indices[positions] = np.concatenate([_spelled(piece) for piece in pieces])
-    # zarr-python spells out the slices that stand beside arrays, and a range is copied faster.
-    first = int(indices[0])
-    return range(first, first + count) if (np.diff(indices) == 1).all() else indices
+    return indices

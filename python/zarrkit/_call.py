@@ -38,10 +38,11 @@ class Call:
         value = (self.own or StoreAdapter(self.store, self.loop)).get(key)
         return None if value is None else bytes(value)
 
-    def values(self, shape: tuple[int, ...]) -> Values:
-        values = self.buffer.as_ndarray_like()
-        if not isinstance(values, np.ndarray | np.generic):
-            raise UnsupportedError(f"the elements are in a {type(values).__name__}, not in a NumPy array")
-        if values.shape != shape:
-            raise UnsupportedError(f"the elements have the shape {values.shape}, but the selection has {shape}")
-        return np.asarray(values)
+
+def values_of(buffer: NDBuffer, shape: tuple[int, ...]) -> Values:
+    values = buffer.as_ndarray_like()
+    if not isinstance(values, np.ndarray | np.generic):
+        raise UnsupportedError(f"the elements are in a {type(values).__name__}, not in a NumPy array")
+    if values.shape != shape:
+        raise UnsupportedError(f"the elements have the shape {values.shape}, but the selection has {shape}")
+    return np.asarray(values)

@@ -244,13 +244,12 @@ def _arrays(item: Values, axis: int, shape: tuple[int, ...]) -> list[Values]:
 
 
 def _from_start(indices: Values, axis: int, length: int) -> Values:
-    counted = indices.astype(np.uint64)
-    if indices.size:
-        _check(least := int(indices.min()), int(indices.max()), axis, length)
-        if least < 0:
-            # A negative index has wrapped in the cast, and wraps back when the length is added.
-            counted[indices < 0] += np.uint64(length)
-    return counted
+    # A negative index wraps in the cast, and wraps back when the length is added.
+    counted = indices.view(np.uint64) if indices.dtype == np.int64 else indices.astype(np.uint64)
+    if not counted.size or counted.max() < length:
+        return np.ascontiguousarray(counted) if counted.ndim else counted
+    _check(int(indices.min()), int(indices.max()), axis, length)
+    return np.where(indices < 0, counted + np.uint64(length), counted)
 
 
 def _coordinates(points: dict[int, Values], others: dict[int, range | Values]) -> Values:

@@ -9,9 +9,7 @@ import contextlib
 import itertools
 import json
 import operator
-import time
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from zarr.core.buffer import cpu
@@ -22,7 +20,6 @@ from zarrkit._call import Call
 from zarrkit._errors import ChangedError, Error
 from zarrkit._nested_keys import refuse_nested_keys
 from zarrkit._origin import Consolidated, Origin
-from zarrkit._threads import per_process
 
 DOCUMENTS = {2: ".zarray", 3: "zarr.json"}
 # With the grid, these say what a chunk's key and bytes mean.
@@ -30,13 +27,7 @@ MEMBERS = {
     2: ("dtype", "fill_value", "order", "filters", "compressor", "dimension_separator"),
     3: ("data_type", "fill_value", "codecs", "chunk_key_encoding"),
 }
-FEW_CHUNKS = 8
-LONGEST_HOLD_SECONDS = 0.05
-
-
-@per_process
-def _checkers() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(64, "zarrkit")
+ATTEMPTS = 3
 
 
 def changed(key: str, fault: str) -> ChangedError:
@@ -86,13 +77,16 @@ class Grid:
     def __init__(self, key: str, document: dict[str, Any]) -> None:
         grid = document["chunk_grid"]["configuration"] if document["zarr_format"] == 3 else {}
         self._key, self._shape = key, [*map(operator.index, document["shape"])]
-        self._is_regular = "chunk_shapes" not in grid
-        axes = grid["chunk_shape" if self._is_regular else "chunk_shapes"] if grid else document["chunks"]
+        self.is_regular = "chunk_shapes" not in grid
+        axes = grid["chunk_shape" if self.is_regular else "chunk_shapes"] if grid else document["chunks"]
         self._axes = [*map(_Axis, as_integers(axes))]
 
     def agrees_with(self, other: "Grid") -> bool:
         ranks = {len(self._shape), len(self._axes), len(other._axes)}
         return len(ranks) == 1 and all(map(_Axis.agrees_with, self._axes, other._axes))
+
+    def has_grown_from(self, before: "Grid") -> bool:
+        return self._shape != before._shape and all(map(operator.ge, self._shape, before._shape))
 
     def extent(self, cell: Sequence[int]) -> list[int]:
         """The shape of the part of a chunk that is inside the array."""
@@ -105,7 +99,7 @@ class Grid:
             if axis.span(cell).start + index >= length:
                 raise changed(self._key, f"the shape has shrunk to {tuple(self._shape)}")
         # Two handles that have each resized a rectilinear array may have added chunks of different lengths.
-        if not (self._is_regular or all(map(_Axis.has, self._axes, (axis.lengths.items() for axis in batch.axes)))):
+        if not (self.is_regular or all(map(_Axis.has, self._axes, (axis.lengths.items() for axis in batch.axes)))):
             raise changed(self._key, "the chunk grid has changed")
 
 
@@ -119,23 +113,22 @@ class Layout:
         self._may_be_nested = self._format == 2 and len(metadata.shape) > 1 and metadata.dimension_separator == "."
 
     def read_checked(self, call: Call, batch: Batch | None, read: Callable[[], None]) -> None:
-        """Checks as the read ends, since the metadata goes first when an array is replaced."""
+        """Checks as the read ends, since the metadata goes first when an array is replaced.
 
-        def check() -> float:
-            """Gives the time until which it holds: less than a writer needs to go on from metadata to chunks."""
-            start = time.monotonic()
-            self.check(call, batch)
-            return (end := time.monotonic()) + min((end - start) / 2, LONGEST_HOLD_SECONDS)
-
-        # So a read that takes one round trip does not take two.
-        early = _checkers().submit(check) if call.own and call.own.is_remote and len(call.items) <= FEW_CHUNKS else None
-        try:
-            read()
-        except (ValueError, RuntimeError):
-            self.check(call, batch)
-            raise
-        if early is None or time.monotonic() > early.result():
-            self.check(call, batch)
+        A replacement that is over by then may look like an edit, so after one the read is made again.
+        """
+        for _ in range(ATTEMPTS):
+            before = self._last[1] if self._last else self.check(call, batch)
+            try:
+                read()
+            except (ValueError, RuntimeError):
+                self.check(call, batch)
+                raise
+            if (after := self.check(call, batch)) is None or before in (after, None):
+                return
+        # Appends may come faster than a long read can be made.
+        if not (before and after and after.has_grown_from(before)):
+            raise changed(call.key(DOCUMENTS[self._format]), "the metadata has changed again and again")
 
     def is_about_metadata(self, call: Call, error: Error) -> bool:
         return error.key == call.key(DOCUMENTS[self._format])

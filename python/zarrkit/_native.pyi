@@ -13,6 +13,7 @@ from zarrkit._elements import Selection
 from zarrkit._layouts import NewNode
 from zarrkit._location import Location
 from zarrkit._node import Settings as NodeSettings
+from zarrkit._opened import Described
 from zarrkit._reach import Route
 from zarrkit._types import Values
 
@@ -83,6 +84,7 @@ class Stages:
     def outline(self) -> Outline: ...
     def run(self, stage: int, start: int, stop: int) -> None: ...
 
+def open_described(described: Described) -> tuple[Node, bytes] | None: ...
 @overload
 def read(array: object, selection: Selection) -> list[bytes]: ...
 @overload

@@ -16,9 +16,10 @@ from zarr.core.config import BadConfigError, config
 from zarrkit import _native
 from zarrkit._adapter import StoreAdapter
 from zarrkit._batch import Batch, Keys, combine
+from zarrkit._brief_reads import BriefReads
 from zarrkit._call import Call
 from zarrkit._enable import LIMIT
-from zarrkit._errors import InvalidError, UnsupportedError
+from zarrkit._errors import Error, InvalidError, StoreError, UnsupportedError
 from zarrkit._layout import Layout
 from zarrkit._origin import Origin
 from zarrkit._threads import budget
@@ -32,7 +33,7 @@ OBJECT_CODECS = {"T": "vlen-utf8", "O": "vlen-bytes"}
 
 @dataclass(frozen=True)
 class Described:
-    """An array, as `src/elements.rs` takes it."""
+    """An array, as `src/described.rs` takes it."""
 
     store: _native.Store | StoreAdapter
     path: str
@@ -51,6 +52,8 @@ class Opened:
     ) -> None:
         self._metadata, self._threads = metadata, threads
         self.fallback, self.is_strict, self.layout = fallback, is_strict, Layout(metadata, origin)
+        self.brief_reads = BriefReads()
+        self._handle: tuple[object, _native.Node | None] = None, None
 
     def unless_unsupported(self) -> contextlib.suppress:
         """Leaves a block that zarrkit cannot do, so that zarr-python's pipeline can take over after it."""
@@ -68,6 +71,36 @@ class Opened:
         limits = budget(self._threads), config.get("async.concurrency") or 64, self.decompression_limit()
         order = next((it.subchunk_write_order for it in self._codecs if isinstance(it, ShardingCodec)), None)
         return Described(store, call.path or "", self._metadata.zarr_format, json.dumps(document), *limits, order)
+
+    def handle(self, call: Call, batch: Batch, *, anew: bool) -> _native.Node | None:
+        """zarrkit's own handle to the stored array, if that can stand in. It checks the metadata in each read."""
+        settings, kept = self._settings(call.own, call.path), self._handle
+        if anew or kept[0] != settings:
+            kept = self._handle = settings, self._open(call, batch)
+        return kept[1]
+
+    def kept_handle(self, own: _native.Store | None, path: str) -> _native.Node | None:
+        settings, handle = self._handle
+        return handle if settings == self._settings(own, path) else None
+
+    def _settings(self, own: _native.Store | None, path: str | None) -> object:
+        return own, path, budget(self._threads), self.decompression_limit()
+
+    def _open(self, call: Call, batch: Batch) -> _native.Node | None:
+        # A batch does not tell where the chunks of any other grid start.
+        if not (call.own and (grid := self.layout.check(call, batch)) and grid.is_regular):
+            return None
+        try:
+            opened = _native.open_described(self.describe(call, batch, call.own))
+        except StoreError:
+            raise
+        except Error:
+            # zarr-python has the last word on metadata.
+            return None
+        if opened is None:
+            return None
+        self.layout.check_document(call, opened[1]).check(batch)
+        return opened[0]
 
     def decompression_limit(self) -> int | None:
         """As in zarr-python, it is the setting at the time of the call that counts."""

@@ -4,26 +4,66 @@ import math
 from functools import partial
 
 from zarr.abc.store import Store
-from zarr.storage import MemoryStore
+from zarr.core.buffer import NDBuffer
+from zarr.storage import LocalStore, MemoryStore
 
 from zarrkit import _native, _stores, _takeover
 from zarrkit._adapter import StoreAdapter
-from zarrkit._batch import Batch
-from zarrkit._call import Call
-from zarrkit._elements import read_into
+from zarrkit._batch import Batch, Item, box_in_one_chunk, combine
+from zarrkit._call import Call, values_of
+from zarrkit._elements import Selection, read_into
+from zarrkit._errors import ArgumentError, ChangedError, Error
 from zarrkit._opened import Opened
 from zarrkit._shards import SMALL_SHARD_BYTES, read_in_parts
+from zarrkit._types import Values
+
+
+def read_briefly(array: Opened, items: list[Item], out: NDBuffer, drop_axes: tuple[int, ...]) -> bool:
+    """Does a small read of a folder on the event loop's own thread, if it can. Any failure is left to `read`."""
+    place = items[0][0]
+    if not (_stores.is_exactly(place.store, LocalStore) and array.brief_reads.may_block_loop(math.prod(out.shape))):
+        return False
+    try:
+        handle = array.kept_handle(_stores.folder(place.store.root), array.keys.array_path(place.path))
+        if handle and (box := box_in_one_chunk(items, array.keys)):
+            _read_from(handle, array, box[0], values_of(out, box[1]))
+        elif handle:
+            batch = combine(items, array.keys, drop_axes)
+            _read_from(handle, array, batch.selection, values_of(out, batch.shape))
+    except Error:
+        return False
+    return handle is not None
 
 
 def read(array: Opened, call: Call) -> None:
     batch = array.combine(call)
-    array.layout.read_checked(call, batch, partial(_decode, array, call, batch))
+    if not (batch and call.own and _read_through_handle(array, call, batch)):
+        array.layout.read_checked(call, batch, partial(_decode, array, call, batch))
+
+
+def _read_through_handle(array: Opened, call: Call, batch: Batch) -> bool:
+    def attempt(*, anew: bool) -> bool:
+        if handle := array.handle(call, batch, anew=anew):
+            _read_from(handle, array, batch.selection, values_of(call.buffer, batch.shape))
+        return handle is not None
+
+    with array.unless_unsupported(), array.naming_limit():
+        try:
+            return attempt(anew=False)
+        except (ChangedError, ArgumentError):
+            # The array may only have grown, or been replaced by one with the same layout.
+            return attempt(anew=True)
+    return False
+
+
+def _read_from(handle: _native.Node, array: Opened, selection: Selection, out: Values) -> None:
+    array.brief_reads.time(out.size, partial(read_into, handle, selection, array.dtype, out))
 
 
 def _decode(array: Opened, call: Call, batch: Batch | None) -> None:
     def ours(store: _native.Store | StoreAdapter) -> None:
         assert batch is not None
-        described, out = array.describe(call, batch, store), call.values(batch.shape)
+        described, out = array.describe(call, batch, store), values_of(call.buffer, batch.shape)
         read_into(described, batch.selection, array.dtype, out)
 
     def adapted(store: Store, has_ranges: bool = True) -> None:

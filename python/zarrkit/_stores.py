@@ -29,7 +29,7 @@ SECONDS_BETWEEN_TRIES = 60
 
 def is_exactly(store: Store, kind: type) -> bool:
     """A subclass, or an instance with a method of its own, may change what is stored."""
-    return type(store) is kind and not vars(store).keys() & {"get", "set", "delete"}
+    return type(store) is kind and vars(store).keys().isdisjoint(("get", "set", "delete"))
 
 
 def is_built_in(store: object) -> bool:
@@ -70,6 +70,10 @@ def _folder(root: Path) -> _native.Store:
     return _native.Store.folder(root)
 
 
+def folder(root: Path) -> _native.Store:
+    return _folder(root.absolute())
+
+
 class _Remote:
     """A store that is used only once an array that zarr-python has opened is found there."""
 
@@ -104,7 +108,7 @@ def _environment(variables: Mapping[str, str]) -> frozenset[tuple[str, str]]:
 def native(location: Location | Path, path: str, *, writes: bool) -> _native.Store | None:
     """zarrkit's own store for the array at `path`, if it gets there."""
     if isinstance(location, Path):
-        return _folder(location.absolute()) if location.is_dir() else None
+        return folder(location) if location.is_dir() else None
     return _remote(location, _environment(os.environ)).confirmed(path, writes=writes)
 
 

@@ -18,6 +18,7 @@ from zarrkit._types import Description, Values
 
 # Values that need a cast or a copy get it in pieces of about this size, or of one shard.
 PIECE_BYTES = 64 << 20
+NUMBERS = set("biufc")
 
 
 class Transfer:
@@ -176,7 +177,7 @@ def _result_shape(selected: Box | Block) -> tuple[int, ...]:
 
 def as_values(data: Any, dtype: np.dtype[Any], rank: int) -> Values:
     """`data` as an array that is sure to survive a cast to `dtype`. Objects are what lies below `rank` axes."""
-    if isinstance(data, np.ndarray) and data.dtype.kind in "biufc" and dtype.kind in "biufc":
+    if isinstance(data, np.ndarray) and (data.dtype == dtype != object or {data.dtype.kind, dtype.kind} <= NUMBERS):
         return np.asarray(data)
     values = np.asarray(data, dtype)
     if dtype.kind == "O" and values.ndim > rank:
