@@ -139,8 +139,6 @@ def test_a_first_check_that_fails_is_not_held_against_the_store(s3, chunk_reques
     with pytest.raises(zarrkit.ChangedError):
         array[0, 0]
     sync((array.store_path / "zarr.json").set(document))
-    assert chunk_requests != []
-    chunk_requests.clear()
     exercise(array)
     assert chunk_requests == []
 

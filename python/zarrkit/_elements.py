@@ -66,5 +66,7 @@ def write_from(
         # zarrkit swaps them a chunk at a time, on every thread.
         dtype, swapped_bytes = values.dtype, dtype.itemsize // (2 if dtype.kind == "c" else 1)
     # NumPy copies strings for a cast to any other instance of their type.
-    values = values.astype(values.dtype if values.dtype == dtype else dtype, "F" if values.flags.fnc else "C", copy=False)
+    values = values.astype(
+        values.dtype if values.dtype == dtype else dtype, "F" if values.flags.fnc else "C", copy=False
+    )
     _native.write(array, selection, *_memory(values), keeps_empty, byte_mask, swapped_bytes)

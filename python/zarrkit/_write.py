@@ -46,7 +46,7 @@ def _encode(array: Opened, call: Call, batch: Batch | None) -> None:
 def _encode_batch(array: Opened, call: Call, batch: Batch) -> None:
     adapter = StoreAdapter(call.store, call.loop, call.items[0][1].prototype)
     described = array.describe(call, batch, call.own or adapter)
-    values = values_of(call.buffer,batch.shape if call.buffer.shape else ())
+    values = values_of(call.buffer, batch.shape if call.buffer.shape else ())
     arguments = batch.selection, array.dtype, values, call.items[0][1].config.write_empty_chunks
     if call.own and not call.own.is_remote:
         # In a folder, zarrkit checks under a lock that keeps the array from being replaced until the write ends.
