@@ -177,7 +177,10 @@ def _result_shape(selected: Box | Block) -> tuple[int, ...]:
 
 def as_values(data: Any, dtype: np.dtype[Any], rank: int) -> Values:
     """`data` as an array that is sure to survive a cast to `dtype`. Objects are what lies below `rank` axes."""
-    if isinstance(data, np.ndarray) and (data.dtype == dtype != object or {data.dtype.kind, dtype.kind} <= NUMBERS):
+    if isinstance(data, np.ndarray) and {data.dtype.kind, dtype.kind} <= NUMBERS:
+        return np.asarray(data)
+    # NumPy copies strings for a cast to any other instance of their type.
+    if isinstance(data, np.ndarray) and dtype.kind == "T" and data.dtype == dtype:
         return np.asarray(data)
     values = np.asarray(data, dtype)
     if dtype.kind == "O" and values.ndim > rank:
