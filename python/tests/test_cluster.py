@@ -158,7 +158,7 @@ def test_the_manual_has_the_plans_for_100_terabytes(tmp_path, monkeypatch, optio
     assert max(map(len, _copy.rounds(outline, _copy.DASK_TASKS))) <= 10_000
 
 
-@pytest.mark.parametrize("page", ["docs/python.md", "python/README.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "python/README.md"])
 def test_the_examples_in_the_manual(client, restored_settings, page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     examples = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)

@@ -1,4 +1,4 @@
-//! What each fuzz target checks, and the seeds that it starts from. `docs/limits.md` lists them.
+//! What each fuzz target checks, and its seeds. `docs/development.md` lists them.
 //!
 //! A check panics at a fault. The programs that libFuzzer drives are in `fuzz/targets`.
 
