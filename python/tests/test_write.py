@@ -406,3 +406,13 @@ def test_values_in_the_other_byte_order_are_stored_as_the_same_numbers(dtype, or
             contents = {}
             zarrkit.create(contents, shape=(4, 6), dtype=stored, chunks=chunks, zarr_format=2)[...] = swapped
             assert np.array_equal(theirs(contents)[...], expected)
+
+
+def test_info_has_the_metadata_and_what_is_stored(tmp_path):
+    theirs = zarr.create_array(tmp_path, name="a", shape=(6,), dtype="u1", chunks=(2,), compressors=None)
+    theirs[:4] = 1
+    group = zarrkit.open(tmp_path)
+    assert [node.shape for node in group["a"].info.values()] == [(6,)]
+    assert [node.node_type for node in group.info.values()] == ["group"]
+    [stored] = [node.storage for node in group.info_complete().values() if node.storage]
+    assert (stored.stored_chunks, stored.stored_bytes) == (theirs.nchunks_initialized, 4)

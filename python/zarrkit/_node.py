@@ -10,6 +10,8 @@ from typing import Any, Self
 
 from zarrkit import _native, _reach
 from zarrkit._attributes import Attributes, to_json
+from zarrkit._chores import survey
+from zarrkit._chores.report import Report
 from zarrkit._errors import ReadOnlyError
 from zarrkit._location import Location, pinned
 from zarrkit._threads import budget
@@ -135,6 +137,15 @@ class Node:
         # After `attrs |= changes`, they are stored already.
         if not isinstance(attributes, Attributes) or to_json(attributes) != to_json(self.attrs):
             self.attrs.put(attributes)
+
+    @property
+    def info(self) -> Report[survey.NodeInfo]:
+        """Its stored metadata, as `zarrkit.info` shows it."""
+        return survey.info(self._location, depth=0)
+
+    def info_complete(self) -> Report[survey.NodeInfo]:
+        """The same for it and all below it, with how many chunks and bytes each array has stored."""
+        return survey.info(self._location, storage=True)
 
     def update_attributes(self, new_attributes: Mapping[str, Any]) -> Self:
         self.attrs.update(new_attributes)
