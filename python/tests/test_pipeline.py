@@ -15,6 +15,7 @@ import zarrkit
 from support import LENIENT, OURS, THEIRS, assert_same, numbers, reopened
 from zarr.codecs import GzipCodec, ShardingCodec
 from zarr.core.buffer import cpu
+from zarr.core.sync import sync
 from zarr.errors import ChunkNotFoundError
 from zarrkit import _native
 
@@ -432,3 +433,29 @@ def test_small_reads_in_a_loop_follow_what_others_do(tmp_path, layout):
         create(tmp_path, values.astype("f4"), overwrite=True, **layout)[...] = 0.5
     with pytest.raises(zarrkit.ChangedError):
         array[1, 1]
+
+
+@layouts
+@pytest.mark.parametrize("kind", ["big-endian", "text", "bytes", "records", "times"])
+@pytest.mark.parametrize("is_folder", [True, False])
+def test_what_a_resize_cuts_off_does_not_come_back(tmp_path, layout, kind, is_folder):
+    values = VALUES[kind]
+    array = create(tmp_path if is_folder else {}, values, **layout)
+    expected = array[...]
+    array[...] = values
+    array.resize((3, 4))
+    array[:2] = values[:2, :4]
+    array.resize((5, 7))
+    expected[:3, :4] = values[:3, :4]
+    assert_same(array[...], expected)
+
+
+def test_a_resize_erases_inside_rectilinear_chunks_unless_told_to_keep_them(tmp_path):
+    array = zarr.create_array(tmp_path, shape=(9,), dtype="u1", chunks=[[2, 3, 4]])
+    array[...] = np.arange(1, 10)
+    sync(array.async_array.resize((6,), delete_outside_chunks=False))
+    array.resize((9,))
+    assert array[...].tolist() == [1, 2, 3, 4, 5, 6, 7, 8, 9]
+    array.resize((3,))
+    array.resize((9,))
+    assert array[...].tolist() == [1, 2, 3, 0, 0, 0, 0, 0, 0]

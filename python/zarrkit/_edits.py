@@ -23,6 +23,7 @@ from zarr.storage import StorePath, WrapperStore
 
 from zarrkit._adapter import StoreAdapter, wait
 from zarrkit._call import Call
+from zarrkit._cut_off import erase_cut_off
 from zarrkit._errors import UnsupportedError
 from zarrkit._layout import DOCUMENTS, as_integers, changed
 from zarrkit._locks import writing
@@ -76,7 +77,7 @@ def _update(call: Call, key: str, change: Callable[[bytes | None], bytes]) -> No
     StoreAdapter(call.store, call.loop).set(key, change(call.get(key)))
 
 
-async def _apply(run: Runner, array: Any, edit: Edit, *, is_of_attributes: bool = False) -> None:
+async def _apply(run: Runner, array: Any, edit: Edit, *, is_of_attributes: bool = False, erases: bool = False) -> None:
     """Makes the edit to a copy of the handle that is up to date, and stores the result unless another came between."""
     is_apart = is_of_attributes and array.metadata.zarr_format == 2
     name = ".zattrs" if is_apart else DOCUMENTS[array.metadata.zarr_format]
@@ -94,12 +95,14 @@ async def _apply(run: Runner, array: Any, edit: Edit, *, is_of_attributes: bool 
 
     def work(opened: Opened, call: Call) -> None:
         def change(text: bytes | None) -> bytes:
-            if not is_apart:
-                opened.layout.check_document(call, text)
+            grid = None if is_apart else opened.layout.check_document(call, text)
             metadata, held = _as_stored(array.metadata, name, text), _Holding(call.store)
-            _assign(draft, metadata=metadata, _chunk_grid=ChunkGrid.from_metadata(metadata))
-            _assign(draft, store_path=StorePath(held, array.path))
+            stored = {"metadata": metadata, "_chunk_grid": ChunkGrid.from_metadata(metadata)}
+            _assign(draft, **stored, store_path=StorePath(held, array.path))
             wait(call.loop, edit(draft))
+            if erases and grid:
+                _assign(before := copy.copy(array), **stored)
+                erase_cut_off(opened, call, before, grid, draft.shape)
             return held.documents[call.key(name)]
 
         with writing(call.items, array.path, is_exclusive=True):
@@ -153,7 +156,7 @@ def wrap_methods(pipeline: type, run: Runner) -> None:
                 raise changed(key, f"the shape has grown to {draft.shape}")
             await theirs["resize"](draft, new_shape, delete_outside_chunks)
 
-        await _apply(run, self, edit)
+        await _apply(run, self, edit, erases=delete_outside_chunks)
 
     @wraps(AsyncArray)
     async def append(self: Any, data: Any, axis: int = 0) -> Any:

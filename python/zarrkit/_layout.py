@@ -60,6 +60,11 @@ class _Axis:
         start = self._starts[run] + (cell - self._first_cells[run]) * self._lengths[run]
         return range(start, start + self._lengths[run])
 
+    def end_of_chunk(self, length: int) -> int:
+        """Where the chunk ends that has the last of so many indices."""
+        run = min(bisect.bisect_right(self._starts, length), len(self._lengths)) - 1
+        return length + (self._starts[run] - length) % max(1, self._lengths[run])
+
     def has(self, cells: Iterable[tuple[int, int]]) -> bool:
         """Whether each of these cells has this length."""
         return all(len(self.span(cell)) == length for cell, length in cells)
@@ -87,6 +92,10 @@ class Grid:
 
     def has_grown_from(self, before: "Grid") -> bool:
         return self._shape != before._shape and all(map(operator.ge, self._shape, before._shape))
+
+    def whole_chunks(self, shape: Sequence[int]) -> list[int]:
+        """The shape of as much of the array as is in the chunks that `shape` reaches."""
+        return [*map(min, map(_Axis.end_of_chunk, self._axes, shape), self._shape)]
 
     def extent(self, cell: Sequence[int]) -> list[int]:
         """The shape of the part of a chunk that is inside the array."""
