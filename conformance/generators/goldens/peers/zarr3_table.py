@@ -128,6 +128,20 @@ def v3_cases() -> Iterator[Case]:
         sharded(sharding((2, 3)), GZIP),
     )
     yield Case("v3", "sharding/outer-checksum", "A checksum follows the index.", sharded(sharding((2, 3)), CRC32C))
+    yield Case(
+        "v3",
+        "sharding/blosc-float32",
+        "A common choice: float32 in shards, with inner chunks that blosc shuffles and compresses.",
+        Array(
+            "<f4",
+            shape=(12, 40),
+            chunks=(4, 16),
+            shards=(8, 32),
+            missing=(1,),
+            values=wave,
+            codecs=[sharding((4, 16), [LITTLE, blosc("zstd")])],
+        ),
+    )
     for name, about, array in [
         ("one-axis", "Chunks of three lengths.", Array(shape=(10,), chunks=((2, 5, 3),))),
         ("two-axes", "Both axes are irregular.", Array(shape=(5, 7), chunks=((1, 4), (5, 2)), codecs=[LITTLE, ZSTD])),
