@@ -30,6 +30,10 @@ impl Suite {
                 cases.push(Case::load(id.to_owned(), &folder.join(id))?);
             }
         }
+        if cases.is_empty() {
+            let problem = "there are no cases: no folder in it has a case.json";
+            return Err(files::about(folder)(io::Error::other(problem)));
+        }
         Ok(Self::new(cases, BTreeMap::new()))
     }
 
@@ -90,10 +94,12 @@ impl Suite {
     }
 
     fn chosen_by(&self, word: &str) -> Vec<String> {
-        if self.cases.iter().any(|case| case.id == word) {
-            return vec![word.into()];
+        let name = case_name(word);
+        if self.cases.iter().any(|case| case.id == name) {
+            return vec![name];
         }
-        let cases = self.cases.iter().filter(|case| case.id.contains(word) || case.has(word));
+        let part = word.replace('\\', "/");
+        let cases = self.cases.iter().filter(|case| case.id.contains(&part) || case.has(word));
         cases.map(|case| case.id.clone()).collect()
     }
 
@@ -111,4 +117,9 @@ impl Suite {
     pub(crate) fn knows(&self, id: &str) -> bool {
         self.cases.iter().map(|case| &case.id).chain(&self.left_out).any(|known| known == id)
     }
+}
+
+/// A case's name, from the path of its folder as a shell completes it.
+pub(crate) fn case_name(path: &str) -> String {
+    path.replace('\\', "/").trim_start_matches("./").trim_end_matches('/').into()
 }

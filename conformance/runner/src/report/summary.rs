@@ -40,7 +40,7 @@ const FAULTS: [(Fault, &str); 12] = [
 const NO_FAILURES: [(Status, &str, &str); 3] = [
     (Status::Known, "known", "on the list of known failures"),
     (Status::Unsupported, "unsupported", "a feature is lacking; --verbose says which"),
-    (Status::Skipped, "skipped", "more than one answer is allowed"),
+    (Status::Skipped, "skipped", "more than one answer is allowed, or HTTP has no listing for it"),
 ];
 
 pub(super) struct Summary<'a>(pub &'a Report);

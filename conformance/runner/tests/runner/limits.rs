@@ -84,17 +84,24 @@ pub(crate) fn no_child_outlives_its_command(cases: &Path) {
     }
 }
 
-pub(crate) fn no_child_outlives_a_killed_runner(cases: &Path) {
+pub(crate) fn no_child_or_file_outlives_a_killed_runner(cases: &Path) {
     if cfg!(unix) {
         let mut runner = Command::new(env!("CARGO_BIN_EXE_zarr-conformance"));
-        runner.current_dir(cases).env("TMPDIR", cases).arg("--").arg(env::current_exe().unwrap());
+        let temporary = cases.with_file_name("temporary files");
+        fs::create_dir(&temporary).unwrap();
+        runner.current_dir(cases).env("TMPDIR", &temporary).env("PATH", cases);
+        runner.args(["--http", "--"]).arg(env::current_exe().unwrap());
         runner.args(["--unruly", "spawn-and-hang"]).arg(cases).stderr(Stdio::piped());
         let mut runner = runner.spawn().unwrap();
-        let said = BufReader::new(runner.stderr.take().unwrap()).lines().next();
-        assert_eq!(said.unwrap().unwrap(), "locked");
+        let mut said = BufReader::new(runner.stderr.take().unwrap()).lines();
+        assert_eq!(said.next().unwrap().unwrap(), "locked");
+        assert_eq!(fs::read_dir(&temporary).unwrap().count(), 1);
         runner.kill().unwrap();
         runner.wait().unwrap();
         assert_child_was_killed(cases);
+        // The pipe ends with the last process that the runner started.
+        assert_eq!(said.count(), 0);
+        assert_eq!(fs::read_dir(&temporary).unwrap().count(), 0);
     }
 }
 

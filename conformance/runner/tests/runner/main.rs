@@ -83,6 +83,9 @@ fn main() {
         wrong_values_are_kept_as_numbers,
         hints_do_not_give_a_refusal_away,
         a_saved_list_and_exclusions_make_a_gate,
+        a_list_from_windows_is_the_same_list,
+        a_filter_may_be_a_completed_path,
+        a_report_that_would_be_lost_is_refused,
         commands::every_form_is_read,
         commands::statuses_tell_refusals_from_crashes,
         commands::a_group_is_not_refused_by_accident,
@@ -90,7 +93,7 @@ fn main() {
         limits::endless_output_is_cut_off,
         limits::a_long_error_keeps_its_end,
         limits::no_child_outlives_its_command,
-        limits::no_child_outlives_a_killed_runner,
+        limits::no_child_or_file_outlives_a_killed_runner,
         limits::a_run_without_any_answer_stops,
         web::adapters_get_urls,
         web::a_case_that_needs_a_listing_is_skipped,
@@ -312,16 +315,47 @@ fn hints_do_not_give_a_refusal_away(cases: &Path) {
 
 fn a_saved_list_and_exclusions_make_a_gate(cases: &Path) {
     let (status, text, advice) =
-        zarr_conformance(cases, &["--save-known-failures", "list"], &["--adapter", "flip"]);
-    assert!(status == 1 && advice.contains("With --known-failures list,"), "{advice}");
+        zarr_conformance(cases, &["--save-known-failures", "a list"], &["--adapter", "flip"]);
+    assert!(status == 1 && advice.contains(r#"With --known-failures "a list","#), "{advice}");
     assert!(
         text.contains("0 of 1    valid stores read") && text.contains("2 wrong-value"),
         "{text}"
     );
-    assert_eq!(command(cases, &["--known-failures", "list"], "flip").0, 0);
-    assert_eq!(command(cases, &["--known-failures", "list"], "honest").0, 1);
+    assert_eq!(command(cases, &["--known-failures", "a list"], "flip").0, 0);
+    assert_eq!(command(cases, &["--known-failures", "a list"], "honest").0, 1);
     let excluding = |word| command(cases, &["--exclude", word], "crash").0;
     assert_eq!(["damaged", "valid", "tpyo"].map(excluding), [0, 1, 2]);
+}
+
+fn a_list_from_windows_is_the_same_list(cases: &Path) {
+    let text = "\u{feff}toys\\valid  # größe\r\n\r\ntoys/deviating/\r\n";
+    let utf16 = |bytes: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(bytes).collect();
+    let code_page = b"toys/valid # gr\xf6\xdfe\r\ntoys/deviating".to_vec();
+    for list in [text.into(), utf16(u16::to_le_bytes), utf16(u16::to_be_bytes), code_page] {
+        fs::write(cases.join("a list"), &list).unwrap();
+        assert_eq!(command(cases, &["--known-failures", "a list"], "flip").0, 0, "{list:?}");
+    }
+}
+
+fn a_filter_may_be_a_completed_path(cases: &Path) {
+    for word in ["toys/valid/", ".\\toys\\valid\\", "toys\\val"] {
+        let stores = Suite::load(cases).unwrap().filter(&[word]).stores().unwrap();
+        assert_eq!(stores, ["toys/valid/store"], "{word}");
+    }
+    let error = Suite::load(cases.join("toys/valid")).unwrap_err().to_string();
+    assert!(error.contains("valid: there are no cases"), "{error}");
+}
+
+fn a_report_that_would_be_lost_is_refused(cases: &Path) {
+    for (options, problem) in [
+        (["--json=-", "--junit=-"], "-: two reports"),
+        (["--json=report", "--results=report"], "report: two reports"),
+        (["--json=report", "--junit=toys"], "toys: a report needs the name of a file"),
+    ] {
+        let (status, _, error) = zarr_conformance(cases, &options, &["--adapter", "honest"]);
+        assert!(status == 2 && error.contains(problem), "{error}");
+        assert!(!cases.join("report").exists());
+    }
 }
 
 fn parse(text: &str) -> Value {

@@ -2,8 +2,10 @@
 
 mod arguments;
 mod carried;
+mod scratch;
 mod server;
 
+use std::collections::BTreeSet;
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -15,6 +17,7 @@ use tempfile::TempDir;
 use zarr_conformance::{Fault, KnownFailures, Printer, Report, Runner, Status, Suite};
 
 use crate::arguments::Arguments;
+use crate::scratch::Scratch;
 use crate::server::Site;
 
 fn main() -> ExitCode {
@@ -32,16 +35,18 @@ fn run(arguments: &Arguments) -> io::Result<bool> {
     if let Some(folder) = &arguments.unpack_cases {
         return carried::unpack(folder).map_err(about(folder)).map(|()| true);
     }
+    check_reports(arguments)?;
+    let scratch = Scratch::new()?;
     let chosen = |suite: Suite| suite.exclude(&arguments.exclude).filter(&arguments.filter);
     if let Some(folder) = &arguments.write {
         let report = runner(arguments)?.write(&chosen(Suite::descriptions()?), folder)?;
         return conclude(&report, arguments);
     }
 
-    let unpacked = TempDir::new()?;
+    let unpacked = scratch.path().join("cases");
     let cases = match arguments.cases.clone().or_else(nearest_cases) {
         Some(folder) => folder,
-        None => carried::unpack(unpacked.path()).map(|()| unpacked.path().into())?,
+        None => carried::unpack(&unpacked).map(|()| unpacked)?,
     };
     let suite = chosen(Suite::load(&cases)?);
     let has_ranges = !arguments.no_ranges;
@@ -98,20 +103,42 @@ fn show_progress(done: usize, all: usize) {
     eprint!("{:1$}\r", if done < all { &count } else { "" }, count.len());
 }
 
-/// Saves and prints the report, and says whether the run succeeded.
-fn conclude(report: &Report, arguments: &Arguments) -> io::Result<bool> {
-    let forms = [
-        (&arguments.json, Report::to_json as fn(&Report) -> String),
+type Rendering = fn(&Report) -> String;
+
+/// The reports that are asked for, each with its file.
+fn reports(arguments: &Arguments) -> impl Iterator<Item = (&Path, Rendering)> {
+    let all = [
+        (&arguments.json, Report::to_json as Rendering),
         (&arguments.junit, Report::to_junit),
         (&arguments.results, Report::to_results),
         (&arguments.save_known_failures, Report::to_known_failures),
     ];
+    all.into_iter().filter_map(|(path, render)| Some((path.as_deref()?, render)))
+}
+
+/// Fails before the run if one of its reports would be lost after it.
+fn check_reports(arguments: &Arguments) -> io::Result<()> {
+    let mut taken = BTreeSet::new();
+    reports(arguments).try_for_each(|(path, _)| {
+        let problem = if !taken.insert(path) {
+            "two reports cannot go to the same place"
+        } else if path.is_dir() {
+            "a report needs the name of a file, and this is a folder"
+        } else {
+            return Ok(());
+        };
+        Err(about(path)(io::Error::other(problem)))
+    })
+}
+
+/// Saves and prints the report, and says whether the run succeeded.
+fn conclude(report: &Report, arguments: &Arguments) -> io::Result<bool> {
     let mut shown = if arguments.verbose { format!("{report:#}") } else { report.to_string() };
-    for (path, form) in forms {
-        match path {
-            Some(path) if path == Path::new("-") => shown = form(report),
-            Some(path) => save(path, &form(report)).map_err(about(path))?,
-            None => {}
+    for (path, render) in reports(arguments) {
+        if path == Path::new("-") {
+            shown = render(report);
+        } else {
+            save(path, &render(report)).map_err(about(path))?;
         }
     }
     match io::stdout().write_all(shown.as_bytes()) {
@@ -127,7 +154,7 @@ fn conclude(report: &Report, arguments: &Arguments) -> io::Result<bool> {
 /// Says what the exit status means, and what to do next.
 fn advise(report: &Report, arguments: &Arguments) {
     if let Some(folder) = &arguments.write {
-        let folder = folder.display();
+        let folder = as_typed(folder);
         eprintln!(
             "\nNo value has been read back yet. To do so, run a reader with --cases {folder}."
         );
@@ -141,7 +168,7 @@ fn advise(report: &Report, arguments: &Arguments) {
     );
     match (&arguments.save_known_failures, &arguments.known_failures) {
         (Some(path), _) => {
-            eprintln!("With --known-failures {}, only a change fails the run.", path.display())
+            eprintln!("With --known-failures {}, only a change fails the run.", as_typed(path))
         }
         (None, None) => eprintln!(
             "To fail only on a change, run once with --save-known-failures FILE, and then with --known-failures FILE."
@@ -153,6 +180,12 @@ fn advise(report: &Report, arguments: &Arguments) {
             "No list excuses a crash or a time-out. To leave such a case out, use --exclude CASE."
         );
     }
+}
+
+/// Double quotes are the ones that every shell has, on Windows too.
+fn as_typed(path: &Path) -> String {
+    let text = path.to_string_lossy();
+    if text.contains(' ') { format!("\"{text}\"") } else { text.into() }
 }
 
 fn nearest_cases() -> Option<PathBuf> {
