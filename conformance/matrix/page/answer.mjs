@@ -2,7 +2,7 @@
 
 import { byId, definitions, element } from "./dom.mjs";
 import { WRITER_COLUMNS, entries, tally } from "./view.mjs";
-import { BADGES, SCALES, counted, featureName } from "./wording.mjs";
+import { BADGES, SCALES, featureName } from "./wording.mjs";
 
 /**
  * @import { Case, Data } from "../types.js"
@@ -30,20 +30,19 @@ export function drawAnswer(data, question, view) {
 }
 
 /** @type {(question: Question, view: View) => string} */
-function evidence({ terms }, { kind, matching, totals, partial }) {
+function evidence({ terms }, { kind, matching, totals }) {
   const grouped = terms.map((term) => (terms.length > 1 && term.meaning.includes(" or ") ? `(${term.meaning})` : term.meaning));
   const meaning = grouped.join(" + ") || "these filters";
   const noun = kind === "written" ? "requested store" : `${kind} store`;
   const count = countStores(matching);
-  if (count) return `${counted(count, noun)} ${count === 1 ? "matches" : "match"} ${meaning}.`;
+  if (count) return `${count} ${noun}${count === 1 ? " matches" : "s match"} ${meaning}.`;
   if (!totals.length) return `No ${noun} matches ${meaning}.`;
-  if (partial) return `No ${noun} matches all of ${meaning}. The answer is for its parts, which may not work together.`;
-  const written = counted(totals[0].cases.length, "valid store");
-  return `The suite has no store with ${meaning}, so the answer is for ${written} from the writers.`;
+  return `No ${noun} matches all of ${meaning}. The answer is for its parts, which may not work together.`;
 }
 
 /** @type {(view: View) => [string, string][]} */
-function answer({ kind, columns, totals, partial }) {
+function answer({ kind, matching, columns, totals }) {
+  const partial = !matching.length;
   const readers = columns.filter((column) => !WRITER_COLUMNS.includes(column));
   /** @type {[string, Entry[][]][]} */
   const reading = readers.map((column) => {

@@ -6,7 +6,7 @@ import { dialog, drawDialog, showDialog } from "./dialog.mjs";
 import { byId, element } from "./dom.mjs";
 import { questionParser } from "./search.mjs";
 import { drawTable, focusCell } from "./table.mjs";
-import { casesOf, cellTitle, chooseView, entries, tally } from "./view.mjs";
+import { casesOf, chooseView, entries, tally } from "./view.mjs";
 import { KINDS } from "./wording.mjs";
 
 /**
@@ -23,7 +23,6 @@ const form = /** @type {HTMLFormElement} */ (byId("filters"));
 const searchBox = /** @type {HTMLInputElement} */ (form.search);
 const readerBoxes = data.readers.map(({ id }) => element("input", { type: "checkbox", name: "show", value: id }));
 const tabs = /** @type {Kind[]} */ (Object.keys(KINDS)).map((kind) => ({ kind, count: element("small", {}) }));
-const TITLE = document.title;
 
 /** What is on the screen. A part is drawn again only if it changes, so it keeps its focus and its place. */
 const drawn = { filters: "", cell: "" };
@@ -63,7 +62,6 @@ function draw() {
     showDialog(state.case);
   } else dialog.close();
   Object.assign(drawn, { filters, cell });
-  document.title = [row && column ? cellTitle(row, column) : state.search, KINDS[state.kind].tab, TITLE].filter(Boolean).join(" – ");
 }
 
 /** @type {(state: State, question: Question) => void} */

@@ -10,8 +10,7 @@ import { WRITER_COLUMNS } from "./view.mjs";
  */
 
 const GET_THE_RUNNER =
-  "Get the runner, which carries the cases. Until it is on PyPI, give pip a wheel or `./conformance/runner` in a checkout " +
-  "of zarrkit, as `docs/install.md` there says.";
+  "Get the runner, which carries the cases, in a checkout of zarrkit. `docs/install.md` there has its wheel, which needs no Rust.";
 const ADAPTERS = "After `--` goes your library's adapter: `conformance/PROTOCOL.md` says how to write one.";
 
 /** @type {(text: string) => HTMLElement} */
@@ -91,7 +90,7 @@ function gapInWords({ format, features, evidence }) {
 /** @type {(entry: Entry, column: Column) => Child[]} */
 function commands({ found: { id, origin }, mark }, column) {
   const peer = column.id !== "zarrkit";
-  const steps = [[GET_THE_RUNNER, "pip install zarr-conformance"]];
+  const steps = [[GET_THE_RUNNER, "pip install ./conformance/runner"]];
   if (origin) {
     const validator = "--validator 'zarrkit validate --strict --data --json {store}'";
     const write = `--write written/${origin.writer} ${validator} --verbose ${origin.description}`;

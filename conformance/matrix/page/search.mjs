@@ -52,6 +52,7 @@ export function questionParser(data) {
   return (text) => {
     const typed = text
       .toLowerCase()
+      .replace(/\S*conformance\/stores\//g, "")
       .split(/[\s,;+&，、]+/)
       .map((word) => word.replace(/^\p{P}+|\p{P}+$/gu, ""))
       // "blosc-compressed" and "blosc/zstd" are two words each, unless the whole is known.
@@ -68,9 +69,11 @@ function interpret(phrases) {
   /** @type {(at: number) => boolean} */
   const isCondition = (at) => Boolean(phrases[at]?.meaning?.features ?? phrases[at]?.meaning?.name);
   /** @type {(at: number) => boolean} */
-  const negates = (at) => ["no", "non", "not", "without"].includes(phrases[at]?.typed) && isCondition(at + 1);
+  const negates = (at) => ["no", "non", "not", "without", "except"].includes(phrases[at]?.typed) && isCondition(at + 1);
   /** @type {(at: number) => boolean} */
   const joins = (at) => phrases[at]?.typed === "or" && isCondition(at - 1) && isCondition(at + 1);
+  /** @type {(at: number) => boolean} "Without gzip or zstd" is without both. */
+  const isDenied = (at) => negates(at - 1) || (joins(at - 1) && isDenied(at - 2));
   const aboutWriting = phrases.some(({ meaning }) => meaning?.kind === "written");
 
   phrases.forEach(({ typed, meaning }, at) => {
@@ -82,8 +85,8 @@ function interpret(phrases) {
       const writes = phrases[at + 1]?.meaning?.kind === "written" || (aboutWriting && ["by", "from"].includes(phrases[at - 1]?.typed));
       question[writes ? "writers" : "readers"].push(...meaning.implementations);
     } else if (isCondition(at)) {
-      const term = negates(at - 1) ? toTerm(`not ${typed}`, { ...meaning, negated: !meaning.negated }) : toTerm(typed, meaning);
-      const previous = joins(at - 1) && question.terms.pop();
+      const term = isDenied(at) ? toTerm(`not ${typed}`, { ...meaning, negated: !meaning.negated }) : toTerm(typed, meaning);
+      const previous = joins(at - 1) && !isDenied(at) && question.terms.pop();
       question.terms.push(previous ? either(previous, term) : term);
     }
   });

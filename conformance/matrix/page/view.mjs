@@ -11,8 +11,8 @@ import { GROUPS, KINDS, MARKS, SCALES, featureName } from "./wording.mjs";
  *   `asked` are the features that it is about.
  * @typedef {{id: string, name: string, note: string, label: string, scale: Scale, gaps: Gap[], result: (found: Case) => Result}} Column
  * @typedef {{heading?: string, rows: Row[]}} Section
- * @typedef {{kind: Kind, matching: Case[], columns: Column[], sections: Section[], totals: Row[], partial?: boolean}} View
- *   The answer comes from `totals`. If `partial`, each of those meets only a part of the question.
+ * @typedef {{kind: Kind, matching: Case[], columns: Column[], sections: Section[], totals: Row[]}} View
+ *   The answer comes from `totals`. If nothing is `matching`, each of those meets only a part of the question.
  * @typedef {Result & {found: Case, lacks: Gap[]}} Entry
  */
 
@@ -41,6 +41,9 @@ const isFormat = (feature) => feature.startsWith("format:");
 /** @type {(terms: Term[]) => string} */
 const inPlainWords = (terms) => terms.map(({ label }) => label).join(", ");
 
+/** @type {(label: string, cases: Case[], asked: string[]) => Row} */
+const totalRow = (label, cases, asked) => ({ id: label, label, title: label, cases, asked });
+
 /** @type {(data: Data, kind: Kind, format: string, terms?: Term[]) => Case[]} */
 export const casesOf = ({ cases }, kind, format, terms = []) =>
   meeting(cases.filter((found) => found.kind === kind && (!format || found.format === format)), terms);
@@ -64,11 +67,14 @@ export function chooseView(data, state, question) {
     return { kind, matching, columns, totals, sections: [{ rows: wanted(totals) }] };
   }
   const asked = [...question.terms.flatMap(({ features }) => features), ...(format ? [`format:${format}`] : [])];
-  if (!matching.length) return { kind, matching, columns, ...nearestEvidence(data, state, question.terms, asked) };
+  if (!matching.length) {
+    const totals = nearestRows(data, state, question.terms, asked);
+    return { kind, matching, columns, totals, sections: [{ heading: "The nearest combinations in the suite", rows: totals }] };
+  }
 
   const within = inPlainWords(question.terms);
   const label = within || ["All", kind, format, "stores"].filter(Boolean).join(" ");
-  const totals = [{ id: "all", label, title: label, cases: matching, asked }];
+  const totals = [{ ...totalRow(label, matching, asked), id: "all" }];
   const sections = featureSections(matching, asked, within).map(({ heading, rows }) => ({ heading, rows: wanted(rows) }));
   return { kind, matching, columns, totals, sections: [{ rows: totals }, ...sections] };
 }
@@ -102,27 +108,21 @@ const writerRows = ({ writers }, cases, question) =>
     });
 
 /**
- * For a question that no store of the suite meets: the writers' valid stores that do, and the largest parts of it that some store meets.
- * @type {(data: Data, state: State, terms: Term[], asked: string[]) => Pick<View, "sections" | "totals" | "partial">}
+ * For a question that no store meets: the largest parts of it that some store does.
+ * @type {(data: Data, state: State, terms: Term[], asked: string[]) => Row[]}
  */
-function nearestEvidence(data, { kind, format }, terms, asked) {
+function nearestRows(data, { kind, format }, terms, asked) {
   // What a reader does in one format says little of another, so the parts keep the format that was asked for.
   const formats = terms.filter(({ features }) => features.length && features.every(isFormat));
   const cases = casesOf(data, kind, format, formats.length === 1 ? formats : []);
-  /** @type {(id: string, part: Term[], cases: Case[]) => Row} */
-  const row = (id, part, cases) => ({ id, label: inPlainWords(part), title: inPlainWords(part), cases, asked });
   const met = cases.map((found) => terms.filter(({ test }) => test(found))).sort((a, b) => b.length - a.length);
   /** @type {Term[][]} */
   const largest = [];
   for (const part of met) {
     if (part.length && !largest.some((larger) => part.every((term) => larger.includes(term)))) largest.push(part);
   }
-  const covered = terms.every((term) => largest.flat().includes(term));
-  const parts = covered ? largest.map((part) => row(inPlainWords(part), part, meeting(cases, part))) : [];
-  const written = casesOf(data, "written", format, terms).filter(({ origin }) => origin?.validation.mark === "passed");
-  const whole = kind === "valid" && written.length ? [row("all", terms, written)] : [];
-  const sections = [{ rows: whole }, { heading: "The nearest combinations in the suite", rows: parts }];
-  return { sections, totals: whole.length ? whole : parts, partial: !whole.length };
+  if (!terms.every((term) => largest.flat().includes(term))) return [];
+  return largest.map((part) => totalRow(inPlainWords(part), meeting(cases, part), asked));
 }
 
 /** @type {(row: Row, column: Column) => Entry[]} A refusal that another feature explains says nothing about the row's. */

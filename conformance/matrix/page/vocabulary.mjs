@@ -61,7 +61,7 @@ const KIND_WORDS = [
 /** The words of a question that choose nothing. */
 const FILLER = `
   a all an and any are array at be both but by can cannot cant chunk codec compressed compression compressor correctly data
-  dataset detect do does doesnt dtype file filter for format from grid handle has have i implementation in inside is it its
+  dataset detect do does doesnt dtype everything file filter for format from grid handle has have i implementation in inside is it its
   libraries library load me metadata my notice number of on one open ordered please plus read reader reading refuse reject
   show store stored support supported that the them then there to tool type use using valid value what when which who whose
   will with work zarr`;
@@ -91,6 +91,8 @@ export function buildVocabulary({ cases, readers, writers }) {
     if (meaning.features.length) for (const word of synonyms.split(" ")) words.set(word, meaning);
   }
   for (const [synonyms, kind] of KIND_WORDS) for (const word of synonyms.split(" ")) words.set(word, { kind });
-  for (const { id, name, label } of [...readers, ...writers]) add("implementations", id, [id, name, label]);
+  for (const { id, name, version, label } of [...readers, ...writers]) {
+    add("implementations", id, [id, name, label, name + version, name + version.replace(/\.\d+$/, "")]);
+  }
   return words;
 }

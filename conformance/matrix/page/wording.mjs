@@ -124,6 +124,3 @@ export const GROUPS = {
 
 /** @type {(feature: string) => string} */
 export const featureName = (feature) => feature.slice(feature.indexOf(":") + 1);
-
-/** @type {(count: number, noun: string) => string} */
-export const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;

@@ -91,6 +91,9 @@ pageTest("a search takes combinations and plain words, and the totals follow it"
     ["zstd", "1/2"],
     ["zstd or transposed", "1/3"],
     ["float32 without zip", "1/1"],
+    ["v3 int8 without zstd or transposed", "2/3"],
+    ["everything except zfp, float32", "1/2"],
+    ["./conformance/stores/v3/toys/zstd/", "1/1"],
     ["transp", "0/1"],
     ["v3/toys/zfp", "0/2"],
   ]) {
@@ -114,9 +117,6 @@ pageTest("a question that no store of the suite meets is answered from the neare
   assert.deepEqual(await facts("#answer"), { "Reads every part": "able, toy" });
   await ask("v2 sharded");
   assert.deepEqual([await text("#status"), await text("#answer")], ["No valid store matches format:v2 + codec:sharding_indexed.", ""]);
-  await ask(await page.locator('[name="search"]').getAttribute("placeholder"));
-  assert.match(await text("#status"), /the answer is for 1 valid store from the writers/);
-  assert.deepEqual(await facts("#answer"), { "Reads all": "able", "Reads none": "toy (1 wrong)" });
 });
 
 pageTest("a feature is blamed only on evidence", toys, async () => {
@@ -155,7 +155,7 @@ pageTest("each command can be copied, and the first gets the runner", toys, asyn
     copied.push(await page.evaluate("navigator.clipboard.readText()"));
   }
   assert.deepEqual(copied, [
-    "pip install zarr-conformance",
+    "pip install ./conformance/runner",
     "zarr-conformance --verbose v3/toys/flipped -- python adapter.py",
     "cargo xtask conformance --peer toy --verbose v3/toys/flipped",
     "python3 conformance/reproduce toy v3/toys/flipped",
@@ -264,9 +264,14 @@ pageTest("the totals are those of the kept results", real, async () => {
   }
   await ask(await page.locator('[name="search"]').getAttribute("placeholder"));
   assert.deepEqual(await texts(".notice"), []);
+  assert.match(await text("#status"), /^\d+ valid stores? match/);
   const answer = await facts("#answer");
   assert.match(answer["Reads all"], /^zarrkit, .*tensorstore/);
   assert.match(answer["Reads none"], /zarr\.js \(no v3\)/);
+
+  const { version } = readJson("results/zarr-python-3.json");
+  await ask(`zarr-python ${version.replace(/\.\d+$/, "")}`);
+  assert.deepEqual([await texts(".notice"), await texts("thead small")], [[], [version]]);
 
   await ask("");
   await tab("From writers");
