@@ -56,9 +56,10 @@ impl CheckedDocument {
         self.document.as_ref().and_then(Fetched::stored_by).is_some_and(|stored| stored < moment)
     }
 
-    pub(super) fn has_grown_from(&self, before: &Self) -> bool {
-        self.shape != before.shape
-            && self.shape.iter().zip(&before.shape).all(|(own, it)| own >= it)
+    /// Whether it says something else than `before`, and still has all of its elements.
+    pub(super) fn may_be_edit_of(&self, before: &Self) -> bool {
+        let [own, other] = [self, before].map(|it| it.document.as_ref().map(Fetched::bytes));
+        own != other && self.shape.iter().zip(&before.shape).all(|(own, it)| own >= it)
     }
 }
 
@@ -148,8 +149,10 @@ impl Array {
         Ok(before == after)
     }
 
-    /// The version of a local document. While that lasts, one check holds for every read.
+    /// The version of a document in a folder. While that lasts, one check holds for every read.
     pub(super) async fn document_version(&self) -> Option<Version> {
+        // Outside a folder, to open it would be to read it once more.
+        self.check.as_ref()?.folder?;
         self.store().open(&self.node.key()).await.ok()??.version()
     }
 

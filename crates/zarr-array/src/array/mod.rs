@@ -9,6 +9,7 @@ mod batch;
 pub(crate) mod blocks;
 mod boxes;
 mod cells;
+mod checked_read;
 mod current;
 mod decoded;
 mod embed;

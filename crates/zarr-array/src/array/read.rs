@@ -10,9 +10,6 @@ use crate::{Error, Result};
 
 /// Skipping a few pages is cheaper than another system call; a request should stay in the cache.
 const COALESCING: Coalescing = Coalescing::new(16 << 10, 256 << 10);
-
-/// A read of up to this size finds out only at its end that the metadata has been edited since the last.
-const CHEAP_TO_REPEAT_BYTES: u64 = 1 << 20;
 /// A shard's index is kept if a read wants no more than this many bytes for each of the index's.
 const BYTES_PER_KEPT_INDEX_BYTE: u64 = 16;
 
@@ -22,53 +19,6 @@ impl Array {
             Some(_) => Box::pin(self.read_targets(&mut [target])).await,
             None => self.read_from_store(&mut [target]).await,
         }
-    }
-
-    pub(super) async fn read_from_store(&self, targets: &mut [Target<'_>]) -> Result<()> {
-        if !self.checks_reads() {
-            return self.read_chunks(targets).await;
-        }
-        if self.read_unless_rewritten(targets).await? {
-            return Ok(());
-        }
-        let reach = self.reach_of_all(targets);
-        let read = |array: Self| async move { array.read_chunks(targets).await };
-        Box::pin(self.while_watching(&reach, read)).await
-    }
-
-    /// The quick way, which holds only if the document is known to have stayed as it was meanwhile.
-    async fn read_unless_rewritten(&self, targets: &mut [Target<'_>]) -> Result<bool> {
-        if !self.store().is_remote() {
-            return self.read_local_unless_rewritten(targets).await;
-        }
-        if let Some(gaps) = self.naming.gaps_so_far() {
-            let is_unchanged = self.fetch_if_current(targets).await?;
-            if !self.has_missed_chunks(gaps, targets).await? {
-                return Ok(is_unchanged);
-            }
-        }
-        self.fetch_if_current(targets).await
-    }
-
-    async fn read_local_unless_rewritten(&self, targets: &mut [Target<'_>]) -> Result<bool> {
-        let mut passed = self.passed_version();
-        if passed.is_none() || self.bytes_wanted(targets) > CHEAP_TO_REPEAT_BYTES {
-            self.note_if_passing(self.document_version().await).await;
-            passed = self.passed_version();
-        }
-        if passed.is_some() {
-            let outcome = self.read_chunks(targets).await;
-            if self.document_version().await == passed {
-                return outcome.map(|()| true);
-            }
-            self.note_if_passing(None).await;
-            return Ok(false);
-        }
-        let before @ Some(_) = self.document_identity() else { return Ok(false) };
-        let outcome = self.read_chunks(targets).await;
-        let checked = self.check_after_read(before, None, &self.reach_of_all(targets)).await;
-        let is_same_file = matches!(checked, Ok(true));
-        self.explain(outcome, checked.map(drop)).map(|()| is_same_file)
     }
 
     /// Reads with no look at the stored metadata.

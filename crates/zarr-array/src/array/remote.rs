@@ -3,17 +3,16 @@
 //! All of a chunk is one request. Part of a shard is one for the index, unless that is cached, and
 //! then a few for ranges, which name the index's version.
 
-use std::sync::Mutex;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use zarr_codecs::{Coalescing, IndexLocation, Pipeline, Request, Target};
 use zarr_store::{Blob, ByteRange, Fetch, Fetched};
 
 use super::Array;
 use super::read::decode;
-use crate::schedule::{BoxFuture, lock};
+use crate::schedule::BoxFuture;
 use crate::storage::{RemoteIndex, StoredValue};
 use crate::{Error, Result};
 
@@ -25,12 +24,10 @@ const RANGE_BYTES: u64 = 8 << 20;
 const SMALL_CHUNK_BYTES: u64 = 4 << 20;
 /// A shard that is replaced during this many reads in a row is then fetched whole.
 const ATTEMPTS: usize = 3;
-/// A read that goes on for longer than this after its check of the metadata checks again.
-const CHECK_HOLDS: Duration = Duration::from_millis(500);
 
 /// What a request for a chunk has found.
 #[derive(Clone, Copy)]
-enum Found {
+pub(super) enum Found {
     Nothing,
     /// A chunk that had been stored by this moment, if the store tells.
     Chunk(Option<Instant>),
@@ -48,61 +45,11 @@ impl Array {
         self.store().parallel(u64::MAX).for_each(self.split_all(targets, 1), fetch).await
     }
 
-    /// The checks go out with the first and the last requests, and so take no round trip of their own.
-    /// They vouch for the chunks that are older than the read. If any is not, another check follows.
-    ///
-    /// It tells whether the document stayed as it was meanwhile, as far as that matters.
-    pub(super) async fn fetch_if_current(&self, targets: &mut [Target<'_>]) -> Result<bool> {
-        let (known, begun) = (&self.last_checked(), Instant::now());
-        let can_write = self.store().capabilities().can_write();
-        let (reach, chunks) = (&self.reach_of_all(targets), self.split_all(targets, 1));
-        let has_last_check = chunks.len() > self.config().requests_in_flight();
-        let (is_edited, has_new) = (&AtomicBool::new(false), &AtomicBool::new(false));
-        let chunks = chunks.take_while(|_| !is_edited.load(Relaxed));
-        let steps =
-            [None].into_iter().chain(chunks.map(Some)).chain(has_last_check.then_some(None));
-        let checks = &Mutex::new(Vec::new());
-        let outcome = self.store().parallel(u64::MAX).for_each(steps, |step| async move {
-            let Some((cell, target)) = step else {
-                let (sent, seen) = (Instant::now(), self.check_current(reach).await?);
-                let mut checks = lock(checks);
-                // The chunks that were asked for meanwhile may have come before the edit.
-                let differs = seen
-                    .as_ref()
-                    .is_some_and(|it| !it.is_older_than(begun) && known.differs_from(it));
-                is_edited.fetch_or(can_write && checks.is_empty() && differs, Relaxed);
-                checks.push((sent, seen));
-                return Ok(());
-            };
-            let is_new = match self.fetch_chunk(cell, target).await? {
-                Found::Nothing => true,
-                Found::Chunk(stored_by) => stored_by.map_or(can_write, |moment| moment >= begun),
-            };
-            has_new.fetch_or(is_new, Relaxed);
-            Ok(())
-        });
-        let outcome = outcome.await;
-        if is_edited.load(Relaxed) {
-            return Ok(false);
-        }
-        let mut checks = std::mem::take(&mut *lock(checks));
-        checks.sort_by_key(|(sent, _)| *sent);
-        let first = checks.first().and_then(|(_, seen)| seen.as_ref());
-        let has_new = has_new.load(Relaxed);
-        let last = match checks.last() {
-            Some((sent, last)) if outcome.is_ok() && !has_new && sent.elapsed() < CHECK_HOLDS => {
-                self.check_not_stored_again(first, last.as_ref()).map(|()| last.clone())
-            }
-            _ => self.check_current_since(reach, first).await,
-        };
-        let is_rewritten = match (first, &last) {
-            (Some(first), Ok(Some(last))) => can_write && has_new && first.differs_from(last),
-            _ => false,
-        };
-        self.explain(outcome, last.map(drop)).map(|()| !is_rewritten)
-    }
-
-    async fn fetch_chunk(&self, cell: zarr_codecs::Cell, mut target: Target<'_>) -> Result<Found> {
+    pub(super) async fn fetch_chunk(
+        &self,
+        cell: zarr_codecs::Cell,
+        mut target: Target<'_>,
+    ) -> Result<Found> {
         let key = &self.chunk_key(&cell);
         let read = async {
             let chunk = RemoteChunk { array: self, pipeline: &*self.pipeline(&cell)?, key };

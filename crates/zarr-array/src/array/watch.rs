@@ -9,6 +9,8 @@
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
+use tokio::task::coop::unconstrained;
+
 use super::Array;
 use super::current::CheckedDocument;
 use crate::Result;
@@ -139,15 +141,15 @@ impl Attempts<'_> {
         match before.seen.zip(after.seen).filter(|(before, after)| before.differs_from(after)) {
             None => Ok(false),
             Some(_) if self.count < ATTEMPTS => Ok(true),
-            // Appends may come faster than a distant reader can look twice.
-            Some((before, after)) if after.has_grown_from(&before) => Ok(false),
+            // Appends and edits of attributes may come faster than a distant reader can look twice.
+            Some((before, after)) if after.may_be_edit_of(&before) => Ok(false),
             Some(_) => Err(self.array.changed("has been changed again and again")),
         }
     }
 
     async fn check_from_now(&self, watch: &Watch) -> Result<RemoteCheck> {
         let now = Instant::now();
-        let _turn = watch.turn.lock().await;
+        let _turn = unconstrained(watch.turn.lock()).await;
         if let Some(shared) = lock(&watch.remote).clone().filter(|check| check.begun > now) {
             return Ok(shared);
         }

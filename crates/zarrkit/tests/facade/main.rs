@@ -35,6 +35,7 @@ mod services;
 mod shuffle;
 #[cfg(all(feature = "all-codecs", feature = "zip"))]
 mod small_reads;
+#[cfg(all(feature = "all-codecs", feature = "zip"))]
 mod stats;
 mod validate;
 mod writers;

@@ -89,6 +89,27 @@ fn a_file_that_is_changed_in_place_shows_though_it_keeps_its_size_and_time() {
     assert_eq!(array.read::<Vec<u8>>(50..53).unwrap_err().kind(), ErrorKind::Changed);
 }
 
+/// It notes each key that is read.
+#[derive(Clone, Debug, Default)]
+struct Noting(MemoryStore, Arc<Mutex<Vec<String>>>);
+
+impl Store for Noting {
+    fn get(&self, key: &str) -> store::Result<Option<Bytes>> {
+        self.1.lock().unwrap().push(key.into());
+        self.0.get(key)
+    }
+}
+
+#[test]
+fn a_local_store_without_versions_is_asked_for_the_metadata_once_in_a_read() {
+    let store = Noting::default();
+    written(Location::new(store.0.clone()), [100, 100, 10]);
+    let array = Array::open(Location::new(store.clone())).unwrap();
+    store.1.lock().unwrap().clear();
+    assert_eq!(array.read::<Vec<u8>>(20..23).unwrap(), pattern(20..23));
+    assert_eq!(*store.1.lock().unwrap(), ["c/0", "zarr.json"]);
+}
+
 const BLOCK: usize = 128 << 10;
 
 /// An array of one zstd chunk of 1 MiB, which is a frame of uncompressed blocks of these lengths.

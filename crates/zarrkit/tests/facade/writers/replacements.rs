@@ -199,3 +199,36 @@ fn a_chunk_of_another_array_that_comes_just_after_the_check_is_refused() {
     });
     assert_eq!(array.read::<Vec<i32>>(10..20).unwrap_err().kind(), zarrkit::ErrorKind::Changed);
 }
+
+#[test]
+fn a_read_of_a_bucket_outlasts_edits_of_attributes_that_keep_coming() {
+    for read in READS {
+        let bucket = Mock::new(Server::Sound);
+        replace(bucket.client(), 20);
+        let array = Array::open(bucket.client()).unwrap();
+        let mut step = 0;
+        bucket.before_each(move |_, values| {
+            step += 1;
+            let stored = values.get("zarr.json").unwrap();
+            let mut document: serde_json::Value = serde_json::from_slice(&stored).unwrap();
+            document["attributes"] = serde_json::json!({ "step": step });
+            values.set("zarr.json", Some(document.to_string().into()));
+            values.set("c/1", values.get("c/1"));
+            Ok(())
+        });
+        read(&array).unwrap();
+    }
+}
+
+/// Tokio has a task yield after 128 waits, which one that blocks cannot do.
+#[tokio::test]
+async fn a_task_that_blocks_can_make_sure_of_any_number_of_new_chunks() {
+    let bucket = Mock::new(Server::Sound);
+    replace(bucket.client(), 20);
+    let array = Array::open(bucket.client()).unwrap();
+    bucket.before_each(|_, values| {
+        values.set("c/1", values.get("c/1"));
+        Ok(())
+    });
+    (0..200).for_each(|_| READS[1](&array).unwrap());
+}
