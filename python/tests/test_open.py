@@ -131,3 +131,10 @@ def test_a_missing_store_and_a_damaged_chunk(tmp_path):
     with pytest.raises(zarrkit.InvalidError, match="c/1"):
         array[:]
     assert array[:2].tolist() == [1, 2]
+
+
+def test_indices_need_not_be_aligned(tmp_path):
+    array = zarrkit.create(tmp_path / "a", shape=(9,), dtype="i4")
+    indices = np.frombuffer(b"\0" + np.array([7, 2], np.int64).tobytes(), np.int64, offset=1)
+    array[indices] = [70, 20]
+    assert array[indices].tolist() == array[[7, 2]].tolist() == [70, 20]

@@ -1,10 +1,12 @@
 """The pipeline, on the buffers, types and settings that the strategies do not reach."""
 
 import asyncio
+import itertools
 import json
 import pickle
 import threading
 from dataclasses import dataclass
+from types import SimpleNamespace
 
 import numcodecs
 import numpy as np
@@ -17,7 +19,7 @@ from zarr.codecs import GzipCodec, ShardingCodec
 from zarr.core.buffer import cpu
 from zarr.core.sync import sync
 from zarr.errors import ChunkNotFoundError
-from zarrkit import _native
+from zarrkit import _brief_reads, _native
 
 LAYOUTS = {
     "v2": {"zarr_format": 2},
@@ -459,3 +461,86 @@ def test_a_resize_erases_inside_rectilinear_chunks_unless_told_to_keep_them(tmp_
     array.resize((3,))
     array.resize((9,))
     assert array[...].tolist() == [1, 2, 3, 0, 0, 0, 0, 0, 0]
+
+
+@pytest.fixture
+def every_read_is_brief(monkeypatch):
+    """Each seems to take 0.1 ms."""
+    monkeypatch.setattr(_brief_reads, "time", SimpleNamespace(perf_counter=itertools.count(step=1e-4).__next__))
+
+
+@pytest.mark.usefixtures("every_read_is_brief")
+def test_a_loop_of_small_reads_leaves_the_event_loop_its_turns(tmp_path):
+    array = create(tmp_path, numbers((5, 7), "i4")).async_array
+
+    async def read_until_called():
+        await array.getitem((0, 0))
+        calls = []
+        asyncio.get_running_loop().call_soon(calls.append, "called")
+        for _ in range(100):
+            await array.getitem((0, 0))
+        return calls.copy()
+
+    assert asyncio.run(read_until_called()) == ["called"]
+
+
+@pytest.mark.usefixtures("every_read_is_brief")
+def test_a_read_of_few_elements_from_many_chunks_does_not_block_the_event_loop(tmp_path, monkeypatch):
+    array = zarr.create_array(tmp_path, shape=(50, 50), chunks=(1, 50), dtype="i4").async_array
+    on_loop, read = [], _native.read
+
+    def noting(*arguments):
+        on_loop.append(threading.current_thread() is threading.main_thread())
+        return read(*arguments)
+
+    monkeypatch.setattr(_native, "read", noting)
+
+    async def read_rows_and_a_column():
+        for key in (0, 1, (slice(None), 0)):
+            await array.getitem(key)
+
+    asyncio.run(read_rows_and_a_column())
+    assert on_loop == [False, True, False]
+
+
+class Edited(zarr.storage.WrapperStore):
+    """Counts the reads of chunks, and may edit the array's attributes at each."""
+
+    reads, editor = 0, None
+
+    async def get(self, key, *arguments, **options):
+        if key.startswith("c/"):
+            self.reads += 1
+            if self.editor:
+                await self.editor.update_attributes({"step": self.reads})
+        return await super().get(key, *arguments, **options)
+
+
+def test_edits_of_attributes_neither_fail_a_read_nor_have_a_later_one_made_twice():
+    values, store = numbers((20,), "i4"), Edited(zarr.storage.MemoryStore())
+    array = zarr.create_array(store, data=values, chunks=(1,))
+    editor = reopened(array, THEIRS, store._store)
+    editor.attrs["step"] = store.reads = 0
+    assert_same(array[...], values)
+    assert store.reads == 20
+    store.editor = editor.async_array
+    assert_same(array[:2], values[:2])
+
+
+def test_reads_outlast_a_writer_that_keeps_storing_the_same_metadata(tmp_path):
+    values = numbers((500,), "i4")
+    array = zarr.create_array(tmp_path, data=values, chunks=(1,))
+    document, copy, is_over = tmp_path / "zarr.json", tmp_path / "copy", threading.Event()
+
+    def store_again():
+        while not is_over.is_set():
+            copy.write_bytes(document.read_bytes())
+            copy.replace(document)
+
+    (writer := threading.Thread(target=store_again)).start()
+    try:
+        for _ in range(5):
+            assert_same(array[...], values)
+    finally:
+        is_over.set()
+        writer.join()

@@ -248,7 +248,7 @@ def _arrange(pieces: list[Indices], places: list[Indices]) -> Indices:
     if _joined(places) == range(count) and (whole := _joined(pieces)) is not None:
         return whole
     indices = np.full(count, UNSET, np.uint64)
-    with contextlib.suppress(IndexError):
+    with contextlib.suppress(IndexError, ValueError):
         for piece, place in zip(pieces, places, strict=True):
             indices[slice(place.start, place.stop, place.step) if isinstance(place, range) else place] = _spelled(piece)
     if not count or indices.max() == UNSET:

@@ -245,7 +245,8 @@ def _arrays(item: Values, axis: int, shape: tuple[int, ...]) -> list[Values]:
 
 def _from_start(indices: Values, axis: int, length: int) -> Values:
     # A negative index wraps in the cast, and wraps back when the length is added.
-    counted = indices.view(np.uint64) if indices.dtype == np.int64 else indices.astype(np.uint64)
+    can_share = indices.dtype == np.int64 and indices.flags.aligned
+    counted = indices.view(np.uint64) if can_share else indices.astype(np.uint64)
     if not counted.size or counted.max() < length:
         return np.ascontiguousarray(counted) if counted.ndim else counted
     _check(int(indices.min()), int(indices.max()), axis, length)

@@ -28,6 +28,8 @@ MEMBERS = {
     3: ("data_type", "fill_value", "codecs", "chunk_key_encoding"),
 }
 ATTEMPTS = 3
+# A read of more looks at the metadata first too, so that an edit since the last call does not have it made twice.
+FEW_CHUNKS = 8
 
 
 def changed(key: str, fault: str) -> ChangedError:
@@ -90,8 +92,8 @@ class Grid:
         ranks = {len(self._shape), len(self._axes), len(other._axes)}
         return len(ranks) == 1 and all(map(_Axis.agrees_with, self._axes, other._axes))
 
-    def has_grown_from(self, before: "Grid") -> bool:
-        return self._shape != before._shape and all(map(operator.ge, self._shape, before._shape))
+    def has_shrunk_from(self, before: "Grid") -> bool:
+        return any(map(operator.lt, self._shape, before._shape))
 
     def whole_chunks(self, shape: Sequence[int]) -> list[int]:
         """The shape of as much of the array as is in the chunks that `shape` reaches."""
@@ -126,8 +128,10 @@ class Layout:
 
         A replacement that is over by then may look like an edit, so after one the read is made again.
         """
+        is_cheap_to_repeat = len(call.items) <= FEW_CHUNKS
+        after = self._last[1] if self._last and is_cheap_to_repeat else self.check(call, batch)
         for _ in range(ATTEMPTS):
-            before = self._last[1] if self._last else self.check(call, batch)
+            before = after
             try:
                 read()
             except (ValueError, RuntimeError):
@@ -135,8 +139,8 @@ class Layout:
                 raise
             if (after := self.check(call, batch)) is None or before in (after, None):
                 return
-        # Appends may come faster than a long read can be made.
-        if not (before and after and after.has_grown_from(before)):
+        # Appends and edits of attributes may come faster than a long read can be made.
+        if before and after and after.has_shrunk_from(before):
             raise changed(call.key(DOCUMENTS[self._format]), "the metadata has changed again and again")
 
     def is_about_metadata(self, call: Call, error: Error) -> bool:

@@ -87,7 +87,9 @@ class CodecPipeline(abc.CodecPipeline):
         items = list(batch_info)
         if not self._has_store(items):
             return await self._fallback.read(items, out, drop_axes)
-        if not _read.read_briefly(self._array, items, out, drop_axes):
+        if _read.read_briefly(self._array, items, out, drop_axes):
+            await self._array.brief_reads.pause_if_due()
+        else:
             await self._run(_read.read, items, out, drop_axes, writes=False)
         # zarr-python looks at the statuses only to refuse missing chunks, and they cost a request each.
         present: abc.GetResult = {"status": "present"}

@@ -1,5 +1,6 @@
 """A read of zarr-python's, by the best way that its store and codecs allow."""
 
+import contextlib
 import math
 from functools import partial
 
@@ -20,16 +21,16 @@ from zarrkit._types import Values
 
 def read_briefly(array: Opened, items: list[Item], out: NDBuffer, drop_axes: tuple[int, ...]) -> bool:
     """Does a small read of a folder on the event loop's own thread, if it can. Any failure is left to `read`."""
-    place = items[0][0]
-    if not (_stores.is_exactly(place.store, LocalStore) and array.brief_reads.may_block_loop(math.prod(out.shape))):
+    place, elements, chunks = items[0][0], math.prod(out.shape), len(items)
+    if not (_stores.is_exactly(place.store, LocalStore) and array.brief_reads.may_block_loop(elements, chunks)):
         return False
     try:
         handle = array.kept_handle(_stores.folder(place.store.root), array.keys.array_path(place.path))
         if handle and (box := box_in_one_chunk(items, array.keys)):
-            _read_from(handle, array, box[0], values_of(out, box[1]))
+            _read_from(handle, array, box[0], chunks, values_of(out, box[1]))
         elif handle:
             batch = combine(items, array.keys, drop_axes)
-            _read_from(handle, array, batch.selection, values_of(out, batch.shape))
+            _read_from(handle, array, batch.selection, chunks, values_of(out, batch.shape))
     except Error:
         return False
     return handle is not None
@@ -42,22 +43,22 @@ def read(array: Opened, call: Call) -> None:
 
 
 def _read_through_handle(array: Opened, call: Call, batch: Batch) -> bool:
-    def attempt(*, anew: bool) -> bool:
-        if handle := array.handle(call, batch, anew=anew):
-            _read_from(handle, array, batch.selection, values_of(call.buffer, batch.shape))
-        return handle is not None
+    """A handle may fail though the array has only grown, or its metadata has been stored again as it was.
 
+    So a new one is tried, and after that it is for the `Layout` to say whether the array has changed.
+    """
     with array.unless_unsupported(), array.naming_limit():
-        try:
-            return attempt(anew=False)
-        except (ChangedError, ArgumentError):
-            # The array may only have grown, or been replaced by one with the same layout.
-            return attempt(anew=True)
+        for anew in (False, True):
+            if not (handle := array.handle(call, batch, anew=anew)):
+                break
+            with contextlib.suppress(ChangedError, ArgumentError):
+                _read_from(handle, array, batch.selection, len(call.items), values_of(call.buffer, batch.shape))
+                return True
     return False
 
 
-def _read_from(handle: _native.Node, array: Opened, selection: Selection, out: Values) -> None:
-    array.brief_reads.time(out.size, partial(read_into, handle, selection, array.dtype, out))
+def _read_from(handle: _native.Node, array: Opened, selection: Selection, chunks: int, out: Values) -> None:
+    array.brief_reads.time(out.size, chunks, partial(read_into, handle, selection, array.dtype, out))
 
 
 def _decode(array: Opened, call: Call, batch: Batch | None) -> None:
