@@ -40,7 +40,7 @@ impl ReadAhead {
         let first = number.saturating_sub(self.count / 4);
         let end = (first + self.count).min(self.size().div_ceil(BLOCK_BYTES));
         let mut blocks = lock(&self.blocks);
-        blocks.retain(|kept, _| (first..first + self.count + self.count / 4).contains(kept));
+
         for ahead in number..end {
             blocks.entry(ahead).or_insert_with(|| {
                 let (value, start) = (self.value.clone(), ahead * BLOCK_BYTES);
@@ -48,6 +48,11 @@ impl ReadAhead {
                 let request = runtime::spawn(async move { value.read(range).await });
                 Arc::new(LazyLock::new(Box::new(|| request.block_on())))
             });
+        }
+        // A block goes only to make room, since a thread that lags may yet want it.
+        while blocks.len() as u64 > self.count + self.count / 4 {
+            let is_behind = blocks.first_key_value().is_some_and(|(&kept, _)| kept < first);
+            _ = if is_behind { blocks.pop_first() } else { blocks.pop_last() };
         }
         blocks[&number].clone()
     }
