@@ -69,13 +69,16 @@ impl<'py> Access<'py> {
 }
 
 /// Decodes into `out`, which is bytes or an array of strings. Without one, it gives each element's bytes.
+///
+/// If `out` is to have numbers in the other byte order, each has `swapped_bytes`.
 #[pyfunction]
-#[pyo3(signature = (array, selection, out = None, is_fortran = false))]
+#[pyo3(signature = (array, selection, out = None, is_fortran = false, swapped_bytes = None))]
 pub(crate) fn read<'py>(
     array: &Bound<'py, PyAny>,
     selection: &Bound<'py, PyAny>,
     out: Option<&Bound<'py, PyAny>>,
     is_fortran: bool,
+    swapped_bytes: Option<usize>,
 ) -> PyResult<Option<Bound<'py, PyList>>> {
     let (py, access) = (array.py(), Access::new(array)?);
     let windows = windows(selection, access.array.shape(), is_fortran)?;
@@ -92,20 +95,27 @@ pub(crate) fn read<'py>(
         }
         return Ok(None);
     }
-    let mut buffer = Buffer::writable(out)?;
+    let (mut buffer, swap) = (Buffer::writable(out)?, swap_of(swapped_bytes)?);
     // The buffer comes back, since letting go of it takes the GIL.
-    access.run(windows, |array, all| read_bytes(array, all, buffer.as_mut()).map(|()| buffer))?;
+    access.run(windows, move |array, all| {
+        read_bytes(array, all, buffer.as_mut(), swap).map(|()| buffer)
+    })?;
     Ok(None)
 }
 
 /// Fills `bytes` with the elements of one window after another.
-fn read_bytes(array: &Array, windows: Vec<Window>, mut bytes: &mut [u8]) -> zarrkit::Result<()> {
+fn read_bytes(
+    array: &Array,
+    windows: Vec<Window>,
+    mut bytes: &mut [u8],
+    swap: Swap,
+) -> zarrkit::Result<()> {
     let misfit = || Error::usage("the buffer has another size than the selection");
     let mut targets = Vec::with_capacity(windows.len());
     for window in windows {
         let size = window.element_count().saturating_mul(array.element_size());
         let own = bytes.split_off_mut(..size as usize).ok_or_else(misfit)?;
-        targets.push(Target::from_bytes(window, own, array.data_type())?);
+        targets.push(Target::from_bytes(window, own, array.data_type())?.with_swap(swap)?);
     }
     if bytes.is_empty() { array.read_into_targets(targets) } else { Err(misfit()) }
 }
@@ -142,13 +152,7 @@ pub(crate) fn write(
     let access = Access::new(array)?;
     let window = window(selection, access.array.shape(), is_fortran)?;
     let values = Values::new(values, access.array.data_type())?;
-    let swap = match swapped_bytes {
-        None => Swap::None,
-        Some(2) => Swap::Two,
-        Some(4) => Swap::Four,
-        Some(8) => Swap::Eight,
-        Some(other) => return Err(PyValueError::new_err(format!("no number has {other} bytes"))),
-    };
+    let swap = swap_of(swapped_bytes)?;
     let write = move |array: &Array, mut windows: Vec<Window>| {
         let elements = values.view(array.data_type())?;
         let source = if elements.len() == 1 { Source::repeating } else { Source::new };
@@ -157,4 +161,14 @@ pub(crate) fn write(
         array.write_from_source(source).map(|()| values)
     };
     access.run(vec![window], write).map(drop)
+}
+
+fn swap_of(swapped_bytes: Option<usize>) -> PyResult<Swap> {
+    Ok(match swapped_bytes {
+        None => Swap::None,
+        Some(2) => Swap::Two,
+        Some(4) => Swap::Four,
+        Some(8) => Swap::Eight,
+        Some(other) => return Err(PyValueError::new_err(format!("no number has {other} bytes"))),
+    })
 }

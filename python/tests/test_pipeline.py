@@ -134,7 +134,7 @@ def test_a_batch_is_one_call_into_the_result_itself(tmp_path, layout, monkeypatc
     calls, read = [], _native.read
     monkeypatch.setattr(_native, "read", lambda *arguments: calls.append(arguments) or read(*arguments))
     result = array[...]
-    [(handle, _, buffer, _)] = calls
+    [(handle, _, buffer, *_)] = calls
     assert isinstance(handle, _native.Node)
     assert np.shares_memory(buffer, result)
 

@@ -25,15 +25,12 @@ def _memory(values: Values) -> tuple[Values, bool]:
 def read_into(array: object, selection: Selection, dtype: np.dtype[Any], out: Values) -> None:
     """Fills `out`, which has the selection's shape, from an array whose elements are of `dtype`."""
     native = _native_order(dtype)
-    is_swapped = dtype != native
     is_contiguous = out.flags.forc if isinstance(selection, list) else out.flags.c_contiguous
     if dtype.kind == "O":
         items = _native.read(array, selection)
         out[...] = np.fromiter(items, object, len(items)).reshape(out.shape)
-    elif out.dtype == dtype and is_contiguous and out.flags.writeable and not (is_swapped and dtype.names):
-        _native.read(array, selection, *_memory(out))
-        if is_swapped:
-            out.byteswap(inplace=True)
+    elif is_contiguous and out.flags.writeable and (out.dtype == native or is_swapped(out.dtype, dtype)):
+        _native.read(array, selection, *_memory(out), _swapped_bytes(out.dtype, dtype))
     else:
         values = np.empty(out.shape, native)
         _native.read(array, selection, *_memory(values))
@@ -50,6 +47,11 @@ def is_swapped(given: np.dtype[Any], dtype: np.dtype[Any]) -> bool:
     return dtype.kind in "iufcmM" and not given.isnative and given == _native_order(dtype).newbyteorder()
 
 
+def _swapped_bytes(given: np.dtype[Any], dtype: np.dtype[Any]) -> int | None:
+    """The size of each number, if their bytes are to be swapped. zarrkit does that a chunk at a time, on every thread."""
+    return dtype.itemsize // (2 if dtype.kind == "c" else 1) if is_swapped(given, dtype) else None
+
+
 def write_from(
     array: object,
     selection: Selection,
@@ -61,10 +63,8 @@ def write_from(
     """Stores `values`, which have the selection's shape or are a single element, or of each the bytes in the mask."""
     if is_repeated(values):
         values = values[(slice(1),) * values.ndim + (...,)]
-    dtype, swapped_bytes = _native_order(dtype), None
-    if is_swapped(values.dtype, dtype):
-        # zarrkit swaps them a chunk at a time, on every thread.
-        dtype, swapped_bytes = values.dtype, dtype.itemsize // (2 if dtype.kind == "c" else 1)
+    swapped_bytes = _swapped_bytes(values.dtype, dtype)
+    dtype = values.dtype if swapped_bytes else _native_order(dtype)
     # NumPy copies strings for a cast to any other instance of their type.
     values = values.astype(
         values.dtype if values.dtype == dtype else dtype, "F" if values.flags.fnc else "C", copy=False

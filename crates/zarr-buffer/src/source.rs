@@ -36,12 +36,7 @@ impl<'a> Source<'a> {
 
     /// Says that the buffer has its numbers in the other byte order, which `swap` undoes.
     pub fn with_swap(self, swap: Swap) -> Result<Self, Error> {
-        let ElementsRef { width, .. } = self.elements;
-        if swap != Swap::None
-            && (self.elements.is_variable() || !width.is_multiple_of(swap as usize))
-        {
-            return Err(Error::mismatch("the elements are not made of the units to be swapped"));
-        }
+        swap.check_fits(self.elements.width, self.elements.is_variable())?;
         Ok(Self { swap, ..self })
     }
 

@@ -27,6 +27,7 @@ struct Memory<'a> {
     slots: *mut [u8],
     width: usize,
     is_zeroed: bool,
+    swap: Swap,
     pages: Option<Arc<dyn Pages + 'a>>,
     borrow: PhantomData<&'a mut [u8]>,
 }
@@ -77,7 +78,14 @@ impl<'a> Target<'a> {
         let pages = pages.map(|pages| Arc::new(Mutex::new(pages)) as _);
         Ok(Self {
             window,
-            memory: Memory { slots, width, is_zeroed: false, pages, borrow: PhantomData },
+            memory: Memory {
+                slots,
+                width,
+                is_zeroed: false,
+                swap: Swap::None,
+                pages,
+                borrow: PhantomData,
+            },
         })
     }
 
@@ -86,6 +94,13 @@ impl<'a> Target<'a> {
     pub fn already_zeroed(mut self) -> Self {
         self.memory.is_zeroed = true;
         self
+    }
+
+    /// Says that the buffer is to have its numbers in the other byte order, which `swap` gives them.
+    pub fn with_swap(mut self, swap: Swap) -> Result<Self, Error> {
+        swap.check_fits(self.memory.width, self.memory.pages.is_some())?;
+        self.memory.swap = swap;
+        Ok(self)
     }
 
     /// The elements that are wanted.
@@ -173,7 +188,8 @@ impl<'a> Target<'a> {
         let (from, to) = self.window.loops(shape).ok()?.simplified().as_one_copy()?;
         let Memory { slots, width, .. } = self.memory;
         let (start, end) = (to.start.checked_mul(width)?, to.end.checked_mul(width)?);
-        let is_plain = from == span && self.memory.pages.is_none() && end <= slots.len();
+        let is_as_stored = self.memory.pages.is_none() && self.memory.swap == Swap::None;
+        let is_plain = from == span && is_as_stored && end <= slots.len();
         self.memory.is_zeroed &= !is_plain;
         // SAFETY: the range lies in the buffer, and all of it is this target's positions.
         is_plain.then(|| unsafe {
@@ -232,6 +248,15 @@ impl<'a> Target<'a> {
 
     /// `nest` must lead to this target's window.
     fn write(self, nest: LoopNest, source: &[u8], swap: Swap) -> Result<(), Error> {
+        let swap = match (swap, self.memory.swap) {
+            (swap, Swap::None) | (Swap::None, swap) => swap,
+            (stored, wanted) if stored == wanted => Swap::None,
+            _ => {
+                return Err(Error::mismatch(
+                    "the elements are stored in other units than are to be swapped",
+                ));
+            }
+        };
         // SAFETY: the buffer is borrowed for `'a`, and the window's positions are this target's alone.
         unsafe { copy(nest, source, self.memory.slots, self.memory.width, swap) }
     }

@@ -30,6 +30,15 @@ pub enum Swap {
     Eight = 8,
 }
 
+impl Swap {
+    pub(crate) fn check_fits(self, width: usize, is_variable: bool) -> Result<(), Error> {
+        if self != Self::None && (is_variable || !width.is_multiple_of(self as usize)) {
+            return Err(Error::mismatch("the elements are not made of the units to be swapped"));
+        }
+        Ok(())
+    }
+}
+
 /// Copies `source` to `destination`, which is as long, reversing the bytes of each unit.
 pub fn swap_into(source: &[u8], destination: &mut [u8], swap: Swap) -> Result<(), Error> {
     let (unit, from, to) = (swap as usize, source.len(), destination.len());
@@ -102,11 +111,12 @@ pub(crate) unsafe fn copy(
     };
     let next_plane = loops.last().and_then(Loop::strides);
     let is_large = source.len().max(destination.len()) >= UNCACHED_BYTES;
-    let is_short = columns.strides() == Some((1, 1)) && columns.count * width <= 2 * LINE;
+    let is_short = columns.strides() == Some((1, 1)) && columns.count * width <= LINE;
     let next_plane = next_plane.filter(|_| is_large && is_short && rows.count <= MOST_ROWS_AHEAD);
     walk(&loops, from, to, &mut |from, to| {
         if let Some(step) = next_plane {
-            prefetch(start.moved((from, to)).moved(step), &rows, columns.count * width);
+            let last_column = columns.offset(columns.count - 1);
+            prefetch(start.moved((from, to)).moved(step).moved(last_column), &rows);
         }
         // SAFETY: every offset of the nest lies in its buffer, as checked above, and `best_plane`
         // chose a function that this processor can run.
@@ -135,24 +145,23 @@ impl Cursor {
     }
 }
 
-/// Asks for rows of `length` bytes on the side where they lie further apart, which the processor does
-/// not foresee. They need not be in the buffer.
+/// Asks for one element of each row, on the side where the rows lie further apart. The processor does
+/// not foresee those. They need not be in the buffer.
 #[cfg(target_arch = "x86_64")]
-fn prefetch(at: Cursor, rows: &Loop, length: usize) {
-    use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+#[inline(always)]
+fn prefetch(at: Cursor, rows: &Loop) {
+    use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
     let is_gather = rows.from.unsigned_abs() > rows.to.unsigned_abs();
     for row in 0..rows.count {
         let at = at.moved(rows.offset(row));
-        let first = if is_gather { at.source } else { at.destination };
-        for offset in (0..length).step_by(LINE).chain([length - 1]) {
-            // SAFETY: SSE is part of x86-64, and a prefetch of any address has no effect but on speed.
-            unsafe { _mm_prefetch::<_MM_HINT_T1>(first.wrapping_add(offset).cast()) }
-        }
+        let element = if is_gather { at.source } else { at.destination };
+        // SAFETY: SSE is part of x86-64, and a prefetch of any address has no effect but on speed.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(element.cast()) }
     }
 }
 
 #[cfg(not(target_arch = "x86_64"))]
-fn prefetch(_at: Cursor, _rows: &Loop, _length: usize) {}
+fn prefetch(_at: Cursor, _rows: &Loop) {}
 
 fn best_plane<const UNIT: usize>() -> unsafe fn(Cursor, &Loop, &Loop) {
     #[cfg(target_arch = "x86_64")]
@@ -219,6 +228,7 @@ unsafe fn sized_plane<const WIDTH: usize, const UNIT: usize>(
                 for row in (0..tiled_rows as isize).step_by(side) {
                     for column in (0..tiled_columns as isize).step_by(side) {
                         let corner = at.moved((row + column * from, row * to + column));
+                        prefetch(corner.moved((0, 2 * side as isize)), &Loop::even(side, 0, to));
                         tile::transpose::<WIDTH, UNIT>(corner, from, to);
                     }
                 }

@@ -114,3 +114,25 @@ fn a_copy_whose_end_would_wrap_around_to_its_start_is_not_followed() {
     let loops = [Loop::even(5, 0, isize::MAX / 2 + 1)].into_iter().collect();
     assert!(copy_into(LoopNest { from: 0, to: 0, loops }, &[1], &mut [0], 1, Swap::None).is_err());
 }
+
+#[test]
+fn a_target_in_the_other_byte_order_gets_it_from_any_source() {
+    let (kind, shape) = (zarr_dtype::DataType::UINT16, [2]);
+    let filled = |fill: &dyn Fn(crate::Target<'_>)| {
+        let mut bytes = [0; 4];
+        let target = crate::Target::from_bytes(Window::all(&shape).unwrap(), &mut bytes, &kind);
+        fill(target.unwrap().with_swap(Swap::Two).unwrap());
+        bytes
+    };
+    assert_eq!(
+        filled(&|it| it.copy_from(&[1, 2, 3, 4], &shape, 0, Swap::None).unwrap()),
+        [2, 1, 4, 3]
+    );
+    assert_eq!(
+        filled(&|it| it.copy_from(&[1, 2, 3, 4], &shape, 0, Swap::Two).unwrap()),
+        [1, 2, 3, 4]
+    );
+    let value = zarr_fill::FillValue::new(kind.clone(), &[1, 2]).unwrap();
+    assert_eq!(filled(&|it| it.fill(&value).unwrap()), [2, 1, 2, 1]);
+    filled(&|mut it| assert!(it.memory_for(&shape, 0..2).is_none()));
+}
