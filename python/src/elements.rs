@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use pyo3::exceptions::{PyMemoryError, PyValueError};
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyList};
 use zarrkit::codecs::buffer::Swap;
@@ -89,10 +89,8 @@ pub(crate) fn read<'py>(
     if access.array.data_type().kind() == Kind::String
         && let Some(strings) = Strings::new(out)?
     {
-        let elements = access.run(windows, read_elements)?;
-        if !detached(py, move || Ok(strings.assign(elements.view())))? {
-            return Err(PyMemoryError::new_err("there is no room for the strings"));
-        }
+        // The strings come back, since letting go of them takes the GIL.
+        access.run(windows, |array, all| read_strings(array, all, &strings).map(|()| strings))?;
         return Ok(None);
     }
     let (mut buffer, swap) = (Buffer::writable(out)?, swap_of(swapped_bytes)?);
@@ -118,6 +116,21 @@ fn read_bytes(
         targets.push(Target::from_bytes(window, own, array.data_type())?.with_swap(swap)?);
     }
     if bytes.is_empty() { array.read_into_targets(targets) } else { Err(misfit()) }
+}
+
+/// NumPy takes strings from one thread at a time. Of a whole column, another decodes the next chunk meanwhile.
+fn read_strings(array: &Array, windows: Vec<Window>, strings: &Strings) -> zarrkit::Result<()> {
+    let count = windows.iter().map(Window::element_count).fold(0, u64::saturating_add);
+    if count != strings.len() as u64 {
+        return Err(Error::usage("the strings have another number than the selection"));
+    }
+    let is_column =
+        array.shape() == [count] && matches!(&windows[..], [it] if it.is_all_in_order());
+    if is_column && !array.store().is_remote() && array.config().chunk_cache_bytes() == 0 {
+        return array
+            .for_each_block(|it| strings.assign(it.extent()[0].start as usize, it.elements()));
+    }
+    strings.assign(0, read_elements(array, windows)?.view())
 }
 
 fn read_elements(array: &Array, windows: Vec<Window>) -> zarrkit::Result<Elements> {

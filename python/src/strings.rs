@@ -4,9 +4,9 @@
 #![allow(unsafe_code)]
 
 use std::ffi::{c_int, c_uint, c_void};
-use std::marker::PhantomData;
+use std::ops::Range;
 
-use pyo3::exceptions::PyTypeError;
+use pyo3::exceptions::{PyMemoryError, PyTypeError};
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
 use zarrkit::DataType;
@@ -30,7 +30,7 @@ const ACQUIRE_ALLOCATOR: usize = 316;
 const RELEASE_ALLOCATOR: usize = 318;
 
 /// A contiguous array of strings. Addresses are numbers, so that it can be used without the GIL.
-pub(crate) struct Strings<'a> {
+pub(crate) struct Strings {
     table: usize,
     descriptor: usize,
     first: usize,
@@ -38,12 +38,12 @@ pub(crate) struct Strings<'a> {
     count: usize,
     is_writable: bool,
     /// The array owns its descriptor and its elements.
-    array: PhantomData<&'a ()>,
+    _array: Py<PyAny>,
 }
 
-impl<'a> Strings<'a> {
+impl Strings {
     /// Gives `None` for anything but an array of `StringDType`.
-    pub(crate) fn new(array: &'a Bound<'_, PyAny>) -> PyResult<Option<Self>> {
+    pub(crate) fn new(array: &Bound<'_, PyAny>) -> PyResult<Option<Self>> {
         let numpy = array.py().import("numpy")?;
         if !array.is_exact_instance(&numpy.getattr("ndarray")?) {
             return Ok(None);
@@ -60,7 +60,7 @@ impl<'a> Strings<'a> {
             width: array.getattr("itemsize")?.extract()?,
             count: array.getattr("size")?.extract()?,
             is_writable: flags.getattr("writeable")?.extract()?,
-            array: PhantomData,
+            _array: array.clone().unbind(),
         };
         // SAFETY: every version of NumPy has this function first.
         let abi = unsafe { strings.function::<extern "C" fn() -> c_uint>(ABI_VERSION)() };
@@ -78,8 +78,13 @@ impl<'a> Strings<'a> {
         unsafe { *(self.table as *const F).add(place) }
     }
 
-    /// Gives `visit` the allocator, which it holds meanwhile, and each element's address.
-    fn each<E>(&self, mut visit: impl FnMut(Pointer, Pointer) -> Result<(), E>) -> Result<(), E> {
+    /// Gives `visit` the allocator, which it holds meanwhile, and the address of the element at each of the `positions`.
+    fn each<E>(
+        &self,
+        positions: Range<usize>,
+        mut visit: impl FnMut(Pointer, Pointer) -> Result<(), E>,
+    ) -> Result<(), E> {
+        assert!(positions.end <= self.count, "the strings do not fit");
         struct Held(Pointer, unsafe extern "C" fn(Pointer));
         impl Drop for Held {
             fn drop(&mut self) {
@@ -93,23 +98,31 @@ impl<'a> Strings<'a> {
                 self.function(ACQUIRE_ALLOCATOR);
             Held(acquire(self.descriptor as Pointer), self.function(RELEASE_ALLOCATOR))
         };
-        (0..self.count)
+        positions
+            .into_iter()
             .try_for_each(|index| visit(held.0, (self.first + index * self.width) as Pointer))
     }
 
-    /// Sets the strings to `elements`, which are UTF-8. Says whether there was room for them.
-    pub(crate) fn assign(&self, elements: ElementsRef<'_>) -> bool {
+    /// Sets the strings from position `first` on to `elements`, which are UTF-8.
+    pub(crate) fn assign(&self, first: usize, elements: ElementsRef<'_>) -> zarrkit::Result<()> {
         type Pack = unsafe extern "C" fn(Pointer, Pointer, *const u8, usize) -> c_int;
-        assert!(self.is_writable && elements.len() == self.count, "the strings do not fit");
+        assert!(self.is_writable, "the strings are read-only");
         // SAFETY: that is the function's type.
         let (pack, mut elements) = (unsafe { self.function::<Pack>(PACK) }, elements.iter());
-        let assigned = self.each(|allocator, packed| {
-            let text = elements.next().unwrap_or_default();
-            // SAFETY: `packed` is an element of a writable array, whose allocator is held.
-            let status = unsafe { pack(allocator, packed, text.as_ptr(), text.len()) };
-            if status < 0 { Err(()) } else { Ok(()) }
-        });
-        assigned.is_ok()
+        let assigned =
+            self.each(first..first.saturating_add(elements.len()), |allocator, packed| {
+                let text = elements.next().unwrap_or_default();
+                // SAFETY: `packed` is an element of a writable array, whose allocator is held.
+                let status = unsafe { pack(allocator, packed, text.as_ptr(), text.len()) };
+                if status < 0 { Err(()) } else { Ok(()) }
+            });
+        let no_room =
+            |()| std::io::Error::other(PyMemoryError::new_err("there is no room for the strings"));
+        Ok(assigned.map_err(no_room)?)
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.count
     }
 
     /// A copy of the strings, or `None` if one is missing.
@@ -118,7 +131,7 @@ impl<'a> Strings<'a> {
         // SAFETY: that is the function's type.
         let (load, mut elements) =
             (unsafe { self.function::<Load>(LOAD) }, Elements::new(&DataType::STRING));
-        let copied = self.each(|allocator, packed| {
+        let copied = self.each(0..self.count, |allocator, packed| {
             let mut text = Unpacked { size: 0, bytes: std::ptr::null() };
             // SAFETY: `packed` is an element, and its bytes stay put while the allocator is held.
             let bytes = unsafe {

@@ -138,3 +138,13 @@ def test_indices_need_not_be_aligned(tmp_path):
     indices = np.frombuffer(b"\0" + np.array([7, 2], np.int64).tobytes(), np.int64, offset=1)
     array[indices] = [70, 20]
     assert array[indices].tolist() == array[[7, 2]].tolist() == [70, 20]
+
+
+@pytest.mark.parametrize("shards", [None, (60_000,)])
+def test_a_long_column_of_strings_comes_whole_and_in_any_order(tmp_path, shards):
+    values = np.strings.multiply(np.arange(130_001).astype("T"), np.arange(130_001) % 5)
+    values[20_000:40_000] = ""
+    zarr.create_array(tmp_path, data=values, chunks=(20_000,), shards=shards)
+    array = zarrkit.open(tmp_path)
+    for key in (..., slice(None, None, -1), slice(1, None), np.roll(np.arange(130_001), 1)):
+        assert (array[key] == values[key]).all()

@@ -48,7 +48,7 @@ def is_swapped(given: np.dtype[Any], dtype: np.dtype[Any]) -> bool:
 
 
 def _swapped_bytes(given: np.dtype[Any], dtype: np.dtype[Any]) -> int | None:
-    """The size of each number, if their bytes are to be swapped. zarrkit does that a chunk at a time, on every thread."""
+    """The size of each number, if they are to be swapped. zarrkit does that a chunk at a time, on every thread."""
     return dtype.itemsize // (2 if dtype.kind == "c" else 1) if is_swapped(given, dtype) else None
 
 

@@ -215,6 +215,11 @@ impl Config {
         self.index_cache_bytes
     }
 
+    /// How many bytes of decoded chunks are kept.
+    pub fn chunk_cache_bytes(&self) -> u64 {
+        self.chunk_cache.as_ref().map_or(0, |cache| cache.capacity())
+    }
+
     /// How many threads share a call.
     pub fn threads(&self) -> usize {
         self.threads.count()

@@ -308,6 +308,13 @@ impl Window {
         self.bounds[..] == *shape && self.is_complete()
     }
 
+    /// Whether it is known to hold every element, each where a C-order array has it.
+    pub fn is_all_in_order(&self) -> bool {
+        let all = 0..element_count(&self.bounds) as usize;
+        let as_one_copy = || self.loops(&self.bounds).ok()?.simplified().as_one_copy();
+        self.is_complete() && as_one_copy() == Some((all.clone(), all))
+    }
+
     /// Whether a step along the last axis goes further in the buffer than one along another.
     pub fn is_transposed(&self) -> bool {
         let Selection::Axes(axes) = &self.selection else { return false };

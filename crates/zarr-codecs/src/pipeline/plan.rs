@@ -30,26 +30,30 @@ impl Coalescing {
         Self { gap, length }
     }
 
-    fn join(self, mut parts: Vec<Subrequest<'_>>) -> Vec<Request<'_>> {
-        parts.sort_by_key(|part| part.range.start);
-        let mut requests: Vec<Request<'_>> = Vec::new();
-        for part in parts {
+    fn join(self, parts: Vec<Subrequest<'_>>) -> Vec<Request<'_>> {
+        let mut stored_order: Vec<usize> = (0..parts.len()).collect();
+        stored_order.sort_by_key(|&position| parts[position].range.start);
+        let (mut requests, mut owners) = (Vec::<Request<'_>>::new(), vec![0; parts.len()]);
+        for position in stored_order {
+            let part = &parts[position];
             match requests.last_mut() {
-                Some(Request { range, parts, .. })
+                Some(Request { range, .. })
                     if !(range.is_empty() || part.range.is_empty())
                         && part.range.start <= range.end.saturating_add(self.gap)
                         && part.range.end - range.start <= self.length =>
                 {
                     range.end = range.end.max(part.range.end);
-                    parts.push(part);
                 }
                 _ => requests.push(Request {
                     range: part.range.clone(),
-                    parts: vec![part],
+                    parts: Vec::new(),
                     coalescing: self,
                 }),
             }
+            owners[position] = requests.len() - 1;
         }
+        // Within a request they keep their order, in which neighbours in the buffer share cache lines.
+        parts.into_iter().zip(owners).for_each(|(part, owner)| requests[owner].parts.push(part));
         requests
     }
 }
