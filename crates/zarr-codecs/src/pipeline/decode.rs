@@ -150,12 +150,7 @@ impl Pipeline {
             return wrapper.decode(encoded, Output::fixed(memory), scratch).map(drop);
         }
         let slabs = Slabs::new(shape, item, SLAB_BYTES);
-        let (span, width) = (target.window().span_in(shape)?, item.size().unwrap_or(0));
-        // A stream is read to its end, but a buffer holds all up to the last byte that is wanted.
-        const MOST_BUFFERED_BYTES: usize = 8 << 20;
-        let reaches_far =
-            span.end > self.all_elements().end / 2 || span.end * width > MOST_BUFFERED_BYTES;
-        if let Some(swap) = swap.filter(|_| reaches_far && !target.window().is_transposed())
+        if let Some(swap) = swap.filter(|_| !target.window().is_transposed())
             && wrapper.stream(encoded, &slabs, scratch, |stream| {
                 stream.copy_to(target.reborrow(), &slabs, swap)
             })?
@@ -163,6 +158,7 @@ impl Pipeline {
             return Ok(());
         }
         scratch.with_buffer(|buffer, scratch| {
+            let (span, width) = (target.window().span_in(shape)?, item.size().unwrap_or(0));
             let mut output = Output::growing(buffer, Size::Exact(slabs.chunk_size()));
             output.wanted = span.start * width..span.end * width;
             let wanted = output.wanted.clone();
