@@ -10,10 +10,13 @@ use zarr_dtype::DataType;
 
 use crate::byte_array::{self, PREFIX};
 use crate::copy::LoopNest;
-use crate::{AlignedBuffer, Error, copy_of, element_count, reserved_vec};
+use crate::{AlignedBuffer, Error, copy_of, element_count, reserved_vec, zeroed_vec};
 
 /// Variable-length elements end to end, each after its length, as the vlen codecs store them.
 pub(crate) type Page = Vec<u8>;
+
+/// The size of the pages of a long list that is made element by element.
+const LONG_PAGE_BYTES: usize = 16 << 20;
 
 /// Where a variable-length element's length stands. Pages count from 1: all zeros is the empty element.
 #[derive(Clone, Copy)]
@@ -226,8 +229,18 @@ impl Elements {
             }
             return self.slots.extend(element);
         };
-        if pages.is_empty() {
-            pages.push(Page::new());
+        match pages.last() {
+            None => pages.push(Page::new()),
+            // Growing it further would take a fault for each 4 KiB, and a new one comes in huge pages.
+            Some(page)
+                if page.len() >= LONG_PAGE_BYTES / 2
+                    && page.capacity() - page.len() < PREFIX + element.len() =>
+            {
+                let mut page = zeroed_vec(LONG_PAGE_BYTES)?;
+                page.clear();
+                pages.push(page);
+            }
+            Some(_) => {}
         }
         let last = pages.len() - 1;
         let slot = Slot::new(last, pages[last].len());
@@ -382,4 +395,13 @@ impl<'a> ElementsRef<'a> {
         let (first, rest) = self.slots.split_at(self.width);
         first == value && rest == &self.slots[..rest.len()]
     }
+}
+
+#[test]
+fn a_long_list_keeps_its_elements_from_page_to_page() {
+    let element = |n: usize| vec![n as u8; n * 20_011];
+    let mut elements = Elements::new(&DataType::BYTES);
+    (0..70).for_each(|n| elements.push(&element(n)).unwrap());
+    assert!(elements.pages.as_ref().is_some_and(|pages| pages.len() > 1));
+    assert!(elements.view().iter().eq((0..70).map(element)));
 }

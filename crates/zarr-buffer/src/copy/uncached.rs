@@ -9,7 +9,7 @@ use super::kernel::{Cursor, LINE, run};
 use super::loops::{Loop, LoopNest, walk};
 
 /// What is written to a smaller buffer may still be in the cache when it is read.
-const MIN_BUFFER_BYTES: usize = 64 << 20;
+const MIN_BUFFER_BYTES: usize = 32 << 20;
 
 /// Whether this simplified nest is worth copying here, and writes no element twice.
 pub(super) fn suits(nest: &LoopNest, width: usize, buffer: *mut [u8]) -> bool {
