@@ -36,7 +36,8 @@ impl LostReaders {
             let read_before = !old_tags.iter().any(|tag| fails(Format::V2, tag));
             let causes = new_tags.iter().filter(|tag| fails(Format::V3, tag));
             let causes: BTreeSet<_> = causes.map(String::as_str).collect();
-            (read_before && !causes.contains("format:v3")).then_some((reader.name, causes))
+            let name = if reader.name == "gdal" { "GDAL" } else { reader.name };
+            (read_before && !causes.contains("format:v3")).then_some((name, causes))
         });
         for (reader, causes) in measured {
             let only_compressor = compressor_tag(old, new)
