@@ -14,7 +14,10 @@ pub(super) fn little(data_type: &DataType) -> StoredType {
 
 /// The bytes that the codec sees.
 pub(super) fn input(setup: &Setup<'_>) -> Result<ByteSpec> {
-    let Ok(chunk) = setup.array() else { return setup.bytes() };
+    let Ok(chunk) = setup.array() else {
+        let input = setup.bytes()?;
+        return check_order(setup, input.shape().unwrap_or_default()).map(|()| input);
+    };
     match chunk.data_type().size() {
         Some(_) => Ok(ByteSpec::items(little(chunk.data_type()), chunk.shape())),
         None => Err(setup.refuse_type(chunk.data_type())),

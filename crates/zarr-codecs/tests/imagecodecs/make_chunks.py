@@ -166,6 +166,9 @@ def compressors() -> Iterator[Line]:
     source, gzip = runs(99), [{"id": "imagecodecs_gzip", "level": None}]
     chunk = {"dtype": "<u2", "shape": [99], "codecs": gzip, "stored": text(imagecodecs.gzip_encode(source))}
     yield {"about": "gzip", **chunk, **answer(source, lambda: source, None, None)}
+    for name in ("zstd", "lzw", "snappy"):
+        yield from written(name, picture("<u2", (4, 5)), order="F", unsupported="F order")
+    yield from written("zstd", picture("<u2", (1, 20)), order="F")
     yield from written("checksum", runs(9), kind="h5crc", unsupported="no numcodecs checksum")
     for name in ("lz4f", "lz4h5", "lzf", "lzw", "packbits", "snappy"):
         yield from written(name, np.random.default_rng(2).integers(0, 256, 300, "u1"))
@@ -206,7 +209,8 @@ def filters() -> Iterator[Line]:
         yield from written(name, picture(">u2", (4, 5)), then="zlib")
         yield from written(name, picture("u1", (20,)), shape=None, dtype=None, then="zlib")
         yield from written(name, picture("<u2", (4, 5)), shape=None, dtype=None, unsupported="no shape")
-    yield from written("delta", picture("<u2", (4, 5)), order="F", unsupported="F order")
+    for name in ("bitorder", "bitshuffle", "delta"):
+        yield from written(name, picture("<u2", (4, 5)), order="F", unsupported="F order")
     for dtype, axis, dist in [("<f2", -1, 1), ("<f4", -2, 1), ("<f4", -1, 2), ("<f8", -2, 4)]:
         yield from written("floatpred", picture(dtype, (2, 4, 4)), "v2 v3", axis=axis, dist=dist, then="zstd")
     yield from written("floatpred", picture(">f4", (4, 5)), then="zstd")

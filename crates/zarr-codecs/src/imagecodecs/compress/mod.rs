@@ -12,6 +12,7 @@ use zarr_json::{Json, Report, Result};
 use self::blosc2::Blosc2;
 use self::lz4::{Framing, Lz4};
 use self::streams::{Brotli, RawDeflate, Snappy};
+use super::items;
 use super::settings::{self, flag, hint, ignore, member};
 use crate::bind::Binder;
 use crate::compress::compressor;
@@ -19,18 +20,19 @@ use crate::compress::lz4::block::Search;
 use crate::pipeline::Step;
 use crate::{ByteSpec, BytesToBytes, Dialect, Setup, Stage, rules};
 
-fn spelled(setup: &Setup<'_>, stage: Stage) -> Stage {
-    stage.spelled_v2(settings::to_v2(setup)).spelled_v3(settings::to_v3(setup))
+fn spelled(setup: &Setup<'_>, stage: Stage) -> Result<Stage> {
+    items::check_order(setup, setup.bytes()?.shape().unwrap_or_default())?;
+    Ok(stage.spelled_v2(settings::to_v2(setup)).spelled_v3(settings::to_v3(setup)))
 }
 
 fn stage(setup: &Setup<'_>, codec: impl BytesToBytes) -> Result<Stage> {
-    Ok(spelled(setup, compressor(codec, &setup.bytes()?)))
+    spelled(setup, compressor(codec, &setup.bytes()?))
 }
 
 /// The stage of another format that can grow more than compressors do, to twice its input.
 fn expanding_stage(setup: &Setup<'_>, codec: impl BytesToBytes) -> Result<Stage> {
     let doubled = ByteSpec::opaque(setup.bytes()?.size().map(|size| size.saturating_mul(2)));
-    Ok(spelled(setup, compressor(codec, &doubled)))
+    spelled(setup, compressor(codec, &doubled))
 }
 
 /// The stage of the v2 codec with this `metadata`, under the name in `setup`.
@@ -38,7 +40,7 @@ fn like(setup: &Setup<'_>, metadata: Value) -> Result<Stage> {
     setup.bytes()?;
     let mut binder = Binder { report: &mut Report::default(), ..setup.binder };
     let (_, stage) = binder.bind(&Json::from(metadata), Dialect::V2, setup.input)?;
-    Ok(spelled(setup, stage))
+    spelled(setup, stage)
 }
 
 fn deflate_level(setup: &mut Setup<'_>) -> i32 {
