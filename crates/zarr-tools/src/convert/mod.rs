@@ -7,12 +7,15 @@ pub(crate) mod masks;
 pub(crate) mod nodata;
 pub(crate) mod ome;
 pub(crate) mod to_v2;
+pub(crate) mod zstd;
 
 use serde_json::Value;
+use zarr_array::create::checksum::set_zstd_checksum;
 use zarr_array::hierarchy::names::{is_reserved, is_unlisted};
 pub(crate) use zarr_array::hierarchy::non_finite::{
     group_in, keep_non_finite, non_finite_attributes, quote_non_finite,
 };
+use zarr_array::schedule::BlockOn;
 use zarr_array::{Array, Node, Result};
 use zarr_meta::{ArrayMetadata, ArrayMetadataBuilder, Format};
 
@@ -22,7 +25,15 @@ use zarr_meta::{ArrayMetadata, ArrayMetadataBuilder, Format};
 pub(crate) fn to_v3(array: &Array) -> Result<ArrayMetadata> {
     // The type comes first: where version 3 lacks it, that is the fault to name.
     array.data_type().to_v3().map_err(|faults| faults.in_key(&array.node().key()))?;
-    let metadata = v3_builder(array).codecs(v3_codecs(array)?).build();
+    let mut codecs = v3_codecs(array)?;
+    // In version 3, later chunks get a checksum only if the metadata asks for one.
+    if zstd::stores_frames(array, &codecs)
+        && let Some(cell) = array.stored_chunks().next_cell().block_on()?
+        && zstd::frame_has_checksum(array, &cell)? == Some(true)
+    {
+        codecs.iter_mut().for_each(|codec| set_zstd_checksum(codec, true));
+    }
+    let metadata = v3_builder(array).codecs(codecs).build();
     let metadata = metadata.map_err(|faults| faults.in_key(&array.node().key()))?;
     let attributes = keep_non_finite(metadata.attributes(), array.metadata().attributes());
     let metadata = metadata.with_attributes(attributes)?;

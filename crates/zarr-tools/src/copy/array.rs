@@ -5,13 +5,11 @@ use std::sync::Arc;
 use serde_json::json;
 use zarr_array::array::conforming;
 use zarr_array::create::checksum::{codec_id, is_checksum};
-use zarr_array::schedule::BlockOn;
 use zarr_array::{Array, Compressor, DataType, Error, ErrorKind, Format, Node, Result};
 use zarr_conventions::{gdal, xarray};
 use zarr_dtype::{ByteOrder, Kind, StoredType};
 use zarr_fill::FillValue;
 use zarr_meta::{ArrayMetadata, ArrayMetadataBuilder, ChunkKeyEncoding, NodeDocument};
-use zarr_store::Blob;
 
 use super::Copier;
 use super::encoding::Encoding;
@@ -276,23 +274,15 @@ impl ArrayCopy {
             && self.source_has_checksum()?)
     }
 
-    /// Whether the source's chunks have a checksum. A zstd frame may, though the metadata is silent.
-    ///
-    /// <https://www.rfc-editor.org/rfc/rfc8878#name-content_checksum_flag>
+    /// Whether the source's chunks have a checksum.
     fn source_has_checksum(&self) -> Result<bool> {
-        const CHECKSUM_FLAG: u8 = 1 << 2;
         let (source, encoding) = (&self.source, Encoding::of(&self.source)?);
-        let are_frames = encoding.codecs().last().is_some_and(|codec| codec_id(codec) == "zstd")
-            && source.inner_chunk_shape().is_none();
-        if encoding.has_checksum() || !are_frames {
+        if encoding.has_checksum() || !convert::zstd::stores_frames(source, encoding.codecs()) {
             return Ok(encoding.has_checksum());
         }
         for cell in self.stored.samples(source) {
-            let mut head = [0; 5];
-            let blob = source.store().open(&source.chunk_key(&cell)).block_on()?;
-            if let Some(blob) = blob.filter(|blob| blob.size() >= head.len() as u64) {
-                blob.read_at(0, &mut head)?;
-                return Ok(head[4] & CHECKSUM_FLAG != 0);
+            if let Some(has_checksum) = convert::zstd::frame_has_checksum(source, &cell)? {
+                return Ok(has_checksum);
             }
         }
         // As for the chunks that would be written to it here.

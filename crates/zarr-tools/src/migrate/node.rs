@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 use zarr_array::array::conforming;
+use zarr_array::create::checksum::set_zstd_checksum;
 use zarr_array::schedule::BlockOn;
 use zarr_array::{Error, ErrorKind, Node, Result, StoredChunks};
 use zarr_conventions::xarray;
@@ -159,6 +160,9 @@ fn essence(node: &Node) -> Result<serde_json::Map<String, Value>> {
     };
     let mut members = members(&document).to_value().as_object().cloned().unwrap_or_default();
     members.retain(|name, value| name != "dimension_names" || value != &Value::Array(vec![]));
+    // A frame says for itself whether it has a checksum.
+    let codecs = members.get_mut("codecs").and_then(Value::as_array_mut);
+    codecs.into_iter().flatten().for_each(|codec| set_zstd_checksum(codec, false));
     let attributes = quote_non_finite(node.document().attributes());
     members.insert("attributes".to_owned(), attributes.to_value());
     Ok(members)

@@ -184,11 +184,23 @@ fn a_copy_drops_the_checksum_when_told_to_and_invents_no_rare_one() {
 }
 
 #[test]
-fn encoding_a_migrated_array_again_keeps_the_checksum_of_its_frames() {
-    let store = written(bytes(Format::V2));
-    zarrkit::Migrator::new(root(&store)).remove_v2(true).plan().unwrap().run().unwrap();
-    let (copy, _) = copied(&store, |copy| copy.reencode(true));
-    assert_eq!(unnoticed_flips(&copy, &[WHOLE]), 0);
+fn a_migrated_array_keeps_the_checksum_of_its_frames_and_gains_none() {
+    let migrate = |store, remove_v2| {
+        zarrkit::Migrator::new(root(store)).remove_v2(remove_v2).plan().unwrap().run().unwrap();
+    };
+    let checked = written(bytes(Format::V2));
+    migrate(&checked, true);
+    Array::open(root(&checked)).unwrap().write(.., &VALUES[..]).unwrap();
+    assert_eq!(unnoticed_flips(&checked, &[WHOLE]), 0);
+
+    let unchecked = written(bytes(Format::V3).compressor(named("zstd:nochecksum")));
+    let (unchecked, _) = copied(&unchecked, |copy| copy.format(Format::V2));
+    migrate(&unchecked, false);
+    assert_eq!(codecs(&unchecked)[1]["configuration"]["checksum"], false);
+    // The two documents still agree when a chunk has gained a checksum since.
+    unchecked.put("0", &[&checked.get("0").unwrap().unwrap()]).unwrap();
+    migrate(&unchecked, true);
+    assert_eq!(WHOLE(&Array::open(root(&unchecked)).unwrap()).unwrap(), VALUES);
 }
 
 #[test]
