@@ -48,9 +48,9 @@ fn lost(size: usize, step: usize, files: &str) -> Vec<usize> {
 
     assert_eq!(block_on(set.list("a/")).is_ok(), lost.is_empty(), "a copy lists them");
     let faults = block_on(set.check("")).unwrap();
-    let has = |kind| faults.iter().any(|fault| fault.kind() == kind);
-    assert_eq!(has(ErrorKind::Damaged), !lost.is_empty());
-    assert!(!lost.is_empty() || has(ErrorKind::NotFound) == files.contains('.'));
+    assert_eq!(faults.iter().any(|fault| fault.kind() == ErrorKind::Damaged), !lost.is_empty());
+    let is_remarked_on = !block_on(set.absent_files("")).unwrap().is_empty();
+    assert!(!lost.is_empty() || is_remarked_on == files.contains('.'));
     lost
 }
 

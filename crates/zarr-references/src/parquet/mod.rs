@@ -287,11 +287,7 @@ impl Manifest for ParquetReferences {
                     faults.extend(beyond.map(|record| damaged(&grid.record_key(record), message)));
                 }
             }
-            // For each array, how many of its records have a file or a fault.
-            let mut files = BTreeMap::<usize, u64>::new();
             let note = |id: RecordId, record: Result<Arc<Record>>| {
-                let is_unwritten = record.as_ref().is_ok_and(|it| !it.has_file());
-                *files.entry(id.0).or_default() += u64::from(!is_unwritten);
                 match record {
                     Ok(record) => {
                         faults.extend(self.contents(id, &record).filter_map(|it| it.1.err()))
@@ -301,10 +297,24 @@ impl Manifest for ParquetReferences {
                 Ok(())
             };
             self.visit(&self.records_under(folder).await?, note).await?;
-            faults.extend(
-                files.into_iter().filter_map(|(array, count)| self.remark_on(array, count)),
-            );
             Ok(faults)
+        })
+    }
+
+    fn absent_files<'a>(&'a self, folder: &'a str) -> StoreFuture<'a, Vec<Error>> {
+        Box::pin(async move {
+            // For each array, how many of its records have a file or a fault.
+            let mut files = BTreeMap::<usize, u64>::new();
+            let count = |(array, _), record: Result<Arc<Record>>| {
+                let is_unwritten = record.is_ok_and(|it| !it.has_file());
+                *files.entry(array).or_default() += u64::from(!is_unwritten);
+                Ok(())
+            };
+            self.visit(&self.records_under(folder).await?, count).await?;
+            Ok(files
+                .into_iter()
+                .filter_map(|(array, count)| self.remark_on(array, count))
+                .collect())
         })
     }
 }

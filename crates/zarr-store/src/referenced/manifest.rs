@@ -32,8 +32,13 @@ pub trait Manifest: Any + Debug + Send + Sync {
     fn references(&self, is_thorough: bool) -> StoreFuture<'_, Vec<Reference>>;
 
     /// Reads those of its own files that describe the keys under `folder`, and gives each fault.
-    /// One of the kind [`NotFound`](crate::ErrorKind::NotFound) is of a file that may rightly be absent.
     fn check<'a>(&'a self, folder: &'a str) -> StoreFuture<'a, Vec<Error>> {
+        let _ = folder;
+        Box::pin(async { Ok(Vec::new()) })
+    }
+
+    /// A remark on each array under `folder` that lacks files which may never have been written.
+    fn absent_files<'a>(&'a self, folder: &'a str) -> StoreFuture<'a, Vec<Error>> {
         let _ = folder;
         Box::pin(async { Ok(Vec::new()) })
     }

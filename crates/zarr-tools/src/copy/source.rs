@@ -129,6 +129,14 @@ impl Source {
             source.add(found, &mut holder)?;
             source.left_of(budget).map(drop)
         })?;
+        // A small cut spares the manifest a reading of all of it.
+        if let Some(store) = root.site().store().as_virtual()
+            && source.arrays.iter().all(|array| array.snapshot.is_listed)
+        {
+            for remark in store.manifest().absent_files(&root.path().key("")).block_on()? {
+                source.warnings.push(format!("{}: {}", quote(remark.key()), remark.message()));
+            }
+        }
         source.state.hash = format!("{hash:032x}");
         source.state.touches = format!("{touches:016x}");
         Ok(source)

@@ -10,6 +10,7 @@ use zarr_array::hierarchy::{Site, archive_problems};
 use zarr_array::schedule::BlockOn;
 use zarr_json::{Diagnostic, Report};
 use zarr_meta::{DraftEntryPoint, Format, NodeKind, NodePath};
+use zarr_store::Manifest;
 
 use super::chunks;
 use super::consolidated::ConsolidatedMetadata;
@@ -61,14 +62,12 @@ struct Walk<'a, 'b> {
     datasets: Datasets,
 }
 
-/// A manifest's file that is only absent may never have been written.
-fn manifest_diagnostics(fault: zarr_store::Error) -> Vec<Diagnostic> {
-    match fault.kind() {
-        zarr_store::ErrorKind::NotFound => {
-            vec![Diagnostic::new(&rules::REFERENCES_ABSENT, fault.message()).in_key(fault.key())]
-        }
-        _ => diagnostics_of(&fault.into()),
-    }
+fn manifest_diagnostics(manifest: &dyn Manifest, folder: &str) -> Result<Vec<Diagnostic>> {
+    let faults = manifest.check(folder).block_on()?.into_iter();
+    let absences = manifest.absent_files(folder).block_on()?.into_iter();
+    let advice = absences
+        .map(|it| Diagnostic::new(&rules::REFERENCES_ABSENT, it.message()).in_key(it.key()));
+    Ok(faults.flat_map(|fault| diagnostics_of(&fault.into())).chain(advice).collect())
 }
 
 pub(super) fn check(
@@ -118,11 +117,8 @@ pub(super) fn check(
         .flat_map(|(_, it)| &it.problems)
         .any(|it| it.rule() == &rules::STORE_UNREADABLE);
     if let Some(store) = start.store().as_virtual() {
-        let faults = store.manifest().check(&start.path().key("")).block_on();
-        let found = match faults {
-            Ok(faults) => faults.into_iter().flat_map(manifest_diagnostics).collect(),
-            Err(error) => diagnostics_of(&error.into()),
-        };
+        let found = manifest_diagnostics(store.manifest().as_ref(), &start.path().key(""))
+            .unwrap_or_else(|error| diagnostics_of(&error));
         walk.recorder.report_all(None, found)?;
     }
     while let Some((at, folder)) = next {

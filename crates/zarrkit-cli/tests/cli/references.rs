@@ -261,6 +261,8 @@ fn an_array_of_a_parquet_set_whose_folder_is_empty_has_lost_its_files() {
     let folder = folder_of(&[("set/.zmetadata", &metadata)]);
     let advice = run(&folder, &["validate", "set", "--strict"]).success();
     assert!(advice.contains("references-absent") && advice.contains("0 of its 4"), "{advice}");
+    let copy = run(&folder, &["copy", "set", "gaps.zarr"]);
+    assert!(copy.status == 0 && copy.to_string().contains("0 of its 4 Parquet files"), "{copy}");
     fs::create_dir(folder.path().join("set/small")).unwrap();
     for command in [&["cat", "set/small"][..], &["copy", "set", "a.zarr"], &["validate", "set"]] {
         let run = run(&folder, command);
