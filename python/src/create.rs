@@ -17,7 +17,7 @@ use crate::node::{Node, Settings, format, parse_attributes, parse_json};
 use crate::reach::Route;
 
 /// `shards="auto"` gives shards of up to this many bytes of elements.
-const USUAL_SHARD_BYTES: u64 = 128 << 20;
+const USUAL_SHARD_BYTES: u64 = 64 << 20;
 
 /// The `NewNode` of `zarrkit/_layouts.py`.
 #[derive(FromPyObject)]
