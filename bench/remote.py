@@ -96,8 +96,8 @@ def summary(times: list[float]) -> str:
 def main(tool: str, folder: str, web: str) -> None:
     source = smooth_field()
     reads = {"whole": [tuple(slice(0, length) for length in source.shape)], "windows": windows(source.shape)}
-    ratios = []
-    columns = ["Server", "Array", "Read", "zarrkit, ms", "tensorstore, ms", "Ratio", "Processor ms of each"]
+    leads = []
+    columns = ["Server", "Array", "Read", "zarrkit, ms", "tensorstore, ms", "Lead", "Processor ms of each"]
     print_heading("Remote reads", *columns, labels=3)
     for name in ("unsharded", "sharded"):
         layout = metadata(source.shape, name == "sharded")
@@ -116,9 +116,9 @@ def main(tool: str, folder: str, web: str) -> None:
                 timings = take_turns(works, ROUNDS)
                 ours, theirs = ([elapsed for elapsed, _ in own] for own in timings)
                 used = " and ".join(f"{statistics.median(busy for _, busy in own):.0f}" for own in timings)
-                ratios.append(statistics.median(ours) / statistics.median(theirs))
-                print_row(server, name, read, summary(ours), summary(theirs), f"{ratios[-1]:.2f}", used)
-    if max(ratios) > 1:
+                leads.append(statistics.median(theirs) / statistics.median(ours))
+                print_row(server, name, read, summary(ours), summary(theirs), f"{leads[-1]:.2f}", used)
+    if min(leads) < 1:
         sys.exit("zarrkit was slower than tensorstore")
 
 

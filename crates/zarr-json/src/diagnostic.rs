@@ -19,7 +19,7 @@ use crate::{
 pub enum Class {
     /// Breaks the specification and has no obvious meaning. It is refused.
     Invalid,
-    /// Breaks the specification but has one obvious meaning. It is read, and never written.
+    /// Breaks the specification but has one obvious meaning. It is read, and never introduced.
     Deviation,
     /// May be valid, but is beyond this implementation. It is refused.
     Unsupported,
