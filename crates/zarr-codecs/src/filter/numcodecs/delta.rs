@@ -132,6 +132,24 @@ impl Delta {
                 store(plain(self.decoded, load(a), Operator::Subtract, load(b))?, slot);
             }
         }
+        if self.decoded.is_float() { self.check_finite(values, output) } else { Ok(()) }
+    }
+
+    /// After a difference that is not finite, every sum is NaN.
+    fn check_finite(&self, values: &[u8], differences: &[u8]) -> Result<(), CodecError> {
+        let number = |bytes| self.decoded.decode(load(bytes)).to_f64();
+        let numbers = |bytes| <[u8]>::chunks(bytes, self.decoded.size()).map(number);
+        for part in 0..self.parts {
+            let pairs = numbers(values).zip(numbers(differences)).skip(part).step_by(self.parts);
+            let mut rest = pairs.skip_while(|(_, step)| step.is_finite());
+            let Some((value, _)) = rest.next() else { continue };
+            let problem = match rest.find(|(later, _)| !later.is_nan()) {
+                _ if value.is_finite() => format!("the step to {value:e} is not finite"),
+                Some((later, _)) => format!("{later} would be lost after {value} in its chunk"),
+                None => continue,
+            };
+            return Err(CodecError::unrepresentable(problem));
+        }
         Ok(())
     }
 
