@@ -126,7 +126,9 @@ fn read_strings(array: &Array, windows: Vec<Window>, strings: &Strings) -> zarrk
     }
     let is_column =
         array.shape() == [count] && matches!(&windows[..], [it] if it.is_all_in_order());
-    if is_column && !array.store().is_remote() && array.config().chunk_cache_bytes() == 0 {
+    // The blocks of a shard could be of two versions of it.
+    let is_plain = array.inner_chunk_shape().is_none() && array.config().chunk_cache_bytes() == 0;
+    if is_column && is_plain && !array.store().is_remote() {
         return array
             .for_each_block(|it| strings.assign(it.extent()[0].start as usize, it.elements()));
     }

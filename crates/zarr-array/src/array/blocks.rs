@@ -8,7 +8,7 @@ use zarr_store::Blob;
 use super::Array;
 use super::cells::combinations;
 use crate::schedule::{BlockOn, Parallel};
-use crate::storage::StoredValue;
+use crate::storage::{Reopenings, StoredValue};
 use crate::{Error, Result};
 
 /// Small inner chunks are taken together, so that opening their shard counts for little.
@@ -94,8 +94,12 @@ impl Array {
             && lengths.eq(pipeline.chunk().shape().iter().copied())
             && let Some(value) = self.open_chunk(|| self.store().open(&key).block_on())?
         {
-            let visited = visit_stored(&value, &pipeline, &extent, scratch, visit);
-            return visited.map_err(|error| error.in_key(&key));
+            match visit_stored(&value, &pipeline, &extent, scratch, &visit) {
+                // Nothing is lent before the chunk has been read, and a read opens it again.
+                Err(error)
+                    if error.store_error().is_some_and(|it| Reopenings::default().allow(it)) => {}
+                visited => return visited.map_err(|error| error.in_key(&key)),
+            }
         }
         self.visit_box(&extent, scratch, visit)
     }
