@@ -1,6 +1,7 @@
 """One read, write or edit that zarr-python asks of the pipeline."""
 
 import asyncio
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -37,6 +38,15 @@ class Call:
     def get(self, key: str) -> bytes | None:
         value = (self.own or StoreAdapter(self.store, self.loop)).get(key)
         return None if value is None else bytes(value)
+
+    def update(self, key: str, change: Callable[[bytes | None], bytes | None]) -> None:
+        """Stores what `change` makes of a value. None is absence."""
+        if self.own:
+            return self.own.update(key, change)
+        old, store = self.get(key), StoreAdapter(self.store, self.loop)
+        if (new := change(old)) == old:
+            return None
+        return store.delete(key) if new is None else store.set(key, new)
 
 
 def values_of(buffer: NDBuffer, shape: tuple[int, ...]) -> Values:

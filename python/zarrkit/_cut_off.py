@@ -4,15 +4,23 @@ zarr-python leaves that to the next write of such a chunk. Under zarrkit a write
 another handle may have appended it, so the values would come back when the array grows.
 """
 
+import contextlib
 import copy
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from types import SimpleNamespace
 from typing import Any
 
+import numpy as np
+from zarr.core.config import config
+
 from zarrkit import _takeover
 from zarrkit._adapter import wait
+from zarrkit._batch import Item
 from zarrkit._call import Call
 from zarrkit._layout import Grid
+from zarrkit._locks import writing
 from zarrkit._opened import Opened
 
 
@@ -31,6 +39,35 @@ def erase_cut_off(opened: Opened, call: Call, array: Any, grid: Grid, shape: tup
         if length < end:
             region = tuple(slice(length * (other == axis), stop) for other, stop in enumerate(kept))
             wait(call.loop, planner.setitem(region, fill))
-    for write in writes:
-        if write.items:
-            _takeover.write(opened.fallback, write)
+    with ThreadPoolExecutor(config.get("async.concurrency") or 64) as threads:
+        for write in writes:
+            list(threads.map(partial(_erase, opened, write), write.items))
+
+
+def _erase(opened: Opened, call: Call, item: Item) -> None:
+    """Leaves alone a chunk that is damaged, or whose other values would change, as zarr-python does."""
+
+    def kept_values(stored: bytes | None) -> Any:
+        spec = item[1]
+        values = spec.prototype.nd_buffer.create(
+            shape=spec.shape, dtype=opened.dtype, fill_value=call.buffer.as_scalar()
+        )
+        if stored is not None:
+            (values,) = wait(call.loop, opened.fallback.decode([(spec.prototype.buffer.from_bytes(stored), spec)]))
+        is_kept = np.ones(spec.shape, bool)
+        is_kept[item[2]] = False
+        kept = values.as_numpy_array()[is_kept]
+        return kept.tolist() if kept.dtype.hasobject else kept.astype(opened.dtype).tobytes()
+
+    def change(old: bytes | None) -> bytes | None:
+        if old is None:
+            return None
+        # Only codecs run here, and each has its own class of error.
+        with contextlib.suppress(Exception):
+            new = _takeover.changed(opened.fallback, call, (*item[:4], False), old)
+            if opened.is_lossless or kept_values(new) == kept_values(old):
+                return new
+        return old
+
+    with writing([item], call.path or "", is_exclusive=not call.own):
+        call.update(item[0].path, change)

@@ -4,7 +4,6 @@ Each stores all of its handle's metadata, and so would undo what other handles h
 pipeline has a say in that, so the methods are wrapped. An array with another pipeline gets them as they were.
 """
 
-import contextlib
 import copy
 import functools
 import json
@@ -21,7 +20,7 @@ from zarr.core.common import parse_shapelike
 from zarr.core.sync import sync
 from zarr.storage import StorePath, WrapperStore
 
-from zarrkit._adapter import StoreAdapter, wait
+from zarrkit._adapter import wait
 from zarrkit._call import Call
 from zarrkit._cut_off import erase_cut_off
 from zarrkit._errors import UnsupportedError
@@ -70,11 +69,11 @@ def _as_stored(metadata: Any, name: str, text: bytes | None) -> Any:
 
 
 def _update(call: Call, key: str, change: Callable[[bytes | None], bytes]) -> None:
-    if call.own:
-        # A store that cannot keep processes apart has always taken these edits.
-        with contextlib.suppress(UnsupportedError):
-            return call.own.update(key, change)
-    StoreAdapter(call.store, call.loop).set(key, change(call.get(key)))
+    try:
+        call.update(key, change)
+    except UnsupportedError:
+        # A store that cannot keep processes apart takes these edits as it does from zarr-python.
+        replace(call, own=None).update(key, change)
 
 
 async def _apply(run: Runner, array: Any, edit: Edit, *, is_of_attributes: bool = False, erases: bool = False) -> None:

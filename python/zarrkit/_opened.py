@@ -27,6 +27,7 @@ from zarrkit._types import Values
 
 COMPRESSORS = {"blosc", "bz2", "gzip", "lz4", "lzma", "zlib", "zstd"}
 """Those that zarr-python holds to its limit on decompressed bytes."""
+LOSSLESS = COMPRESSORS | {"bytes", "crc32c", "sharding_indexed", "shuffle", "transpose", "vlen-bytes", "vlen-utf8"}
 # What each kind of NumPy's elements of varying length is stored with.
 OBJECT_CODECS = {"T": "vlen-utf8", "O": "vlen-bytes"}
 
@@ -131,6 +132,11 @@ class Opened:
     def _codec_names(self) -> list[str]:
         is_v2 = self._metadata.zarr_format == 2
         return [it.codec_id if is_v2 else it.to_dict()["name"].removeprefix("numcodecs.") for it in self._codecs]
+
+    @cached_property
+    def is_lossless(self) -> bool:
+        """Whether its codecs are known to give back whatever they are given."""
+        return LOSSLESS.issuperset(self._codec_names)
 
     @cached_property
     def shard_depth(self) -> int:

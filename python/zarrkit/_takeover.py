@@ -39,12 +39,13 @@ def read_whole(pipeline: CodecPipeline, call: Call) -> None:
     wait(call.loop, concurrent_map([(item,) for item in call.items], read_shard, config.get("async.concurrency")))
 
 
-def _changed(pipeline: CodecPipeline, call: Call, item: Item, old: bytes | None) -> bytes | None:
+def changed(pipeline: CodecPipeline, call: Call, item: Item, old: bytes | None) -> bytes | None:
     """What the item makes of a chunk's bytes. None is absence."""
     key = item[0].path
     stored: dict[str, Buffer] = {} if old is None else {key: item[1].prototype.buffer.from_bytes(old)}
-    # A deletion in a bucket cannot be conditional.
-    item = kept_if_empty(item) if stored and call.own and call.own.is_remote else item
+    # A deletion in a bucket cannot be conditional, and a zip file has none.
+    may_delete = call.store.supports_deletes and not (call.own and call.own.is_remote)
+    item = kept_if_empty(item) if stored and not may_delete else item
     wait(call.loop, pipeline.write([_in(MemoryStore(stored), item)], call.buffer, call.drop_axes))
     return stored[key].to_bytes() if stored else None
 
@@ -60,7 +61,7 @@ def write(pipeline: CodecPipeline, call: Call) -> None:
         if item[4] and own.is_remote:
             wait(call.loop, pipeline.write([item], call.buffer, call.drop_axes))
         else:
-            own.update(item[0].path, partial(_changed, pipeline, call, item))
+            own.update(item[0].path, partial(changed, pipeline, call, item))
 
     with ThreadPoolExecutor(config.get("async.concurrency") or 64) as threads:
         list(threads.map(write_chunk, items))
@@ -69,5 +70,5 @@ def write(pipeline: CodecPipeline, call: Call) -> None:
 def overwrite(pipeline: CodecPipeline, call: Call) -> None:
     """Writes each chunk as if there were none."""
     for item in call.items:
-        new = _changed(pipeline, call, item, None)
+        new = changed(pipeline, call, item, None)
         wait(call.loop, item[0].delete() if new is None else item[0].set(item[1].prototype.buffer.from_bytes(new)))
