@@ -22,6 +22,7 @@ mod store;
 #[cfg(feature = "testing")]
 pub mod testing;
 mod update;
+mod version;
 #[cfg(feature = "zip")]
 mod zip;
 
@@ -34,7 +35,7 @@ pub use bytes::Bytes;
 pub use cache::CacheStore;
 pub use capabilities::{Capabilities, Isolation};
 pub use error::{Error, ErrorKind, Result};
-pub use fetch::{ByteRange, Fetch, Fetched, Version};
+pub use fetch::{ByteRange, Fetch, Fetched};
 pub use file::{FileStore, LockFile};
 pub use listing::{Entry, Listing, Walk};
 pub use memory::MemoryStore;
@@ -46,5 +47,6 @@ pub use referenced::{
 pub use remote::{RemoteOptions, RemoteStore};
 pub use store::{Change, Store};
 pub use update::{Update, UpdateWrite};
+pub use version::Version;
 #[cfg(feature = "zip")]
 pub use zip::ZipStore;
