@@ -486,7 +486,7 @@ def test_a_resize_passes_over_chunks_that_are_damaged_or_absent():
 
 @pytest.mark.filterwarnings("ignore:Duplicate name")
 def test_a_resize_empties_a_chunk_in_a_zip_file(tmp_path):
-    with zarr.storage.ZipStore(tmp_path / "a.zip", mode="w") as store:
+    with zarr.config.set(LENIENT), zarr.storage.ZipStore(tmp_path / "a.zip", mode="w") as store:
         array = zarr.create_array(store, shape=(8,), chunks=(4,), dtype="i4")
         array[7] = 1
         array.resize((6,))
