@@ -9,6 +9,8 @@ mod mounts;
 pub(crate) mod read;
 mod retry;
 pub(crate) mod sys;
+#[cfg(target_os = "linux")]
+mod unnamed;
 mod update;
 pub(crate) mod write;
 
@@ -27,7 +29,7 @@ use crate::{
 ///
 /// - **Absence.** A key is absent only if nothing is at its path. An unreadable file, a directory,
 ///   a FIFO, a broken link on the way, or a store whose directory has gone, is an error.
-/// - **Writes** go to a temporary file that is then renamed. A killed process may leave one behind,
+/// - **Writes** go to a temporary file that then gets the name. A killed process may leave one behind,
 ///   named `.zarrkit-*.partial`. Such names are never listed, and are refused as keys. A file that is
 ///   replaced keeps its permissions.
 /// - **Updates** take an advisory lock on the value's file, so they exclude one another, puts and
@@ -125,11 +127,15 @@ impl FileStore {
         file.map(|file| FileBlob::new(key, file)).transpose()
     }
 
-    fn replace(&self, key: &str, write: impl FnOnce(&mut File) -> io::Result<()>) -> Result<()> {
-        let path = self.path(key)?;
-        write::stage(&path, self.durable, write)
-            .and_then(|staged| update::publish(staged, &path))
-            .and_then(|()| self.sync_path(&path))
+    fn replace(
+        &self,
+        key: &str,
+        path: &Path,
+        write: impl FnOnce(&mut File) -> io::Result<()>,
+    ) -> Result<()> {
+        write::stage(path, self.durable, write)
+            .and_then(|staged| update::publish(staged, path))
+            .and_then(|()| self.sync_path(path))
             .map_err(|error| {
                 error.downcast().unwrap_or_else(|error| Error::io(key, "write", error))
             })
@@ -194,11 +200,16 @@ impl Store for FileStore {
     }
 
     fn put(&self, key: &str, parts: &[&[u8]]) -> Result<()> {
-        self.replace(key, |file| write::write_parts(file, parts))
+        let path = self.path(key)?;
+        #[cfg(target_os = "linux")]
+        if !self.durable && unnamed::try_create(&path, parts) {
+            return Ok(());
+        }
+        self.replace(key, &path, |file| write::write_parts(file, parts))
     }
 
     fn put_from(&self, key: &str, value: &dyn Blob) -> Result<()> {
-        self.replace(key, |file| write::write_blob(file, value))
+        self.replace(key, &self.path(key)?, |file| write::write_blob(file, value))
     }
 
     fn delete(&self, key: &str) -> Result<()> {

@@ -155,6 +155,21 @@ fn a_file_that_is_replaced_keeps_its_mode() {
 }
 
 #[test]
+fn a_new_value_of_any_size_is_one_file_with_the_usual_permissions() {
+    let directory = tempfile::tempdir().unwrap();
+    let (store, path) = (FileStore::new(&directory).unwrap(), |key| directory.path().join(key));
+    std::fs::write(path("usual"), "").unwrap();
+    let permissions = |key| path(key).metadata().unwrap().permissions();
+    for (key, length) in [("empty", 0), ("small", 700), ("large", 1 << 20)] {
+        let half = vec![7; length / 2];
+        store.put(key, &[&half, &half]).unwrap();
+        assert!(std::fs::read(path(key)).unwrap() == vec![7; length]);
+        assert_eq!(permissions(key), permissions("usual"));
+    }
+    assert_eq!(directory.path().read_dir().unwrap().count(), 4);
+}
+
+#[test]
 fn a_lock_file_excludes_others_and_goes_with_its_last_holder() {
     use zarr_store::LockFile;
     let directory = tempfile::tempdir().unwrap();
