@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::copy::{LoopNest, Swap, copy_into};
+use crate::copy::{Loop, LoopNest, Swap, copy_into};
 use crate::elements::{Slot, check_type};
 use crate::{Cell, ChunkSpec, Elements, ElementsRef, Error, Window};
 
@@ -133,6 +133,13 @@ impl<'a> Source<'a> {
         let slots = &slots[from.start * width..from.end * width];
         (self.covers(shape) && self.swap == Swap::None)
             .then_some(ElementsRef { slots, ..self.elements })
+    }
+
+    /// Whether neighbours in a C-order chunk of this shape are neighbours in the buffer too, so that
+    /// any part of it is as cheap to gather as the whole.
+    pub fn has_rows(&self, shape: &[u64]) -> bool {
+        let is_row = |level: &Loop| level.strides() == Some((1, 1));
+        self.loops(shape).is_ok_and(|nest| nest.simplified().loops.last().is_some_and(is_row))
     }
 
     /// Puts the new values in their places in `chunk`, which has this shape and is in C order.

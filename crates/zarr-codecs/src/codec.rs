@@ -8,7 +8,7 @@
 use std::fmt::Debug;
 use std::io::Read;
 
-use crate::{CodecError, Elements, ElementsRef, Output, Scratch, Size};
+use crate::{CodecError, Elements, ElementsRef, Output, Pieces, Scratch, Size};
 
 /// A codec from one array of fixed-size elements to another.
 ///
@@ -73,6 +73,20 @@ pub trait BytesToBytes: Debug + Send + Sync + 'static {
         output: &mut Output<'a>,
         scratch: &mut Scratch,
     ) -> Result<(), CodecError>;
+
+    /// Encodes `input` if it can take that a piece at a time, and says whether it did.
+    ///
+    /// The pipeline asks this for large chunks. The default is `Ok(false)`, upon which it calls
+    /// [`encode`](Self::encode).
+    fn encode_pieces(
+        &self,
+        input: &mut Pieces<'_>,
+        output: &mut Output<'_>,
+        scratch: &mut Scratch,
+    ) -> Result<bool, CodecError> {
+        let _ = (input, output, scratch);
+        Ok(false)
+    }
 
     /// Decodes `input`. The pipeline checks the length of the result.
     fn decode<'a>(

@@ -12,7 +12,7 @@ use crate::{CodecError, Scratch, Size, Target};
 use zarr_buffer::Swap;
 
 /// A smaller chunk stays in the cache as it is.
-const MIN_STREAMED_BYTES: u64 = 8 << 20;
+pub(super) const MIN_STREAMED_BYTES: u64 = 8 << 20;
 
 /// The bytes that a codec decodes, in order.
 pub(super) struct Stream<'a> {

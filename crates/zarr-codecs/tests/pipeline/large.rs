@@ -1,4 +1,4 @@
-//! Chunks that are large enough to be decompressed slab by slab.
+//! Chunks that are large enough to be compressed and decompressed slab by slab.
 
 use std::io::Read;
 use std::ops::{ControlFlow, Range};
@@ -129,6 +129,9 @@ fn a_stream_of_the_wrong_length_is_refused_however_little_of_it_is_wanted() {
 
 #[cfg(feature = "zstd")]
 mod zstd {
+    use zarr_codecs::buffer::regular_grid;
+    use zarr_codecs::{ElementsRef, Source};
+
     use super::*;
 
     fn zstd(checksum: bool) -> Pipeline {
@@ -140,6 +143,43 @@ mod zstd {
         check_windows(&zstd(false));
         assert_eq!(visited_boxes(&zstd(false)).len(), 33);
         assert_eq!(visited_boxes(&zstd(true)).len(), 1);
+    }
+
+    /// What is stored of `buffer`, whose rows are each one element longer than the chunk's.
+    fn encode_from_wider(pipeline: &Pipeline, buffer: &[u32]) -> Option<Vec<u8>> {
+        let wider = [SHAPE[0], SHAPE[1], SHAPE[2] + 1];
+        let elements = ElementsRef::from_bytes(bytemuck::cast_slice(buffer), &DataType::UINT32);
+        let whole = Source::new(Window::all(&wider).unwrap(), elements.unwrap()).unwrap();
+        let (_, source) = whole.split(regular_grid(&SHAPE)).next().unwrap();
+        pipeline.encode_to_vec(None, &source, false, &mut Scratch::default()).unwrap()
+    }
+
+    #[test]
+    fn a_chunk_that_is_gathered_is_one_frame_of_its_values_however_well_it_shrinks() {
+        let row = SHAPE[2] as usize + 1;
+        let count = (SHAPE[0] * SHAPE[1]) as usize * row;
+        let runs = |at: usize| at as u32 / 5000;
+        let noise = |at: usize| (at as u32).wrapping_mul(0x9E37_79B9);
+        let values: [&dyn Fn(usize) -> u32; 4] = [
+            &runs,
+            &noise,
+            &|at| if (count / 3..count / 3 * 2).contains(&at) { runs(at) } else { noise(at) },
+            &|at| u32::from(at == count - 2),
+        ];
+        for (value, checksum) in values.into_iter().flat_map(|it| [(it, false), (it, true)]) {
+            let buffer: Vec<_> = (0..count).map(value).collect();
+            let stored = encode_from_wider(&zstd(checksum), &buffer).unwrap();
+            let expected: Vec<_> =
+                buffer.chunks(row).flat_map(|it| &it[..row - 1]).copied().collect();
+            assert!(
+                read(&zstd(checksum), &stored, Window::all(&SHAPE).unwrap()).unwrap() == expected
+            );
+            // One frame that states its size, and has a checksum if it is to.
+            assert_eq!(stored[4] & 0b1100_0100, 0b1000_0000 | u8::from(checksum) << 2);
+            assert_eq!(stored[6..10], (CHUNK.len() as u32).to_le_bytes());
+        }
+        let outside: Vec<_> = (0..count).map(|at| u32::from(at % row == row - 1)).collect();
+        assert_eq!(encode_from_wider(&zstd(false), &outside), None);
     }
 
     #[test]

@@ -2,7 +2,7 @@
 //!
 //! That level looks each position up in two tables. On most arrays one table, with the same reach,
 //! stores as few bytes in half the time. A sample of the chunk shows whether it does here, so the
-//! frame still depends on nothing but the chunk.
+//! frame does not depend on the chunks before it.
 
 use zstd_safe::{CParameter, Strategy};
 

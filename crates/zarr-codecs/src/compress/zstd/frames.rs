@@ -8,7 +8,7 @@ use zstd_safe::{CCtx, CParameter, DCtx};
 use super::Zstd;
 use super::reader::{self, Reader};
 use crate::compress::checks::{self, StreamError};
-use crate::{BytesToBytes, CodecError, Output, Scratch, Size, rules};
+use crate::{BytesToBytes, CodecError, Output, Pieces, Scratch, Size, rules};
 
 /// A byte of a stream yields at most this many: a run of 128 KiB takes four bytes.
 pub(crate) const MAX_RATIO: u64 = 32 << 10;
@@ -23,6 +23,15 @@ impl BytesToBytes for Zstd {
         checks::append_compressed(input, output, |room| {
             scratch.context::<Contexts>().compress(*self, input, room)
         })
+    }
+
+    fn encode_pieces(
+        &self,
+        input: &mut Pieces<'_>,
+        output: &mut Output<'_>,
+        scratch: &mut Scratch,
+    ) -> Result<bool, CodecError> {
+        scratch.context::<Contexts>().compress_pieces(*self, input, output)
     }
 
     fn decode<'a>(
@@ -140,6 +149,16 @@ impl Contexts {
         input: &[u8],
         room: &mut [u8],
     ) -> Result<Option<usize>, StreamError> {
+        match self.compressor(parameters)?.compress2(room, input).map_err(fault_of) {
+            Err(StreamError::TooLong) => Ok(None),
+            result => result.map(Some),
+        }
+    }
+
+    pub(super) fn compressor(
+        &mut self,
+        parameters: impl IntoIterator<Item = CParameter>,
+    ) -> Result<&mut CCtx<'static>, StreamError> {
         let context = match &mut self.compressor {
             Some(context) => context,
             slot => slot.insert(CCtx::try_create().ok_or(StreamError::NoMemory)?),
@@ -149,10 +168,7 @@ impl Contexts {
         for parameter in parameters {
             context.set_parameter(parameter).map_err(fault_of)?;
         }
-        match context.compress2(room, input).map_err(fault_of) {
-            Err(StreamError::TooLong) => Ok(None),
-            result => result.map(Some),
-        }
+        Ok(context)
     }
 
     /// Decodes all of `input`, and returns the length.

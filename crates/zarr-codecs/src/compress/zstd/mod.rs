@@ -8,6 +8,8 @@ mod effort;
 pub(super) mod frames;
 #[cfg(feature = "zstd")]
 mod reader;
+#[cfg(feature = "zstd")]
+mod writer;
 
 use std::ops::RangeInclusive;
 
