@@ -15,6 +15,7 @@ pub(super) const LINE: usize = 64;
 const UNCACHED_BYTES: usize = 16 << 20;
 /// More would be evicted before their turn.
 const MOST_ROWS_AHEAD: usize = 64;
+const MOST_BYTES_AHEAD: usize = 32 << 10;
 
 /// The size of the units whose bytes a copy reverses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -109,14 +110,25 @@ pub(crate) unsafe fn copy(
         Swap::Four => best_plane::<4>(),
         Swap::Eight => best_plane::<8>(),
     };
-    let next_plane = loops.last().and_then(Loop::strides);
     let is_large = source.len().max(destination.len()) >= UNCACHED_BYTES;
     let is_short = columns.strides() == Some((1, 1)) && columns.count * width <= LINE;
-    let next_plane = next_plane.filter(|_| is_large && is_short && rows.count <= MOST_ROWS_AHEAD);
+    let next_plane = loops.last().and_then(Loop::strides).filter(|_| is_large);
+    let has_few_short_rows = is_short && rows.count <= MOST_ROWS_AHEAD;
+    let gathers_tiles = source.len() > destination.len()
+        && matches!(rows.strides(), Some((1, _)))
+        && rows.count.saturating_mul(columns.count).saturating_mul(width) <= MOST_BYTES_AHEAD;
     walk(&loops, from, to, &mut |from, to| {
-        if let Some(step) = next_plane {
-            let last_column = columns.offset(columns.count - 1);
-            prefetch(start.moved((from, to)).moved(step).moved(last_column), &rows);
+        if let Some(next) = next_plane.map(|step| start.moved((from, to)).moved(step)) {
+            if has_few_short_rows {
+                prefetch(next.moved(columns.offset(columns.count - 1)), &rows);
+            } else if gathers_tiles {
+                let lines = Loop::even(
+                    (rows.count * width).div_ceil(LINE) + 1,
+                    LINE.div_ceil(width) as isize,
+                    0,
+                );
+                (0..columns.count).for_each(|it| prefetch(next.moved(columns.offset(it)), &lines));
+            }
         }
         // SAFETY: every offset of the nest lies in its buffer, as checked above, and `best_plane`
         // chose a function that this processor can run.
