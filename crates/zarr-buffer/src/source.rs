@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use crate::copy::{Loop, LoopNest, Swap, copy_into};
+use crate::copy::{LoopNest, Swap, copy_into};
 use crate::elements::{Slot, check_type};
-use crate::{Cell, ChunkSpec, Elements, ElementsRef, Error, Window};
+use crate::{Cell, ChunkSpec, Elements, ElementsRef, Error, Window, element_count};
 
 /// A [`Window`], and the new values of its elements.
 #[derive(Clone, Debug)]
@@ -135,11 +135,20 @@ impl<'a> Source<'a> {
             .then_some(ElementsRef { slots, ..self.elements })
     }
 
-    /// Whether neighbours in a C-order chunk of this shape are neighbours in the buffer too, so that
-    /// any part of it is as cheap to gather as the whole.
-    pub fn has_rows(&self, shape: &[u64]) -> bool {
-        let is_row = |level: &Loop| level.strides() == Some((1, 1));
-        self.loops(shape).is_ok_and(|nest| nest.simplified().loops.last().is_some_and(is_row))
+    /// The whole of a C-order chunk of this shape, if the buffer holds it in rows of fixed-size
+    /// elements that have `least_bytes` or more.
+    pub fn as_rows(&self, shape: &[u64], least_bytes: usize) -> Option<Vec<&'a [u8]>> {
+        let ElementsRef { slots, width, .. } = self.elements;
+        let mut nest = self.loops(shape).ok()?.simplified();
+        let length = nest.loops.pop().filter(|it| it.strides() == Some((1, 1)))?.count;
+        let is_plain = self.swap == Swap::None && !self.elements.is_variable();
+        if !(is_plain && length * width >= least_bytes.max(1) && self.covers(shape)) {
+            return None;
+        }
+        // Only the last axes run on in the chunk, and a row has all of each.
+        let mut rows = vec![&slots[..0]; element_count(shape) as usize / length];
+        nest.for_each(|from, to| rows[to / length] = &slots[from * width..][..length * width]);
+        Some(rows)
     }
 
     /// Puts the new values in their places in `chunk`, which has this shape and is in C order.

@@ -8,7 +8,7 @@
 use std::fmt::Debug;
 use std::io::Read;
 
-use crate::{CodecError, Elements, ElementsRef, Output, Pieces, Scratch, Size};
+use crate::{CodecError, Elements, ElementsRef, Output, Scratch, Size};
 
 /// A codec from one array of fixed-size elements to another.
 ///
@@ -74,13 +74,13 @@ pub trait BytesToBytes: Debug + Send + Sync + 'static {
         scratch: &mut Scratch,
     ) -> Result<(), CodecError>;
 
-    /// Encodes `input` if it can take that a piece at a time, and says whether it did.
+    /// Encodes the parts of `input` as one string if that beats joining them, and says whether it did.
     ///
     /// The pipeline asks this for large chunks. The default is `Ok(false)`, upon which it calls
     /// [`encode`](Self::encode).
-    fn encode_pieces(
+    fn encode_parts(
         &self,
-        input: &mut Pieces<'_>,
+        input: &[&[u8]],
         output: &mut Output<'_>,
         scratch: &mut Scratch,
     ) -> Result<bool, CodecError> {

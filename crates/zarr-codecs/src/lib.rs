@@ -6,7 +6,6 @@
 mod codec;
 mod error;
 mod output;
-mod pieces;
 pub mod rules;
 mod scratch;
 mod spec;
@@ -38,7 +37,6 @@ pub use bind::{Registry, Setup};
 pub use codec::{ArrayToArray, ArrayToBytes, BytesToBytes};
 pub use error::{CodecError, CodecErrorKind};
 pub use output::Output;
-pub use pieces::Pieces;
 pub use pipeline::{
     Coalescing, IndexLocation, InnerChunkOrder, Pipeline, Request, ShardIndex, Shards, Stage,
 };

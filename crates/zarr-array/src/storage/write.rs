@@ -46,12 +46,17 @@ impl OpenStore {
     /// Stores a value. A local store takes it at once and a remote one gets a copy, so the future
     /// does not borrow it.
     pub fn put(&self, key: &str, value: &[u8]) -> StoreFuture<'static, ()> {
+        self.put_parts(key, &[value])
+    }
+
+    /// As [`put`](Self::put), with a value that is these `parts` end to end.
+    pub(crate) fn put_parts(&self, key: &str, parts: &[&[u8]]) -> StoreFuture<'static, ()> {
         if let Driver::Local(store) = &self.backend.driver {
-            let outcome = self.check_write().block_on().and_then(|()| store.put(key, &[value]));
+            let outcome = self.check_write().block_on().and_then(|()| store.put(key, parts));
             self.forget(key);
             return ready(outcome);
         }
-        let (store, key, value) = (self.clone(), key.to_owned(), Bytes::copy_from_slice(value));
+        let (store, key, value) = (self.clone(), key.to_owned(), Bytes::from(parts.concat()));
         Box::pin(async move { store.put_bytes(&key, value).await })
     }
 

@@ -2,14 +2,9 @@
 //!
 //! <https://zarr-specs.readthedocs.io/en/latest/v3/core/index.html#encoding-procedure>
 
-use zarr_buffer::{Swap, regular_grid};
-use zarr_dtype::StoredType;
-
-use super::slabs::{SLAB_BYTES, Slabs};
-use super::stream::MIN_STREAMED_BYTES;
 use super::{Codecs, Encoding, Named, Pipeline, Rearrangement, Serializer, Shards, bytes};
 use crate::{ArrayToBytes, BytesToBytes, CodecError, ElementsRef, Output, Scratch};
-use crate::{Pieces, Source, Target};
+use crate::{Source, Target};
 
 /// Takes encoded bytes while the buffers that hold them are still lent.
 pub(crate) type Emit<'a> = &'a mut dyn FnMut(&[u8], &mut Scratch) -> Result<(), CodecError>;
@@ -101,9 +96,7 @@ impl Pipeline {
             }
             Codecs::Serialized(serializer, wrappers) => (serializer, wrappers),
         };
-        if let Serializer::Bytes(item) = &serializer.codec.step
-            && self.encode_slabs(item, wrappers, source, keep, scratch, emit)?
-        {
+        if self.encode_rows(source, scratch, emit)? {
             return Ok(());
         }
         let emit: Emit<'_> = &mut |serialized, scratch| wrap(wrappers, serialized, scratch, emit);
@@ -144,46 +137,6 @@ impl Pipeline {
                 super::decode::unwrap(wrappers, size, old, scratch, |old, it| encode(Some(old), it))
             }
         }
-    }
-
-    /// Encodes a large chunk without putting it together, if that can be done, and says whether it did.
-    fn encode_slabs(
-        &self,
-        item: &StoredType,
-        wrappers: &[Encoding<Box<dyn BytesToBytes>>],
-        source: &Source<'_>,
-        keep: bool,
-        scratch: &mut Scratch,
-        emit: Emit<'_>,
-    ) -> Result<bool, CodecError> {
-        let (spec, shape) = (self.chunk(), self.chunk().shape());
-        let [Encoding { codec, .. }, later @ ..] = wrappers else { return Ok(false) };
-        let slabs = Slabs::new(shape, item, SLAB_BYTES);
-        if slabs.chunk_size() < MIN_STREAMED_BYTES
-            || bytes::plain_swap(item) != Some(Swap::None)
-            || !source.covers(shape)
-            || source.as_chunk(shape).is_some()
-            || !source.has_rows(shape)
-        {
-            return Ok(false);
-        }
-        self.check_limit()?;
-        let sources = source.split(regular_grid(&slabs.shape)).map(|(_, slab)| slab).collect();
-        scratch.with_no_elements(spec, |buffer, scratch| {
-            let pieces = &mut Pieces { sources, buffer, size: slabs.chunk_size() };
-            if !keep && pieces.are_all(spec.fill_value().bytes())? {
-                return Ok(true);
-            }
-            scratch.with_buffer(|buffer, scratch| {
-                let mut output = Output::unbounded(buffer);
-                let is_encoded =
-                    codec.blame(codec.step.encode_pieces(pieces, &mut output, scratch))?;
-                if is_encoded {
-                    wrap(later, output.written(), scratch, emit)?;
-                }
-                Ok(is_encoded)
-            })
-        })
     }
 
     #[expect(clippy::too_many_arguments, reason = "those of `encode_to`, and the link's two parts")]

@@ -12,6 +12,7 @@ mod decode;
 mod encode;
 mod plan;
 mod reencode;
+mod rows;
 pub(crate) mod shard;
 mod slabs;
 mod spell;

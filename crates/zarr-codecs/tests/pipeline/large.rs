@@ -1,4 +1,4 @@
-//! Chunks that are large enough to be compressed and decompressed slab by slab.
+//! Chunks that are large enough to be encoded row by row, and decompressed slab by slab.
 
 use std::io::Read;
 use std::ops::{ControlFlow, Range};
@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use serde_json::{Value, json};
 use zarr_codecs::{BytesToBytes, ChunkSpec, CodecError, Indices, Output, Pipeline, Registry};
-use zarr_codecs::{Scratch, Stage, Target, Window};
+use zarr_codecs::{ElementsRef, Scratch, Source, Stage, Target, Window};
 use zarr_dtype::DataType;
 use zarr_fill::FillValue;
 use zarr_json::{Limits, Report};
@@ -45,7 +45,11 @@ impl BytesToBytes for Trusting {
 }
 
 fn bind(endian: &str, codec: Value) -> Pipeline {
-    let codecs = json!([{"name": "bytes", "configuration": {"endian": endian}}, codec]).into();
+    bind_all(json!([{"name": "bytes", "configuration": {"endian": endian}}, codec]))
+}
+
+fn bind_all(codecs: Value) -> Pipeline {
+    let codecs = codecs.into();
     let registry = Registry::default()
         .with_v3("trusting", |setup| Ok(Stage::bytes_to_bytes(Trusting, setup.bytes()?)));
     let chunk = ChunkSpec::new(&SHAPE, FillValue::zero(&DataType::UINT32));
@@ -127,10 +131,28 @@ fn a_stream_of_the_wrong_length_is_refused_however_little_of_it_is_wanted() {
     }
 }
 
+#[test]
+fn a_chunk_that_needs_no_encoding_is_stored_from_its_rows_in_any_order() {
+    let plain = |endian| bind_all(json!([{"name": "bytes", "configuration": {"endian": endian}}]));
+    let parts = |endian, layers: &[u64], buffer: &[u8]| {
+        let axes = [Indices::List(layers.into()), Indices::range(0..701), Indices::range(0..1001)];
+        let elements = ElementsRef::from_bytes(buffer, &DataType::UINT32).unwrap();
+        let source = Source::new(Window::new(&SHAPE, axes).unwrap(), elements).unwrap();
+        plain(endian).as_stored(&source).map(|parts| parts.concat())
+    };
+    let layers: Vec<_> = CHUNK.chunks(CHUNK.len() / 3).collect();
+    let expected = [layers[1], layers[2], layers[0]].concat();
+    assert!(parts(NATIVE, &[2, 0, 1], &CHUNK) == Some(expected));
+
+    let foreign = if NATIVE == "big" { "little" } else { "big" };
+    assert!(parts(foreign, &[2, 0, 1], &CHUNK).is_none());
+    assert!(parts(NATIVE, &[2, 0, 0], &CHUNK).is_none(), "one layer is not given");
+    assert!(parts(NATIVE, &[2, 0, 1], &vec![0; CHUNK.len()]).is_none(), "it is only fill");
+}
+
 #[cfg(feature = "zstd")]
 mod zstd {
     use zarr_codecs::buffer::regular_grid;
-    use zarr_codecs::{ElementsRef, Source};
 
     use super::*;
 

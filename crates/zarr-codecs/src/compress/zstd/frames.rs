@@ -8,7 +8,7 @@ use zstd_safe::{CCtx, CParameter, DCtx};
 use super::Zstd;
 use super::reader::{self, Reader};
 use crate::compress::checks::{self, StreamError};
-use crate::{BytesToBytes, CodecError, Output, Pieces, Scratch, Size, rules};
+use crate::{BytesToBytes, CodecError, Output, Scratch, Size, rules};
 
 /// A byte of a stream yields at most this many: a run of 128 KiB takes four bytes.
 pub(crate) const MAX_RATIO: u64 = 32 << 10;
@@ -25,13 +25,13 @@ impl BytesToBytes for Zstd {
         })
     }
 
-    fn encode_pieces(
+    fn encode_parts(
         &self,
-        input: &mut Pieces<'_>,
+        input: &[&[u8]],
         output: &mut Output<'_>,
         scratch: &mut Scratch,
     ) -> Result<bool, CodecError> {
-        scratch.context::<Contexts>().compress_pieces(*self, input, output)
+        scratch.context::<Contexts>().compress_parts(*self, input, output)
     }
 
     fn decode<'a>(
