@@ -175,7 +175,9 @@ impl Patch for ElementPatch<'_> {
     fn put<'a>(&'a self, key: &'a str) -> Result<Option<StoreFuture<'a, ()>>> {
         let Self { array, pipeline, source } = self;
         let store = array.store();
-        if let Some(parts) = pipeline.as_stored(source) {
+        if !store.is_remote()
+            && let Some(parts) = pipeline.as_stored(source)
+        {
             return Ok(Some(store.put_parts(key, &parts)));
         }
         Ok(array.config().with_scratch(|scratch| match store.is_remote() {

@@ -1,5 +1,6 @@
 //! Where written values wait for the next flush.
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::Path;
@@ -60,12 +61,16 @@ impl Spool {
 
     /// Returns where the parts went, and their length.
     fn append(&self, parts: &[&[u8]]) -> io::Result<(u64, u64)> {
+        const SHORT_PART_BYTES: u64 = 16 << 10;
         let size = total_size(parts);
         let start = self.end.fetch_add(size, Ordering::Relaxed);
         let mut offset = start;
-        for part in parts {
-            sys::write_at(&self.file, offset, part)?;
-            offset += part.len() as u64;
+        // A call for each of many short parts would cost more than joining them.
+        let are_short = size < SHORT_PART_BYTES * parts.len() as u64;
+        for some in parts.chunks(if are_short { 64 } else { 1 }) {
+            let bytes = if let [part] = some { Cow::from(*part) } else { some.concat().into() };
+            sys::write_at(&self.file, offset, &bytes)?;
+            offset += bytes.len() as u64;
         }
         Ok((start, size))
     }
