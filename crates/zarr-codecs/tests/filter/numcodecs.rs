@@ -15,6 +15,7 @@ fn what_numpy_would_garble_is_an_error() {
         ("f2", json!(["Infinity", "Infinity"]), json!({"id": "delta"}), "inf would be lost"),
         ("c8", json!([[1, "NaN"], [2, 3]]), json!({"id": "delta"}), "3 would be lost after NaN"),
         ("f4", json!([-3e38, 3e38]), json!({"id": "delta"}), "is not finite"),
+        ("f4", json!([0, 70000]), json!({"id": "delta", "astype": "<f2"}), "is not finite"),
         ("i4", json!([1, -1]), json!({"id": "astype", "encode_dtype": "<u2"}), "-1 is out"),
         ("f2", json!([1, 100]), json!({"id": "quantize", "digits": 3}), "100.0 * 1024.0"),
         ("f2", json!([1, 2]), json!({"id": "quantize", "digits": 5}), "5 digits"),

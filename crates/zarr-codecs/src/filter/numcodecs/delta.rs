@@ -82,11 +82,13 @@ impl ArrayToArray for Delta {
         }
         let encoded = self.narrow.result();
         if encoded == self.decoded {
-            return self.differences(input, output);
+            self.differences(input, output)?;
+            return self.check_finite(input, output);
         }
         scratch.with_bytes(input.len() as u64, |differences, scratch| {
             self.differences(input, differences)?;
             self.narrow.apply(differences, output)?;
+            self.check_finite(input, output)?;
             if self.sum.is_float() { Ok(()) } else { self.check_kept(differences, output, scratch) }
         })
     }
@@ -132,15 +134,20 @@ impl Delta {
                 store(plain(self.decoded, load(a), Operator::Subtract, load(b))?, slot);
             }
         }
-        if self.decoded.is_float() { self.check_finite(values, output) } else { Ok(()) }
+        Ok(())
     }
 
     /// After a difference that is not finite, every sum is NaN.
     fn check_finite(&self, values: &[u8], differences: &[u8]) -> Result<(), CodecError> {
-        let number = |bytes| self.decoded.decode(load(bytes)).to_f64();
-        let numbers = |bytes| <[u8]>::chunks(bytes, self.decoded.size()).map(number);
+        let encoded = self.narrow.result();
+        if !encoded.is_float() {
+            return Ok(());
+        }
         for part in 0..self.parts {
-            let pairs = numbers(values).zip(numbers(differences)).skip(part).step_by(self.parts);
+            let pairs = numbers(self.decoded, values)
+                .zip(numbers(encoded, differences))
+                .skip(part)
+                .step_by(self.parts);
             let mut rest = pairs.skip_while(|(_, step)| step.is_finite());
             let Some((value, _)) = rest.next() else { continue };
             let problem = match rest.find(|(later, _)| !later.is_nan()) {
@@ -197,6 +204,10 @@ impl Delta {
             )))
         })
     }
+}
+
+fn numbers(format: Format, bytes: &[u8]) -> impl Iterator<Item = f64> {
+    bytes.chunks(format.size()).map(move |it| format.decode(load(it)).to_f64())
 }
 
 fn plain(format: Format, value: u64, operator: Operator, operand: u64) -> Result<u64, CodecError> {
