@@ -7,6 +7,7 @@ use std::cell::Cell;
 use std::fs::File;
 use std::io;
 use std::os::fd::AsRawFd;
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use rustix::fs::{AtFlags, CWD, Mode, OFlags, linkat, open};
@@ -14,6 +15,7 @@ use rustix::io::Errno;
 
 use super::{sys, write};
 
+const MODE: u32 = 0o666;
 /// Of a larger value, the name is too small a part of the cost to risk writing it twice.
 const MOST_BYTES: usize = 64 << 10;
 /// Where one value exists already, or the file system has no such files, so it is for the next.
@@ -29,7 +31,7 @@ pub(super) fn try_create(path: &Path, parts: &[&[u8]]) -> bool {
     if is_skipped || parts.iter().map(|part| part.len()).sum::<usize>() > MOST_BYTES {
         return false;
     }
-    let (flags, mode) = (OFlags::TMPFILE | OFlags::WRONLY | OFlags::CLOEXEC, Mode::from(0o666));
+    let (flags, mode) = (OFlags::TMPFILE | OFlags::WRONLY | OFlags::CLOEXEC, Mode::from(MODE));
     let is_created = match open(write::directory_of(path), flags, mode) {
         // The directory is yet to be made.
         Err(Errno::NOENT) => return false,
@@ -40,6 +42,10 @@ pub(super) fn try_create(path: &Path, parts: &[&[u8]]) -> bool {
 }
 
 fn fill_and_name(mut file: File, path: &Path, parts: &[&[u8]]) -> io::Result<()> {
+    // Before Linux 6.0, some file systems ignore the umask for such a file.
+    if file.metadata()?.mode() & 0o777 == MODE {
+        return Err(io::ErrorKind::Unsupported.into());
+    }
     write::write_parts(&mut file, parts)?;
     // Some file systems tell of a full disk only on closing.
     sys::close(file.try_clone()?)?;

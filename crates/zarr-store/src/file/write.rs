@@ -93,6 +93,11 @@ pub(super) fn write_blob(file: &mut File, value: &dyn Blob) -> io::Result<()> {
 }
 
 pub(super) fn write_parts(file: &mut File, parts: &[&[u8]]) -> io::Result<()> {
+    // There a vectored write takes only its first part.
+    if cfg!(windows) {
+        let mut file = io::BufWriter::with_capacity(256 << 10, file);
+        return parts.iter().try_for_each(|part| file.write_all(part)).and_then(|()| file.flush());
+    }
     let mut slices: Vec<_> =
         parts.iter().filter(|part| !part.is_empty()).map(|part| IoSlice::new(part)).collect();
     let mut rest = slices.as_mut_slice();

@@ -1,10 +1,10 @@
 //! The shortcuts that large chunks and whole chunks take.
 
 use std::fs;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use zarrkit::{Array, Block, Compressor, Copier, DataType, Element, Error, ErrorKind, Index};
-use zarrkit::{Format, Location, MemoryStore};
+use zarrkit::{FileStore, Format, Location, MemoryStore, Store};
 
 #[test]
 fn blocks_hold_the_values_of_their_extents_in_whole_absent_and_edge_chunks() {
@@ -99,4 +99,24 @@ fn rows_land_in_their_places_in_a_buffer_larger_than_any_cache() {
     array.write(1005.., &written).unwrap();
     let all: Vec<u8> = array.read(..).unwrap();
     assert!(all == [vec![0; 1005 * ROW], written].concat());
+}
+
+#[test]
+fn large_uncompressed_chunks_are_stored_row_by_row_in_any_local_store() {
+    const ROWS: usize = 16 << 10;
+    let values: Vec<u8> = (0..ROWS * 1024).map(|at| (at % 251) as u8).collect();
+    let right_half: Vec<u8> = values.chunks(1024).flat_map(|row| &row[512..]).copied().collect();
+    let folder = tempfile::tempdir().unwrap();
+    let stores: [Arc<dyn Store>; _] = [
+        Arc::new(MemoryStore::new()),
+        Arc::new(FileStore::create(folder.path().join("a")).unwrap()),
+        #[cfg(feature = "zip")]
+        Arc::new(zarrkit::store::ZipStore::create(folder.path().join("a.zip")).unwrap()),
+    ];
+    for store in stores {
+        let builder = Array::builder(&[ROWS as u64, 1024], DataType::UINT8);
+        let builder = builder.chunks(&[ROWS as u64, 512]).compressor(Compressor::NONE);
+        builder.create(Location::new(store.clone())).unwrap().write(.., &values[..]).unwrap();
+        assert!(store.get("c/0/1").unwrap().unwrap() == right_half);
+    }
 }
