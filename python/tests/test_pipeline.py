@@ -20,6 +20,7 @@ from zarr.core.buffer import cpu
 from zarr.core.sync import sync
 from zarr.errors import ChunkNotFoundError
 from zarrkit import _brief_reads, _native
+from zarrkit._enable import LIMIT
 
 LAYOUTS = {
     "v2": {"zarr_format": 2},
@@ -480,8 +481,17 @@ def test_a_resize_passes_over_chunks_that_are_damaged_or_absent():
     array = zarr.create_array(stored, shape=(2, 12), chunks=(1, 4), dtype="i4", config={"write_empty_chunks": True})
     array[0] = 1
     stored["c/0/1"] = stored["c/0/1"][:7]
-    array.resize((2, 6))
+    with pytest.warns(UserWarning, match="'c/0/1' is left as it is"):
+        array.resize((2, 6))
     assert (zarr.open_array(stored).shape, sorted(stored)) == ((2, 6), ["c/0/0", "c/0/1", "zarr.json"])
+
+
+def test_a_resize_that_may_not_decompress_its_edge_changes_nothing():
+    values = np.arange(1, 301)
+    array = zarr.create_array({}, data=values, chunks=(100,))
+    with zarr.config.set({LIMIT: 123}), pytest.raises(ValueError, match="123"):
+        array.resize((150,))
+    assert_same(reopened(array, THEIRS)[...], values)
 
 
 @pytest.mark.filterwarnings("ignore:Duplicate name")

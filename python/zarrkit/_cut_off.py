@@ -4,9 +4,9 @@ zarr-python leaves that to the next write of such a chunk. Under zarrkit a write
 another handle may have appended it, so the values would come back when the array grows.
 """
 
-import contextlib
 import copy
-from concurrent.futures import ThreadPoolExecutor
+import warnings
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from types import SimpleNamespace
@@ -62,11 +62,17 @@ def _erase(opened: Opened, call: Call, item: Item) -> None:
     def change(old: bytes | None) -> bytes | None:
         if old is None:
             return None
-        # Only codecs run here, and each has its own class of error.
-        with contextlib.suppress(Exception):
+        try:
             new = _takeover.changed(opened.fallback, call, (*item[:4], False), old)
             if opened.is_lossless or kept_values(new) == kept_values(old):
                 return new
+        except (MemoryError, CancelledError):
+            raise
+        # Only codecs run here, and each has its own class of error for damage.
+        except Exception as error:
+            if (limit := opened.decompression_limit()) and str(limit) in str(error):
+                raise
+            warnings.warn(f"{item[0].path!r} is left as it is, since it cannot be rewritten: {error}", stacklevel=1)
         return old
 
     with writing([item], call.path or "", is_exclusive=not call.own):

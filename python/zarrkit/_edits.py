@@ -16,7 +16,8 @@ from zarr.abc.store import Store
 from zarr.core.attributes import Attributes
 from zarr.core.buffer import Buffer
 from zarr.core.chunk_grids import ChunkGrid
-from zarr.core.common import parse_shapelike
+from zarr.core.common import concurrent_map, parse_shapelike
+from zarr.core.config import config
 from zarr.core.sync import sync
 from zarr.storage import StorePath, WrapperStore
 
@@ -35,11 +36,18 @@ Runner: TypeAlias = Callable[[Any, str, Callable[[Opened, Call], None]], Awaitab
 
 
 class _Holding(WrapperStore[Store]):
-    """Keeps the documents that are stored, and passes on the deletions of chunks."""
+    """Holds back the documents that are stored, and the deletions of chunks."""
 
     def __init__(self, store: Store) -> None:
         super().__init__(store)
         self.documents: dict[str, bytes] = {}
+        self.deleted: list[tuple[str]] = []
+
+    async def delete(self, key: str) -> None:
+        if self.supports_deletes:
+            self.deleted.append((key,))
+        else:
+            await self._store.delete(key)
 
     async def set(self, key: str, value: Buffer) -> None:
         self.documents[key] = value.to_bytes()
@@ -102,6 +110,8 @@ async def _apply(run: Runner, array: Any, edit: Edit, *, is_of_attributes: bool 
             if erases and grid:
                 _assign(before := copy.copy(array), **stored)
                 erase_cut_off(opened, call, before, grid, draft.shape)
+            # Only now, so that a store which refuses the erasure has lost nothing.
+            wait(call.loop, concurrent_map(held.deleted, call.store.delete, config.get("async.concurrency")))
             return held.documents[call.key(name)]
 
         with writing(call.items, array.path, is_exclusive=True):
